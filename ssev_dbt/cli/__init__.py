@@ -1,0 +1,1 @@
+"""The `dbt-ssev` command: a thin front on the Python API."""

@@ -1,0 +1,1 @@
+"""What a language model is shown: tables, values, rules and examples."""

@@ -1,0 +1,1 @@
+"""Frozen types, errors, settings and file plumbing that every other package shares."""

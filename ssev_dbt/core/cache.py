@@ -1,0 +1,49 @@
+"""A disk cache that may be deleted, damaged or full at any time without changing an answer."""
+
+import hashlib
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.files import write_all
+
+# Raise this when a cached type changes shape or meaning.
+LAYOUT = 1
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+class Cache:
+    """Holds one value a name. A value is returned only for the stamp that it was stored with."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder  # None stores nothing
+
+    def get(self, name: str, stamp: str, kind: Any, max_age: float | None = None) -> Any:
+        """The stored value, decoded as `kind`, or None. `max_age` is in seconds."""
+        if self.folder is None:
+            return None
+        path = self.folder / name
+        with suppress(OSError, msgspec.DecodeError):
+            if max_age is None or time.time() - path.stat().st_mtime < max_age:
+                header, _, body = path.read_bytes().partition(b"\n")
+                if header == _header(stamp, body):
+                    return msgspec.msgpack.decode(body, type=kind)
+        return None
+
+    def put(self, name: str, stamp: str, value: Any) -> None:
+        if self.folder is not None:
+            body = msgspec.msgpack.encode(value)
+            with suppress(UsageError):
+                write_all({self.folder / name: _header(stamp, body) + b"\n" + body})
+
+
+def _header(stamp: str, body: bytes) -> bytes:
+    return f"{digest(LAYOUT, stamp)} {zlib.crc32(body)}".encode()

@@ -1,0 +1,96 @@
+"""What we know of a project's relations. These are structs so that thousands load in a blink."""
+
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["model", "source", "seed", "snapshot"]
+
+
+class Column(Struct, frozen=True, omit_defaults=True, gc=False):
+    name: str  # unquoted; in the warehouse's own spelling once the warehouse has been asked
+    type: str = ""
+    description: str = ""
+    accepted_values: tuple[str, ...] = ()
+    not_null: bool = False
+    # True or False where the project says so; None leaves it to lineage, names and shapes.
+    personal: bool | None = None
+
+
+class ForeignKey(Struct, frozen=True, gc=False):
+    columns: tuple[str, ...]
+    to_table: str  # a Table.id
+    to_columns: tuple[str, ...]
+
+
+class Relation(Struct, frozen=True, gc=False):
+    """Where a table lives in the warehouse."""
+
+    database: str
+    schema: str
+    identifier: str
+    sql: str  # the whole name, quoted as dbt renders it
+
+
+class Table(Struct, frozen=True, omit_defaults=True, gc=False):
+    id: str  # dbt's unique_id
+    name: str  # the short name that prompts show: one identifier, unique whatever its case
+    kind: Kind = "model"
+    # The ways that a `ref()` or `source()` may name it, as (function, *arguments), with a version
+    # as a last argument "v=2". The first is the one that we write. Empty outside a dbt project.
+    refs: tuple[tuple[str, ...], ...] = ()
+    relation: Relation | None = None  # None for an ephemeral model, whose code is inlined
+    description: str = ""
+    columns: tuple[Column, ...] = ()
+    unique_keys: tuple[tuple[str, ...], ...] = ()  # the primary key first
+    foreign_keys: tuple[ForeignKey, ...] = ()
+    package: str = ""
+    path: str = ""  # of its SQL, CSV or YAML file, from its package's root, with forward slashes
+    tags: tuple[str, ...] = ()
+    parents: tuple[str, ...] = ()  # Table.ids
+    materialized: str = ""
+    code: str = ""  # a SQL model's text, Jinja included
+    personal: bool = False  # the whole table is marked
+    required_filter: str = ""  # the partition column that every query must filter on
+
+    def column(self, name: str) -> Column | None:
+        """Find a column by its exact name, or else in any case."""
+        exact = (column for column in self.columns if column.name == name)
+        loose = (column for column in self.columns if column.name.lower() == name.lower())
+        return next(exact, None) or next(loose, None)
+
+
+class LeftOut(Struct, frozen=True):
+    """A table that no query may read. It still counts for lineage."""
+
+    table: Table
+    cause: Literal["unbuilt", "excluded", "private", "ephemeral"]
+
+
+class Metric(Struct, frozen=True):
+    name: str
+    definition: str  # in words and SQL, complete enough to write the query from
+    description: str = ""
+    tables: tuple[str, ...] = ()  # Table.ids
+
+
+class Example(Struct, frozen=True):
+    question: str
+    sql: str  # may hold literal ref() and source() calls
+    origin: Literal["approved", "project", "built-in"]
+    name: str = ""
+
+
+class Catalog(Struct, frozen=True, dict=True):
+    dialect: str  # sqlglot's name for it; "" where sqlglot has none
+    tables: tuple[Table, ...]
+    left_out: tuple[LeftOut, ...] = ()
+    metrics: tuple[Metric, ...] = ()
+    examples: tuple[Example, ...] = ()  # the project's own described analyses
+    stamp: str = ""  # changes whenever anything above does, so caches can key on it
+
+    @cached_property
+    def by_id(self) -> dict[str, Table]:
+        """Every table, those left out included."""
+        return {table.id: table for table in (*self.tables, *(out.table for out in self.left_out))}

@@ -1,0 +1,52 @@
+"""Every error that we raise on purpose. Each names its cause, and its hint names the next step."""
+
+
+class SsevError(Exception):
+    exit_code = 2
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(f"{message} {hint}".strip())
+        self.message = message
+        self.hint = hint
+
+
+class UsageError(SsevError):
+    """The caller's input is wrong: a flag, a setting, a file or a name."""
+
+
+class SetupError(SsevError):
+    """The project, the profile or an installed package is missing or broken."""
+
+
+class WarehouseError(SsevError):
+    """The warehouse can't be reached. No other query would fare better."""
+
+
+class ModelError(SsevError):
+    """A language model can't be reached, or refused the request."""
+
+
+class QueryError(SsevError):
+    """One query is at fault, so another may work."""
+
+    exit_code = 1
+
+
+class Refused(QueryError):
+    """The guard would not let the text through."""
+
+
+class Unparsable(Refused):
+    """The text is not valid SQL in the target dialect."""
+
+
+class QueryFailed(QueryError):
+    """The warehouse rejected the query. Its message may quote data: mask it before it travels."""
+
+
+class TimedOut(QueryFailed):
+    """The query ran past the time limit and was cancelled."""
+
+
+class OverBudget(QueryFailed):
+    """The query would pass the command's byte budget, and was not run."""

@@ -1,0 +1,42 @@
+"""What we store in git beside a generated file, under `config.meta.ssev`. Never result rows."""
+
+import hashlib
+
+from msgspec import Struct
+
+FORMAT = 1
+
+
+class FilterValue(Struct, frozen=True):
+    table: str  # a Table.id
+    column: str
+    value: str
+
+
+class Vote(Struct, frozen=True):
+    generator: str
+    agreed: bool  # with the query that was written
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    format: int
+    question: str
+    confidence: str
+    sql_digest: str  # of the SQL file, to notice a hand edit
+    dialect: str = ""
+    columns: tuple[str, ...] = ()
+    grain: tuple[str, ...] = ()  # columns that were unique together; empty where none is known
+    filter_values: tuple[FilterValue, ...] = ()  # those that existed
+    findings: tuple[str, ...] = ()  # "kind:subject" of each finding that stood when it was written
+    assumptions: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    votes: tuple[Vote, ...] = ()
+    picked: bool = False  # a person chose it from a split vote
+    approved: str = ""  # when a person marked it right, as an ISO time
+
+
+def sql_digest(text: str) -> str:
+    """A digest that line endings and trailing blanks don't change."""
+    lines = "\n".join(line.rstrip() for line in text.strip().splitlines())
+    return hashlib.sha256(lines.encode()).hexdigest()[:16]

@@ -1,0 +1,17 @@
+"""How the layers below the command line say what they are doing. By default, they say nothing."""
+
+
+class Progress:
+    """Methods may be called from any thread."""
+
+    def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
+        """Work on `label` has begun or moved on. Give `done` and `total` for a bar."""
+
+    def note(self, message: str) -> None:
+        """One line that the user should see now, such as a fallback being taken."""
+
+    def trace(self, step: str, detail: str) -> None:
+        """Detail for `--verbose`."""
+
+
+SILENT = Progress()

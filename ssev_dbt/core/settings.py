@@ -1,0 +1,65 @@
+"""The settings of one command. A flag beats the environment, which beats `ssev.yml`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Effort = Literal["single", "standard", "thorough", "deep"]
+Voting = Literal["wmv", "rwma", "naive"]
+VoteOn = Literal["result", "sql"]
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Count = Annotated[int, Meta(ge=1)]
+
+
+class ModelSpec(Struct, frozen=True):
+    name: str  # the model, the Azure deployment, "local" or "local:HUB_NAME_OR_FOLDER"
+    base_url: str | None = None
+    api_key_env: str | None = None  # the variable that holds its key
+    api_version: str | None = None  # set for Azure OpenAI
+    max_tokens: Count | None = None  # of a reply
+    reasoning_effort: str | None = None
+
+
+class Settings(Struct, frozen=True):
+    models: tuple[ModelSpec, ...] = ()
+    base_url: str | None = None  # for the models that have none of their own
+    model_timeout: Seconds = 180
+    effort: Effort = "standard"
+    voting: Voting = "wmv"
+    vote_on: VoteOn = "result"
+    generators: Annotated[int, Meta(ge=1, le=20)] = 5
+    query_timeout: Seconds = 60
+    max_bytes: Count = 10 * 10**9  # scanned by one command, where the engine bills for that
+    allow_functions: tuple[str, ...] = ()
+    samples: bool = True
+    sample_hours: Annotated[float, Meta(ge=0)] = 24  # how long cached columns and values last
+    personal_columns: tuple[str, ...] = ()  # patterns such as "*.nickname"
+    context_tokens: Annotated[int, Meta(ge=500)] = 4000  # for the tables of a prompt
+    select: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    terms: dict[str, str] = field(default_factory=dict)
+
+
+class DbtOptions(Struct, frozen=True):
+    """dbt's own flags, as given. None leaves one to dbt's environment variable and default."""
+
+    project_dir: str | None = None
+    profiles_dir: str | None = None
+    profile: str | None = None
+    target: str | None = None
+    vars: str | None = None
+    defer: bool | None = None
+    state: str | None = None
+
+
+class Connection(Struct, frozen=True):
+    """All that dbt needs to find a target's credentials. It holds none of them."""
+
+    adapter: str  # dbt's name for it, such as "duckdb"
+    project_dir: str
+    profiles_dir: str
+    profile: str
+    target: str
+    vars: str | None = None
+    stamp: str = ""  # changes when the target may point at other data

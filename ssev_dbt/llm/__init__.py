@@ -1,0 +1,1 @@
+"""Language models, embeddings, and reading what a model wrote."""

@@ -1,0 +1,1 @@
+"""What we hand back: dbt files and reports."""

@@ -1,0 +1,1 @@
+"""Everything that reads or writes SQL syntax. Only this package uses sqlglot."""

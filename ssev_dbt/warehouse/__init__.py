@@ -1,0 +1,1 @@
+"""Read-only access to a warehouse, within time and cost limits."""
