@@ -1,0 +1,36 @@
+"""Running work side by side, in threads that Ctrl-C does not have to wait for."""
+
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+def parallel_map(
+    work: Callable[[Item], Value], items: Iterable[Item], workers: int = 20
+) -> list[Value]:
+    """Like `map`. After an error, nothing further is started.
+
+    ThreadPoolExecutor won't do: Python joins its threads at exit, even one stuck in a request.
+    """
+    tasks: list[tuple[Item, Future[Value]]] = [(item, Future()) for item in items]
+    waiting = iter(tasks)
+
+    def drain() -> None:
+        for item, future in waiting:
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work(item))
+                except BaseException as error:
+                    future.set_exception(error)
+
+    try:
+        for _ in range(min(workers, len(tasks))):
+            threading.Thread(target=drain, daemon=True).start()
+        return [future.result() for _, future in tasks]
+    finally:
+        for _, future in tasks:
+            future.cancel()
