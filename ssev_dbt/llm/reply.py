@@ -1,0 +1,165 @@
+"""Finding the SQL in a model's reply, and what the model said about it."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from ssev_dbt.llm.blocks import Block, blocks, without_thinking
+from ssev_dbt.llm.statement import opens_statement, statements
+
+MAX_REPLY_CHARS = 500_000
+MAX_REMARK_CHARS = 600
+MAX_REMARKS = 8
+
+_SQL_LANGUAGE = re.compile(r"sql|duckdb|postgres|snowflake|bigquery|redshift|jinja|dbt")
+_LABEL = re.compile(
+    r"[\s>#*_`•-]*(?:\d+[.)][\s*_]*)?(explanation|assumption|ambigu|not[ _]in[ _]project)"
+    r"(?:s|ous|ity|ities)?(?: \d+)?[*_` ]*(?::[*_`]*|[-–—.] |\.?$)\s*(.*)",
+    re.IGNORECASE,
+)
+_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+_NOTHING = re.compile(
+    r"(?:none|n/?a|nothing|not applicable|no|(?:there (?:is|are) )?no (?:\w+ )?(?:assum|ambig)\w+)"
+    r"(?: (?:is|are|was|were|made|needed|required|necessary|identified|found|here))*"
+    r"\W*(?:$|[.|(;—–-])|\W*$|term \| reading taken",
+    re.IGNORECASE,
+)
+_FINAL = re.compile(r"\b(?:final|corrected|fixed|revised)\b", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"\b(?:alternative(?:ly)?|(?:can|could) also|if you (?:\w+ )?(?:want|need|prefer|meant?)"
+    r"|to (?:verify|check|test)|(?:sample|example|expected) (?:output|result|data)s?)\b",
+    re.IGNORECASE,
+)
+_DEFINITION = re.compile(r"\s*(?:create\s+(?:table|index)|insert\s+into)\b", re.IGNORECASE)
+_INLINE = re.compile(r"`((?:select|with)\s[^`]+)`", re.IGNORECASE)
+
+
+class Reply(Struct, frozen=True):
+    sql: str | None = None  # as written, and not yet checked; None for prose
+    prose: str = ""  # what stands outside the SQL and the model's thinking
+    explanation: str = ""
+    assumptions: tuple[str, ...] = ()
+    ambiguities: tuple[str, ...] = ()  # each "term | reading taken | other reading", if obeyed
+    unanswerable: bool = False  # the project lacks the data; `explanation` says why
+
+
+def read_reply(text: str) -> Reply:
+    if len(text) > MAX_REPLY_CHARS:
+        return Reply(prose=f"The reply is over the limit of {MAX_REPLY_CHARS:,} characters.")
+    text = without_thinking(text.replace("\r\n", "\n").lstrip("\ufeff"))
+    parts = [piece for block in _from_json(text) or blocks(text) for piece in _unpack(block)]
+    if not any(part.language == "sql" for part in parts):
+        parts = [piece for part in parts for piece in _unfenced(part)]
+    prose = "\n".join(p.text.strip() for p in parts if p.language != "sql" and p.text.strip())
+    remarks = _remarks(prose)
+    if "not" in remarks:  # any SQL beside it is a stand-in for data that isn't there
+        return Reply(prose=prose, explanation=" ".join(remarks["not"]), unanswerable=True)
+    return Reply(
+        sql=_answer(parts),
+        prose=prose,
+        explanation=" ".join(remarks.get("exp", ()))[:MAX_REMARK_CHARS],
+        assumptions=tuple(remarks.get("ass", ())),
+        ambiguities=tuple(remarks.get("amb", ())),
+    )
+
+
+def _unpack(block: Block) -> list[Block]:
+    """The block as prose, SQL (language "sql") or something else."""
+    if block.language is None:
+        return [block]
+    if fields := _from_json(block.text):
+        return fields
+    text = textwrap.dedent(block.text) if "'" not in block.text else block.text
+    lines = text.split("\n")
+    # Models often write the labelled lines inside the block, or never close it.
+    end = next((i for i, line in enumerate(lines) if _is_remark(line)), len(lines))
+    code, after = "\n".join(lines[:end]), Block("\n".join(lines[end:]))
+    if opens_statement(code):
+        return [Block(code, "sql"), after]
+    if _SQL_LANGUAGE.search(block.language) and re.sub(r"--.*|\s", "", code):
+        return [Block(code, "broken"), after]
+    return [Block(re.sub(r"(?m)^[ \t]*--", "", code), "other"), after]
+
+
+def _is_remark(line: str) -> bool:
+    return ":" in line and "::" not in line and "--" not in line and bool(_LABEL.match(line))
+
+
+def _from_json(text: str) -> list[Block]:
+    try:
+        value = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return []
+    fields: dict[str, Any] = value if isinstance(value, dict) else {}
+    found = []
+    for key, item in fields.items():
+        if key.lower() in ("sql", "query", "sql_query", "final_sql") and isinstance(item, str):
+            found += blocks(item) if "```" in item else [Block(item, "sql")] * bool(item.strip())
+        elif item:
+            items = item if isinstance(item, list) else [item]
+            found += [Block(f"{key}: {each}", "other") for each in items]
+    return found
+
+
+def _unfenced(block: Block) -> Iterator[Block]:
+    text, at = block.text, 0
+    if block.language == "broken":  # the engine's error will say more than we can
+        yield Block(text, "sql")
+        return
+    spans = []
+    if block.language is None:
+        spans = statements(text) or [
+            found.span(1)
+            for found in _INLINE.finditer(text)
+            if re.search(r"\bfrom\b", found[1], re.IGNORECASE) or found[0] == text.strip()
+        ]
+    for start, end in spans:
+        yield Block(text[at:start])
+        yield Block(text[start:end], "sql")
+        at = end
+    yield Block(text[at:], block.language)
+
+
+def _answer(parts: list[Block]) -> str | None:
+    """The last query, as drafts come first, unless the words before one rank it."""
+    ranked, lead_in = [], ""
+    for part in parts:
+        if part.language == "sql":
+            aside = bool(ranked and _ASIDE.search(lead_in) and not _FINAL.search(lead_in))
+            rank = (not _DEFINITION.match(part.text), not aside, len(ranked))
+            ranked.append((rank, part.text.strip()))
+            lead_in = ""
+        elif part.text.strip():
+            lead_in = part.text.strip().rpartition("\n")[2]
+    return max(ranked)[1] if ranked else None
+
+
+def _remarks(prose: str) -> dict[str, list[str]]:
+    """The labelled lines, by the first three letters of their label."""
+    found: dict[str, list[str]] = {}
+    heading = None  # a label with nothing after it takes the lines below
+    for line in prose.split("\n"):
+        if label := _LABEL.match(line[: MAX_REMARK_CHARS * 2]):
+            kind, said = label[1][:3].lower(), label[2]
+            heading, listed = None if said.strip() else kind, False
+        elif heading and line.strip():
+            bullet = _BULLET.match(line)
+            if listed and not bullet:
+                heading = None
+                continue
+            kind, said, listed = heading, line[bullet.end() if bullet else 0 :], True
+        else:
+            continue
+        said = "".join(c for c in " ".join(said.split()) if c.isprintable()).replace("**", "")
+        said = said[:MAX_REMARK_CHARS].strip()
+        if kind == "not" and not said:
+            found.setdefault(kind, [])
+        elif not _NOTHING.match(said):
+            remarks = found.setdefault(kind, [])
+            if said not in remarks and len(remarks) < MAX_REMARKS:
+                remarks.append(said)
+    return found

@@ -1,0 +1,92 @@
+"""Reading a chat completion's body, as the many compatible servers really write it."""
+
+import json
+import re
+from typing import Any
+
+from ssev_dbt.core.errors import ModelError
+from ssev_dbt.llm.completion import Completion, Messages
+from ssev_dbt.llm.endpoint import Endpoint
+from ssev_dbt.llm.failures import Rejection, check_address
+
+_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+# Tokenizers split text at least this finely before they look at their vocabulary.
+_PIECE = re.compile(r"[^\w\s]?[^\W\d_]+|\d{1,3}|[^\w\s]+")
+SMALLEST_WINDOW = 2000
+
+
+def read_response(data: bytes, messages: Messages, endpoint: Endpoint, model: str) -> Completion:
+    source = endpoint.describe(model)
+    try:
+        body = json.loads(data)
+    except (ValueError, RecursionError):
+        kind = "a web page" if data.lstrip().startswith(b"<") else "something that is not JSON"
+        raise ModelError(f"Got {kind} from {source}.", check_address(endpoint)) from None
+    choice = _at(body, "choices", 0)
+    # Gateways report a failure that comes after their headers under HTTP 200.
+    if error := _at(choice if choice else body, "error"):
+        raise Rejection(200, error)
+    if not isinstance(_at(choice, "message"), dict):
+        raise ModelError(f"The response from {source} holds no reply.", check_address(endpoint))
+    reason = str(_at(choice, "finish_reason")).lower()
+    if reason in ("content_filter", "error", "abort"):
+        raise ModelError(
+            f"The reply from {source} was stopped by the provider ({reason}).",
+            "Ask again, or reword the question.",
+        )
+    usage = _at(body, "usage")
+    read = _count(usage, "prompt_tokens")
+    return Completion(
+        text="" if reason in _CUT_OFF else _text(choice["message"]),
+        prompt_tokens=read,
+        completion_tokens=_count(usage, "completion_tokens"),
+        cut_off=reason in _CUT_OFF,
+        prompt_truncated=_truncated(messages, read, _cached(usage)),
+    )
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def _count(usage: Any, *path: str) -> int:
+    value = _at(usage, *path)
+    return max(value, 0) if isinstance(value, int) else 0
+
+
+def _text(message: dict[str, Any]) -> str:
+    content = message.get("content") or message.get("refusal")
+    if isinstance(content, list):
+        content = "".join(str(_at(part, "text")) for part in content if _at(part, "type") == "text")
+    # JSON can hold half of a surrogate pair, which no file or terminal takes.
+    return content.encode(errors="replace").decode() if isinstance(content, str) else ""
+
+
+def _cached(usage: Any) -> int:
+    return max(
+        _count(usage, "prompt_tokens_details", "cached_tokens"),
+        _count(usage, "prompt_cache_hit_tokens"),
+        _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens"),
+    )
+
+
+def _truncated(messages: Messages, read: int, cached: int) -> bool:
+    """Whether the server's own count shows that it dropped a part of the prompt."""
+    prompt = "\n".join(message["content"] for message in messages)
+    fewest = 0.9 * min(len(_PIECE.findall(prompt)), len(prompt) / 4)
+    # Servers differ on whether `read` takes in the cached tokens, so try it both ways.
+    if _fills_a_window(read) and read >= cached:
+        return read < fewest and (read + cached < fewest or cached > read - 32)
+    # A small count proves nothing: some servers leave a cached prefix out and don't say so.
+    return SMALLEST_WINDOW <= read + cached < fewest / 2
+
+
+def _fills_a_window(tokens: int) -> bool:
+    return tokens > 500 and any(
+        abs(tokens - size) <= 8 for size in (512, round(tokens / 1024) * 1024)
+    )
