@@ -1,0 +1,207 @@
+"""Generated files and the evidence beside them, read from YAML so that no parse is needed."""
+
+import difflib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.evidence import FORMAT, Evidence, sql_digest
+from ssev_dbt.core.files import read_text, read_yaml
+from ssev_dbt.project.layout import YAML, Mark
+from ssev_dbt.project.project import Project
+from ssev_dbt.sql.jinja import escape, unescape
+
+AnswerKind = Literal["analysis", "model"]
+_SECTIONS: dict[AnswerKind, str] = {"analysis": "analyses", "model": "models"}
+
+_Entry = tuple[AnswerKind, str, Evidence]
+
+
+@dataclass(frozen=True)
+class SavedAnswer:
+    name: str
+    kind: AnswerKind
+    sql_path: Path
+    yaml_path: Path
+    sql: str
+    evidence: Evidence
+
+    @property
+    def stale(self) -> bool:
+        """Whether the SQL was edited after the evidence was stored."""
+        return sql_digest(self.sql) != self.evidence.sql_digest
+
+
+def saved_answers(project: Project) -> list[SavedAnswer]:
+    """In name order. An entry whose SQL file is gone is skipped, as dbt skips it."""
+    layout = project.layout
+    files = {kind: layout.files(f"{kind}-paths") for kind in _SECTIONS}
+    yaml_files = files["model"] | files["analysis"] | layout.files("seed-paths", "snapshot-paths")
+    sql_files = {
+        (kind, path.rpartition("/")[2][:-4]): path
+        for kind, paths in files.items()
+        for path in paths
+        if path.lower().endswith(".sql")
+    }
+    answers = [
+        SavedAnswer(name, kind, sql_path, project.root / path, read_text(sql_path), evidence)
+        for path, entries in _entries(project, yaml_files).items()
+        for kind, name, evidence in entries
+        if (kind, name) in sql_files and (sql_path := project.root / sql_files[kind, name])
+    ]
+    return sorted(answers, key=lambda answer: (answer.name, answer.kind))
+
+
+def find_answer(project: Project, name: str) -> SavedAnswer:
+    """By its name in any case, or by the path of its SQL or YAML file."""
+    answers = saved_answers(project)
+    paths = Path(name).resolve(), (project.root / name).resolve()
+    found = (
+        [a for a in answers if a.name == name]
+        or [a for a in answers if a.name.lower() == name.lower().removesuffix(".sql")]
+        or [a for a in answers if a.sql_path.resolve() in paths or a.yaml_path.resolve() in paths]
+    )
+    if len(found) == 1:
+        return found[0]
+    if found:
+        files = ", ".join(project.layout.relative(answer.sql_path) for answer in found)
+        raise UsageError(f"{name} fits several answers.", f"Give one path: {files}.")
+    near = difflib.get_close_matches(name, [answer.name for answer in answers], n=1)
+    hint = f"Did you mean {near[0]}?" if near else "Write one with `dbt-ssev generate`."
+    raise UsageError(f"No generated analysis or model is called {name}.", hint)
+
+
+def evidence_block(evidence: Evidence) -> dict[str, Any]:
+    """What goes under `config.meta.ssev`. dbt renders Jinja there, so text is escaped."""
+    block: dict[str, Any] = _map_text(msgspec.to_builtins(evidence), escape)
+    return block
+
+
+def with_evidence(answer: SavedAnswer, evidence: Evidence) -> str:
+    """The text of the answer's YAML file with this evidence. Other lines stay as they are."""
+    import yaml
+
+    text = read_text(answer.yaml_path, newline="")
+    try:
+        key, value, in_flow = _locate(text, answer)
+    except (yaml.YAMLError, LookupError) as error:
+        raise UsageError(
+            f"The evidence of {answer.name} is not written out in {answer.yaml_path}.",
+            "Put it under the entry's own `config.meta.ssev`, with no YAML merge.",
+        ) from error
+    stored = yaml.safe_load(yaml.serialize(value))
+    unknown = {k: v for k, v in stored.items() if k not in Evidence.__struct_fields__}
+    block = evidence_block(evidence) | unknown
+    lines = _dump({"ssev": block}, in_flow).rstrip("\n").split("\n")
+    if in_flow:
+        lines = [lines[0][1:-1]]
+    newline = "\r\n" if "\r\n" in text else "\n"
+    new = (newline + " " * key.start_mark.column).join(lines)
+    # A block's end mark lies past the comments that follow it, and its last value's doesn't.
+    last = value
+    while not isinstance(last, yaml.ScalarNode) and not last.flow_style:
+        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+    end = len(text[: last.end_mark.index].rstrip())
+    return text[: key.start_mark.index] + new + text[end:]
+
+
+def _dump(value: Any, flow: bool) -> str:
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+            super().increase_indent(flow, False)
+
+        def represent_str(self, data: str) -> yaml.ScalarNode:
+            # One line each, so that indenting the block can't change a value.
+            style = None if data.isprintable() else '"'
+            return self.represent_scalar("tag:yaml.org,2002:str", data, style)
+
+    Dumper.add_representer(str, Dumper.represent_str)
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
+    return str(yaml.dump(value, Dumper=Dumper, default_flow_style=flow, **options))
+
+
+def _locate(text: str, answer: SavedAnswer) -> tuple[Any, Any, bool]:
+    """The YAML nodes of the `ssev` key and its value, and whether they sit inside braces."""
+    import yaml
+
+    def pairs(node: Any) -> dict[str, Any]:
+        is_mapping = isinstance(node, yaml.MappingNode)
+        return {str(key.value): (key, value) for key, value in node.value} if is_mapping else {}
+
+    section = pairs(yaml.compose(text, yaml.SafeLoader))[_SECTIONS[answer.kind]][1]
+    for entry in map(pairs, section.value):
+        if "name" in entry and entry["name"][1].value == answer.name:
+            config = pairs(entry["config"][1]) if "config" in entry else {}
+            for holder in (config, entry):
+                if "meta" in holder and "ssev" in (meta := pairs(holder["meta"][1])):
+                    key, value = meta["ssev"]
+                    if value.start_mark.index > key.start_mark.index:  # else it is an alias
+                        return key, value, bool(holder["meta"][1].flow_style)
+    raise LookupError(answer.name)
+
+
+def _entries(project: Project, files: dict[str, Mark]) -> dict[str, list[_Entry]]:
+    """By YAML file. Only files that changed since the last call are opened."""
+    kind = dict[str, tuple[Mark, list[_Entry]]]
+    known = project.cache.get("evidence", str(FORMAT), kind) or {}
+    index = {
+        path: known[path]
+        if path in known and known[path][0] == mark
+        else (mark, list(_read_entries(project.root / path)))
+        for path, mark in files.items()
+        if path.lower().endswith(YAML)
+    }
+    if index != known:
+        project.cache.put("evidence", str(FORMAT), index)
+    return {path: entries for path, (_, entries) in index.items() if entries}
+
+
+def _read_entries(path: Path) -> Iterator[_Entry]:
+    try:
+        if b"ssev" not in path.read_bytes():
+            return
+    except OSError as error:
+        raise UsageError(f"Can't read {path}: {error.strerror}.", "Check the file.") from error
+    document = read_yaml(path)
+    for kind, section in _SECTIONS.items():
+        entries = _at(document, section)
+        for entry in entries if isinstance(entries, list) else ():
+            block = _at(entry, "config", "meta", "ssev") or _at(entry, "meta", "ssev")
+            if block is not None:
+                name = str(entry.get("name"))
+                yield kind, name, _decode(block, f"The evidence of {name} in {path}")
+
+
+def _decode(block: Any, subject: str) -> Evidence:
+    version = _at(block, "format")
+    if isinstance(version, int) and version > FORMAT:
+        raise UsageError(
+            f"{subject} has format {version}, and this version reads up to {FORMAT}.",
+            "Upgrade dbt-ssev.",
+        )
+    try:
+        # A YAML formatter may drop the quotes of a time, which then loads as a datetime.
+        return msgspec.convert(_map_text(msgspec.to_builtins(block), unescape), Evidence)
+    except (msgspec.ValidationError, TypeError, RecursionError) as error:
+        hint = "Restore it from git, or remove its `ssev` block."
+        raise UsageError(f"{subject} is damaged: {error}.", hint) from error
+
+
+def _at(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _map_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _map_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_map_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

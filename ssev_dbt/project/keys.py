@@ -1,0 +1,143 @@
+"""What constraints, tests and semantic entities declare about a table's columns.
+
+The manifest's own `primary_key` is not used: it merges separate tests and counts disabled ones.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ssev_dbt.core.catalog import ForeignKey
+from ssev_dbt.project.naming import Names
+from ssev_dbt.project.nodes import Constraint, Manifest, Node
+from ssev_dbt.project.semantics import Semantics
+
+Key = tuple[str, ...]
+
+# Tests of a key of several columns, and the argument that lists them.
+_COMPOUND = {
+    "unique_combination_of_columns": "combination_of_columns",
+    "expect_compound_columns_to_be_unique": "column_list",
+    "grain": "columns",
+}
+_COLUMN = re.compile(r'"([^"]+)"|`([^`]+)`|([^\W\d][\w$.]*)')
+
+
+@dataclass
+class Declared:
+    primary: list[Key] = field(default_factory=list)
+    unique: list[Key] = field(default_factory=list)
+    foreign: list[ForeignKey] = field(default_factory=list)
+    not_null: set[str] = field(default_factory=set)  # in lower case, like the keys of `accepted`
+    accepted: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def unique_keys(self) -> tuple[Key, ...]:
+        def weakness(key: Key) -> tuple[bool, int]:
+            return not self.not_null.issuperset(map(str.lower, key)), len(key)
+
+        keys: dict[frozenset[str], Key] = {}
+        for key in filter(None, (*self.primary, *sorted(self.unique, key=weakness))):
+            keys.setdefault(frozenset(map(str.lower, key)), key)
+        return tuple(keys.values())
+
+
+def declarations(manifest: Manifest, names: Names, semantics: Semantics) -> dict[str, Declared]:
+    """By table id."""
+    found: dict[str, Declared] = defaultdict(Declared)
+    for node in manifest.relations:
+        table = found[names.table_id[node.unique_id]]
+        for constraint in node.constraints or ():
+            _add_constraint(table, constraint, _key(constraint.columns), names)
+        for column in (node.columns or {}).values():
+            for constraint in column.constraints or ():
+                _add_constraint(table, constraint, (unquoted(column.name),), names)
+    for test in manifest.tests:
+        _add_test(found, test, names)
+    _add_entities(found, semantics)
+    for table in found.values():
+        table.foreign = list(dict.fromkeys(_completed(table.foreign, found)))
+    return found
+
+
+def unquoted(name: str) -> str:
+    return name[1:-1] if name[:1] in ('"', "`") and name[-1] == name[0] else name
+
+
+def _key(columns: Any) -> Key:
+    """Column names, or nothing if one of them is an expression."""
+    items = columns if isinstance(columns, list) else [columns] if columns else []
+    matches = [_COLUMN.fullmatch(str(item).strip()) for item in items]
+    names = tuple(match[1] or match[2] or match[3] for match in matches if match)
+    return names if len(names) == len(matches) else ()
+
+
+def _add_constraint(table: Declared, constraint: Constraint, key: Key, names: Names) -> None:
+    if constraint.type in ("primary_key", "not_null"):
+        table.not_null.update(map(str.lower, key))
+    if constraint.type == "primary_key":
+        table.primary.append(key)
+    elif constraint.type == "unique":
+        table.unique.append(key)
+    elif constraint.type == "foreign_key":
+        to, columns = constraint.to, constraint.to_columns
+        # Before dbt 1.9 the only form was `expression: schema.table (column, ...)`.
+        if not to and (old := re.fullmatch(r"(.+)\(([^()]*)\)\s*", constraint.expression or "")):
+            to, columns = old[1], old[2].split(",")
+        if parent := names.resolve(to or ""):
+            table.foreign.append(ForeignKey(key, parent, _key(columns)))
+
+
+def _add_test(found: dict[str, Declared], test: Node, names: Names) -> None:
+    if test.test_metadata is None or test.config.where:
+        return
+    name, arguments = test.test_metadata.name, test.test_metadata.kwargs
+    if isinstance(arguments.get("arguments"), dict):  # an older dbt leaves the newer form nested
+        arguments = arguments | arguments["arguments"]
+    parents = test.depends_on.nodes or ()
+    table_id = names.table_id.get(test.attached_node or "") or names.resolve(
+        str(arguments.get("model")), parents
+    )
+    key = _key(arguments.get(_COMPOUND.get(name, "column_name")))
+    if not table_id or not key or arguments.get("row_condition") or arguments.get("where"):
+        return
+    table = found[table_id]
+    if name == "unique" or name in _COMPOUND:
+        table.unique.append(key)
+    elif name == "not_null":
+        table.not_null.add(key[0].lower())
+    elif name == "accepted_values" and isinstance(values := arguments.get("values"), list):
+        texts = tuple(str(value) for value in values if value is not None)
+        # A value that is still Jinja is unknown, so the list would be incomplete.
+        if not any("{{" in text for text in texts):
+            table.accepted[key[0].lower()] = texts
+    elif name == "relationships" and (to := names.resolve(str(arguments.get("to")), parents)):
+        if to_columns := _key(arguments.get("field")):
+            table.foreign.append(ForeignKey(key, to, to_columns))
+
+
+def _add_entities(found: dict[str, Declared], semantics: Semantics) -> None:
+    entities = [
+        (model.table_id, entity, key)
+        for model in semantics.models
+        for entity in model.entities or ()
+        if (key := _key(entity.sql))
+    ]
+    owners = defaultdict(list)
+    for table_id, entity, key in entities:
+        if entity.type in ("primary", "unique"):
+            table = found[table_id]
+            (table.primary if entity.type == "primary" else table.unique).append(key)
+            owners[entity.name].append((table_id, key))
+    for table_id, entity, key in entities:
+        if entity.type == "foreign":
+            found[table_id].foreign += [ForeignKey(key, *owner) for owner in owners[entity.name]]
+
+
+def _completed(keys: list[ForeignKey], found: dict[str, Declared]) -> Iterable[ForeignKey]:
+    """A foreign key that names no parent columns means the parent's primary key."""
+    for key in keys:
+        to_columns = key.to_columns or next(iter(found[key.to_table].primary), ())
+        if key.columns and len(key.columns) == len(to_columns):
+            yield ForeignKey(key.columns, key.to_table, to_columns)

@@ -1,0 +1,111 @@
+"""Where a dbt project or package keeps its files."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ssev_dbt.core.errors import SetupError, UsageError
+from ssev_dbt.core.files import read_yaml
+from ssev_dbt.project.environment import dbt_variable, render
+
+PROJECT_FILE = "dbt_project.yml"
+SETTINGS_FILES = (PROJECT_FILE, "vars.yml", "catalogs.yml", "packages.yml", ".dbtignore")
+YAML = (".yml", ".yaml")
+
+_ENDINGS = (".sql", ".py", ".csv", ".md", ".jinja", ".jinja2", ".j2", *YAML)
+_FOLDERS = {
+    "model-paths": "models",
+    "analysis-paths": "analyses",
+    "seed-paths": "seeds",
+    "snapshot-paths": "snapshots",
+    "macro-paths": "macros",
+    "test-paths": "tests",
+    "function-paths": "functions",
+    "docs-paths": None,
+}
+
+Mark = tuple[int, int]  # a file's modification time in nanoseconds, and its size
+
+
+def mark(path: Path) -> Mark | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def find_root(given: str | None) -> Path:
+    given = given or dbt_variable("PROJECT_DIR")
+    start = Path(given or ".").expanduser().resolve()
+    for folder in (start,) if given else (start, *start.parents):
+        if (folder / PROJECT_FILE).is_file():
+            return folder
+    raise SetupError(
+        f"There is no {PROJECT_FILE} in {start}{'' if given else ' or above it'}.",
+        "Run this in a dbt project, or name one with --project-dir.",
+    )
+
+
+class Layout:
+    """What a `dbt_project.yml` says of its own folder."""
+
+    def __init__(self, root: Path, cli_vars: dict[str, Any]) -> None:
+        self.root = root
+        self.file = root / PROJECT_FILE
+        self._vars = cli_vars
+        try:
+            self._settings = read_yaml(self.file)
+        except UsageError as error:
+            raise SetupError(error.message, error.hint) from error
+        if not isinstance(self._settings, dict) or not self._settings.get("name"):
+            raise SetupError(f"{self.file} gives no project name.", "Add `name:` to it.")
+        self.name = str(self.get("name"))
+
+    def get(self, key: str) -> Any:
+        return render(self._settings.get(key), self._vars, self.file)
+
+    def folders(self, key: str) -> tuple[Path, ...]:
+        names = self.get(key)
+        if names is None:
+            names = [_FOLDERS[key]] if _FOLDERS[key] else []
+        if not isinstance(names, list):
+            raise SetupError(f"`{key}` in {self.file} is not a list.", "Put it in brackets.")
+        return tuple(Path(os.path.normpath(self.root / str(name))) for name in names)
+
+    def installed(self) -> list["Layout"]:
+        folder = self.root / str(self.get("packages-install-path") or "dbt_packages")
+        files = sorted(folder.glob(f"*/{PROJECT_FILE}"))
+        return [Layout(file.parent, self._vars) for file in files]
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.root)).as_posix()
+
+    def files(self, *keys: str) -> dict[str, Mark]:
+        """The files that dbt may read under these settings' folders, by their relative paths."""
+        found: dict[str, Mark] = {}
+        for folder in dict.fromkeys(folder for key in keys for folder in self.folders(key)):
+            prefix = "" if folder == self.root else f"{self.relative(folder)}/"
+            found.update(_walk(str(folder), prefix))
+        return found
+
+    def inputs(self) -> dict[str, Mark]:
+        """Every file here that a parse depends on."""
+        settings = {name: found for name in SETTINGS_FILES if (found := mark(self.root / name))}
+        return settings | self.files(*_FOLDERS)
+
+
+def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Mark]]:
+    # This runs over every file on every question, and pathlib would take several times as long.
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(entry.path, f"{prefix}{entry.name}/")
+            elif entry.name.lower().endswith(_ENDINGS) and entry.name[0] not in ".#~":
+                try:
+                    status = entry.stat()
+                except OSError:  # a dead link, or a file that has just gone
+                    continue
+                yield prefix + entry.name, (status.st_mtime_ns, status.st_size)

@@ -1,0 +1,178 @@
+"""Turns dbt's manifest into a Catalog."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+from typing import cast
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ssev_dbt.core.catalog import Catalog, Column, Example, Kind, LeftOut, Relation, Table
+from ssev_dbt.project.keys import Declared, declarations, unquoted
+from ssev_dbt.project.metrics import metrics_of
+from ssev_dbt.project.naming import Names
+from ssev_dbt.project.nodes import Config, Manifest, Marked, Node, read_artifact, read_manifest
+from ssev_dbt.project.personal import personal_mark, tags_of
+from ssev_dbt.project.semantics import read_semantics
+from ssev_dbt.sql.dialects import dialect_for
+from ssev_dbt.sql.jinja import can_inline
+
+
+class _RealColumn(Struct, gc=False):
+    name: str
+    type: str = ""
+    index: int = 0
+    comment: str | None = None
+
+
+class _RealTable(Struct, gc=False):
+    columns: dict[str, _RealColumn] = {}
+
+
+class _CatalogJson(Struct):
+    nodes: dict[str, _RealTable]
+    sources: dict[str, _RealTable] = {}
+
+
+def read_catalog(manifest_path: Path, catalog_json: Path | None = None) -> Catalog:
+    """The documented columns only, unless `catalog_json` gives the real ones."""
+    return build_catalog(read_manifest(manifest_path), catalog_json)
+
+
+def build_catalog(
+    manifest: Manifest, catalog_json: Path | None = None, restricted: Collection[str] = ()
+) -> Catalog:
+    """`restricted` names the packages that let others use their public models only."""
+    project = manifest.metadata.project_name or ""
+    names = Names(manifest.relations, project)
+    semantics = read_semantics(manifest, names)
+    declared = declarations(manifest, names, semantics)
+    real = _real_tables(catalog_json)
+    nodes_of = defaultdict(list)
+    for node in sorted(manifest.relations, key=lambda node: not names.is_table(node)):
+        nodes_of[names.table_id[node.unique_id]].append(node)
+
+    tables, left_out = [], []
+    for table_id, nodes in nodes_of.items():
+        table = _table(nodes, names, declared[table_id])
+        if found := next((real[n.unique_id] for n in nodes if n.unique_id in real), None):
+            table = _with_real_columns(table, found)
+        if not table.refs or not _accessible(nodes[0], restricted):
+            left_out.append(LeftOut(table, "private"))
+        elif table.relation is None and not (table.code and can_inline(table.code)):
+            left_out.append(LeftOut(table, "ephemeral"))
+        else:
+            tables.append(table)
+
+    catalog = Catalog(
+        dialect=dialect_for(manifest.metadata.adapter_type or ""),
+        tables=tuple(tables),
+        left_out=tuple(left_out),
+        metrics=tuple(metrics_of(semantics, names.short)),
+        examples=tuple(
+            Example(question, node.raw_code, "project", node.name)
+            for node in manifest.analyses
+            if node.package_name == project and node.raw_code and not node.generated
+            if (question := (node.description or "").strip())
+        ),
+    )
+    # By content, so that a parse that changed nothing keeps every later cache warm.
+    return replace(catalog, stamp=hashlib.sha256(msgspec.msgpack.encode(catalog)).hexdigest()[:24])
+
+
+def _table(nodes: list[Node], names: Names, declared: Declared) -> Table:
+    node = nodes[0]
+    relation = None
+    if node.relation_name and node.config.materialized != "ephemeral":
+        identifier = node.identifier or node.alias or node.name
+        relation = Relation(node.database or "", node.schema or "", identifier, node.relation_name)
+    parents = (names.table_id.get(parent) for parent in node.depends_on.nodes or ())
+    marks = [place for n in nodes for place in (n, n.config, Marked(meta=n.source_meta))]
+    return Table(
+        id=node.unique_id,
+        name=names.short[node.unique_id],
+        kind=cast(Kind, node.resource_type),
+        refs=tuple(names.refs[node.unique_id]),
+        relation=relation,
+        description=next((n.description.strip() for n in nodes if n.description), ""),
+        columns=_columns(nodes, declared),
+        unique_keys=declared.unique_keys(),
+        foreign_keys=tuple(declared.foreign),
+        package=node.package_name,
+        path=node.path,
+        tags=tags_of(node, node.config),
+        parents=tuple(dict.fromkeys(filter(None, parents))),
+        materialized=node.config.materialized or "",
+        code=(node.raw_code or "") if node.language != "python" else "",
+        personal=bool(personal_mark(*marks)),
+        required_filter=_required_filter(node.config),
+    )
+
+
+def _columns(nodes: list[Node], declared: Declared) -> tuple[Column, ...]:
+    columns: dict[str, Column] = {}
+    for node in nodes:
+        for given in (node.columns or {}).values():
+            name = unquoted(given.name)
+            folded = name.lower()
+            column = Column(
+                name,
+                given.data_type or "",
+                (given.description or "").strip(),
+                declared.accepted.get(folded, ()),
+                folded in declared.not_null,
+                personal_mark(given, given.config),
+            )
+            if known := columns.get(folded):
+                column = replace(
+                    known,
+                    type=known.type or column.type,
+                    description=known.description or column.description,
+                    personal=column.personal or known.personal,
+                )
+            columns[folded] = column
+    # A test on the whole model can name a column that has no entry of its own.
+    keys = (*declared.primary, *declared.unique, *(key.columns for key in declared.foreign))
+    tested = (*(name for key in keys for name in key), *sorted(declared.not_null))
+    for name in (*tested, *declared.accepted):
+        if (folded := name.lower()) not in columns:
+            values, not_null = declared.accepted.get(folded, ()), folded in declared.not_null
+            columns[folded] = Column(name, accepted_values=values, not_null=not_null)
+    return tuple(columns.values())
+
+
+def _accessible(node: Node, restricted: Collection[str]) -> bool:
+    """Whether a new file, which belongs to no group, may `ref()` it."""
+    if node.resource_type != "model":
+        return True
+    access = node.access or node.config.access
+    return access == "public" or (access != "private" and node.package_name not in restricted)
+
+
+def _required_filter(config: Config) -> str:
+    partition = config.partition_by
+    if not config.require_partition_filter or not isinstance(partition, dict):
+        return ""
+    if partition.get("time_ingestion_partitioning"):
+        return "_PARTITIONTIME"
+    return str(partition.get("field") or "")
+
+
+def _real_tables(path: Path | None) -> dict[str, _RealTable]:
+    if path is None:
+        return {}
+    document = read_artifact(path, _CatalogJson, "Run `dbt docs generate` to write it again.")
+    return {key: real for key, real in (document.nodes | document.sources).items() if real.columns}
+
+
+def _with_real_columns(table: Table, real: _RealTable) -> Table:
+    documented = {column.name.lower(): column for column in table.columns}
+    columns = []
+    for found in sorted(real.columns.values(), key=lambda column: column.index):
+        known = documented.get(found.name.lower()) or Column(found.name)
+        description = known.description or found.comment or ""
+        columns.append(replace(known, name=found.name, type=found.type, description=description))
+    return replace(table, columns=tuple(columns))

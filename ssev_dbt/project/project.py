@@ -1,0 +1,239 @@
+"""A dbt project on disk: where its parts are, what it connects to, and what it holds."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ssev_dbt.core.cache import Cache, digest
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import SetupError, UsageError
+from ssev_dbt.core.progress import SILENT, Progress
+from ssev_dbt.core.settings import Connection, DbtOptions
+from ssev_dbt.project.environment import dbt_variable, load_dotenv, parse_vars, version_of
+from ssev_dbt.project.freshness import Freshness
+from ssev_dbt.project.layout import Layout, Mark, find_root, mark
+from ssev_dbt.project.nodes import Manifest, read_manifest
+from ssev_dbt.project.profiles import Target, find_target, secrets_of
+from ssev_dbt.project.provenance import read_parse_state
+
+_NODE_FOLDERS = ("model-paths", "analysis-paths", "seed-paths", "snapshot-paths")
+
+
+class _Summary(Struct, frozen=True):
+    dbt_version: str
+    nodes: list[tuple[str, str, str]]  # name, package and path
+
+
+class Project:
+    def __init__(self, root: Path, options: DbtOptions) -> None:
+        self.root = root
+        self._options = options
+        self._vars = parse_vars(options.vars)
+        self.name = self.layout.name
+        target_path = dbt_variable("TARGET_PATH") or self.layout.get("target-path") or "target"
+        self.target_path = root / str(target_path)
+        self.cache = Cache(self.target_path / "ssev")
+        self.state = root / options.state if options.state else None
+        self.defer_state = self._defer_state() if options.defer else None
+        self._manifest_path = self.target_path / "manifest.json"
+        self._latest: tuple[str, Catalog] | None = None
+        self._thread_lock = threading.Lock()
+
+    @classmethod
+    def find(cls, options: DbtOptions) -> "Project":
+        load_dotenv(Path.cwd())
+        root = find_root(options.project_dir)
+        load_dotenv(root)
+        deferring = (dbt_variable("DEFER") or "").lower() in ("1", "true", "t", "yes", "y", "on")
+        resolved = replace(
+            options,
+            profiles_dir=options.profiles_dir or dbt_variable("PROFILES_DIR"),
+            profile=options.profile or dbt_variable("PROFILE"),
+            target=options.target or dbt_variable("TARGET"),
+            state=options.state or dbt_variable("STATE"),
+            defer=deferring if options.defer is None else options.defer,
+        )
+        return cls(root, resolved)
+
+    @property
+    def layout(self) -> Layout:
+        """Read each time, because a server outlives edits to the project file."""
+        return Layout(self.root, self._vars)
+
+    @property
+    def model_paths(self) -> tuple[Path, ...]:
+        return self.layout.folders("model-paths")
+
+    @property
+    def analysis_paths(self) -> tuple[Path, ...]:
+        return self.layout.folders("analysis-paths")
+
+    @property
+    def packages(self) -> frozenset[str]:
+        return frozenset(package.name for package in self.layout.installed())
+
+    @property
+    def dbt_version(self) -> tuple[int, int, int]:
+        if not self._manifest_path.exists():
+            self.catalog()
+        return version_of(self._summary().dbt_version)
+
+    def connection(self) -> Connection:
+        target = self._target()
+        # A dbt run, or any write to a DuckDB file, may have changed tables and their values.
+        data_file = self.root / target.data_file if target.data_file else None
+        writes = mark(self.target_path / "run_results.json"), data_file and mark(data_file)
+        return Connection(
+            adapter=target.adapter,
+            project_dir=str(self.root),
+            profiles_dir=str(target.file.parent),
+            profile=target.profile,
+            target=target.name,
+            vars=self._options.vars,
+            stamp=digest(target.stamp, data_file, writes),
+        )
+
+    def catalog(self, progress: Progress = SILENT, offline: bool = False) -> Catalog:
+        """What the manifest says, parsed again if it is stale.
+
+        `offline` takes any manifest as it is, and adds the columns in catalog.json.
+        """
+        layouts = [root := self.layout, *root.installed()]
+        restricted = [package.name for package in layouts[1:] if package.get("restrict-access")]
+        catalog_json = self.target_path / "catalog.json"
+        real_columns = mark(catalog_json) if offline else None
+        slot = "catalog-with-columns" if real_columns else "catalog"
+
+        def remembered(seen: Mark) -> Catalog | None:
+            stamp, latest = digest(seen, real_columns, restricted), self._latest
+            if latest and latest[0] == stamp:
+                return latest[1]
+            catalog: Catalog | None = self.cache.get(slot, stamp, Catalog)
+            self._latest = (stamp, catalog) if catalog else None
+            return catalog
+
+        seen = mark(self._manifest_path)
+        usable = seen and (offline or self._freshness(layouts).verdict(seen))
+        if seen and usable and (catalog := remembered(seen)):
+            return catalog
+
+        from ssev_dbt.project.manifest import build_catalog
+
+        with self._exclusive():
+            manifest, seen = self._current_manifest(layouts, progress, offline)
+            if catalog := remembered(seen):
+                return catalog
+            catalog = build_catalog(manifest, catalog_json if real_columns else None, restricted)
+            stamp = digest(seen, real_columns, restricted)
+            self.cache.put(slot, stamp, catalog)
+            self.cache.put("summary", repr(seen), _summarise(manifest))
+            self._latest = stamp, catalog
+            return catalog
+
+    def names(self) -> dict[str, str]:
+        """Every node name in use, in lower case, with its file's path from the project's root."""
+        layouts = [root := self.layout, *root.installed()]
+        nodes = self._summary().nodes if self._manifest_path.exists() else []
+        names = {}
+        for layout in reversed(layouts):
+            folder = "" if layout is root else f"{root.relative(layout.root)}/"
+            files = layout.files(*_NODE_FOLDERS)
+            # The manifest knows the names that differ from their file's: snapshots and versions.
+            for name, package, path in nodes:
+                if package == layout.name and path in files:
+                    names[name.lower()] = folder + path
+            for path in files:
+                stem, _, ending = path.rpartition("/")[2].lower().rpartition(".")
+                if ending in ("sql", "py", "csv"):
+                    names[stem] = folder + path
+        return names
+
+    def run_dbt(self, *args: str) -> str:
+        """Run a dbt command on this project and target, and return what it printed."""
+        with self._exclusive():
+            return self._run(*args)
+
+    def _run(self, *args: str) -> str:
+        from ssev_dbt.project.runner import run
+
+        options, file = self._options, self._target().file
+        # No flag that the user left out, since that would void their partial parse.
+        flags = {
+            "--project-dir": str(self.root),
+            "--profiles-dir": str(file.parent),
+            "--profile": options.profile,
+            "--target": options.target,
+            "--vars": options.vars,
+            "--target-path": None if args[0] in ("deps", "debug") else dbt_variable("TARGET_PATH"),
+        }
+        given = [part for flag, value in flags.items() if value for part in (flag, value)]
+        return run([*args, *given], self.root, lambda: secrets_of(file, self._vars))
+
+    def _current_manifest(
+        self, layouts: list[Layout], progress: Progress, offline: bool
+    ) -> tuple[Manifest, Mark]:
+        seen = mark(self._manifest_path)
+        if seen and offline:
+            return self._read()
+        freshness = self._freshness(layouts)
+        if seen and freshness.verdict(seen) is not False:
+            manifest, seen = self._read()
+            if freshness.verdict(seen) or freshness.adopt(manifest, seen, self.target_path):
+                return manifest, seen
+        progress.stage("Parsing the dbt project")
+        self._run("parse", "--write-json")
+        manifest, seen = self._read()
+        freshness.record(manifest, seen, read_parse_state(self.target_path, manifest))
+        return manifest, seen
+
+    def _read(self) -> tuple[Manifest, Mark]:
+        before = mark(self._manifest_path)
+        manifest = read_manifest(self._manifest_path)
+        if before is None or before != mark(self._manifest_path):
+            message = f"{self._manifest_path} changed while it was being read."
+            raise SetupError(message, "Let the other dbt command finish, and run this again.")
+        return manifest, before
+
+    def _summary(self) -> _Summary:
+        summary: _Summary | None
+        summary = self.cache.get("summary", repr(mark(self._manifest_path)), _Summary)
+        if summary is None:
+            with self._exclusive():
+                manifest, seen = self._read()
+            self.cache.put("summary", repr(seen), summary := _summarise(manifest))
+        return summary
+
+    def _freshness(self, layouts: list[Layout]) -> Freshness:
+        return Freshness(layouts, self._target(), self._vars, self.cache)
+
+    def _target(self) -> Target:
+        return find_target(self.layout, self._options)
+
+    def _defer_state(self) -> Path:
+        given = dbt_variable("DEFER_STATE") or self._options.state
+        hint = "Name the folder that holds production's manifest.json with --state."
+        if not given:
+            raise UsageError("--defer needs a state to defer to.", hint)
+        if not (self.root / given / "manifest.json").is_file():
+            raise UsageError(f"There is no manifest.json in {self.root / given}.", hint)
+        return self.root / given
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        """Keeps our other threads and processes from rewriting the manifest meanwhile."""
+        from filelock import FileLock
+
+        with self._thread_lock, ExitStack() as held:
+            with suppress(OSError):  # where we can't write, neither can they
+                held.enter_context(FileLock(self.target_path / "ssev" / "dbt.lock"))
+            yield
+
+
+def _summarise(manifest: Manifest) -> _Summary:
+    nodes = (*manifest.disabled, *manifest.relations, *manifest.analyses)
+    named = [(n.name, n.package_name, n.path) for n in nodes if n.resource_type != "source"]
+    return _Summary(manifest.metadata.dbt_version, named)

@@ -1,0 +1,67 @@
+"""Runs the user's dbt as a subprocess."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ssev_dbt.core.errors import SetupError
+
+MAX_MESSAGE = 1500
+_DECORATION = re.compile(r"\x1b\[[\d;]*m|^\d\d:\d\d:\d\d(?:\.\d+)? +", re.MULTILINE)
+_TROUBLE = re.compile(r"^.*(?:error\b|^Traceback)", re.IGNORECASE | re.MULTILINE)
+
+
+def find_dbt() -> str:
+    beside = os.pathsep.join((str(Path(sys.executable).parent), sysconfig.get_path("scripts")))
+    program = shutil.which("dbt", path=beside) or shutil.which("dbt")
+    if program is None:
+        raise SetupError(
+            "dbt is not installed here or on PATH.",
+            "Install it with your adapter, or use an existing manifest with --offline.",
+        )
+    return str(Path(program).absolute())
+
+
+def run(args: Sequence[str], root: Path, secrets: Callable[[], set[str]]) -> str:
+    """Returns what dbt printed."""
+    settings = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
+    try:
+        done = subprocess.run(
+            [find_dbt(), *args],
+            cwd=root,
+            env=os.environ | settings,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except OSError as error:
+        raise SetupError(f"Can't start dbt: {error.strerror}.", "Reinstall it.") from error
+    if done.returncode:
+        cause = _cause(done.stdout, secrets()) or f"it ended with code {done.returncode}"
+        raise SetupError(
+            f"`dbt {args[0]}` failed: {cause.rstrip('.')}.",
+            f"Mend that until `dbt {args[0]}` passes, then run this again.",
+        )
+    return done.stdout
+
+
+def _cause(output: str, secrets: set[str]) -> str:
+    hidden = {value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET")}
+    for secret in sorted(filter(None, secrets | hidden), key=len, reverse=True):
+        output = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "*****", output)
+    output = re.sub(r"(://[^\s/@:]+:)[^\s/@]+@", r"\1*****@", _DECORATION.sub("", output))
+    _, announced, cause = output.partition("Encountered an error:")
+    if not announced:
+        trouble = _TROUBLE.search(output)
+        cause = output[trouble.start() :] if trouble else output[-MAX_MESSAGE:]
+    before, crashed, trace = cause.partition("Traceback (most recent call last):")
+    if crashed:
+        cause = before.strip() or trace.strip().rpartition("\n")[2]
+    return " ".join(cause.split())[:MAX_MESSAGE]
