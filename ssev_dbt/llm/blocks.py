@@ -9,8 +9,10 @@ _THINKING_ENDS = re.compile(
     rf"(?:</{_TAG}>|\[/THINK\]|<\|channel\|>final<\|message\|>)(?!%?')", re.IGNORECASE
 )
 _THINKING_BEGINS = re.compile(rf"^[ \t]*(?:<{_TAG}>|\[THINK\])", re.IGNORECASE | re.MULTILINE)
-_WRAPPER = re.compile(r"<(sql|query|answer|code)>", re.IGNORECASE)
-_OPENING = re.compile(rf"`{{3,}}|^[ \t]*~{{3,}}|{_WRAPPER.pattern}", re.IGNORECASE | re.MULTILINE)
+_FENCE = re.compile(r"`{3,}|^[ \t]*~{3,}", re.MULTILINE)
+_FENCE_OR_TAG = re.compile(
+    rf"{_FENCE.pattern}|^[ \t]*<(sql|query|answer|code)>", re.IGNORECASE | re.MULTILINE
+)
 _LANGUAGE = re.compile(
     r"[ \t]*(?:(?!select\b|with\b|from\b)(\w[\w+-]*)(?:[ \t]+\w+=[^\n]*)?[ \t]*\r?\n|(sql)\b)",
     re.IGNORECASE,
@@ -25,25 +27,21 @@ class Block(NamedTuple):
 def without_thinking(text: str) -> str:
     # Some chat templates put the opening tag in the prompt, so a lone closing tag counts.
     *thoughts, rest = _THINKING_ENDS.split(text)
-    if thoughts and not rest.strip():
+    if thoughts and not rest.strip():  # the answer may stand before the thinking
         rest = thoughts[0] if _THINKING_BEGINS.search(thoughts[0]) else ""
     return _THINKING_BEGINS.split(rest, maxsplit=1)[0]
 
 
-def blocks(text: str) -> list[Block]:
+def blocks(text: str, openers: re.Pattern[str] = _FENCE_OR_TAG) -> list[Block]:
     found, at = [], 0
-    while opening := _OPENING.search(text, at):
-        start = opening.end()
-        line = text[max(at, opening.start() - 200) : opening.start()].rpartition("\n")[2]
-        if opening[1] and line.count("'") % 2:  # a tag in a string literal
-            found.append(Block(text[at:]))
-            return found
+    while opening := openers.search(text, at):
         found.append(Block(text[at : opening.start()]))
-        if opening[1]:
+        start = opening.end()
+        if opening.lastindex:
             closing = re.compile(f"</{opening[1]}>", re.IGNORECASE).search(text, start)
             end, at = closing.span() if closing else (len(text), len(text))
             inner = text[start:end]
-            found += blocks(_WRAPPER.sub("", inner)) if "```" in inner else [Block(inner, "")]
+            found += blocks(inner, _FENCE) if "```" in inner else [Block(inner, "")]
             continue
         language = ""
         if named := _LANGUAGE.match(text, start):
@@ -60,5 +58,7 @@ def _closing(text: str, start: int, fence: str) -> tuple[int, int]:
         if mark[0].startswith(fence):
             # A fence that names a language opens the next block: this one was never closed.
             reopens = text[mark.end() : mark.end() + 3].lower() == "sql"
-            return mark.start(), mark.start() if reopens else mark.end()
+            # The first backtick may close a quoted name.
+            quoted = mark[0] != fence and text.count("`", start, mark.start()) % 2
+            return mark.start() + quoted, mark.start() if reopens else mark.end()
     return len(text), len(text)

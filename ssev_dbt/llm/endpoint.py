@@ -63,7 +63,8 @@ def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
             "Set AZURE_OPENAI_ENDPOINT, or its base_url in ssev.yml.",
         )
     url = url or OPENAI
-    version = _azure_version(spec, url, known=url == azure_url)
+    set_for_azure = all(map(os.environ.get, ("AZURE_OPENAI_API_KEY", "OPENAI_API_VERSION")))
+    version = _azure_version(spec, url, url == azure_url or (url == shared_url and set_for_azure))
     ambient = url in (shared_url, OPENAI)
     key_env = spec.api_key_env
     if not key_env and url == azure_url:

@@ -1,6 +1,7 @@
 """The language models of one command, or of one long-lived API object."""
 
 import threading
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ssev_dbt.core.progress import SILENT, Progress
@@ -8,6 +9,7 @@ from ssev_dbt.core.settings import ModelSpec, Settings
 from ssev_dbt.llm.background import in_background
 from ssev_dbt.llm.completion import Completion, Messages
 from ssev_dbt.llm.endpoint import Endpoint, endpoint_for
+from ssev_dbt.llm.local import LocalModel
 from ssev_dbt.llm.remote import RemoteModel
 
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ class Models:
         self._settings = settings
         self._progress = progress
         self._lock = threading.Lock()
-        self._models: dict[ModelSpec, RemoteModel] = {}
+        self._models: dict[ModelSpec, LocalModel | RemoteModel] = {}
         self._connections: dict[Endpoint, Connection] = {}
 
     def complete(self, spec: ModelSpec, messages: Messages, temperature: float = 0.0) -> Completion:
@@ -35,22 +37,36 @@ class Models:
     def warm(self) -> None:
         """Get ready in the background. Nothing is sent, and any error waits for first use."""
         for spec in self._settings.models:
-            in_background(lambda spec=spec: self._model(spec))
+            in_background(partial(self._warm, spec))
 
     def check(self, spec: ModelSpec) -> str:
         """Try the model at little cost. Returns what was reached, or raises `ModelError`."""
-        self._model(spec).check()
-        return endpoint_for(spec, self._settings).describe(spec.name)
+        return self._model(spec).check()
 
     def close(self) -> None:
-        connections, self._connections, self._models = self._connections, {}, {}
-        for connection in list(connections.values()):
-            connection.close()
+        """Let go of connections and engines, without waiting for calls in flight."""
+        held: list[Connection | LocalModel | RemoteModel] = [
+            *self._connections.values(),
+            *self._models.values(),
+        ]
+        self._connections, self._models = {}, {}
+        for each in held:
+            if not isinstance(each, RemoteModel):
+                each.close()
 
-    def _model(self, spec: ModelSpec) -> RemoteModel:
+    def _warm(self, spec: ModelSpec) -> None:
+        model = self._model(spec)
+        if isinstance(model, LocalModel):
+            model.check()
+
+    def _model(self, spec: ModelSpec) -> LocalModel | RemoteModel:
         with self._lock:
             if not (model := self._models.get(spec)):
-                model = self._models[spec] = RemoteModel(spec, self._connect(spec), self._progress)
+                if is_local(spec):
+                    model = LocalModel(spec, self._progress)
+                else:
+                    model = RemoteModel(spec, self._connect(spec), self._progress)
+                self._models[spec] = model
             return model
 
     def _connect(self, spec: ModelSpec) -> "Connection":

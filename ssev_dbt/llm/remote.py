@@ -51,8 +51,9 @@ class RemoteModel:
             calls=2,
         )
 
-    def check(self) -> None:
+    def check(self) -> str:
         self._ask([{"role": "user", "content": "Reply with the word OK."}], 0.0, 16)
+        return self._connection.endpoint.describe(self._spec.name)
 
     def _ask(self, messages: Messages, temperature: float, room: int | None) -> Completion:
         endpoint, name = self._connection.endpoint, self._spec.name

@@ -2,7 +2,6 @@
 
 import json
 import re
-import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,9 +22,9 @@ _LABEL = re.compile(
 )
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _NOTHING = re.compile(
-    r"(?:none|n/?a|nothing|not applicable|no|(?:there (?:is|are) )?no (?:\w+ )?(?:assum|ambig)\w+)"
+    r"\W*(?:none|n/?a|nothing|not applicable|no|(?:there (?:is|are) )?no (?:\w+ )?(?:assum|ambig)\w+)"
     r"(?: (?:is|are|was|were|made|needed|required|necessary|identified|found|here))*"
-    r"\W*(?:$|[.|(;—–-])|\W*$|term \| reading taken",
+    r"\W*(?:$|[.|(;—–]| -)|\W*$|term \| reading taken",
     re.IGNORECASE,
 )
 _FINAL = re.compile(r"\b(?:final|corrected|fixed|revised)\b", re.IGNORECASE)
@@ -34,7 +33,9 @@ _ASIDE = re.compile(
     r"|to (?:verify|check|test)|(?:sample|example|expected) (?:output|result|data)s?)\b",
     re.IGNORECASE,
 )
-_DEFINITION = re.compile(r"\s*(?:create\s+(?:table|index)|insert\s+into)\b", re.IGNORECASE)
+_DEFINITION = re.compile(
+    r"\s*(?:create\s+table\s[^(]*(?<!as )\(|insert\s[^;]*\bvalues\b)", re.IGNORECASE
+)
 _INLINE = re.compile(r"`((?:select|with)\s[^`]+)`", re.IGNORECASE)
 
 
@@ -73,8 +74,7 @@ def _unpack(block: Block) -> list[Block]:
         return [block]
     if fields := _from_json(block.text):
         return fields
-    text = textwrap.dedent(block.text) if "'" not in block.text else block.text
-    lines = text.split("\n")
+    lines = block.text.split("\n")
     # Models often write the labelled lines inside the block, or never close it.
     end = next((i for i, line in enumerate(lines) if _is_remark(line)), len(lines))
     code, after = "\n".join(lines[:end]), Block("\n".join(lines[end:]))

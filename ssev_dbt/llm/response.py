@@ -41,7 +41,7 @@ def read_response(data: bytes, messages: Messages, endpoint: Endpoint, model: st
         prompt_tokens=read,
         completion_tokens=_count(usage, "completion_tokens"),
         cut_off=reason in _CUT_OFF,
-        prompt_truncated=_truncated(messages, read, _cached(usage)),
+        prompt_truncated=_truncated(messages, read + _cached_apart(usage)),
     )
 
 
@@ -67,26 +67,20 @@ def _text(message: dict[str, Any]) -> str:
     return content.encode(errors="replace").decode() if isinstance(content, str) else ""
 
 
-def _cached(usage: Any) -> int:
-    return max(
-        _count(usage, "prompt_tokens_details", "cached_tokens"),
-        _count(usage, "prompt_cache_hit_tokens"),
-        _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens"),
-    )
+def _cached_apart(usage: Any) -> int:
+    """Cached tokens that prompt_tokens may leave out. OpenAI's own count takes them in."""
+    cached = _count(usage, "prompt_tokens_details", "cached_tokens")
+    if cached > _count(usage, "prompt_tokens"):
+        return cached
+    return _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens")
 
 
-def _truncated(messages: Messages, read: int, cached: int) -> bool:
+def _truncated(messages: Messages, read: int) -> bool:
     """Whether the server's own count shows that it dropped a part of the prompt."""
     prompt = "\n".join(message["content"] for message in messages)
     fewest = 0.9 * min(len(_PIECE.findall(prompt)), len(prompt) / 4)
-    # Servers differ on whether `read` takes in the cached tokens, so try it both ways.
-    if _fills_a_window(read) and read >= cached:
-        return read < fewest and (read + cached < fewest or cached > read - 32)
+    window = max(512, round(read / 1024) * 1024)
+    if abs(read - window) <= 8:
+        return read < fewest
     # A small count proves nothing: some servers leave a cached prefix out and don't say so.
-    return SMALLEST_WINDOW <= read + cached < fewest / 2
-
-
-def _fills_a_window(tokens: int) -> bool:
-    return tokens > 500 and any(
-        abs(tokens - size) <= 8 for size in (512, round(tokens / 1024) * 1024)
-    )
+    return SMALLEST_WINDOW <= read < fewest / 2

@@ -63,10 +63,11 @@ def statements(text: str) -> list[tuple[int, int]]:
             # SQL may also follow a lead-in on the same line: "Here it is: select ...".
             line_end = _line_end(text, first_word)
             colon = re.compile(r":\**[ \t]").search(text, first_word, line_end)
-            if not (colon and _opening(text[colon.end() : line_end], 0)[0]):
+            if not (colon and _opening(text[colon.end() : colon.end() + 200], 0)[0]):
                 at = line_end + 1
                 continue
-            at = first_word = colon.end()
+            at = colon.end()
+            first_word = at
         end = _end(text, first_word)
         found.append((at, end))
         at = end
@@ -90,7 +91,7 @@ def _end(text: str, start: int) -> int:
         word, resume = token[0], token.end()
         if word == ";":
             following = _skip(_GAP, text, resume)
-            if following == len(text) or _prose_follows(text, following):
+            if _prose_follows(text, following):
                 return resume
             resume, last = following, ""
         elif word == "\n":

@@ -1,0 +1,139 @@
+"""The embedded model's own process: one JSON request a line in, JSON events out.
+
+Apart from us, the engine's logs stay off the terminal, its threads can't hold up Ctrl-C, and
+running out of memory ends only the engine.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, TextIO
+
+import msgspec
+
+from ssev_dbt.core.errors import ModelError
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.llm.completion import Completion, Messages
+from ssev_dbt.llm.failures import SHORTEN_PROMPT
+from ssev_dbt.llm.stopping import finished, looping
+from ssev_dbt.llm.weights import QUANTISATION, Weights
+
+REPLY_TOKENS = 1024
+LEAST_ROOM = 128  # for a reply, and for the marks that the chat template adds
+CACHED_PROMPTS = 3  # each can take a gigabyte
+
+
+class Events(Progress):
+    def __init__(self, pipe: TextIO) -> None:
+        self._pipe = pipe
+        self._lock = threading.Lock()
+
+    def send(self, kind: str, *values: Any) -> None:
+        with self._lock:
+            print(msgspec.json.encode([kind, *values]).decode(), file=self._pipe, flush=True)
+
+    def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
+        self.send("stage", label, done, total)
+
+    def note(self, message: str) -> None:
+        self.send("note", message)
+
+    def trace(self, step: str, detail: str) -> None:
+        self.send("trace", step, detail)
+
+
+class Engine:
+    def __init__(self, name: str, progress: Progress) -> None:
+        from mistralrs import Runner, Which
+
+        self._progress = progress
+        self.name, folder = Weights(version("mistralrs"), _quantise, progress).get(name)
+        progress.stage(f"Loading {self.name}")
+        shards = [str(shard) for shard in sorted(folder.glob("*.uqff"))]
+        try:
+            self._runner = Runner(
+                Which.Plain(model_id=str(folder), from_uqff=shards),
+                max_seqs=1,
+                prefix_cache_n=CACHED_PROMPTS,
+                token_source="none",
+            )
+        except BaseException as error:
+            raise ModelError(
+                f"Can't load {self.name}: {_first_line(error)}.",
+                f"Delete {folder} to have it made again.",
+            ) from None
+
+    def complete(self, messages: Messages, max_tokens: int | None) -> Completion:
+        from mistralrs import ChatCompletionRequest
+
+        read = self._count("\n".join(message["content"] for message in messages))
+        window = self._runner.max_sequence_length()
+        if read + LEAST_ROOM > window:
+            raise ModelError(
+                f"The prompt has {read:,} tokens, and {self.name} takes {window:,} with its reply.",
+                SHORTEN_PROMPT,
+            )
+        request = ChatCompletionRequest(
+            model="default",
+            messages=messages,
+            max_tokens=max_tokens or REPLY_TOKENS,
+            temperature=0.0,
+            top_k=1,
+            repetition_penalty=1.0,  # SQL repeats its names, whatever the model's defaults say
+            enable_thinking=False,
+            stream=True,
+        )
+        text, cut_off = "", False
+        for chunk in self._runner.send_chat_completion_request(request):
+            text += chunk.choices[0].delta.content or ""
+            cut_off = chunk.choices[0].finish_reason == "length" or looping(text)
+            if usage := chunk.usage:
+                read = usage.prompt_tokens
+                speed = f"{usage.total_prompt_time_sec:.1f} s reading"
+                self._progress.trace("model", f"{speed}, {usage.avg_compl_tok_per_sec:.1f} tok/s")
+            if (enough := finished(text)) or cut_off:
+                written = self._count(text)
+                return Completion(enough or "", read, written, cut_off=not enough)
+        return Completion(text, read, self._count(text))
+
+    def _count(self, text: str) -> int:
+        return len(self._runner.tokenize_text(text, False, None)) if text else 0
+
+
+def _quantise(source: Path, target: Path) -> None:
+    from mistralrs import Runner, Which
+
+    which = Which.Plain(model_id=str(source), write_uqff=str(target / "model.uqff"))
+    Runner(which, in_situ_quant=QUANTISATION, token_source="none")
+
+
+def _first_line(error: BaseException) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:300].rstrip(".")
+
+
+def _serve(name: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    events = Events(os.fdopen(os.dup(1), "w", encoding="utf-8"))
+    os.dup2(2, 1)
+    engine = None
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        try:
+            engine = engine or Engine(name, events)
+            events.send("done", engine.complete(*request) if request else Completion(engine.name))
+        except ModelError as error:
+            events.send("error", error.message, error.hint)
+        except BaseException as error:  # a Rust panic is no Exception
+            message = f"The embedded model failed: {_first_line(error)}."
+            events.send("error", message, "Check free disk and memory, or try another model.")
+
+
+def main(name: str) -> None:
+    try:
+        _serve(name)
+    finally:
+        os._exit(0)  # don't wait for the engine's threads, or for a download's

@@ -1,0 +1,102 @@
+"""The embedded model, as the rest of the program sees it. `engine` is the other end."""
+
+import json
+import subprocess
+import sys
+import threading
+import weakref
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ssev_dbt.core.errors import ModelError
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.settings import ModelSpec
+from ssev_dbt.llm.completion import Completion, Messages
+
+# The engine must import what we import, and nothing from the user's working folder.
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; import ssev_dbt.llm.engine as e; e.main(sys.argv[1])"
+)
+
+
+class LocalModel:
+    """Serves one call at a time, so a prefix that prompts share is computed once."""
+
+    def __init__(self, spec: ModelSpec, progress: Progress) -> None:
+        if not find_spec("mistralrs"):
+            raise ModelError(
+                "The embedded model's engine is not installed.",
+                "Run: pip install 'dbt-ssev[local]'",
+            )
+        self._spec = spec
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._worker: _Worker | None = None
+        self._closed = False
+
+    def complete(self, messages: Messages, temperature: float) -> Completion:
+        """Decoding is greedy at any temperature: a small model only gets worse with noise."""
+        return Completion(**self._ask([messages, self._spec.max_tokens]))
+
+    def check(self) -> str:
+        return f"{self._ask(None)['text']} on this machine"
+
+    def close(self) -> None:
+        self._closed = True
+        if worker := self._worker:
+            worker.stop()
+
+    def _ask(self, request: Any) -> Any:
+        with self._lock:
+            if not self._closed and not (self._worker and self._worker.stop.alive):
+                self._worker = _Worker(self._spec.name.partition(":")[2])
+            if self._closed or not self._worker:
+                self.close()
+                raise ModelError("The embedded model was closed.", "Ask again.")
+            return self._worker.ask(request, self._progress)
+
+
+class _Worker:
+    def __init__(self, name: str) -> None:
+        paths = [path for path in sys.path if path] + [str(Path(__file__).parents[2])]
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, name, *paths],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+        self.stop = weakref.finalize(self, _end, self._process)  # also runs at exit
+
+    def ask(self, request: Any, progress: Progress) -> Any:
+        kind, values = "", []
+        try:
+            assert self._process.stdin and self._process.stdout
+            with suppress(OSError, ValueError):  # its pipes closed under us
+                self._process.stdin.write(json.dumps(request).encode() + b"\n")
+                self._process.stdin.flush()
+                for line in self._process.stdout:
+                    kind, *values = json.loads(line)
+                    if kind in ("done", "error"):
+                        break
+                    getattr(progress, kind)(*values)
+        finally:
+            if kind not in ("done", "error"):  # or the next caller would get this one's reply
+                self.stop()
+        if kind == "done":
+            return values[0]
+        if kind == "error":
+            raise ModelError(*values)
+        raise ModelError(
+            f"The embedded model stopped (exit code {self._process.wait()}).",
+            "It may have run out of memory. Free some, or use a smaller model.",
+        )
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.wait()
+    for pipe in filter(None, (process.stdin, process.stdout)):
+        with suppress(OSError):
+            pipe.close()

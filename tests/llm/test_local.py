@@ -1,0 +1,130 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from importlib.util import find_spec
+
+import pytest
+
+from ssev_dbt.core.errors import ModelError
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.settings import ModelSpec, Settings
+from ssev_dbt.llm.models import Models
+from ssev_dbt.llm.stopping import finished, looping
+from ssev_dbt.llm.weights import DEFAULT, FALLBACK
+from tests.llm.tiny_model import WINDOW, Hub, write_model
+
+needs_engine = pytest.mark.skipif(not find_spec("mistralrs"), reason="needs the local extra")
+
+
+class Heard(Progress):
+    def __init__(self):
+        self.stages, self.notes = [], []
+
+    def stage(self, label, done=None, total=None):
+        self.stages.append((label.split()[0], done, total))
+
+    def note(self, message):
+        self.notes.append(message)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name in ("HOME", "XDG_CACHE_HOME", "HF_HOME", "HF_HUB_CACHE"):
+        monkeypatch.setenv(name, str(tmp_path / "cache"))
+    monkeypatch.setenv("RAYON_NUM_THREADS", "1")
+    return write_model(tmp_path / "tiny model")
+
+
+def say(text):
+    return [{"role": "user", "content": text}]
+
+
+@needs_engine
+def test_a_folder_serves_threads_quietly(folder, capfd):
+    spec = ModelSpec(f"local:{folder}", max_tokens=5)
+    with closing(Models(Settings())) as models:
+        with ThreadPoolExecutor(5) as pool:
+            replies = list(pool.map(lambda n: models.complete(spec, say("x" * n)), range(1, 6)))
+        assert [reply.prompt_tokens for reply in replies] == [1, 2, 3, 4, 5]
+        assert {(r.text, r.cut_off, r.completion_tokens) for r in replies} == {("", True, 5)}
+        with pytest.raises(ModelError, match=f"takes {WINDOW} .* context_tokens"):
+            models.complete(spec, say("x" * WINDOW))
+        assert models.complete(spec, say("xy")).prompt_tokens == 2
+    assert capfd.readouterr() == ("", "")
+
+
+@needs_engine
+def test_a_refused_default_falls_back_and_the_next_start_needs_no_hub(folder, monkeypatch):
+    with Hub(FALLBACK, folder) as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
+        monkeypatch.setenv("HF_HUB_OFFLINE", "0")
+        monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
+        first, second = Heard(), Heard()
+        for heard in (first, second):
+            hub.paths.clear()
+            with closing(Models(Settings(), heard)) as models:
+                assert FALLBACK in models.check(ModelSpec("local"))
+            (note,) = heard.notes
+            assert DEFAULT in note
+    assert any(label == "Downloading" and total for label, _, total in first.stages)
+    assert (second.stages, hub.paths) == ([("Loading", None, None)], [])
+
+
+@needs_engine
+def test_bad_models_are_explained_and_leave_nothing(folder, tmp_path):
+    (folder / "model.safetensors").write_bytes(b"broken")
+    cases = {"/no/such": "neither a folder", "a/b": "download", tmp_path: "safetensors"}
+    with closing(Models(Settings())) as models:
+        for name, said in {**cases, folder: "failed"}.items():
+            with pytest.raises(ModelError, match=said):
+                models.check(ModelSpec(f"local:{name}"))
+    assert not list(tmp_path.glob("cache/**/models/*/"))
+
+
+@needs_engine
+def test_an_engine_that_dies_is_reported_and_started_again(folder):
+    spec = ModelSpec(f"local:{folder}")
+    with closing(Models(Settings())) as models:
+        models.check(spec)
+        models._model(spec)._worker._process.kill()
+        with pytest.raises(ModelError, match="stopped"):
+            models.check(spec)
+        assert str(folder) in models.check(spec)
+
+
+@needs_engine
+def test_exit_ends_the_engine_in_mid_reply(folder):
+    program = """
+import sys, threading
+from ssev_dbt.llm.models import Models, ModelSpec, Settings
+models, spec = Models(Settings()), ModelSpec("local:" + sys.argv[1])
+models.check(spec)
+print(models._model(spec)._worker._process.pid)
+ask = (spec, [{"role": "user", "content": "x"}])
+threading.Thread(target=models.complete, args=ask, daemon=True).start()
+"""
+    done = subprocess.run([sys.executable, "-c", program, folder], capture_output=True, timeout=60)
+    assert done.returncode == 0
+    with pytest.raises(ProcessLookupError):
+        os.getpgid(int(done.stdout))
+
+
+def test_a_missing_engine_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "mistralrs", None)
+    with pytest.raises(ModelError, match=r"dbt-ssev\[local\]"):
+        Models(Settings()).complete(ModelSpec("local"), say("x"))
+
+
+def test_a_reply_ends_soon_after_its_sql():
+    answer = "```sql\nselect 1\n```\nExplanation: one."
+    assert finished(answer) is None
+    assert finished(f"{answer}\n{'and so on ' * 50}") == answer
+    assert finished(f"```sql\nselect {'a, ' * 500}") is None
+    assert finished(f"```\nplan\n```\n{'and so on ' * 50}") is None
+
+
+def test_a_loop_is_told_from_a_long_query():
+    assert looping("select " + "orders.id, " * 100)
+    assert not looping("select " + "".join(f"sum(month = {n}) as m{n}, " for n in range(99)))
