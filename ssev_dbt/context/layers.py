@@ -1,0 +1,113 @@
+"""Where a table stands between raw data and marts, and which tables a higher one repeats."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from ssev_dbt.context.words import question_stems, split, stems
+from ssev_dbt.core.catalog import Catalog, Table
+
+RAW, STAGING, MART = range(3)
+MAX_STEPS = 4  # between a table and the one that repeats it
+
+_STAGING_WORDS = frozenset({"stg", "staging", "base", "int", "intermediate", "tmp"})
+_PREFIXES = _STAGING_WORDS | {"raw", "src", "dim", "fct", "fact", "mart"}
+_ASKS_FOR_LAYER = {RAW: {"raw", "source", "seed"}, STAGING: {"staging", "intermediate"}}
+_NOT_SQL = re.compile(r"--.*|\{%-?\s*if is_incremental(?s:.{0,2000}?)endif")
+_DROPS_ROWS = re.compile(r"\b(where|having|qualify|limit|(?<!left )(?<!outer )join)\b")
+_MERGES_ROWS = re.compile(r"\b(group by|group_by|distinct)\b")
+_ALIASED = re.compile(r"(.*) as \W?(\w+)")
+
+
+def layer(table: Table) -> int:
+    if table.kind in ("source", "seed"):
+        return RAW
+    marks = {table.name.lower().partition("_")[0], *table.path.lower().split("/")[:-1]}
+    return STAGING if marks & _STAGING_WORDS else MART
+
+
+def entity(table: Table) -> tuple[str, ...]:
+    """What one row is: the same for `raw_orders`, `stg_shop__orders` and `fct_orders`."""
+    words = split(table.name.rpartition("__")[2])
+    return stems(" ".join(words[1:] if len(words) > 1 and words[0] in _PREFIXES else words))
+
+
+def is_named(table: Table, question: str) -> bool:
+    """Whether the question means this very table, and not just the things in it."""
+    name, text = table.name.lower(), question.lower()
+    if "_" in name and name in text and name in re.findall(r"\w+", text):
+        return True
+    return not _ASKS_FOR_LAYER.get(layer(table), set()).isdisjoint(split(question)) and (
+        set(entity(table)) <= question_stems(question)
+    )
+
+
+class Layers:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def stand_in(self, table: Table, question: str) -> Table:
+        """The highest table that holds all that the question could want from this one."""
+        if layer(table) == MART or not table.columns or is_named(table, question):
+            return table
+        asked = question_stems(question)
+        # A loader's own columns, such as `_loaded_at`, count only when asked for.
+        needed = [
+            {column.name.lower()}
+            for column in table.columns
+            if not column.name.startswith("_") or asked.intersection(stems(column.name))
+        ]
+        above = self._repeated_by(table, needed) if needed else None
+        return self.stand_in(above, question) if above else table
+
+    def _repeated_by(self, table: Table, needed: list[set[str]]) -> Table | None:
+        """Follows each column up the lineage, under every name that it takes on the way."""
+        paths = [(table, needed, False)]
+        seen = {table.id}
+        for _ in range(MAX_STEPS):
+            below, paths = paths, []
+            for parent, names, filtered in below:
+                for child in self._children.get(parent.id, ()):
+                    if child.id in seen or child.kind != "model":
+                        continue
+                    seen.add(child.id)
+                    code = " ".join(_NOT_SQL.sub("", child.code.lower()).split())
+                    carried = _renamed(names, code)
+                    fewer_rows = filtered or bool(_DROPS_ROWS.search(code))
+                    held = {column.name.lower() for column in child.columns}
+                    if (
+                        child.id in self._readable
+                        and layer(child) > layer(table)
+                        and all(held & column for column in carried)
+                        # `fct_orders` is the orders to use, but `late_orders` is only some.
+                        and (entity(child) == entity(table) or not fewer_rows)
+                    ):
+                        return child
+                    paths.append((child, carried, fewer_rows))
+        return None
+
+    @cached_property
+    def _children(self) -> dict[str, list[Table]]:
+        children = defaultdict(list)
+        for table in self._catalog.by_id.values():
+            for parent in table.parents:
+                children[parent].append(table)
+        return children
+
+    @cached_property
+    def _readable(self) -> set[str]:
+        return {table.id for table in self._catalog.tables}
+
+
+def _renamed(columns: list[set[str]], code: str) -> list[set[str]]:
+    """Each column's names, with those that `... as name` gives it in a model's code."""
+    if _MERGES_ROWS.search(code):
+        return columns
+    known = set().union(*columns)
+    aliases = defaultdict(set)
+    for item in re.split(r",|\bselect\b|\bfrom\b", code):
+        if found := _ALIASED.match(item):
+            read = known.intersection(re.findall(r"\w+", found[1]))
+            if len(read) == 1 and not re.search(r"\b(case|over|is)\b|[<>=]", found[1]):
+                aliases[read.pop()].add(found[2])
+    return [names.union(*(aliases[name] for name in names)) for names in columns]

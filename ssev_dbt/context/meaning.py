@@ -1,0 +1,119 @@
+"""The business rules, terms and metrics that bear on a question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ssev_dbt.context.vectors import similarities
+from ssev_dbt.context.words import best_first, keyword_scores, question_stems, split, stems
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Metric, Table
+from ssev_dbt.core.settings import Settings
+from ssev_dbt.llm.embeddings import Embedder
+
+RULE_CHARS = 2000  # rules within this are all shown; so are terms
+MAX_METRICS = 4
+NEAR = 0.45  # the cosine from which two texts are about the same thing
+MANY_METRICS = 50  # from here on, matching by meaning is worth starting the embedding model
+_NO_CACHE = Cache(None)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    rules: tuple[str, ...]  # terms included, in the order of the settings
+    metrics: tuple[Metric, ...]  # best first
+
+
+def relevant(
+    question: str,
+    tables: Sequence[Table],
+    catalog: Catalog,
+    settings: Settings,
+    embedder: Embedder,
+    cache: Cache = _NO_CACHE,
+) -> Meaning:
+    """`tables` are those that the prompt shows, if they are chosen yet."""
+    terms = [f"{term}: {settings.terms[term]}" for term in _terms_used(question, settings.terms)]
+    # A term may be defined by a metric, or be the subject of a rule.
+    asked = " ".join([question, *terms])
+    rules = _rules(asked, tables, settings.rules, embedder, cache)
+    return Meaning((*rules, *terms), _metrics(asked, catalog, embedder, cache))
+
+
+def _terms_used(question: str, terms: dict[str, str]) -> list[str]:
+    """The terms in the question, those in their meanings, then those partly in the question."""
+    used: dict[str, None] = {}
+    text = question
+    while found := [t for t in _named(text, list(terms), 1) if t not in used]:
+        used.update(dict.fromkeys(found))
+        text = " ".join(terms[term] for term in found)
+        if sum(len(terms[term]) for term in used) > RULE_CHARS:
+            break
+    used.update(dict.fromkeys(_named(question, list(terms), 0.5)))
+    order = list(used)
+    kept = {order[at] for at in _within(RULE_CHARS, [term + terms[term] for term in order])}
+    return [term for term in terms if term in kept]
+
+
+def _rules(
+    question: str, tables: Sequence[Table], rules: Sequence[str], embedder: Embedder, cache: Cache
+) -> list[str]:
+    # A rule such as "leave out test accounts" applies without a word in common, so a few all go.
+    if sum(map(len, rules)) <= RULE_CHARS:
+        return list(rules)
+    by_word = keyword_scores(question, rules)
+    by_table = keyword_scores(" ".join(table.name for table in tables), rules)
+    cosines = similarities(question, rules, embedder, cache, "rule-vectors") or [0.0] * len(rules)
+    top_word, top_table = max(by_word) or 1, max(by_table) or 1
+    scores = [
+        word / top_word + table / top_table / 2 + (cosine if word or cosine > NEAR / 2 else 0)
+        for word, table, cosine in zip(by_word, by_table, cosines, strict=True)
+    ]
+    order = [at for at in best_first(scores) if scores[at] > 0]
+    kept = sorted(order[at] for at in _within(RULE_CHARS, [rules[at] for at in order]))
+    return [rules[at] for at in kept]
+
+
+def _metrics(
+    question: str, catalog: Catalog, embedder: Embedder, cache: Cache
+) -> tuple[Metric, ...]:
+    unreadable = {out.table.id for out in catalog.left_out}
+    metrics = [metric for metric in catalog.metrics if unreadable.isdisjoint(metric.tables)]
+    if not metrics:
+        return ()
+    texts = [f"{' '.join(split(metric.name))}. {metric.description}" for metric in metrics]
+    asked = question_stems(question)
+    by_word = keyword_scores(question, texts)
+    cosines = None
+    if embedder.loaded or len(metrics) >= MANY_METRICS:
+        cosines = similarities(question, texts, embedder, cache, "metric-vectors")
+    scores = []
+    for at, metric in enumerate(metrics):
+        share = _share(metric.name, asked)
+        cosine = cosines[at] if cosines else 0
+        described = len(asked.intersection(stems(metric.description))) > 1
+        is_relevant = share >= 0.5 or described or cosine > NEAR
+        scores.append(2 * share + cosine + by_word[at] / (max(by_word) or 1) if is_relevant else 0)
+    return tuple(metrics[at] for at in best_first(scores)[:MAX_METRICS] if scores[at])
+
+
+def _named(text: str, names: list[str], least_share: float) -> list[str]:
+    """The names with that share of their words in the text; the fullest and longest first."""
+    asked = question_stems(text) | set(split(text))
+    shares = {name: _share(name, asked) for name in names}
+    found = (name for name in names if shares[name] >= least_share)
+    return sorted(found, key=lambda name: (-shares[name], -len(stems(name))))
+
+
+def _share(name: str, asked: frozenset[str]) -> float:
+    words = set(stems(name) or split(name))  # a term such as "US" is a filler word elsewhere
+    return len(words & asked) / max(len(words), 1)
+
+
+def _within(room: int, texts: Sequence[str]) -> list[int]:
+    """The positions of the first text, and of those after it that fit."""
+    kept = []
+    for at, text in enumerate(texts):
+        if at == 0 or len(text) <= room:
+            kept.append(at)
+            room -= len(text)
+    return kept

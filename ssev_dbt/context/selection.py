@@ -1,0 +1,151 @@
+"""`--select` and `--exclude`, read as dbt reads them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
+
+from ssev_dbt.core.cache import digest
+from ssev_dbt.core.catalog import Catalog, LeftOut, Table
+from ssev_dbt.core.errors import UsageError
+
+_SELECTOR = re.compile(
+    r"(?P<at>@)?(?P<up>\d*\+)?(?:(?P<method>[\w.]+):)?(?P<value>[^+]+)(?P<down>\+\d*)?"
+)
+
+
+def narrow(catalog: Catalog, select: Sequence[str], exclude: Sequence[str]) -> Catalog:
+    """The catalog with every table that is not selected left out."""
+    select, exclude = " ".join(select).split(), " ".join(exclude).split()
+    if not select and not exclude:
+        return catalog
+    graph = _Graph(catalog)
+    kept = (graph.union(select) if select else set(catalog.by_id)) - graph.union(exclude)
+    tables = tuple(table for table in catalog.tables if table.id in kept)
+    if not tables:
+        raise UsageError(
+            "The selection leaves no table that can be read.",
+            "Widen --select, narrow --exclude, or build the selected models.",
+        )
+    # An excluded model that is also unbuilt must not come back by deferral, or in a hint.
+    left_out = [
+        out if out.table.id in kept else LeftOut(out.table, "excluded") for out in catalog.left_out
+    ]
+    left_out += [LeftOut(table, "excluded") for table in catalog.tables if table.id not in kept]
+    return replace(
+        catalog,
+        tables=tables,
+        left_out=tuple(left_out),
+        metrics=tuple(metric for metric in catalog.metrics if kept.issuperset(metric.tables)),
+        stamp=digest(catalog.stamp or catalog.tables, select, exclude),
+    )
+
+
+class _Graph:
+    def __init__(self, catalog: Catalog) -> None:
+        self._tables = catalog.by_id
+        self._parents = {table.id: table.parents for table in self._tables.values()}
+        self._children: dict[str, list[str]] = defaultdict(list)
+        for table in self._tables.values():
+            for parent in table.parents:
+                self._children[parent].append(table.id)
+
+    def union(self, selectors: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        for selector in selectors:
+            common = set.intersection(*map(self._selected, selector.split(",")))
+            if not common:
+                raise UsageError(
+                    f"No table matches every part of {selector!r}.",
+                    "A comma means 'and'. Put a space between selectors for 'or'.",
+                )
+            found |= common
+        return found
+
+    def _selected(self, selector: str) -> set[str]:
+        parts = _SELECTOR.fullmatch(selector)
+        if not parts:
+            raise UsageError(
+                f"Can't read the selector {selector!r}.",
+                "Write it like orders, +orders, tag:finance or path:models/marts.",
+            )
+        found = self._matching(parts["method"], parts["value"])
+        if parts["at"]:
+            return _reach(_reach(found, self._children, "+"), self._parents, "+")
+        up = _reach(found, self._parents, parts["up"])
+        return up | _reach(found, self._children, parts["down"])
+
+    def _matching(self, method: str | None, value: str) -> set[str]:
+        value = value.replace("\\", "/")
+        is_path = "/" in value or value.endswith((".sql", ".py", ".csv"))
+        method = method or ("path" if is_path else "fqn")
+        if method not in _METHODS:
+            known = ", ".join(f"{name}:" for name in _METHODS)
+            raise UsageError(f"The selector method {method}: is not supported.", f"Use {known}.")
+        spellings = {table.id: _METHODS[method](table) for table in self._tables.values()}
+        pattern = (str(PurePosixPath(value)) if method == "path" else value).lower()
+        known_names = {name for names in spellings.values() for name in names if name}
+        hits = {name for name in known_names if fnmatchcase(name.lower(), pattern)}
+        if not hits:
+            from rapidfuzz import fuzz, process
+
+            nearest = process.extractOne(value, sorted(known_names), scorer=fuzz.ratio)
+            hint = f"The nearest is {nearest[0]!r}." if nearest else f"No table has a {method}."
+            prefix = "" if method == "fqn" else f"{method}:"
+            raise UsageError(f"The selector {prefix + value!r} matches no table.", hint)
+        return {table_id for table_id, names in spellings.items() if not hits.isdisjoint(names)}
+
+
+def _reach(start: set[str], steps: Mapping[str, Sequence[str]], plus: str | None) -> set[str]:
+    """`start` and what lies within the depth written beside a `+`."""
+    found, edge = set(start), start
+    depth = int(plus.strip("+")[:9] or len(steps)) if plus else 0
+    while edge and depth:
+        edge = {step for node in edge for step in steps.get(node, ())} - found
+        found |= edge
+        depth -= 1
+    return found
+
+
+def _dotted(*parts: str) -> list[str]:
+    """`a`, `a.b`, `a.b.c`, and the same without the package that comes first."""
+    return [".".join(parts[start:end]) for start in (0, 1) for end in range(1, len(parts) + 1)]
+
+
+def _names(table: Table) -> list[str]:
+    if table.kind == "source":
+        return [table.name]
+    # A unique_id is "model.package.name", with ".v2" after it for a version.
+    own = table.id.split(".")[2:] or [table.name]
+    folders = table.path.split("/")[1:-1]
+    in_package = f"{table.package}.{own[0]}"
+    return [table.name, own[0], ".".join(own), in_package, *_dotted(table.package, *folders, *own)]
+
+
+def _paths(table: Table) -> list[str]:
+    parts = table.path.split("/")
+    return [parts[-1], *("/".join(parts[:end]) for end in range(1, len(parts) + 1))]
+
+
+def _sources(table: Table) -> list[str]:
+    calls = (ref[1:] for ref in table.refs if ref[0] == "source")
+    return [
+        name
+        for call in calls
+        for name in _dotted(table.package, *call)
+        if name != table.package or name == call[0]
+    ]
+
+
+_METHODS: dict[str, Callable[[Table], Sequence[str]]] = {
+    "fqn": _names,
+    "tag": lambda table: table.tags,
+    "path": _paths,
+    "source": _sources,
+    "package": lambda table: [table.package],
+    "resource_type": lambda table: [table.kind],
+    "config.materialized": lambda table: [table.materialized],
+}

@@ -1,0 +1,69 @@
+"""Words as keyword search sees them, and a plain ranking for short lists of texts."""
+
+import math
+import re
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from Stemmer import Stemmer
+
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
+# Chinese and Japanese have no spaces, so each character counts as a word.
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|\d+")
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        """a about all also an and any are as at be been both but by can did do does each either
+        every find for from give had has have how i if in into is it its many me more most much my
+        no not of on or our please s than that the their them there these they this those to us was
+        we were what when where which who whose with""",
+    )
+)
+_stemmer = Stemmer("english")
+_stemmer_lock = threading.Lock()  # a Stemmer is not safe from several threads
+
+
+def split(text: str) -> list[str]:
+    """Lower-case words without accents, with snake_case and camelCase taken apart."""
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    if not text[1:].islower():
+        text = _HUMP.sub(" ", text)
+    return _WORD.findall(text.lower())
+
+
+@lru_cache(maxsize=50_000)
+def stems(text: str) -> tuple[str, ...]:
+    return tuple(_stem(word) for word in split(text) if word not in _FILLER)
+
+
+def question_stems(question: str) -> frozenset[str]:
+    """With neighbours also run together, so that "zip code" finds `zipcode`."""
+    joined = (_stem(a + b) for a, b in pairwise(split(question)) if a not in _FILLER)
+    return frozenset((*stems(question), *joined))
+
+
+def keyword_scores(question: str, texts: Sequence[str]) -> list[float]:
+    """How well each text matches. A word counts for more the fewer texts hold it."""
+    asked = question_stems(question)
+    shared = [asked.intersection(stems(text)) for text in texts]
+    holders = Counter(stem for found in shared for stem in found)
+    return [
+        math.fsum(math.log(1 + len(texts) / holders[stem]) for stem in found) for found in shared
+    ]
+
+
+def best_first(scores: Sequence[float]) -> list[int]:
+    """Positions by falling score. A tie goes to the earlier."""
+    return sorted(range(len(scores)), key=lambda position: -scores[position])
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(word))

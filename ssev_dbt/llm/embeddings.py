@@ -1,0 +1,145 @@
+"""Sentence embeddings from a small ONNX model, loaded on first use."""
+
+from __future__ import annotations
+
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.progress import SILENT, Progress
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
+
+MODEL = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # cached vectors hold for these weights only
+WEIGHTS, VOCABULARY = "onnx/model_quantized.onnx", "tokenizer.json"
+PROBE_SECONDS = 3
+RETRY_HOURS = 6
+
+
+class Embedder:
+    def __init__(self, progress: Progress = SILENT) -> None:
+        self._progress = progress
+        self._lock = threading.Lock()
+        self._tried = False
+        self._model: _Model | None = None
+
+    @property
+    def loaded(self) -> bool:
+        """Whether the cost of starting the model has been paid already."""
+        return self._model is not None
+
+    def embed(self, texts: Sequence[str]) -> Vectors | None:
+        """One unit row for each of one or more texts, or None if the model can't be had."""
+        model = self._load()
+        if model is None:
+            return None
+        import numpy as np
+
+        # One text a run: the model quantises by batch, so neighbours would change a vector.
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return np.stack(list(pool.map(model.vector, texts)))
+
+    def _load(self) -> _Model | None:
+        with self._lock:
+            if not self._tried:
+                try:
+                    self._model = _Model(_model_folder(self._progress))
+                except SetupError as error:
+                    self._progress.note(f"Matching by keywords alone: {error}")
+                self._tried = True
+            return self._model
+
+
+class _Model:
+    def __init__(self, folder: Path) -> None:
+        # ONNX Runtime reports to Microsoft unless this is set before it is imported.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                tokenizer = pool.submit(_tokenizer, folder / VOCABULARY)
+                self._session = _session(folder / WEIGHTS)
+                self._tokenizer = tokenizer.result()
+        except ImportError as error:
+            message = f"the embedding model can't run ({error})."
+            raise SetupError(message, "Reinstall onnxruntime and tokenizers.") from error
+        except Exception as error:  # both libraries raise bare Exceptions for a damaged file
+            message = "the embedding model's files are damaged."
+            raise SetupError(message, f"Delete {folder.parent.parent} to fetch them.") from error
+
+    def vector(self, text: str) -> Vectors:
+        import numpy as np
+
+        # The model reads 128 tokens at most. A lone surrogate would fail the tokenizer.
+        encoding = self._tokenizer.encode(text[:2000].encode(errors="replace").decode())
+        ids = np.array([encoding.ids[: sum(encoding.attention_mask)]], dtype=np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
+        mean = self._session.run(None, inputs)[0][0].mean(axis=0)
+        unit: Vectors = mean / np.linalg.norm(mean)
+        return unit
+
+
+def _session(path: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # texts run side by side instead
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+
+
+def _tokenizer(path: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(path))
+    # tokenizers 1.0 added this step, and Python 3.10 can install only earlier versions.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+
+
+def _model_folder(progress: Progress) -> Path:
+    # The hub's cache layout is documented, and its client takes 0.1 s to import.
+    from huggingface_hub import constants
+
+    repository = Path(constants.HF_HUB_CACHE, "models--" + MODEL.replace("/", "--"))
+    folder = repository / "snapshots" / REVISION
+    if not all((folder / name).exists() for name in (WEIGHTS, VOCABULARY)):
+        if constants.HF_HUB_OFFLINE:
+            raise SetupError(f"{MODEL} is not on disk.", "Unset HF_HUB_OFFLINE to fetch it.")
+        _download(progress, constants.ENDPOINT)
+    return folder
+
+
+def _download(progress: Progress, endpoint: str) -> None:
+    from platformdirs import user_cache_path
+
+    failures = Cache(user_cache_path("dbt-ssev"))
+    cause = failures.get("embedding-download", endpoint, str, max_age=RETRY_HOURS * 3600)
+    if cause is None:
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+        progress.stage("Fetching the embedding model (23 MB, once)")
+        try:
+            # A download retries for minutes. This asks once.
+            url = hf_hub_url(MODEL, WEIGHTS, revision=REVISION)
+            get_hf_file_metadata(url, timeout=PROBE_SECONDS)
+            for name in (VOCABULARY, WEIGHTS):
+                hf_hub_download(MODEL, name, revision=REVISION)
+            return
+        except Exception as error:  # the client's HTTP library differs by version
+            cause = type(error).__name__  # its text may hold a proxy's password
+            failures.put("embedding-download", endpoint, cause)
+    raise SetupError(
+        f"{MODEL} could not be fetched ({cause}).",
+        f"It is tried again after {RETRY_HOURS} hours, or run: "
+        f"hf download {MODEL} {WEIGHTS} {VOCABULARY} --revision {REVISION}",
+    )
