@@ -1,0 +1,118 @@
+"""The SQL that reads a table's values, in any dialect. It still has to pass the guard."""
+
+from collections.abc import Sequence
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
+
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.sql.dialects import literal, quote
+
+# A word to look for: for each of its positions, the characters that may stand there.
+Spelling = Sequence[str]
+
+_COLUMN_STORES = ("duckdb", "snowflake", "bigquery")
+_REGEX_SEARCH = {
+    "duckdb": "regexp_matches({}, {})",
+    "postgres": "{} ~ {}",
+    "snowflake": "regexp_instr({}, {}) > 0",
+    "bigquery": "regexp_contains({}, {})",
+}
+# Enough of a long value to judge its shape; it is too long to show anyway.
+_READ_LENGTH = 400
+
+
+class ValueProbes:
+    def __init__(self, table: Table, dialect: str) -> None:
+        self.table = table
+        self.dialect = dialect
+        # The most rows that a probe reads: about a second's work.
+        self.scan_rows = 2_000_000 if dialect in _COLUMN_STORES else 200_000
+        self._name = quote(table.name, dialect)
+        self._text = exp.DataType.build("text").sql(dialect)
+
+    def sample(self, columns: Sequence[str], rows: int) -> str:
+        names = ", ".join(map(self._column, columns))
+        return self._portable(f"select {names} from {self._name} limit {rows}")
+
+    def ranges(self, columns: Sequence[str]) -> str:
+        """One row: the count of rows scanned, then each column's least and greatest value."""
+        ends = "".join(f", min(c{n}) as low{n}, max(c{n}) as high{n}" for n in range(len(columns)))
+        scan = self._scan(columns, self.scan_rows)
+        return self._portable(f"select count(*) as scanned{ends} from ({scan}) as part_read")
+
+    def commonest(self, columns: Sequence[str], limit: int) -> str:
+        """Rows of (column's position, value, its count, the column's count of distinct values)."""
+        branches = [
+            f"select {n} as place, {self._value(n)} as found, count(*) as times,"
+            f" count(*) over () as kinds from part_read where c{n} is not null"
+            f" group by c{n} order by times desc, found limit {limit}"
+            for n in range(len(columns))
+        ]
+        return self._union(branches, self._scan(columns, self.scan_rows))
+
+    def containing(self, columns: Sequence[str], words: Sequence[Spelling], limit: int) -> str:
+        """Rows of (column's position, value, characters that none of the words explains)."""
+        branches = []
+        for n in range(len(columns)):
+            text = f"cast(c{n} as {self._text})"
+            explained = " - ".join(
+                f"case when {self._holds(text, [word])} then {len(word)} else 0 end"
+                for word in words
+            )
+            branches.append(
+                f"select {n} as place, {self._value(n)} as found,"
+                f" length({text}) - {explained} as unexplained"
+                f" from part_read where {self._holds(text, words)}"
+                f" group by c{n} order by unexplained, found limit {limit}"
+            )
+        return self._union(branches, self._scan(columns, self.scan_rows * 5))
+
+    def exists(self, column: str, value: str) -> str:
+        """The whole table, compared as the user's own filter would be."""
+        test = f"{self._column(column)} = {literal(value, self.dialect)}"
+        return self._portable(f"select 1 as found from {self._name} where {test} limit 1")
+
+    def _scan(self, columns: Sequence[str], rows: int) -> str:
+        names = ", ".join(f"{self._column(name)} as c{n}" for n, name in enumerate(columns))
+        return f"select {names or '1 as c0'} from {self._name} limit {rows}"
+
+    def _union(self, branches: list[str], scan: str) -> str:
+        parts = (f"select * from ({branch}) as b{n}" for n, branch in enumerate(branches))
+        return self._portable(f"with part_read as ({scan}) " + " union all ".join(parts))
+
+    def _value(self, position: int) -> str:
+        return f"substr(cast(c{position} as {self._text}), 1, {_READ_LENGTH})"
+
+    def _holds(self, text: str, words: Sequence[Spelling]) -> str:
+        classes = ["".join(f"[{chars}]" for chars in word) for word in words]
+        if self.dialect in _REGEX_SEARCH:
+            pattern = literal("|".join(classes), self.dialect)
+            return _REGEX_SEARCH[self.dialect].format(text, pattern)
+        if self.dialect == "sqlite":
+            return " or ".join(f"{text} glob {literal(f'*{c}*', self.dialect)}" for c in classes)
+        plain = ("".join(chars[0] for chars in word) for word in words)
+        return " or ".join(f"lower({text}) like {literal(f'%{p}%', self.dialect)}" for p in plain)
+
+    def _column(self, name: str) -> str:
+        # Qualified, because a bare name that the table shares can mean its whole row.
+        path = name.split(".") if is_field(self.table, name) else [name]
+        return ".".join([self._name, *(quote(part, self.dialect) for part in path)])
+
+    def _portable(self, text: str) -> str:
+        """Other engines may spell LIMIT or SUBSTR in their own way."""
+        if self.dialect in (*_REGEX_SEARCH, "sqlite"):
+            return text
+        return sqlglot.transpile(text, read=self.dialect, write=self.dialect)[0]
+
+
+def is_field(table: Table, name: str) -> bool:
+    """Whether the name is a path into another column, such as `billing.city`."""
+    return "." in name and table.column(name.partition(".")[0]) is not None
+
+
+def dialect_words(dialect: str) -> list[str]:
+    """Its keywords and function names."""
+    rules = Dialect.get_or_raise(dialect)
+    return [*rules.tokenizer_class.KEYWORDS, *rules.parser_class.FUNCTIONS]
