@@ -1,0 +1,3 @@
+select sale_id, amount
+from {{ ref('check_sales') }}
+where sale_id < 0
