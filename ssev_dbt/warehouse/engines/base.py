@@ -1,0 +1,105 @@
+"""What a session needs from an engine. Every method but `rest` runs on the link's threads."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ssev_dbt.core.catalog import Column, Relation, Table
+from ssev_dbt.core.result import Result, Row
+from ssev_dbt.warehouse.budget import Budget
+from ssev_dbt.warehouse.fingerprint_sql import Spelling
+from ssev_dbt.warehouse.job import Job
+from ssev_dbt.warehouse.login import Login
+
+if TYPE_CHECKING:
+    from ssev_dbt.sql.query import Query
+
+TAG = "dbt-ssev"
+Columns = dict[str, tuple[Column, ...]]  # by Table.id
+
+
+@dataclass(frozen=True)
+class Stream:
+    """A running query's rows."""
+
+    names: Sequence[str]
+    types: Sequence[str]
+    rows: Iterator[Row]
+    count: Callable[[int], int]  # of the whole result, given how many rows were read
+    # A query on the warehouse's stored copy of the result, where it keeps one.
+    stored: str | None = None
+
+
+class Engine(ABC):
+    threads = 1  # queries at once on the one login
+    spelling: Spelling | None = None  # None where fingerprints are computed here, from a stream
+
+    def __init__(self, login: Login, seconds: float) -> None:
+        self.login = login
+        self.seconds = seconds
+
+    @abstractmethod
+    def stream(self, sql: str, job: Job, budget: Budget) -> AbstractContextManager[Stream]:
+        """Run one read-only statement, within the limits."""
+
+    @abstractmethod
+    def columns(self, tables: list[Table], job: Job, budget: Budget) -> Columns:
+        """The columns of those of one schema's tables that exist."""
+
+    @abstractmethod
+    def is_lost(self, error: Exception) -> bool:
+        """Whether the connection is at fault, and not the query."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def rest(self) -> None:  # noqa: B027
+        """A session has ended."""
+
+    def message(self, error: Exception) -> str:
+        return str(error)
+
+    def peek(self, query: "Query", table: Table, job: Job, budget: Budget) -> Result | None:
+        """A sample at less than its query's price, where the engine has a way."""
+        return None
+
+    def all_rows(self, sql: str, job: Job, budget: Budget) -> list[Row]:
+        with self.stream(sql, job, budget) as stream:
+            return list(stream.rows)
+
+
+def relation_of(table: Table) -> Relation:
+    assert table.relation is not None  # the session passes on no ephemeral model
+    return table.relation
+
+
+def stored_name(name: str, relation: Relation, fold: Callable[[str], str]) -> str:
+    """A part of a relation's name as the warehouse holds it: folded, unless dbt quotes it."""
+    return name if f'"{name}"' in relation.sql else fold(name)
+
+
+def text(value: str) -> str:
+    """A string literal, for an engine where a backslash is an ordinary character."""
+    return "'" + value.replace("'", "''") + "'"
+
+
+def by_table(
+    tables: list[Table],
+    rows: Iterable[Row],
+    key: Callable[[Relation], str] = lambda relation: relation.identifier.lower(),
+) -> Columns:
+    """Deal rows of (table name as `key` spells it, column name, type) out to their tables."""
+    found: dict[str, list[Column]] = {}
+    for table_name, name, type_name in rows:
+        found.setdefault(table_name, []).append(Column(name, type_name or ""))
+    names = {table.id: key(relation_of(table)) for table in tables}
+    return {table_id: tuple(found[name]) for table_id, name in names.items() if name in found}
+
+
+def fetched(fetch: Callable[[int], Sequence[Any]], job: Job) -> Iterator[Row]:
+    """Rows from a cursor's `fetchmany`, a batch at a time."""
+    while batch := fetch(2048):
+        yield from map(tuple, batch)
+        job.check()

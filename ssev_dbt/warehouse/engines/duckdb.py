@@ -1,0 +1,176 @@
+"""DuckDB, opened read-only, and only while queries run: an open file blocks `dbt run`."""
+
+import copy
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+import duckdb
+from dbt.adapters.duckdb.environments import Environment
+
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.core.errors import QueryFailed, WarehouseError
+from ssev_dbt.warehouse.budget import Budget
+from ssev_dbt.warehouse.engines.base import (
+    Columns,
+    Engine,
+    Stream,
+    by_table,
+    fetched,
+    relation_of,
+    text,
+)
+from ssev_dbt.warehouse.fingerprint_sql import Spelling
+from ssev_dbt.warehouse.job import Job
+from ssev_dbt.warehouse.login import Login
+
+LINGER_SECONDS = 0.05  # so that a burst of queries opens the file once
+LOCK_WAIT_SECONDS = 2.0
+_LOCKED = re.compile(r"Could not set lock|used by another process|different configuration")
+_NOT_A_FILE = re.compile(r":memory:|[a-z][a-z0-9_]+:", re.I)
+
+
+class DuckDB(Engine):
+    threads = 4
+    spelling = Spelling(
+        hash="hash({})",
+        finite="isfinite({})",
+        exact="try_cast({} as decimal(38, 4))",
+        keeps_order=True,
+    )
+
+    def __init__(self, login: Login, seconds: float) -> None:
+        super().__init__(login, seconds)
+        credentials = login.credentials
+        credentials.retries = None  # dbt's retries print, and we wait for a lock ourselves
+        folders = [str(login.path(folder)) for folder in credentials.module_paths or ()]
+        sys.path.extend(folder for folder in folders if folder not in sys.path)  # for plugins
+        self._plugins = Environment.initialize_plugins(credentials)
+        self._database: Any = None
+        self._users = 0
+        self._timer: threading.Timer | None = None
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def stream(self, sql: str, job: Job, budget: Budget) -> Iterator[Stream]:
+        with self._cursor() as cursor, job.interruptible(cursor.interrupt):
+            # A read-only database still lets COPY write a file. PIVOT makes a type of its own.
+            *before, last = cursor.extract_statements(sql)
+            if last.type != duckdb.StatementType.SELECT or any(
+                step.type != duckdb.StatementType.CREATE for step in before
+            ):
+                raise QueryFailed("Only one SELECT statement may run.")
+            cursor.execute(sql)
+            yield Stream(
+                names=[column[0] for column in cursor.description],
+                types=[str(column[1]) for column in cursor.description],
+                rows=fetched(cursor.fetchmany, job),
+                count=lambda _: cursor.execute(f"select count(*) from ({sql}\n)").fetchall()[0][0],
+            )
+
+    def columns(self, tables: list[Table], job: Job, budget: Budget) -> Columns:
+        first = relation_of(tables[0])
+        database = text(first.database) if first.database else "current_database()"
+        sql = f"""
+            select lower(table_name), column_name, data_type from duckdb_columns()
+            where lower(database_name) = lower({database})
+              and lower(schema_name) = lower({text(first.schema)})
+            order by table_oid, column_index"""
+        found = by_table(tables, self.all_rows(sql, job, budget))
+        for table in tables:
+            # A source with an `external_location` is a path or a function call, in no catalog.
+            if re.match(r"'|\w*\(", source := relation_of(table).sql):
+                with suppress(duckdb.Error):
+                    rows = self.all_rows(f"describe select * from {source}", job, budget)
+                    found[table.id] = tuple(Column(row[0], row[1]) for row in rows)
+        return found
+
+    def is_lost(self, error: Exception) -> bool:
+        return isinstance(error, duckdb.FatalException | duckdb.ConnectionException)
+
+    def rest(self) -> None:
+        # MotherDuck has no file to lock, and opening it again would be another login.
+        if not self.login.credentials.is_motherduck_database:
+            self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._database and not self._users:
+                self._database.close()
+                self._database = None
+
+    @contextmanager
+    def _cursor(self) -> Iterator[Any]:
+        with self._lock:
+            if self._timer:
+                self._timer.cancel()
+            self._database = self._database or self._open()
+            self._users += 1
+        try:
+            with closing(self._database.cursor()) as cursor:
+                yield self._prepared(cursor)
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._timer = threading.Timer(LINGER_SECONDS, self.rest)
+                    self._timer.start()
+
+    def _prepared(self, cursor: Any) -> Any:
+        try:
+            # Views over files hold paths that are relative to the project.
+            cursor.execute(
+                f"set file_search_path = {text(str(self.login.project_dir))};"
+                "set enable_progress_bar = false"
+            )
+            return Environment.initialize_cursor(self.login.credentials, cursor, self._plugins)
+        except duckdb.Error as error:
+            raise WarehouseError(
+                f"DuckDB refused the profile's settings: {error}", "Mend profiles.yml."
+            ) from None
+
+    def _open(self) -> Any:
+        deadline = time.monotonic() + min(LOCK_WAIT_SECONDS, self.seconds / 2)
+        while True:
+            try:
+                return Environment.initialize_db(self._read_only_credentials(), self._plugins)
+            except Exception as error:
+                if not _LOCKED.search(str(error)):
+                    raise WarehouseError(
+                        f"Can't open the DuckDB database: {error}", "Check it with `dbt debug`."
+                    ) from None
+                if time.monotonic() > deadline:
+                    raise WarehouseError(
+                        f"Another program has the DuckDB database open for writing: {error}",
+                        "Let `dbt run` finish, or close that program, then run again.",
+                    ) from None
+            time.sleep(0.1)
+
+    def _read_only_credentials(self) -> Any:
+        """The profile, less every file that is not there yet: opening one would create it."""
+        credentials = copy.copy(self.login.credentials)
+        credentials.path = self._located(credentials.path) or ":memory:"
+        if not credentials.path.startswith(":memory:"):
+            options = credentials.config_options or {}
+            credentials.config_options = {**options, "access_mode": "read_only"}
+        credentials.attach = []
+        for attachment in map(copy.copy, self.login.credentials.attach or ()):
+            options = dict(attachment.options or {})
+            options.pop("read_only", None)
+            if (attachment.type or options.get("type") or "duckdb").lower() in ("duckdb", "sqlite"):
+                attachment.path = self._located(attachment.path)
+            if attachment.path and not attachment.path.startswith(":memory:"):
+                attachment.read_only, attachment.options = True, options
+                credentials.attach.append(attachment)
+        return credentials
+
+    def _located(self, path: str) -> str | None:
+        lake = "ducklake:" if path.startswith("ducklake:") else ""
+        if _NOT_A_FILE.match(path.removeprefix(lake)):
+            return path
+        file = self.login.path(path.removeprefix(lake))
+        return f"{lake}{file}" if file.exists() else None

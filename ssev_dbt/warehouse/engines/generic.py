@@ -1,0 +1,95 @@
+"""Any dbt adapter whose handle follows Python's database API. Nothing is ever committed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.warehouse.budget import Budget
+from ssev_dbt.warehouse.engines.base import (
+    Columns,
+    Engine,
+    Stream,
+    by_table,
+    fetched,
+    relation_of,
+    text,
+)
+from ssev_dbt.warehouse.job import Job
+from ssev_dbt.warehouse.login import Login
+
+
+class Generic(Engine):
+    def __init__(self, login: Login, seconds: float) -> None:
+        super().__init__(login, seconds)
+        self.handle = self.connect()
+
+    def connect(self) -> Any:
+        return self.login.open()
+
+    @contextmanager
+    def stream(self, sql: str, job: Job, budget: Budget) -> Iterator[Stream]:
+        cursor = self.handle.cursor()
+        try:
+            with job.interruptible(lambda: self._interrupt(cursor)):
+                cursor.execute(sql)
+                # Some adapters wrap the cursor and leave `fetchmany` out.
+                if hasattr(cursor, "fetchmany"):
+                    rows = fetched(cursor.fetchmany, job)
+                else:
+                    rows = (tuple(row) for row in cursor.fetchall())
+                yield Stream(
+                    names=[column[0] for column in cursor.description],
+                    types=[""] * len(cursor.description),
+                    rows=rows,
+                    count=lambda read: read + sum(1 for _ in rows),
+                )
+        finally:
+            with suppress(Exception):
+                cursor.close()
+            with suppress(Exception):
+                self.handle.rollback()
+
+    def columns(self, tables: list[Table], job: Job, budget: Budget) -> Columns:
+        found: Columns = {}
+        with self._unless_lost(job):
+            found = by_table(tables, self.all_rows(self.columns_sql(tables[0]), job, budget))
+        # Not every engine lists every relation, so ask for the rest by name.
+        for table in tables:
+            if table.id not in found:
+                probe = f"select * from {relation_of(table).sql} where 1 = 0"
+                with self._unless_lost(job), self.stream(probe, job, budget) as stream:
+                    found[table.id] = tuple(Column(name) for name in stream.names)
+        return found
+
+    def columns_sql(self, table: Table) -> str:
+        relation = relation_of(table)
+        # Catalog, schema and name, or only the last two: this keeps dbt's own quoting.
+        prefix = "".join(f"{part}." for part in relation.sql.split(".")[:-2])
+        return f"""
+            select lower(table_name), column_name, data_type from {prefix}information_schema.columns
+            where lower(table_schema) = {text(relation.schema.lower())}
+            order by table_name, ordinal_position"""
+
+    def is_lost(self, error: Exception) -> bool:
+        try:
+            # Drivers share no class for a lost connection, so see whether it still answers.
+            self.handle.cursor().execute("select 1")
+        except Exception:
+            return True
+        return False
+
+    def close(self) -> None:
+        self.handle.close()
+
+    def _interrupt(self, cursor: Any) -> None:
+        own = getattr(cursor, "cancel", None) or getattr(self.handle, "cancel", None)
+        (own or self.login.cancel)()
+
+    @contextmanager
+    def _unless_lost(self, job: Job) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if job.stopped or self.is_lost(error):
+                raise

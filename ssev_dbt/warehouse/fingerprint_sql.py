@@ -1,0 +1,128 @@
+"""The query that computes a fingerprint in the warehouse. `fingerprint` explains the sums."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ssev_dbt.core.result import Row
+from ssev_dbt.warehouse.fingerprint import (
+    MOST_TIDY_NOISE,
+    PHASES,
+    TIDY_FLOATS_END,
+    TIDY_NOISE,
+    Fingerprint,
+    Plan,
+    Sums,
+    frequency,
+)
+from ssev_dbt.warehouse.values import NOISE_AT_ZERO
+
+_KINDS = {
+    "boolean": r"bool(ean)?",
+    "integer": r"u?(tiny|small|big|huge)?int(eger|64)?",
+    "decimal": r"(decimal|(big)?numeric|fixed)(\(.*\))?",
+    "float": r"float(64)?|double|real",
+    "moment": r"date(time)?|timestamp[\w ]*",
+    "json": r"json|record|array|geography",
+}
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How one engine writes each part. `{}` is the operand."""
+
+    hash: str  # text to a 64-bit integer
+    finite: str
+    exact: str  # a number to a decimal with four places
+    float: str = "double"
+    text: str = "varchar"
+    moment: str = "cast({} as timestamp)"
+    json: str = "cast({} as varchar)"
+    total: str = "sum({})"  # must not overflow
+    fence: str = ""  # keeps a subquery's expressions from being computed once for each use
+    keeps_order: bool = False  # of a subquery's rows
+    renames: bool = True  # allows `from (...) as t(a, b)`
+
+
+def fingerprint_sql(
+    sql: str, names: Sequence[str], types: Sequence[str], plan: Plan, spelling: Spelling
+) -> str:
+    if spelling.renames:
+        names = [f"c{position}" for position in range(len(names))]
+        source = f"({sql}\n) as answer({', '.join(names)})"
+    else:
+        names = [f"answer.`{name}`" for name in names]
+        source = f"({sql}\n) as answer"
+    cells, sums = [], []
+    parts, angles = ["''"], []
+    if plan.numbered:
+        cells.append("row_number() over () as place")
+        parts.append(f"cast(place as {spelling.text})")
+    for place, position in enumerate(plan.positions):
+        text, level, untidy = _cell(names[position], _kind(types[position]), spelling)
+        cells.append(spelling.hash.format(f"coalesce('v' || {text}, 'null')") + f" as h{place}")
+        cells += [f"{level} as l{place}", f"{untidy} as u{place}"]
+        wave = f"sum(sin({frequency(0)}e0 * l{place}))"
+        sums += [spelling.total.format(f"h{place}"), wave, f"max(u{place})"]
+        part = f"cast(h{place} as {spelling.text})"
+        if position in plan.loose:
+            part = f"case when l{place} is null then {part} else '' end"
+            angles.append(f"{frequency(place)}e0 * coalesce(l{place}, 0)")
+        parts.append(part)
+    angle = " + ".join([f"mod(row_hash, {PHASES})", *angles]) if angles else "0"
+    row_hash = spelling.hash.format(" || ',' || ".join(parts))
+    return (
+        f"select count(*), {spelling.total.format('row_hash')}, "
+        f"sum(cos({angle})), sum(sin({angle})), {', '.join(sums)}\n"
+        f"from (select *, {row_hash} as row_hash\n"
+        f"from (select {', '.join(cells)}\n"
+        f"from {source}{spelling.fence}) as cells{spelling.fence}) as hashed"
+    )
+
+
+def read_fingerprint(row: Row) -> Fingerprint:
+    count, hashes, cosines, sines, *rest = (value or 0 for value in row)
+    columns = zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+    return Fingerprint(
+        int(count),
+        Sums(int(hashes), complex(cosines, sines)),
+        tuple(Sums(int(total), complex(wave), not untidy) for total, wave, untidy in columns),
+    )
+
+
+def _kind(type_name: str) -> str:
+    return next(
+        (kind for kind, names in _KINDS.items() if re.fullmatch(names, type_name, re.I)), ""
+    )
+
+
+def _cell(name: str, kind: str, spelling: Spelling) -> tuple[str, str, str]:
+    """SQL for a cell's text, its level on the wave's scale, and 1 if it is not tidy."""
+
+    def as_text(value: str) -> str:
+        return f"cast({value} as {spelling.text})"
+
+    if kind == "boolean":
+        name, kind = f"cast({name} as integer)", "integer"
+    if kind not in ("integer", "decimal", "float"):
+        texts = {
+            "moment": as_text(spelling.moment.format(name)),
+            "json": spelling.json.format(name),
+        }
+        return texts.get(kind, as_text(name)), f"cast(null as {spelling.float})", "0"
+    value = f"cast({name} as {spelling.float})"
+    level = f"sign({value}) * ln(1 + 100 * abs({value}))"
+    # A number too large for the decimal type keeps its own text.
+    text = f"coalesce({as_text(spelling.exact.format(name))}, {as_text(name)})"
+    if kind == "integer":
+        return text, level, "0"
+    noise = f"least(greatest(abs({value}) * {TIDY_NOISE}, {NOISE_AT_ZERO}), {MOST_TIDY_NOISE})"
+    untidy = f"abs({value} - round({value} * 10000) / 10000) > {noise}"
+    if kind == "float":
+        untidy = f"abs({value}) >= {TIDY_FLOATS_END} or {untidy}"
+    finite = spelling.finite.format(value)
+    return (
+        f"case when {finite} then {text} else {as_text(value)} end",
+        f"case when {finite} then {level} end",
+        f"case when {finite} and ({untidy}) then 1 else 0 end",
+    )

@@ -1,0 +1,193 @@
+"""One command's view of the warehouse: its own memo, byte budget and running queries."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.errors import QueryFailed, WarehouseError
+from ssev_dbt.core.result import Result
+from ssev_dbt.warehouse.budget import Budget
+from ssev_dbt.warehouse.compare import comparable_columns, same_rows
+from ssev_dbt.warehouse.engines.base import Columns, Engine
+from ssev_dbt.warehouse.fingerprint import Fingerprint, Plan, agree, pairings, streamed
+from ssev_dbt.warehouse.fingerprint_sql import fingerprint_sql, read_fingerprint
+from ssev_dbt.warehouse.job import Job
+from ssev_dbt.warehouse.link import Link
+
+if TYPE_CHECKING:
+    from ssev_dbt.sql.query import Query
+
+HELD_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class _Run:
+    result: Result
+    types: tuple[str, ...]
+    sql: str  # the cheapest query for the same rows
+
+
+class Session:
+    """Safe from several threads. It connects on its first query."""
+
+    def __init__(self, take_link: Callable[[], Link], max_bytes: int) -> None:
+        self.notes: list[str] = []  # for the user: comparisons that could not be finished
+        self._take_link = take_link
+        self._link: Link | None = None
+        self._budget = Budget(max_bytes)
+        self._jobs: dict[Hashable, Job] = {}
+        self._cancelled = False
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.cancel()
+
+    @property
+    def queries(self) -> int:
+        return len(self._jobs)
+
+    @property
+    def bytes_scanned(self) -> int | None:
+        return self._budget.scanned
+
+    def run(self, query: Query) -> Result:
+        return self._run(query).result
+
+    def sample(self, query: Query, table: Table) -> Result:
+        """The query's few rows of `table`, for free where the engine allows."""
+
+        def work(engine: Engine, job: Job) -> Result:
+            peeked = engine.peek(query, table, job, self._budget)
+            return peeked or self._read(query.sql, engine, job).result
+
+        result: Result = self._wait(self._start(("sample", query.sql), work))
+        return result
+
+    def columns(self, tables: Iterable[Table]) -> Columns:
+        """Names and types from metadata, a schema at a time. An unbuilt table is absent."""
+        schemas: dict[tuple[str, str], list[Table]] = {}
+        for table in tables:
+            if relation := table.relation:
+                schemas.setdefault((relation.database, relation.schema), []).append(table)
+
+        def work(group: list[Table], engine: Engine, job: Job) -> Columns:
+            return engine.columns(group, job, self._budget)
+
+        jobs = [
+            self._start(frozenset((it.id, it.relation) for it in group), partial(work, group))
+            for group in schemas.values()
+        ]
+        try:
+            return {key: found for job in jobs for key, found in self._wait(job).items()}
+        except QueryFailed as error:
+            message = f"Can't list the warehouse's columns: {error.message}"
+            hint = "Check that the role may read metadata, or raise --query-timeout."
+            raise WarehouseError(message, hint) from None
+
+    def same(self, a: Query, b: Query, ordered: bool) -> bool:
+        """Whether the whole results hold the same values. False too if that can't be shown."""
+        first, second = self.run(a), self.run(b)
+        if a.sql == b.sql:
+            return True
+        if (first.row_count, len(first.columns)) != (second.row_count, len(second.columns)):
+            return False
+        if first.complete:
+            return same_rows(first, second, ordered, a.order_columns, b.order_columns)
+        try:
+            found = pairings(first, second, partial(self._take, a), partial(self._take, b))
+            return any(not ordered or self._same_order(a, b, *plans) for plans in found)
+        except QueryFailed as error:
+            # A plain failure may quote data, so only our own messages are passed on.
+            cause = "the warehouse refused the query." if type(error) is QueryFailed else str(error)
+            note = (
+                f"Two results of {first.row_count:,} rows could not be compared, "
+                f"so they count as different: {cause}"
+            )
+            with self._lock:
+                if note not in self.notes:
+                    self.notes.append(note)
+            return False
+
+    def cancel(self) -> None:
+        """Stop what runs, and refuse anything more: other threads may not have heard yet."""
+        with self._lock:
+            self._cancelled = True
+            running = [job for job in self._jobs.values() if not job.done.is_set()]
+        if self._link:
+            self._link.stop(running, _cancelled())
+            if self._link.engine:
+                self._link.engine.rest()
+
+    def _same_order(self, a: Query, b: Query, plan_a: Plan, plan_b: Plan) -> bool:
+        """Whether the sort keys of either query read the same, top to bottom, in both results."""
+        partner = plan_b.positions
+        choices = [a.order_columns, [partner.index(key) for key in b.order_columns or ()]]
+        left, right = comparable_columns(self.run(a), self.run(b))
+        for keys in [keys for keys in choices if keys] or [plan_a.positions]:
+            if all(left[key] == right[partner[key]] for key in keys):
+                assert self._link and self._link.engine
+                spelling = self._link.engine.spelling
+                if spelling and not spelling.keeps_order:
+                    return True  # only the held rows can tell
+                ours = Plan(tuple(keys), plan_a.loose, numbered=True)
+                theirs = Plan(tuple(partner[key] for key in keys), plan_b.loose, numbered=True)
+                loose = len(plan_a.loose.intersection(keys))
+                if agree(self._take(a, ours), self._take(b, theirs), loose):
+                    return True
+        return False
+
+    def _take(self, query: Query, plan: Plan) -> Fingerprint:
+        run = self._run(query)
+
+        def work(engine: Engine, job: Job) -> Fingerprint:
+            if engine.spelling is None:
+                with engine.stream(run.sql, job, self._budget) as stream:
+                    return streamed(stream.rows, plan)
+            sql = fingerprint_sql(run.sql, run.result.columns, run.types, plan, engine.spelling)
+            return read_fingerprint(engine.all_rows(sql, job, self._budget)[0])
+
+        fingerprint: Fingerprint = self._wait(self._start((query.sql, plan), work))
+        return fingerprint
+
+    def _run(self, query: Query) -> _Run:
+        run: _Run = self._wait(self._start(query.sql, partial(self._read, query.sql)))
+        return run
+
+    def _read(self, sql: str, engine: Engine, job: Job) -> _Run:
+        with engine.stream(sql, job, self._budget) as stream:
+            rows = tuple(islice(stream.rows, HELD_ROWS + 1))
+            count = len(rows) if len(rows) <= HELD_ROWS else max(stream.count(len(rows)), len(rows))
+        result = Result(tuple(stream.names), rows[:HELD_ROWS], count)
+        return _Run(result, tuple(stream.types), stream.stored or sql)
+
+    def _start(self, key: Hashable, work: Callable[[Engine, Job], Any]) -> Job:
+        with self._lock:
+            job = self._jobs.get(key)
+            # A locked file says nothing about the query, so that is worth another try.
+            if job is None or isinstance(job.error, WarehouseError):
+                if self._cancelled:
+                    raise _cancelled()
+                self._link = self._link or self._take_link()
+                job = self._jobs[key] = Job(work)
+                self._link.submit(job)
+            return job
+
+    def _wait(self, job: Job) -> Any:
+        try:
+            return job.outcome()
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+
+
+def _cancelled() -> WarehouseError:
+    return WarehouseError("The command was cancelled.")

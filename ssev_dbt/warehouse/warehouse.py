@@ -1,0 +1,46 @@
+"""The way in to a dbt target: one login, shared by any number of sessions and threads."""
+
+import threading
+
+from ssev_dbt.core.settings import Connection, Settings
+from ssev_dbt.warehouse.link import Link
+from ssev_dbt.warehouse.session import Session
+
+
+class Warehouse:
+    def __init__(self, connection: Connection, settings: Settings) -> None:
+        self._connection = connection
+        self._settings = settings
+        self._link: Link | None = None
+        self._untried = False  # no session has had the link, so none has seen how its login went
+        self._lock = threading.Lock()
+
+    @property
+    def connected(self) -> bool:
+        link = self._link
+        return link is not None and link.engine is not None and link.failure is None
+
+    def warm(self) -> None:
+        """Load the adapter and log in, in the background. An error surfaces on first use."""
+        with self._lock:
+            self._live_link()
+
+    def session(self) -> Session:
+        return Session(self._take_link, self._settings.max_bytes)
+
+    def close(self) -> None:
+        with self._lock:
+            link, self._link = self._link, None
+        if link:
+            link.close()
+
+    def _take_link(self) -> Link:
+        with self._lock:
+            link = self._live_link()
+            self._untried = False
+            return link
+
+    def _live_link(self) -> Link:
+        if self._link is None or (self._link.failure and not self._untried):
+            self._link, self._untried = Link(self._connection, self._settings), True
+        return self._link
