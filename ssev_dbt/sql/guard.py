@@ -1,0 +1,90 @@
+"""The one gate to the warehouse: a single read-only query over the project's relations."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from sqlglot import exp
+
+from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.errors import Refused
+from ssev_dbt.sql import jinja, splice
+from ssev_dbt.sql.calls import Functions
+from ssev_dbt.sql.mentions import Mention, find_mentions
+from ssev_dbt.sql.names import Names
+from ssev_dbt.sql.parsing import Parsed, parse, readable
+from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.safety import check_fields, check_safe
+
+MAX_INLINED_LENGTH = 1_000_000
+MAX_INLINED_DEPTH = 30
+_POSTGRES_FAMILY = ("postgres", "redshift", "materialize", "risingwave")
+_DBT_CTE_PREFIX = "__dbt__cte__"
+
+
+class Guard:
+    def __init__(self, catalog: Catalog, allow_functions: Iterable[str] = ()) -> None:
+        self.catalog = catalog
+        self._names = Names(catalog)
+        self._functions = Functions(catalog.dialect, allow_functions)
+        self._inlined: dict[str, str] = {}
+
+    def admit(self, text: str) -> Query:
+        """Raises Refused, or Unparsable where the text may be right in another dialect."""
+        with readable(self.catalog.dialect):
+            parsed, mentions = self._inspect(text, by_project_code=False)
+            sql_of = partial(self._sql_of, within=())
+            self._check_size(mentions, ())
+            return Query(
+                text=parsed.text,
+                sql=splice.warehouse_text(parsed, mentions, sql_of),
+                dbt_sql=splice.dbt_text(parsed, mentions, sql_of),
+                short_sql=splice.short_text(parsed, mentions),
+                dialect=parsed.dialect,
+                tables=tuple({mention.table.id: mention.table for mention in mentions}.values()),
+            )
+
+    def _inspect(self, text: str, by_project_code: bool) -> tuple[Parsed, list[Mention]]:
+        parsed = parse(text, self.catalog.dialect)
+        check_safe(parsed, self._functions)
+        for cte in parsed.tree.find_all(exp.CTE):
+            if cte.alias.lower().startswith(_DBT_CTE_PREFIX):
+                raise Refused(f"dbt keeps the name {cte.alias} for itself.", "Rename the CTE.")
+        mentions = find_mentions(parsed, self._names)
+        for mention in mentions:
+            self._names.check_readable(mention.table, by_project_code)
+        if parsed.dialect in _POSTGRES_FAMILY:
+            tables = {mention.table.id: mention.table for mention in mentions}.values()
+            columns = {column.name.lower() for table in tables for column in table.columns}
+            check_fields(parsed, self._functions, columns)
+        return parsed, mentions
+
+    def _sql_of(self, table: Table, within: tuple[str, ...]) -> str:
+        """The table's name in the warehouse, or else its code as a subquery."""
+        if table.relation:
+            return table.relation.sql
+        if table.id not in self._inlined:
+            self._inlined[table.id] = f"(\n{self._inline(table, within)}\n)"
+        return self._inlined[table.id]
+
+    def _inline(self, table: Table, within: tuple[str, ...]) -> str:
+        try:
+            if table.id in within or len(within) >= MAX_INLINED_DEPTH:
+                raise Refused(f"It reads itself, or lies {MAX_INLINED_DEPTH} models deep.")
+            if not jinja.can_inline(table.code):
+                raise Refused("It has no SQL, or Jinja that only dbt can render.")
+            code = jinja.unescape(jinja.without_config(table.code))
+            parsed, mentions = self._inspect(code, by_project_code=True)
+            within = (*within, table.id)
+            self._check_size(mentions, within)
+            return splice.warehouse_text(parsed, mentions, partial(self._sql_of, within=within))
+        except Refused as error:
+            message = f"The model {table.name} can't be inlined. {error.message}"
+            raise Refused(message, "Use other tables.") from error
+
+    def _check_size(self, mentions: list[Mention], within: tuple[str, ...]) -> None:
+        """Models that each read the one before twice would double in size at every step."""
+        if sum(len(self._sql_of(m.table, within)) for m in mentions) > MAX_INLINED_LENGTH:
+            raise Refused(
+                f"With ephemeral models inlined, it is over {MAX_INLINED_LENGTH:,} characters.",
+                "Use fewer of them.",
+            )

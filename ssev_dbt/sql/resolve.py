@@ -1,0 +1,157 @@
+"""A query's tree with every column tied to its source. For use inside this package."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from sqlglot import Dialect, exp
+from sqlglot.optimizer.scope import Scope, traverse_scope
+from sqlglot.schema import MappingSchema
+
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.sql.query import Query
+
+Source = tuple[Table, Column]
+
+
+def resolved(query: Query) -> exp.Expr | None:
+    """A shared copy of the tree: names in lower case and qualified, stars expanded, types set.
+
+    None where sqlglot can't make one. A name that it can't place is left as it is.
+    """
+    return _resolution(query)[0]
+
+
+def scope_of(query: Query, node: exp.Expr) -> Scope | None:
+    """The innermost scope that holds a node of the resolved tree."""
+    scopes = _resolution(query)[1]
+    place: exp.Expr | None = node
+    while place is not None and id(place) not in scopes:
+        place = place.parent
+    return scopes.get(id(place))
+
+
+def source_of(query: Query, column: exp.Column) -> exp.Expr | Scope | None:
+    """The table node or the scope that a column of the resolved tree is qualified by."""
+    scope = scope_of(query, column)
+    while scope and column.table not in scope.sources:
+        scope = scope.parent
+    return scope.sources[column.table] if scope else None
+
+
+def sources(query: Query, column: exp.Column) -> list[Source]:
+    """The stored columns that a column of the resolved tree is, through CTEs and subqueries.
+
+    There is one for each arm of a UNION, and none for a value that is computed on the way.
+    """
+    found: list[Source] = []
+    waiting, seen = [column], {id(column)}
+    while waiting:
+        column = waiting.pop()
+        source = source_of(query, column)
+        if isinstance(source, exp.Table) and (table := query.table_of(source)):
+            stored = table.column(column.name)
+            if stored and (table, stored) not in found:
+                found.append((table, stored))
+        elif isinstance(source, Scope):
+            for output in outputs_named(source.expression, column.name):
+                inner = output.unalias().unnest()
+                if isinstance(inner, exp.Column) and id(inner) not in seen:
+                    seen.add(id(inner))
+                    waiting.append(inner)
+    return found
+
+
+def arms(query: exp.Expr) -> Iterator[exp.Expr]:
+    """The SELECTs of a set operation from left to right, or else the query itself."""
+    waiting = [query]
+    while waiting:
+        node = waiting.pop().unnest()
+        if isinstance(node, exp.SetOperation):
+            waiting += [node.expression, node.this]
+        else:
+            yield node
+
+
+def outputs_named(query: exp.Expr, name: str) -> list[exp.Expr]:
+    """What each arm of a query selects for the output column of this name."""
+    selects = [arm.selects for arm in arms(query) if isinstance(arm, exp.Select)]
+    if any(union.args.get("by_name") for union in query.find_all(exp.Union)):
+        return [out for outputs in selects for out in outputs if out.alias_or_name == name]
+    positions = [
+        i for i, out in enumerate(selects[0] if selects else ()) if out.alias_or_name == name
+    ]
+    return [outputs[i] for outputs in selects for i in positions if i < len(outputs)]
+
+
+def qualified(query: Query, strict: bool = False) -> exp.Expr:
+    """A new qualified tree. Raises whatever sqlglot does; with `strict`, at any unknown name."""
+    from sqlglot.optimizer.qualify import qualify
+
+    tree = query.tree.copy()
+    if query.dialect == "sqlite":
+        _restore_strings(tree, query)
+    return qualify(
+        tree,
+        dialect=caseless(query.dialect),
+        schema=schema_of(query.tables, query.dialect),
+        infer_schema=True if any(not table.columns for table in query.tables) else None,
+        allow_partial_qualification=not strict,
+        validate_qualify_columns=False,
+        quote_identifiers=False,
+    )
+
+
+def schema_of(tables: tuple[Table, ...], dialect: str) -> MappingSchema:
+    mapping: dict[str, object] = {
+        table.name.lower(): {c.name.lower(): data_type(c.type, dialect) for c in table.columns}
+        for table in tables
+        if table.columns
+    }
+    return MappingSchema(mapping, dialect=caseless(dialect), normalize=False)
+
+
+@cache
+def caseless(dialect: str) -> Dialect:
+    """Documented names seldom have the warehouse's case, so we compare them without."""
+    return Dialect.get_or_raise(f"{dialect}, normalization_strategy=case_insensitive")
+
+
+@lru_cache(maxsize=1024)
+def data_type(text: str, dialect: str) -> exp.DataType:
+    try:
+        return exp.DataType.build(text or "unknown", dialect=dialect)
+    except Exception:
+        return exp.DataType.build("unknown")
+
+
+def _resolution(query: Query) -> tuple[exp.Expr | None, dict[int, Scope]]:
+    # Kept on the query, as cached_property would. Threads that race get the first one stored.
+    kept: dict[str, tuple[exp.Expr | None, dict[int, Scope]]] = vars(query)
+    return kept.get("_resolution") or kept.setdefault("_resolution", _resolve(query))
+
+
+def _resolve(query: Query) -> tuple[exp.Expr | None, dict[int, Scope]]:
+    from sqlglot.optimizer.annotate_types import annotate_types
+
+    try:
+        tree = qualified(query)
+        schema = schema_of(query.tables, query.dialect)
+        annotate_types(tree, schema=schema, dialect=caseless(query.dialect))
+        return tree, {id(scope.expression): scope for scope in traverse_scope(tree)}
+    except Exception:  # sqlglot's optimizer raises errors of every kind on SQL that it can't follow
+        return None, {}
+
+
+def _restore_strings(tree: exp.Expr, query: Query) -> None:
+    """SQLite reads "France" as a string where nothing has that name."""
+    if not all(table.columns for table in query.tables):
+        return
+    names = {column.name.lower() for table in query.tables for column in table.columns}
+    for alias in tree.find_all(exp.Alias, exp.TableAlias):
+        given = [alias.alias] if isinstance(alias, exp.Alias) else [c.name for c in alias.columns]
+        names.update(name.lower() for name in given)
+    for column in list(tree.find_all(exp.Column)):
+        start = column.this.meta.get("start")
+        in_quotes = start is not None and query.short_sql[start] == '"'
+        if in_quotes and not column.table and column.name.lower() not in names:
+            column.replace(exp.Literal.string(column.name))
