@@ -20,9 +20,9 @@ def variables_named(text: str) -> set[str]:
 
 
 def load_dotenv(folder: Path) -> None:
-    """Load `.env` as dbt does from 1.12 on: what is set already wins."""
-    path = folder / ".env"
-    if not path.is_file():
+    """Load the nearest `.env`, as dbt does from 1.12 on. What is set already wins."""
+    paths = (parent / ".env" for parent in (folder, *folder.parents))
+    if (path := next(filter(Path.is_file, paths), None)) is None:
         return
     from importlib.metadata import distributions
 

@@ -83,67 +83,11 @@ def evidence_block(evidence: Evidence) -> dict[str, Any]:
 
 def with_evidence(answer: SavedAnswer, evidence: Evidence) -> str:
     """The text of the answer's YAML file with this evidence. Other lines stay as they are."""
-    import yaml
+    from ssev_dbt.project.yaml_edit import with_block
 
-    text = read_text(answer.yaml_path, newline="")
-    try:
-        key, value, in_flow = _locate(text, answer)
-    except (yaml.YAMLError, LookupError) as error:
-        raise UsageError(
-            f"The evidence of {answer.name} is not written out in {answer.yaml_path}.",
-            "Put it under the entry's own `config.meta.ssev`, with no YAML merge.",
-        ) from error
-    stored = yaml.safe_load(yaml.serialize(value))
-    unknown = {k: v for k, v in stored.items() if k not in Evidence.__struct_fields__}
-    block = evidence_block(evidence) | unknown
-    lines = _dump({"ssev": block}, in_flow).rstrip("\n").split("\n")
-    if in_flow:
-        lines = [lines[0][1:-1]]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    new = (newline + " " * key.start_mark.column).join(lines)
-    # A block's end mark lies past the comments that follow it, and its last value's doesn't.
-    last = value
-    while not isinstance(last, yaml.ScalarNode) and not last.flow_style:
-        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
-    end = len(text[: last.end_mark.index].rstrip())
-    return text[: key.start_mark.index] + new + text[end:]
-
-
-def _dump(value: Any, flow: bool) -> str:
-    import yaml
-
-    class Dumper(yaml.SafeDumper):
-        def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-            super().increase_indent(flow, False)
-
-        def represent_str(self, data: str) -> yaml.ScalarNode:
-            # One line each, so that indenting the block can't change a value.
-            style = None if data.isprintable() else '"'
-            return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-    Dumper.add_representer(str, Dumper.represent_str)
-    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
-    return str(yaml.dump(value, Dumper=Dumper, default_flow_style=flow, **options))
-
-
-def _locate(text: str, answer: SavedAnswer) -> tuple[Any, Any, bool]:
-    """The YAML nodes of the `ssev` key and its value, and whether they sit inside braces."""
-    import yaml
-
-    def pairs(node: Any) -> dict[str, Any]:
-        is_mapping = isinstance(node, yaml.MappingNode)
-        return {str(key.value): (key, value) for key, value in node.value} if is_mapping else {}
-
-    section = pairs(yaml.compose(text, yaml.SafeLoader))[_SECTIONS[answer.kind]][1]
-    for entry in map(pairs, section.value):
-        if "name" in entry and entry["name"][1].value == answer.name:
-            config = pairs(entry["config"][1]) if "config" in entry else {}
-            for holder in (config, entry):
-                if "meta" in holder and "ssev" in (meta := pairs(holder["meta"][1])):
-                    key, value = meta["ssev"]
-                    if value.start_mark.index > key.start_mark.index:  # else it is an alias
-                        return key, value, bool(holder["meta"][1].flow_style)
-    raise LookupError(answer.name)
+    section = _SECTIONS[answer.kind]
+    block = evidence_block(evidence)
+    return with_block(answer.yaml_path, section, answer.name, block, Evidence.__struct_fields__)
 
 
 def _entries(project: Project, files: dict[str, Mark]) -> dict[str, list[_Entry]]:

@@ -55,13 +55,16 @@ class Layout:
     def __init__(self, root: Path, cli_vars: dict[str, Any]) -> None:
         self.root = root
         self.file = root / PROJECT_FILE
-        self._vars = cli_vars
         try:
             self._settings = read_yaml(self.file)
+            shared = read_yaml(root / "vars.yml") if (root / "vars.yml").is_file() else None
         except UsageError as error:
             raise SetupError(error.message, error.hint) from error
         if not isinstance(self._settings, dict) or not self._settings.get("name"):
             raise SetupError(f"{self.file} gives no project name.", "Add `name:` to it.")
+        found = shared.get("vars") if isinstance(shared, dict) else None
+        self.file_vars: dict[str, Any] = found if isinstance(found, dict) else {}  # dbt 1.12's
+        self._vars = self.file_vars | cli_vars
         self.name = str(self.get("name"))
 
     def get(self, key: str) -> Any:

@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from ssev_dbt.core.files import read_text
-from ssev_dbt.project.environment import variables_named
+from ssev_dbt.project.environment import variables_named, version_of
 from ssev_dbt.project.layout import PROJECT_FILE, SETTINGS_FILES, Layout
 from ssev_dbt.project.nodes import Manifest
 from ssev_dbt.project.profiles import Target
@@ -119,9 +119,13 @@ class Provenance:
     def _same_flags(self, root: Layout, target: Target, cli_vars: dict[str, Any]) -> bool:
         profiles = [target.profile, *[""] * (target.profile == root.get("profile"))]
         targets = [target.name, *[""] * target.is_default]
-        fixed = [pprint.pformat(cli_vars)]
-        version = [self.manifest.metadata.dbt_version]
-        hashes = (_sha("\0".join(parts)) for parts in product(fixed, profiles, targets, version))
+        rest = [self.manifest.metadata.dbt_version]
+        if root.file_vars and version_of(rest[0]) >= (1, 12):
+            rest.append(pprint.pformat(root.file_vars))
+        hashes = (
+            _sha("\0".join((pprint.pformat(cli_vars), profile, name, *rest)))
+            for profile, name in product(profiles, targets)
+        )
         return self.state.state_check.vars_hash.checksum in hashes
 
     def _same_environment(self, root: Layout) -> bool:

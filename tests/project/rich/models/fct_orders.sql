@@ -1,0 +1,1 @@
+{{ config(alias='orders') }} select * from {{ source('raw', 'orders') }}

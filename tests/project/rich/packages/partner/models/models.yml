@@ -1,0 +1,4 @@
+version: 2
+models:
+  - {name: regions, config: {access: public}}
+  - {name: rates, config: {access: public}}
