@@ -9,6 +9,8 @@ import os
 import signal
 import sys
 import threading
+import time
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TextIO
@@ -22,9 +24,11 @@ from ssev_dbt.llm.failures import SHORTEN_PROMPT
 from ssev_dbt.llm.stopping import finished, looping
 from ssev_dbt.llm.weights import QUANTISATION, Weights
 
+mistralrs: Any = import_module("mistralrs")  # its type stubs reject its own documented calls
+
 REPLY_TOKENS = 1024
 LEAST_ROOM = 128  # for a reply, and for the marks that the chat template adds
-CACHED_PROMPTS = 3  # each can take a gigabyte
+CACHED_PROMPTS = 4  # each can take a gigabyte
 
 
 class Events(Progress):
@@ -48,15 +52,13 @@ class Events(Progress):
 
 class Engine:
     def __init__(self, name: str, progress: Progress) -> None:
-        from mistralrs import Runner, Which
-
         self._progress = progress
         self.name, folder = Weights(version("mistralrs"), _quantise, progress).get(name)
         progress.stage(f"Loading {self.name}")
         shards = [str(shard) for shard in sorted(folder.glob("*.uqff"))]
         try:
-            self._runner = Runner(
-                Which.Plain(model_id=str(folder), from_uqff=shards),
+            self._runner = mistralrs.Runner(
+                mistralrs.Which.Plain(model_id=str(folder), from_uqff=shards),
                 max_seqs=1,
                 prefix_cache_n=CACHED_PROMPTS,
                 token_source="none",
@@ -68,8 +70,6 @@ class Engine:
             ) from None
 
     def complete(self, messages: Messages, max_tokens: int | None) -> Completion:
-        from mistralrs import ChatCompletionRequest
-
         read = self._count("\n".join(message["content"] for message in messages))
         window = self._runner.max_sequence_length()
         if read + LEAST_ROOM > window:
@@ -77,38 +77,46 @@ class Engine:
                 f"The prompt has {read:,} tokens, and {self.name} takes {window:,} with its reply.",
                 SHORTEN_PROMPT,
             )
-        request = ChatCompletionRequest(
+        # The engine caches a prompt only when its reply ends, and we may not wait for that.
+        began = time.monotonic()
+        read = self._send(messages, 1, stream=False).usage.prompt_tokens
+        primed = time.monotonic()
+        text, enough, cut_off = "", None, False
+        for chunk in self._send(messages, max_tokens or REPLY_TOKENS, stream=True):
+            text += chunk.choices[0].delta.content or ""
+            cut_off = chunk.choices[0].finish_reason == "length" or looping(text)
+            if (enough := finished(text)) or cut_off:
+                break
+        written = self._count(text)
+        self._progress.trace(
+            "model",
+            f"read {read} tokens in {primed - began:.1f} s, "
+            f"wrote {written} in {time.monotonic() - primed:.1f} s",
+        )
+        if cut_off and not enough:
+            return Completion("", read, written, cut_off=True)
+        return Completion(enough or text, read, written)
+
+    def _send(self, messages: Messages, max_tokens: int, stream: bool) -> Any:
+        request = mistralrs.ChatCompletionRequest(
             model="default",
             messages=messages,
-            max_tokens=max_tokens or REPLY_TOKENS,
+            max_tokens=max_tokens,
             temperature=0.0,
             top_k=1,
             repetition_penalty=1.0,  # SQL repeats its names, whatever the model's defaults say
             enable_thinking=False,
-            stream=True,
+            stream=stream,
         )
-        text, cut_off = "", False
-        for chunk in self._runner.send_chat_completion_request(request):
-            text += chunk.choices[0].delta.content or ""
-            cut_off = chunk.choices[0].finish_reason == "length" or looping(text)
-            if usage := chunk.usage:
-                read = usage.prompt_tokens
-                speed = f"{usage.total_prompt_time_sec:.1f} s reading"
-                self._progress.trace("model", f"{speed}, {usage.avg_compl_tok_per_sec:.1f} tok/s")
-            if (enough := finished(text)) or cut_off:
-                written = self._count(text)
-                return Completion(enough or "", read, written, cut_off=not enough)
-        return Completion(text, read, self._count(text))
+        return self._runner.send_chat_completion_request(request)
 
     def _count(self, text: str) -> int:
         return len(self._runner.tokenize_text(text, False, None)) if text else 0
 
 
 def _quantise(source: Path, target: Path) -> None:
-    from mistralrs import Runner, Which
-
-    which = Which.Plain(model_id=str(source), write_uqff=str(target / "model.uqff"))
-    Runner(which, in_situ_quant=QUANTISATION, token_source="none")
+    which = mistralrs.Which.Plain(model_id=str(source), write_uqff=str(target / "model.uqff"))
+    mistralrs.Runner(which, in_situ_quant=QUANTISATION, token_source="none")
 
 
 def _first_line(error: BaseException) -> str:

@@ -22,7 +22,8 @@ _LABEL = re.compile(
 )
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _NOTHING = re.compile(
-    r"\W*(?:none|n/?a|nothing|not applicable|no|(?:there (?:is|are) )?no (?:\w+ )?(?:assum|ambig)\w+)"
+    r"\W*(?:none|n/?a|nothing|not applicable|no"
+    r"|(?:there (?:is|are) )?no (?:\w+ )?(?:assum|ambig)\w+)"
     r"(?: (?:is|are|was|were|made|needed|required|necessary|identified|found|here))*"
     r"\W*(?:$|[.|(;—–]| -)|\W*$|term \| reading taken",
     re.IGNORECASE,
@@ -57,10 +58,12 @@ def read_reply(text: str) -> Reply:
         parts = [piece for part in parts for piece in _unfenced(part)]
     prose = "\n".join(p.text.strip() for p in parts if p.language != "sql" and p.text.strip())
     remarks = _remarks(prose)
-    if "not" in remarks:  # any SQL beside it is a stand-in for data that isn't there
+    sql = _answer(parts)
+    # SQL beside a reason is a stand-in for data that isn't there. A bare label is only an echo.
+    if remarks.get("not") or ("not" in remarks and not sql):
         return Reply(prose=prose, explanation=" ".join(remarks["not"]), unanswerable=True)
     return Reply(
-        sql=_answer(parts),
+        sql=sql,
         prose=prose,
         explanation=" ".join(remarks.get("exp", ()))[:MAX_REMARK_CHARS],
         assumptions=tuple(remarks.get("ass", ())),
@@ -126,7 +129,8 @@ def _unfenced(block: Block) -> Iterator[Block]:
 
 def _answer(parts: list[Block]) -> str | None:
     """The last query, as drafts come first, unless the words before one rank it."""
-    ranked, lead_in = [], ""
+    ranked: list[tuple[tuple[bool, bool, int], str]] = []
+    lead_in = ""
     for part in parts:
         if part.language == "sql":
             aside = bool(ranked and _ASIDE.search(lead_in) and not _FINAL.search(lead_in))
@@ -156,7 +160,7 @@ def _remarks(prose: str) -> dict[str, list[str]]:
             continue
         said = "".join(c for c in " ".join(said.split()) if c.isprintable()).replace("**", "")
         said = said[:MAX_REMARK_CHARS].strip()
-        if kind == "not" and not said:
+        if kind == "not" and said.strip("<>.").lower() in ("", "reason"):
             found.setdefault(kind, [])
         elif not _NOTHING.match(said):
             remarks = found.setdefault(kind, [])

@@ -9,12 +9,14 @@ _ENDS = r"[ \t]*(?:;|$)"
 # Each opener needs enough of its grammar to set it apart from a sentence with the same first word.
 _OPENER = re.compile(
     rf"""select\b(?!:)
-    | with\s+(?:recursive\s+)?{_NAME}\s*(?:\([^()]{{0,2000}}\)\s*)?as\s*(?:not\s+)?(?:materialized\s*)?\(
+    | with\s+(?:recursive\s+)?{_NAME}\s*(?:\([^()]{{0,2000}}\)\s*)?
+        as\s*(?:not\s+)?(?:materialized\s*)?\(
     | from\s+{_TARGET}(?:\s+(?:select|where|limit|group\s+by|order\s+by)\b|{_ENDS})
     | values\s*\( | (?:un)?pivot\s+{_TARGET}\s+on\b | \{{[{{%\#]
     | (?:insert|merge|replace)\s+(?:or\s+\w+\s+|overwrite\s+)?into\s | delete\s+from\s
     | update\s+{_TARGET}\s+(?:(?:as\s+)?\w+\s+)?set\s
-    | (?:create|drop|alter|truncate)\s+(?:(?:or|replace|temp|temporary|materialized|unique)\s+){{0,4}}{_OBJECT}
+    | (?:create|drop|alter|truncate)\s+
+        (?:(?:or|replace|temp|temporary|materialized|unique)\s+){{0,4}}{_OBJECT}
     | (?:grant|revoke)\s+(?:all|select|insert|update|delete|usage)\b
     | copy\s+(?:\(|into\s|{_TARGET}\s+(?:to|from)\s) | (?:attach|export|import)\s+(?:'|database\s)
     | set\s+{_TARGET}\s*= | (?:call|pragma)\s+{_TARGET}\s*[(=]

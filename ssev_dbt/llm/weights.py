@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -117,9 +118,9 @@ def _unavailable(name: str, error: Exception) -> ModelError:
 
 
 def _bar(label: str, progress: Progress) -> Any:
-    from huggingface_hub.utils.tqdm import tqdm
+    tqdm: Any = import_module("huggingface_hub.utils").tqdm
 
-    class Bar(tqdm):
+    class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             # The client keeps two bars of bytes. Only that of bytes written has an exact total.
             self.shown = kwargs.get("unit") == "B" and "transfer" not in kwargs.get("name", "")

@@ -176,6 +176,12 @@ def test_not_in_project(text):
     assert (reply.unanswerable, reply.sql, reply.explanation) == (True, None, "no salaries")
 
 
+@pytest.mark.parametrize("line", ["NOT IN PROJECT", "NOT IN PROJECT: reason"])
+def test_an_echo_of_the_instructions_does_not_void_a_query(line):
+    assert read_reply(f"```sql\n{Q}\n```\n{line}").sql == Q
+    assert read_reply(line).unanswerable
+
+
 def test_prose_leaves_out_thinking_and_sql():
     assert read_reply(f"<think>hm</think>Here.\n```sql\n{Q}\n```\nDone.").prose == "Here.\nDone."
 
