@@ -81,6 +81,13 @@ def evidence_block(evidence: Evidence) -> dict[str, Any]:
     return block
 
 
+def dump_yaml(value: Any) -> str:
+    """YAML in the style of dbt's docs: blocks, indented lists and no anchors."""
+    from ssev_dbt.project.yaml_edit import dump
+
+    return dump(value)
+
+
 def with_evidence(answer: SavedAnswer, evidence: Evidence) -> str:
     """The text of the answer's YAML file with this evidence. Other lines stay as they are."""
     from ssev_dbt.project.yaml_edit import with_block

@@ -112,8 +112,9 @@ def _add_test(found: dict[str, Declared], test: Node, names: Names) -> None:
         # A value that is still Jinja is unknown, so the list would be incomplete.
         if not any("{{" in text for text in texts):
             table.accepted[key[0].lower()] = texts
-    elif name == "relationships" and (to := names.resolve(str(arguments.get("to")), parents)):
-        if to_columns := _key(arguments.get("field")):
+    elif name == "relationships":
+        to = names.resolve(str(arguments.get("to")), parents)
+        if to and (to_columns := _key(arguments.get("field"))):
             table.foreign.append(ForeignKey(key, to, to_columns))
 
 

@@ -100,12 +100,19 @@ class Layout:
         return settings | self.files(*_FOLDERS)
 
 
-def _walk(folder: str, prefix: str) -> Iterator[tuple[str, Mark]]:
+def last_build(target_path: Path) -> Mark | None:
+    """Of the newest SQL that dbt ran to build something. `compile` and `show` leave none."""
+    # Generic tests leave theirs in folders that are named after YAML files.
+    return max((mark for _, mark in _walk(str(target_path / "run"), "", YAML)), default=None)
+
+
+def _walk(folder: str, prefix: str, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, Mark]]:
     # This runs over every file on every question, and pathlib would take several times as long.
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                yield from _walk(entry.path, f"{prefix}{entry.name}/")
+                if not entry.name.endswith(skip):
+                    yield from _walk(entry.path, f"{prefix}{entry.name}/", skip)
             elif entry.name.lower().endswith(_ENDINGS) and entry.name[0] not in ".#~":
                 try:
                     status = entry.stat()

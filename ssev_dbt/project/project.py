@@ -15,7 +15,7 @@ from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import Connection, DbtOptions
 from ssev_dbt.project.environment import dbt_variable, load_dotenv, parse_vars, version_of
 from ssev_dbt.project.freshness import Freshness
-from ssev_dbt.project.layout import Layout, Mark, find_root, mark
+from ssev_dbt.project.layout import Layout, Mark, find_root, last_build, mark
 from ssev_dbt.project.nodes import Manifest, read_manifest
 from ssev_dbt.project.profiles import Target, find_target, secrets_of
 from ssev_dbt.project.provenance import read_parse_state
@@ -84,9 +84,9 @@ class Project:
 
     def connection(self) -> Connection:
         target = self._target()
-        # A dbt run, or any write to a DuckDB file, may have changed tables and their values.
+        # A write to a DuckDB file, or else a dbt run, may have changed tables and their values.
         data_file = self.root / target.data_file if target.data_file else None
-        writes = mark(self.target_path / "run_results.json"), data_file and mark(data_file)
+        writes = mark(data_file) if data_file else last_build(self.target_path)
         return Connection(
             adapter=target.adapter,
             project_dir=str(self.root),
@@ -94,6 +94,7 @@ class Project:
             profile=target.profile,
             target=target.name,
             vars=self._options.vars,
+            identity=digest(target.stamp, data_file),
             stamp=digest(target.stamp, data_file, writes),
         )
 
@@ -133,6 +134,19 @@ class Project:
             self.cache.put("summary", repr(seen), _summarise(manifest))
             self._latest = stamp, catalog
             return catalog
+
+    def production(self) -> Catalog | None:
+        """The catalog of the state that we defer to, if we do."""
+        if self.defer_state is None:
+            return None
+        path = self.defer_state / "manifest.json"
+        stamp = digest(path, mark(path))
+        catalog: Catalog | None = self.cache.get("production", stamp, Catalog)
+        if catalog is None:
+            from ssev_dbt.project.manifest import read_catalog
+
+            self.cache.put("production", stamp, catalog := read_catalog(path))
+        return catalog
 
     def names(self) -> dict[str, str]:
         """Every node name in use, in lower case, with its file's path from the project's root."""
@@ -220,6 +234,11 @@ class Project:
             raise UsageError("--defer needs a state to defer to.", hint)
         if not (self.root / given / "manifest.json").is_file():
             raise UsageError(f"There is no manifest.json in {self.root / given}.", hint)
+        if (self.root / given).resolve() == self.target_path.resolve():
+            message = (
+                f"--state is dbt's target folder, {self.target_path}, which a parse overwrites."
+            )
+            raise UsageError(message, "Copy production's manifest.json to another folder.")
         return self.root / given
 
     @contextmanager

@@ -7,6 +7,7 @@ does. That file is internal to dbt, so whatever we can't confirm in it counts ag
 import hashlib
 import os
 import pprint
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations, product
@@ -158,7 +159,9 @@ def _sha(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _checksums(path: Path) -> tuple[str, str]:
-    # Some versions of dbt strip a file before they hash it.
+def _checksums(path: Path) -> Iterator[str]:
+    """Versions of dbt differ in what they do to a file's white space before they hash it."""
     text = path.read_bytes().decode()
-    return _sha(text), _sha(text.strip())
+    return map(
+        _sha, (text.strip(), text, " ".join(text.split()), text.strip().replace("\r\n", "\n"))
+    )

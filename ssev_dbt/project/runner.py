@@ -15,6 +15,10 @@ MAX_MESSAGE = 1500
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|^\d\d:\d\d:\d\d(?:\.\d+)? +", re.MULTILINE)
 _TROUBLE = re.compile(r"^.*(?:error\b|^Traceback)", re.IGNORECASE | re.MULTILINE)
 
+_TRAILER = re.compile(
+    r"^ +0: |^=+ Execution Summary", re.MULTILINE
+)  # dbt 2's backtrace and sign-off
+
 
 def find_dbt() -> str:
     beside = os.pathsep.join((str(Path(sys.executable).parent), sysconfig.get_path("scripts")))
@@ -64,4 +68,4 @@ def _cause(output: str, secrets: set[str]) -> str:
     before, crashed, trace = cause.partition("Traceback (most recent call last):")
     if crashed:
         cause = before.strip() or trace.strip().rpartition("\n")[2]
-    return " ".join(cause.split())[:MAX_MESSAGE]
+    return " ".join(_TRAILER.split(cause)[0].split())[:MAX_MESSAGE]

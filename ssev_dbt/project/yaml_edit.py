@@ -13,6 +13,9 @@ class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # One line each, so that indenting the block can't change a value.
         style = None if data.isprintable() else '"'
@@ -20,6 +23,11 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def dump(value: Any, in_braces: bool = False) -> str:
+    options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
+    return str(yaml.dump(value, Dumper=_Dumper, default_flow_style=in_braces, **options))
 
 
 def with_block(
@@ -31,8 +39,7 @@ def with_block(
         key, value, in_braces = _locate(text, section, name)
         stored = yaml.safe_load(yaml.serialize(value))
         merged = {"ssev": block | {k: v for k, v in stored.items() if k not in known}}
-        options: dict[str, Any] = {"allow_unicode": True, "sort_keys": False, "width": 10**9}
-        dumped = yaml.dump(merged, Dumper=_Dumper, default_flow_style=in_braces, **options).strip()
+        dumped = dump(merged, in_braces).strip()
         newline = ("\r\n" if "\r\n" in text else "\n") + " " * key.start_mark.column
         new = dumped[1:-1] if in_braces else dumped.replace("\n", newline)
         edited: str = text[: key.start_mark.index] + new + text[_end(text, value) :]

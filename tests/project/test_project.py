@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from unittest import mock
@@ -91,8 +92,12 @@ def test_the_stamp_follows_the_data_and_not_the_password(root, monkeypatch):
     assert project_at(root).connection().stamp == first
     monkeypatch.setenv("HOST", "b")
     second = project_at(root).connection().stamp
-    write(root / "target/run_results.json", "{}")
+    identity = project_at(root).connection().identity
+    write(root / "target/run/n/models/tests.yml/unique_m_id.sql", "select 1")
+    assert project_at(root).connection().stamp == second
+    write(root / "target/run/n/models/m.sql", "create table m")
     assert len({first, second, project_at(root).connection().stamp}) == 3
+    assert project_at(root).connection().identity == identity
 
 
 @pytest.mark.parametrize(
@@ -117,11 +122,15 @@ def test_a_broken_profile_is_not_quoted(root):
     assert "hunter2" not in str(caught.value)
 
 
-def test_defer(root, monkeypatch):
+def test_defer(root, rich, monkeypatch):
     with pytest.raises(UsageError, match="--defer needs a state"):
         project_at(root, defer=True)
-    write(root / "prod/manifest.json", "{}")
-    assert project_at(root, state="prod").defer_state is None
+    for folder in ("prod", "target"):
+        shutil.copytree(rich / "target", root / folder)
+    with pytest.raises(UsageError, match="which a parse overwrites"):
+        project_at(root, defer=True, state="target")
+    assert "model.rich.lines" in project_at(root, defer=True, state="prod").production().by_id
+    assert project_at(root, state="prod").production() is None
     monkeypatch.setenv("DBT_DEFER", "true")
     assert project_at(root, state="prod").defer_state == root / "prod"
     assert project_at(root, state="prod", defer=False).defer_state is None
