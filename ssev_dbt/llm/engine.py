@@ -78,12 +78,15 @@ class Engine:
                 SHORTEN_PROMPT,
             )
         # The engine caches a prompt only when its reply ends, and we may not wait for that.
+        # It takes no exact match from that cache, so the primer ends a little differently.
+        primer = [*messages[:-1], {**messages[-1], "content": messages[-1]["content"] + " ."}]
         began = time.monotonic()
-        read = self._send(messages, 1, stream=False).usage.prompt_tokens
+        read = self._send(primer, 1, stream=False).usage.prompt_tokens
         primed = time.monotonic()
         text, enough, cut_off = "", None, False
         for chunk in self._send(messages, max_tokens or REPLY_TOKENS, stream=True):
             text += chunk.choices[0].delta.content or ""
+            read = chunk.usage.prompt_tokens if chunk.usage else read
             cut_off = chunk.choices[0].finish_reason == "length" or looping(text)
             if (enough := finished(text)) or cut_off:
                 break
