@@ -1,7 +1,9 @@
 """One command's allowance of bytes, on an engine that bills for them."""
 
+from __future__ import annotations
+
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -16,51 +18,63 @@ class Claim:
 
 
 class Budget:
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self, limit: int, whole: Budget | None = None, share: float = 1) -> None:
         self.scanned: int | None = None  # None on an engine that doesn't count bytes
+        self._limit = limit
+        self._share = share
+        self._chain: list[Budget] = [self, *(whole._chain if whole else ())]
         self._billed = 0
         self._claimed = 0  # by jobs that still run
-        self._settled = threading.Condition()
+        self._settled: threading.Condition = whole._settled if whole else threading.Condition()
+
+    def part(self, share: float) -> Budget:
+        """A share of this budget. What it spends is spent here too."""
+        return Budget(self._limit, self, self._share * share)
 
     def open(self, profile_cap: int | None) -> None:
         with self._settled:
-            self.limit = min(self.limit, profile_cap or self.limit)
-            self.scanned = self.scanned or 0
+            for budget in self._chain:
+                budget._limit = min(budget._limit, profile_cap or budget._limit)
+                budget.scanned = budget.scanned or 0
 
     @contextmanager
-    def claim(self, estimate: int, margin: int, share: float = 1) -> Iterator[Claim]:
+    def claim(self, estimate: int, margin: int, check: Callable[[], None]) -> Iterator[Claim]:
         """Set bytes aside for one job, so that jobs at once can't pass the limit between them.
 
         An estimate of 0 may mean "unknown" (external tables), so that job gets all that is left.
-        No job gets more than its `share` of the whole limit.
         """
-        most = int(self.limit * share)
-        wanted = min(estimate + margin, most) if estimate else most
         with self._settled:
-            self._settled.wait_for(
-                lambda: not self._claimed or self._billed + self._claimed + wanted <= self.limit
-            )
-            claim = Claim(min(wanted, self.limit - self._billed - self._claimed))
-            if claim.allowed < max(estimate, 1):
-                raise self.refusal(f"would scan {_size(estimate)}", claim.allowed)
-            self._claimed += claim.allowed
+            while True:
+                left = min(int(it._limit * it._share) - it._billed for it in self._chain)
+                if left < max(estimate, 1):
+                    raise self.refusal(f"would scan {_size(estimate)}", left)
+                claim = Claim(min(estimate + margin, left) if estimate else left)
+                if all(it._has_room(claim.allowed) for it in self._chain):
+                    break
+                self._settled.wait(0.1)
+                check()
+            for budget in self._chain:
+                budget._claimed += claim.allowed
         try:
             yield claim
         finally:
             with self._settled:
-                self._claimed -= claim.allowed
-                self._billed += claim.billed
-                self.scanned = (self.scanned or 0) + claim.scanned
+                for budget in self._chain:
+                    budget._claimed -= claim.allowed
+                    budget._billed += claim.billed
+                    budget.scanned = (budget.scanned or 0) + claim.scanned
                 self._settled.notify_all()
 
     def refusal(self, need: str, allowed: int) -> OverBudget:
         return OverBudget(
             f"The query {need}, and can have {_size(max(allowed, 0))} "
-            f"of this command's budget of {_size(self.limit)}.",
+            f"of this command's budget of {_size(self._limit)}.",
             "Filter on the partition column or read fewer columns. The budget is the lower of "
             "max_bytes in ssev.yml and maximum_bytes_billed in the profile.",
         )
+
+    def _has_room(self, count: int) -> bool:
+        return self._billed + self._claimed + count <= self._limit * self._share
 
 
 def _size(count: int) -> str:

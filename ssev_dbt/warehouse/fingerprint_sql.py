@@ -23,7 +23,7 @@ _KINDS = {
     "decimal": r"(decimal|(big)?numeric|fixed)(\(.*\))?",
     "float": r"float(64)?|double|real",
     "moment": r"date(time)?|timestamp[\w ]*",
-    "json": r"json|record|array|geography",
+    "json": r"json|record|struct|array|variant|object|map|bytes|geography",
 }
 
 
@@ -44,15 +44,14 @@ class Spelling:
     renames: bool = True  # allows `from (...) as t(a, b)`
 
 
-def fingerprint_sql(
-    sql: str, names: Sequence[str], types: Sequence[str], plan: Plan, spelling: Spelling
-) -> str:
+def fingerprint_sql(sql: str, types: Sequence[str], plan: Plan, spelling: Spelling) -> str:
+    # The query's own column names may be missing or repeated.
+    names = [f"c{position}" for position in range(len(types))]
     if spelling.renames:
-        names = [f"c{position}" for position in range(len(names))]
         source = f"({sql}\n) as answer({', '.join(names)})"
     else:
-        names = [f"answer.`{name}`" for name in names]
-        source = f"({sql}\n) as answer"
+        header = ", ".join(f"null as {name}" for name in names)
+        source = f"(select {header} from unnest([1]) where false union all ({sql}\n)) as answer"
     cells, sums = [], []
     parts, angles = ["''"], []
     if plan.numbered:

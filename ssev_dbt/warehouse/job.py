@@ -11,13 +11,16 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ssev_dbt.core.errors import SsevError
+from ssev_dbt.warehouse.budget import Budget
 
 GRACE_SECONDS = 5.0  # for a query to end once it is told to
 
 
 class Job:
-    def __init__(self, work: Callable[..., Any]) -> None:
+    def __init__(self, work: Callable[..., Any], seconds: float, budget: Budget) -> None:
         self.work = work  # takes the engine and this job
+        self.seconds = seconds  # from when it starts: a wait for its turn doesn't count
+        self.budget = budget
         self.stopped: SsevError | None = None
         self.error: SsevError | None = None
         self.done = threading.Event()

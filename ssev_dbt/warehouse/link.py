@@ -6,7 +6,7 @@ from importlib import import_module
 from queue import SimpleQueue
 
 from ssev_dbt.core.errors import QueryFailed, SsevError, TimedOut, WarehouseError
-from ssev_dbt.core.settings import Connection, Settings
+from ssev_dbt.core.settings import Connection
 from ssev_dbt.warehouse.engines.base import Engine
 from ssev_dbt.warehouse.job import GRACE_SECONDS, Job
 from ssev_dbt.warehouse.login import Login
@@ -25,11 +25,10 @@ class Link:
     """Logs in at once, in the background. After a failure it stays failed, so that many threads
     can't turn one wrong password into a locked account."""
 
-    def __init__(self, connection: Connection, settings: Settings) -> None:
+    def __init__(self, connection: Connection) -> None:
         self.engine: Engine | None = None
         self.failure: SsevError | None = None
         self._connection = connection
-        self._settings = settings
         self._redactor = Redactor()
         self._queue: SimpleQueue[Job | None] = SimpleQueue()
         self._unfinished: set[Job] = set()
@@ -98,7 +97,7 @@ class Link:
         login = Login(self._connection, self._redactor)
         name = _ENGINES.get(self._connection.adapter, "Generic")
         module = import_module(f"ssev_dbt.warehouse.engines.{name.lower()}")
-        engine: Engine = getattr(module, name)(login, self._settings.query_timeout)
+        engine: Engine = getattr(module, name)(login)
         return engine
 
     def _serve(self, engine: Engine) -> None:
@@ -111,10 +110,10 @@ class Link:
 
     def _run(self, engine: Engine, job: Job) -> None:
         late = TimedOut(
-            f"The query ran past the time limit of {engine.seconds:g} s and was cancelled.",
+            f"The query ran past the time limit of {job.seconds:g} s and was cancelled.",
             "Make it cheaper, or raise --query-timeout.",
         )
-        timer = threading.Timer(engine.seconds, self.stop, [[job], late])
+        timer = threading.Timer(job.seconds, self.stop, [[job], late])
         timer.daemon = True
         timer.start()
         try:

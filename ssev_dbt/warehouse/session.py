@@ -30,20 +30,21 @@ HELD_ROWS = 10_000
 class _Run:
     result: Result
     types: tuple[str, ...]
-    sql: str  # the cheapest query for the same rows
 
 
 class Session:
     """Safe from several threads. It connects on its first query."""
 
-    def __init__(self, take_link: Callable[[], Link], max_bytes: int) -> None:
+    def __init__(self, take_link: Callable[[], Link], seconds: float, budget: Budget) -> None:
         self.notes: list[str] = []  # for the user: comparisons that could not be finished
         self._take_link = take_link
         self._link: Link | None = None
-        self._budget = Budget(max_bytes)
+        self._seconds = seconds
+        self._budget = budget
+        self._asides: list[Session] = []
         self._jobs: dict[Hashable, Job] = {}
         self._cancelled = False
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
     def __enter__(self) -> Session:
         return self
@@ -53,21 +54,28 @@ class Session:
 
     @property
     def queries(self) -> int:
-        return len(self._jobs)
+        return len(self._jobs) + sum(aside.queries for aside in self._asides)
 
     @property
     def bytes_scanned(self) -> int | None:
         return self._budget.scanned
 
+    def aside(self, seconds: float, share: float) -> Session:
+        """A session for optional work, with a shorter time limit and a share of our budget."""
+        aside = Session(self._own_link, min(seconds, self._seconds), self._budget.part(share))
+        with self._lock:
+            aside._cancelled = self._cancelled
+            self._asides.append(aside)
+        return aside
+
     def run(self, query: Query) -> Result:
         return self._run(query).result
 
     def sample(self, query: Query, table: Table) -> Result:
-        """The query's few rows of `table`, for free where the engine allows."""
+        """The query's few rows of the columns that `table` lists, for free where the engine allows."""
 
         def work(engine: Engine, job: Job) -> Result:
-            peeked = engine.peek(query, table, job, self._budget)
-            return peeked or self._read(query.sql, engine, job).result
+            return engine.peek(table, job) or self._read(query.sql, engine, job).result
 
         result: Result = self._wait(self._start(("sample", query.sql), work))
         return result
@@ -80,7 +88,7 @@ class Session:
                 schemas.setdefault((relation.database, relation.schema), []).append(table)
 
         def work(group: list[Table], engine: Engine, job: Job) -> Columns:
-            return engine.columns(group, job, self._budget)
+            return engine.columns(group, job)
 
         jobs = [
             self._start(frozenset((it.id, it.relation) for it in group), partial(work, group))
@@ -122,6 +130,10 @@ class Session:
         with self._lock:
             self._cancelled = True
             running = [job for job in self._jobs.values() if not job.done.is_set()]
+        for job in running:
+            job.stop(_cancelled())  # first, or a waiting job would take a stopped one's turn
+        for aside in self._asides:
+            aside.cancel()
         if self._link:
             self._link.stop(running, _cancelled())
             if self._link.engine:
@@ -134,9 +146,8 @@ class Session:
         left, right = comparable_columns(self.run(a), self.run(b))
         for keys in [keys for keys in choices if keys] or [plan_a.positions]:
             if all(left[key] == right[partner[key]] for key in keys):
-                assert self._link and self._link.engine
-                spelling = self._link.engine.spelling
-                if spelling and not spelling.keeps_order:
+                engine = self._own_link().engine
+                if engine and engine.spelling and not engine.spelling.keeps_order:
                     return True  # only the held rows can tell
                 ours = Plan(tuple(keys), plan_a.loose, numbered=True)
                 theirs = Plan(tuple(partner[key] for key in keys), plan_b.loose, numbered=True)
@@ -150,10 +161,10 @@ class Session:
 
         def work(engine: Engine, job: Job) -> Fingerprint:
             if engine.spelling is None:
-                with engine.stream(run.sql, job, self._budget) as stream:
+                with engine.stream(query.sql, job) as stream:
                     return streamed(stream.rows, plan)
-            sql = fingerprint_sql(run.sql, run.result.columns, run.types, plan, engine.spelling)
-            return read_fingerprint(engine.all_rows(sql, job, self._budget)[0])
+            sql = fingerprint_sql(query.sql, run.types, plan, engine.spelling)
+            return read_fingerprint(engine.all_rows(sql, job)[0])
 
         fingerprint: Fingerprint = self._wait(self._start((query.sql, plan), work))
         return fingerprint
@@ -163,11 +174,11 @@ class Session:
         return run
 
     def _read(self, sql: str, engine: Engine, job: Job) -> _Run:
-        with engine.stream(sql, job, self._budget) as stream:
+        with engine.stream(sql, job) as stream:
             rows = tuple(islice(stream.rows, HELD_ROWS + 1))
             count = len(rows) if len(rows) <= HELD_ROWS else max(stream.count(len(rows)), len(rows))
         result = Result(tuple(stream.names), rows[:HELD_ROWS], count)
-        return _Run(result, tuple(stream.types), stream.stored or sql)
+        return _Run(result, tuple(stream.types))
 
     def _start(self, key: Hashable, work: Callable[[Engine, Job], Any]) -> Job:
         with self._lock:
@@ -176,10 +187,15 @@ class Session:
             if job is None or isinstance(job.error, WarehouseError):
                 if self._cancelled:
                     raise _cancelled()
-                self._link = self._link or self._take_link()
-                job = self._jobs[key] = Job(work)
-                self._link.submit(job)
+                job = self._jobs[key] = Job(work, self._seconds, self._budget)
+                self._own_link().submit(job)
             return job
+
+    def _own_link(self) -> Link:
+        """One link for the session's life: only the next session logs in again."""
+        with self._lock:
+            self._link = self._link or self._take_link()
+            return self._link
 
     def _wait(self, job: Job) -> Any:
         try:

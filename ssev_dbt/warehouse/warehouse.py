@@ -3,6 +3,7 @@
 import threading
 
 from ssev_dbt.core.settings import Connection, Settings
+from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.link import Link
 from ssev_dbt.warehouse.session import Session
 
@@ -26,7 +27,9 @@ class Warehouse:
             self._live_link()
 
     def session(self) -> Session:
-        return Session(self._take_link, self._settings.max_bytes)
+        return Session(
+            self._take_link, self._settings.query_timeout, Budget(self._settings.max_bytes)
+        )
 
     def close(self) -> None:
         with self._lock:
@@ -42,5 +45,5 @@ class Warehouse:
 
     def _live_link(self) -> Link:
         if self._link is None or (self._link.failure and not self._untried):
-            self._link, self._untried = Link(self._connection, self._settings), True
+            self._link, self._untried = Link(self._connection), True
         return self._link

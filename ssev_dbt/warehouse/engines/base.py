@@ -4,17 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ssev_dbt.core.catalog import Column, Relation, Table
 from ssev_dbt.core.result import Result, Row
-from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
-
-if TYPE_CHECKING:
-    from ssev_dbt.sql.query import Query
 
 TAG = "dbt-ssev"
 Columns = dict[str, tuple[Column, ...]]  # by Table.id
@@ -28,24 +24,21 @@ class Stream:
     types: Sequence[str]
     rows: Iterator[Row]
     count: Callable[[int], int]  # of the whole result, given how many rows were read
-    # A query on the warehouse's stored copy of the result, where it keeps one.
-    stored: str | None = None
 
 
 class Engine(ABC):
     threads = 1  # queries at once on the one login
     spelling: Spelling | None = None  # None where fingerprints are computed here, from a stream
 
-    def __init__(self, login: Login, seconds: float) -> None:
+    def __init__(self, login: Login) -> None:
         self.login = login
-        self.seconds = seconds
 
     @abstractmethod
-    def stream(self, sql: str, job: Job, budget: Budget) -> AbstractContextManager[Stream]:
+    def stream(self, sql: str, job: Job) -> AbstractContextManager[Stream]:
         """Run one read-only statement, within the limits."""
 
     @abstractmethod
-    def columns(self, tables: list[Table], job: Job, budget: Budget) -> Columns:
+    def columns(self, tables: list[Table], job: Job) -> Columns:
         """The columns of those of one schema's tables that exist."""
 
     @abstractmethod
@@ -61,12 +54,12 @@ class Engine(ABC):
     def message(self, error: Exception) -> str:
         return str(error)
 
-    def peek(self, query: "Query", table: Table, job: Job, budget: Budget) -> Result | None:
-        """A sample at less than its query's price, where the engine has a way."""
+    def peek(self, table: Table, job: Job) -> Result | None:
+        """A few rows of the table's listed columns, where the engine gives them for free."""
         return None
 
-    def all_rows(self, sql: str, job: Job, budget: Budget) -> list[Row]:
-        with self.stream(sql, job, budget) as stream:
+    def all_rows(self, sql: str, job: Job) -> list[Row]:
+        with self.stream(sql, job) as stream:
             return list(stream.rows)
 
 

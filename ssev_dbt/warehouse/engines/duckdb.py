@@ -14,7 +14,6 @@ from dbt.adapters.duckdb.environments import Environment
 
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import QueryFailed, WarehouseError
-from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.engines.base import (
     Columns,
     Engine,
@@ -31,6 +30,8 @@ from ssev_dbt.warehouse.login import Login
 LINGER_SECONDS = 0.05  # so that a burst of queries opens the file once
 LOCK_WAIT_SECONDS = 2.0
 _LOCKED = re.compile(r"Could not set lock|used by another process|different configuration")
+# A PIVOT makes a type of its own before it selects, which each version reports differently.
+_ONE_QUERY = (["SELECT"], ["MULTI"], ["CREATE", "SELECT"], ["CREATE", "CREATE", "SELECT"])
 _NOT_A_FILE = re.compile(r":memory:|[a-z][a-z0-9_]+:", re.I)
 
 
@@ -43,8 +44,8 @@ class DuckDB(Engine):
         keeps_order=True,
     )
 
-    def __init__(self, login: Login, seconds: float) -> None:
-        super().__init__(login, seconds)
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
         credentials = login.credentials
         credentials.retries = None  # dbt's retries print, and we wait for a lock ourselves
         folders = [str(login.path(folder)) for folder in credentials.module_paths or ()]
@@ -56,13 +57,10 @@ class DuckDB(Engine):
         self._lock = threading.Lock()
 
     @contextmanager
-    def stream(self, sql: str, job: Job, budget: Budget) -> Iterator[Stream]:
-        with self._cursor() as cursor, job.interruptible(cursor.interrupt):
-            # A read-only database still lets COPY write a file. PIVOT makes a type of its own.
-            *before, last = cursor.extract_statements(sql)
-            if last.type != duckdb.StatementType.SELECT or any(
-                step.type != duckdb.StatementType.CREATE for step in before
-            ):
+    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+        with self._cursor(job) as cursor, job.interruptible(cursor.interrupt):
+            # A read-only database still lets COPY write a file.
+            if [step.type.name for step in cursor.extract_statements(sql)] not in _ONE_QUERY:
                 raise QueryFailed("Only one SELECT statement may run.")
             cursor.execute(sql)
             yield Stream(
@@ -72,7 +70,7 @@ class DuckDB(Engine):
                 count=lambda _: cursor.execute(f"select count(*) from ({sql}\n)").fetchall()[0][0],
             )
 
-    def columns(self, tables: list[Table], job: Job, budget: Budget) -> Columns:
+    def columns(self, tables: list[Table], job: Job) -> Columns:
         first = relation_of(tables[0])
         database = text(first.database) if first.database else "current_database()"
         sql = f"""
@@ -80,12 +78,12 @@ class DuckDB(Engine):
             where lower(database_name) = lower({database})
               and lower(schema_name) = lower({text(first.schema)})
             order by table_oid, column_index"""
-        found = by_table(tables, self.all_rows(sql, job, budget))
+        found = by_table(tables, self.all_rows(sql, job))
         for table in tables:
             # A source with an `external_location` is a path or a function call, in no catalog.
             if re.match(r"'|\w*\(", source := relation_of(table).sql):
                 with suppress(duckdb.Error):
-                    rows = self.all_rows(f"describe select * from {source}", job, budget)
+                    rows = self.all_rows(f"describe select * from {source}", job)
                     found[table.id] = tuple(Column(row[0], row[1]) for row in rows)
         return found
 
@@ -104,11 +102,11 @@ class DuckDB(Engine):
                 self._database = None
 
     @contextmanager
-    def _cursor(self) -> Iterator[Any]:
+    def _cursor(self, job: Job) -> Iterator[Any]:
         with self._lock:
             if self._timer:
                 self._timer.cancel()
-            self._database = self._database or self._open()
+            self._database = self._database or self._open(job)
             self._users += 1
         try:
             with closing(self._database.cursor()) as cursor:
@@ -133,8 +131,8 @@ class DuckDB(Engine):
                 f"DuckDB refused the profile's settings: {error}", "Mend profiles.yml."
             ) from None
 
-    def _open(self) -> Any:
-        deadline = time.monotonic() + min(LOCK_WAIT_SECONDS, self.seconds / 2)
+    def _open(self, job: Job) -> Any:
+        deadline = time.monotonic() + min(LOCK_WAIT_SECONDS, job.seconds / 2)
         while True:
             try:
                 return Environment.initialize_db(self._read_only_credentials(), self._plugins)
@@ -149,6 +147,7 @@ class DuckDB(Engine):
                         "Let `dbt run` finish, or close that program, then run again.",
                     ) from None
             time.sleep(0.1)
+            job.check()
 
     def _read_only_credentials(self) -> Any:
         """The profile, less every file that is not there yet: opening one would create it."""

@@ -5,7 +5,6 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ssev_dbt.core.catalog import Column, Table
-from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.engines.base import (
     Columns,
     Engine,
@@ -20,15 +19,15 @@ from ssev_dbt.warehouse.login import Login
 
 
 class Generic(Engine):
-    def __init__(self, login: Login, seconds: float) -> None:
-        super().__init__(login, seconds)
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
         self.handle = self.connect()
 
     def connect(self) -> Any:
         return self.login.open()
 
     @contextmanager
-    def stream(self, sql: str, job: Job, budget: Budget) -> Iterator[Stream]:
+    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
         cursor = self.handle.cursor()
         try:
             with job.interruptible(lambda: self._interrupt(cursor)):
@@ -50,15 +49,15 @@ class Generic(Engine):
             with suppress(Exception):
                 self.handle.rollback()
 
-    def columns(self, tables: list[Table], job: Job, budget: Budget) -> Columns:
+    def columns(self, tables: list[Table], job: Job) -> Columns:
         found: Columns = {}
         with self._unless_lost(job):
-            found = by_table(tables, self.all_rows(self.columns_sql(tables[0]), job, budget))
+            found = by_table(tables, self.all_rows(self.columns_sql(tables[0]), job))
         # Not every engine lists every relation, so ask for the rest by name.
         for table in tables:
             if table.id not in found:
                 probe = f"select * from {relation_of(table).sql} where 1 = 0"
-                with self._unless_lost(job), self.stream(probe, job, budget) as stream:
+                with self._unless_lost(job), self.stream(probe, job) as stream:
                     found[table.id] = tuple(Column(name) for name in stream.names)
         return found
 

@@ -7,7 +7,6 @@ from typing import Any
 import psycopg2
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
@@ -44,14 +43,14 @@ class Postgres(Engine):
         keeps_order=True,
     )
 
-    def __init__(self, login: Login, seconds: float) -> None:
-        super().__init__(login, seconds)
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
         if login.credentials.application_name == "dbt":
             login.credentials.application_name = TAG
         self._connect()
 
     @contextmanager
-    def stream(self, sql: str, job: Job, budget: Budget) -> Iterator[Stream]:
+    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
         with self._transaction(job) as cursor:
             # The brackets make a second statement a syntax error.
             cursor.execute(f"declare answer no scroll cursor for ({sql}\n)")
@@ -75,7 +74,7 @@ class Postgres(Engine):
                 count=count,
             )
 
-    def columns(self, tables: list[Table], job: Job, budget: Budget) -> Columns:
+    def columns(self, tables: list[Table], job: Job) -> Columns:
         first = relation_of(tables[0])
         # information_schema leaves out materialized views.
         sql = f"""
@@ -87,7 +86,7 @@ class Postgres(Engine):
               and c.relkind in ('r', 'p', 'v', 'm', 'f') and a.attnum > 0 and not a.attisdropped
               and has_column_privilege(c.oid, a.attnum, 'select')
             order by c.oid, a.attnum"""
-        rows = self.all_rows(sql, job, budget)
+        rows = self.all_rows(sql, job)
         return by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.lower))
 
     def is_lost(self, error: Exception) -> bool:
@@ -107,12 +106,9 @@ class Postgres(Engine):
         handle = self.login.open()
         handle.commit()  # or our first rollback would undo the profile's `role`
         handle.set_session(readonly=True, autocommit=False)
-        # Local settings, because a pooler may hand this connection to someone else. The server's
-        # timeout is a little after ours: it is for when we are no longer there to cancel.
-        self._limits = f"""
-            set local statement_timeout = {int(self.seconds * 1000) + 1000};
-            set local standard_conforming_strings = on;
-            set local cursor_tuple_fraction = 1;"""
+        # Local settings, because a pooler may hand this connection to someone else.
+        self._limits = "set local standard_conforming_strings = on;"
+        self._limits += "set local cursor_tuple_fraction = 1;"
         with suppress(psycopg2.Error):  # needs Postgres 14, and not on Windows
             notice_a_drop = "set local client_connection_check_interval = 500;"
             handle.cursor().execute(notice_a_drop)
@@ -122,12 +118,14 @@ class Postgres(Engine):
 
     @contextmanager
     def _transaction(self, job: Job) -> Iterator[Any]:
+        # A little after our own limit: it is for when we are no longer there to cancel.
+        timeout = f"set local statement_timeout = {int(job.seconds * 1000) + 1000}"
         try:
-            self._handle.cursor().execute(self._limits)
+            self._handle.cursor().execute(self._limits + timeout)
         except psycopg2.Error:  # it was dropped while idle, so no work is lost
             self._handle.close()
             self._connect()
-            self._handle.cursor().execute(self._limits)
+            self._handle.cursor().execute(self._limits + timeout)
         try:
             with job.interruptible(self._handle.cancel):
                 yield self._handle.cursor()

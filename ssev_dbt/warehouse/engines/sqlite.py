@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.engines.base import Stream, relation_of, text
 from ssev_dbt.warehouse.engines.generic import Generic
 from ssev_dbt.warehouse.job import Job
@@ -33,11 +32,11 @@ class SQLite(Generic):
         return handle
 
     @contextmanager
-    def stream(self, sql: str, job: Job, budget: Budget) -> Iterator[Stream]:
+    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
         if self._files != self._existing_files():  # dbt has built a schema, which is a new file
             self.handle.close()
             self.handle = self.connect()
-        with super().stream(sql, job, budget) as stream:
+        with super().stream(sql, job) as stream:
             yield stream
 
     def columns_sql(self, table: Table) -> str:

@@ -1,0 +1,130 @@
+"""Snowflake: one tagged statement a call on the raw cursor, timed out at both ends."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from snowflake.connector import errors
+from snowflake.connector.constants import FIELD_ID_TO_NAME
+
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.result import Row
+from ssev_dbt.warehouse.engines.base import (
+    TAG,
+    Columns,
+    Engine,
+    Stream,
+    by_table,
+    fetched,
+    relation_of,
+    stored_name,
+    text,
+)
+from ssev_dbt.warehouse.fingerprint_sql import Spelling
+from ssev_dbt.warehouse.job import Job
+from ssev_dbt.warehouse.login import Login
+
+_SEMI_STRUCTURED = ("VARIANT", "OBJECT", "ARRAY", "MAP")
+_NO_SUCH_OBJECT = (2003, 2043)
+_NO_WAREHOUSE = 606
+_SESSION_ERRORS = range(390_000, 391_000)  # a token has expired, or the session is gone
+
+
+class Snowflake(Engine):
+    threads = 4
+    spelling = Spelling(
+        hash="hash({})",
+        finite="abs({}) < cast('inf' as double)",  # here NaN is greater than infinity
+        exact="cast({} as number(38, 4))",
+        moment="cast(cast({} as timestamp_ltz) as timestamp_ntz)",
+        json="cast(cast({} as variant) as varchar)",
+    )
+
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
+        # A team's own tag may feed its cost reports, so it is left as it is.
+        login.credentials.query_tag = login.credentials.query_tag or TAG
+        self._handle = login.open()
+
+    @contextmanager
+    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+        # A little after our own limit: these are for when we are no longer there to cancel.
+        seconds = math.ceil(job.seconds) + 1
+        with self._handle.cursor() as cursor, job.interruptible(lambda: self._abort(cursor, sql)):
+            try:
+                cursor.execute(
+                    sql,
+                    num_statements=1,
+                    timeout=seconds,
+                    _statement_params={"STATEMENT_TIMEOUT_IN_SECONDS": seconds},
+                )
+            except Exception as error:
+                if self.is_lost(error):  # the query may have arrived, and still run
+                    with suppress(Exception):
+                        self._abort(cursor, sql)
+                raise
+            types = [FIELD_ID_TO_NAME[column.type_code] for column in cursor.description]
+            rows = fetched(cursor.fetchmany, job)
+            yield Stream(
+                names=[column.name for column in cursor.description],
+                types=types,
+                rows=(_decoded(row, types) for row in rows),
+                count=lambda _: int(cursor.rowcount),
+            )
+
+    def columns(self, tables: list[Table], job: Job) -> Columns:
+        first = relation_of(tables[0])
+        database = stored_name(first.database, first, str.upper).replace('"', '""')
+        schema = stored_name(first.schema, first, str.upper).replace("\\", "\\\\")
+        # SHOW COLUMNS would need no warehouse, but it stops at 10,000 rows.
+        sql = f"""
+            select table_name, column_name,
+                case when data_type = 'NUMBER'
+                    then 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
+                    else data_type end
+            from "{database}".information_schema.columns
+            where table_schema = {text(schema)}
+            order by table_name, ordinal_position"""
+        try:
+            rows = self.all_rows(sql, job)
+        except errors.ProgrammingError as error:
+            if error.errno not in _NO_SUCH_OBJECT:
+                raise
+            return {}
+        return by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.upper))
+
+    def is_lost(self, error: Exception) -> bool:
+        number = getattr(error, "errno", None)
+        if self._handle.is_closed() or number == _NO_WAREHOUSE or number in _SESSION_ERRORS:
+            return True
+        # The connector reports whatever the server says of a statement as one of these.
+        of_query = (errors.ProgrammingError, errors.IntegrityError, errors.DataError)
+        if isinstance(error, of_query) or "Failed to convert" in str(error):
+            return False
+        return isinstance(error, errors.Error | OSError)
+
+    def close(self) -> None:
+        self._handle.close(retry=False)
+
+    def _abort(self, cursor: Any, sql: str) -> None:
+        # What the connector's own timeout calls. The public ways need the query's ID, which
+        # comes only with the result, or stop every query of the login.
+        if cursor._request_id:
+            self._handle._cancel_query(sql, cursor._request_id)
+
+
+def _decoded(row: Row, types: list[str]) -> Row:
+    """The connector gives a VARIANT as JSON text, in which `"a"` would not equal `a`."""
+    return tuple(
+        _parsed(cell) if kind in _SEMI_STRUCTURED and isinstance(cell, str) else cell
+        for cell, kind in zip(row, types, strict=True)
+    )
+
+
+def _parsed(cell: str) -> Any:
+    try:
+        return json.loads(cell)
+    except ValueError:  # a NULL in an array is written `undefined`
+        return cell
