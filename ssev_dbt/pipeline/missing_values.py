@@ -1,0 +1,71 @@
+"""What to say of a filter value that no row holds, and whether a repair could help."""
+
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from ssev_dbt.context.folding import fold
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.filters import Filter
+
+_SLIP = 80  # how alike, in percent, two spellings of one value are
+_LISTED = 12
+
+
+def missing_value(
+    found: Filter, tables: Sequence[Table], question: str, nearest: Sequence[str], personal: bool
+) -> Finding | None:
+    column = f"{found.table.name}.{found.column.name}"
+    accepted = () if personal else found.column.accepted_values
+    others = [value for value in dict.fromkeys([*nearest, *accepted]) if value != found.value]
+    alike = [value for value in others if _alike(found.value, value)]
+    declared = found.value in found.column.accepted_values
+    if declared:  # "returned" is not a misspelling of another accepted value
+        alike = [value for value in alike if value not in accepted]
+        if not found.keeps and not alike:
+            return None  # leaving out a valid value that has no rows yet does no harm
+
+    message = f"No row of {column} {'matches' if found.probe else 'holds'} '{found.value}'."
+    if shown := alike or ([] if declared else list(nearest)):
+        message += f" The nearest that {'exist' if shown[1:] else 'exists'}: {_listed(shown[:3])}."
+
+    asked_for = f" {fold(found.value)} " in f" {fold(question)} "
+    if alike:
+        hint = f"Use {_listed(alike[:3])} if that is the same thing. Never swap in another value."
+    elif home := _declared_elsewhere(found, tables):
+        hint = f"'{found.value}' is a value of {home}. Filter on that column if it is meant."
+    elif asked_for and found.value.strip("%") not in question:
+        hint = "Spell the value as the question does, or compare in lower case."
+    elif asked_for or declared or personal:
+        hint = ""  # the honest answer is that there is none
+    elif others:
+        hint = (
+            f"Its values include {_listed(others[:_LISTED])}. Use one only if it is what is meant."
+        )
+    else:
+        hint = "Check the column, and how it spells its values."
+    subject = column.lower() if personal else f"{column.lower()}={found.value}"
+    return Finding("missing_value", message, hint, subject)
+
+
+def _alike(wanted: str, held: str) -> bool:
+    """Whether one text may be another's spelling. Other digits always mean another thing."""
+    one, other = fold(wanted), fold(held)
+    if [char for char in one if char.isdigit()] != [char for char in other if char.isdigit()]:
+        return False
+    return fuzz.ratio(one, other) >= _SLIP or bool(one and f" {one}" in f" {other}")
+
+
+def _declared_elsewhere(found: Filter, tables: Sequence[Table]) -> str:
+    homes = (
+        f"{table.name}.{column.name}"
+        for table in tables
+        for column in table.columns
+        if found.value in column.accepted_values and column.name != found.column.name
+    )
+    return next(homes, "")
+
+
+def _listed(values: Sequence[str]) -> str:
+    return ", ".join(f"'{value}'" for value in values)

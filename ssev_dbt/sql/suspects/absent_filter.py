@@ -1,0 +1,102 @@
+"""A value that the question names and the query never uses."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
+from ssev_dbt.sql.words import entity, singular, words
+
+_QUOTED = re.compile(r"""(?<!\w)(?:'([^']{2,60})'|"([^"]{2,60})"|[“‘]([^”’]{2,60})[”’])(?!\w)""")
+_YEAR = re.compile(
+    r"\b(?:in|for|of|during|since|from|after|before|until|between|year|q[1-4]|(?:jan|feb|mar|apr|"
+    r"may|jun|jul|aug|sep|oct|nov|dec)[a-z]*),? ((?:19|20)\d\d)\b(?![.,]\d)"
+)
+# A quoted word after these is a name or an example, not a value to filter on.
+_NOT_A_FILTER = re.compile(r"\b(?:as|format|e\.g\.|example|column|label+ed|call it|alias),? *$")
+# Accepted values that a question uses as ordinary words: "orders placed last week".
+_EVERYDAY = frozenset(
+    "all any and are both created false first for high last low made new none not one ordered "  # noqa: SIM905
+    "other per placed same sold the top total true yes".split()
+)
+_PREPOSITIONS = frozenset(["to", "by", "from", "at", "with"])
+
+
+def absent_filters(inquiry: Inquiry) -> Iterator[Suspect]:
+    if not inquiry.question:
+        return
+    tree = inquiry.query.tree
+    # The names of what it reads, not those that it gives: `count(*) as paid` filters nothing.
+    read = [node.name for node in tree.find_all(exp.Column, exp.Table)]
+    aliases = {alias.alias for alias in tree.find_all(exp.Alias)}
+    literals = [literal.name for literal in tree.find_all(exp.Literal)]
+    if inquiry.blocks:
+        read = [name for name in read if name not in aliases or _is_column(inquiry, name)]
+    used = {singular(word) for text in (*read, *literals) for word in words(text)}
+    absent = [
+        *_quoted(inquiry, used, aliases),
+        *_years(inquiry),
+        *_accepted(inquiry, used, {name.lower() for name in read}),
+    ]
+    for value, place in absent:
+        message = f"The question names {value}, but the query never filters on it."
+        hint = f"Filter {place}on {value}, unless the question doesn't mean it as a filter."
+        yield Suspect(Finding("absent_filter", message, hint, value.strip("'").lower()))
+
+
+def _is_column(inquiry: Inquiry, name: str) -> bool:
+    return any(table.column(name) for table in inquiry.query.tables)
+
+
+def _quoted(inquiry: Inquiry, used: set[str], aliases: set[str]) -> Iterator[tuple[str, str]]:
+    tests = inquiry.query.tree.find_all(exp.Predicate)
+    if any(test.find(exp.Literal, exp.Boolean) for test in tests):
+        return  # it may stand for the value by a code, or by a rule that defines the term
+    for match in _QUOTED.finditer(inquiry.question):
+        value = next(filter(None, match.groups()))
+        parts = {singular(word) for word in words(value)}
+        is_name = value.lower() in map(str.lower, aliases)
+        is_label = _NOT_A_FILTER.search(inquiry.question[: match.start()].lower())
+        if parts and not parts & used and not is_name and not is_label:
+            yield f"'{value}'", ""
+
+
+def _years(inquiry: Inquiry) -> Iterator[tuple[str, str]]:
+    tree = inquiry.query.tree
+    written = " ".join(node.name for node in tree.find_all(exp.Literal, exp.Column, exp.Table))
+    for year in map(int, _YEAR.findall(inquiry.question.lower())):
+        # "After 2020" may be written `>= 2021`, and a fiscal year FY20.
+        spellings = rf"{year - 1}|{year}|{year + 1}|(?<!\d){year % 100:02}(?!\d)"
+        if not re.search(spellings, written):
+            yield str(year), ""
+
+
+def _accepted(inquiry: Inquiry, used: set[str], read: set[str]) -> Iterator[tuple[str, str]]:
+    asked = words(inquiry.question)
+    nouns = {word for table in inquiry.query.tables for word in entity(table.name).split()}
+    for table in inquiry.query.tables:
+        for column in table.columns:
+            for value in column.accepted_values if column.name.lower() not in read else ():
+                parts = words(value)
+                if not used.issuperset(map(singular, parts)) and _names(asked, parts, nouns):
+                    yield f"'{value}'", f"{table.name}.{column.name} "
+
+
+def _names(asked: list[str], value: list[str], nouns: set[str]) -> bool:
+    """Whether a question uses an accepted value as a value."""
+    if len("".join(value)) < 3 or value[0].isdigit():
+        return False
+    for start in range(len(asked)):
+        if asked[start : start + len(value)] != value:
+            continue
+        before, after = asked[start - 1 : start], asked[start + len(value) :][:1]
+        if len(value) > 1:
+            return True
+        if value[0] in _EVERYDAY or before in (["each"], ["per"], ["every"], ["which"]):
+            continue
+        is_verb = value[0].endswith("ed") and after and after[0] in _PREPOSITIONS
+        if not is_verb and value[0] not in nouns:
+            return True
+    return False

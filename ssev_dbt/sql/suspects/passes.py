@@ -1,0 +1,33 @@
+"""The passes, in the order in which their findings are shown."""
+
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.result import Result
+from ssev_dbt.sql.blocks import blocks_of
+from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.suspects.absent_filter import absent_filters
+from ssev_dbt.sql.suspects.all_null import all_null
+from ssev_dbt.sql.suspects.cross_join import cross_joins
+from ssev_dbt.sql.suspects.fan_out import fan_outs
+from ssev_dbt.sql.suspects.integer_division import integer_divisions
+from ssev_dbt.sql.suspects.last_day import dropped_last_days
+from ssev_dbt.sql.suspects.not_in import not_ins_over_nulls
+from ssev_dbt.sql.suspects.shape import misfit_shapes
+from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
+from ssev_dbt.sql.suspects.wrong_join import wrong_joins
+
+PASSES = (
+    wrong_joins,
+    cross_joins,
+    fan_outs,
+    integer_divisions,
+    not_ins_over_nulls,
+    dropped_last_days,
+    all_null,
+    misfit_shapes,
+    absent_filters,
+)
+
+
+def suspects(query: Query, catalog: Catalog, question: str, result: Result | None) -> list[Suspect]:
+    inquiry = Inquiry(query, blocks_of(query), catalog, question, result)
+    return [suspect for find in PASSES for suspect in find(inquiry)]
