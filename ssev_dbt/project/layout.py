@@ -43,6 +43,9 @@ def find_root(given: str | None) -> Path:
     for folder in (start,) if given else (start, *start.parents):
         if (folder / PROJECT_FILE).is_file():
             return folder
+    # A manifest with no project around it is enough for --offline.
+    if any((folder / "manifest.json").is_file() for folder in (start, start / "target")):
+        return start
     raise SetupError(
         f"There is no {PROJECT_FILE} in {start}{'' if given else ' or above it'}.",
         "Run this in a dbt project, or name one with --project-dir.",
@@ -56,7 +59,7 @@ class Layout:
         self.root = root
         self.file = root / PROJECT_FILE
         try:
-            self._settings = read_yaml(self.file)
+            self._settings = read_yaml(self.file) if self.file.exists() else {"name": root.name}
             shared = read_yaml(root / "vars.yml") if (root / "vars.yml").is_file() else None
         except UsageError as error:
             raise SetupError(error.message, error.hint) from error

@@ -76,7 +76,8 @@ class _Writer:
         if measure.agg == "percentile":
             options = measure.agg_params or {}
             kind = "disc" if options.get("use_discrete_percentile") else "cont"
-            form = f"percentile_{kind}({options.get('percentile')}) within group (order by {{}})"
+            share = float(options.get("percentile") or 0.5)  # dbt 2 stores 0.9 as 0.8999999761
+            form = f"percentile_{kind}({share:g}) within group (order by {{}})"
         text = f"{form.format(measure.sql)} from {self.short[model.table_id]}"
         text += self._where(filters, model)
         if snapshot := measure.non_additive_dimension:

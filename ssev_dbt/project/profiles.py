@@ -29,6 +29,11 @@ class Target:
 
 
 def find_target(layout: Layout, options: DbtOptions) -> Target:
+    if not layout.file.exists():
+        raise SetupError(
+            f"There is no {layout.file.name} in {layout.root}.",
+            "Name a project with --project-dir, or use the manifest here alone with --offline.",
+        )
     cli_vars = parse_vars(options.vars)
     name = options.profile or layout.get("profile")
     if not name:

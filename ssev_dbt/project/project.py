@@ -39,7 +39,8 @@ class Project:
         self.cache = Cache(self.target_path / "ssev")
         self.state = root / options.state if options.state else None
         self.defer_state = self._defer_state() if options.defer else None
-        self._manifest_path = self.target_path / "manifest.json"
+        loose = not self.layout.file.exists() and (root / "manifest.json").exists()
+        self._manifest_path = (root if loose else self.target_path) / "manifest.json"
         self._latest: tuple[str, Catalog] | None = None
         self._thread_lock = threading.Lock()
 
@@ -105,7 +106,7 @@ class Project:
         """
         layouts = [root := self.layout, *root.installed()]
         restricted = [package.name for package in layouts[1:] if package.get("restrict-access")]
-        catalog_json = self.target_path / "catalog.json"
+        catalog_json = self._manifest_path.with_name("catalog.json")
         real_columns = mark(catalog_json) if offline else None
         slot = "catalog-with-columns" if real_columns else "catalog"
 

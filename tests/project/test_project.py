@@ -136,6 +136,15 @@ def test_defer(root, rich, monkeypatch):
     assert project_at(root, state="prod", defer=False).defer_state is None
 
 
+@pytest.mark.parametrize("folder", [".", "target"])
+def test_a_manifest_alone_serves_offline(rich, tmp_path, folder):
+    (tmp_path / folder).mkdir(exist_ok=True)
+    shutil.copy(rich / "target/manifest.json", tmp_path / folder)
+    assert "model.rich.lines" in project_at(tmp_path).catalog(offline=True).by_id
+    with pytest.raises(SetupError, match=r"no dbt_project.yml.*--offline"):
+        project_at(tmp_path).catalog()
+
+
 def test_names_cover_disabled_and_unparsed_files(rich_copy):
     write(rich_copy / "analyses/Fresh.sql", "select 1")
     (rich_copy / "models/lines.sql").unlink()
