@@ -63,6 +63,15 @@ def parse(text: str, dialect: str) -> Parsed:
         return Parsed(text, dialect, tokens, calls, parse_tokens(tokens, text, dialect))
 
 
+def parse_leniently(text: str, dialect: str) -> exp.Expr:
+    """The tree of a text's first statement, less its comments, with none of the guard's checks."""
+    with readable(dialect):
+        tokens = engine(dialect).tokenize(text)
+    for token in tokens:
+        token.comments = []
+    return parse_tokens(tokens, text, dialect)
+
+
 def parse_tokens(tokens: list[Token], text: str, dialect: str) -> exp.Expr:
     parser = engine(dialect).parser(max_nodes=1000 + _NODES_PER_TOKEN * len(tokens))
     with readable(dialect):

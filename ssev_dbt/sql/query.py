@@ -6,9 +6,8 @@ from functools import cached_property
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.names import visible_cte
-from ssev_dbt.sql.parsing import parse_tokens, readable
+from ssev_dbt.sql.parsing import parse_leniently
 
 _TABLE_ID = "ssev_table"
 
@@ -27,11 +26,7 @@ class Query:
     @cached_property
     def tree(self) -> exp.Expr:
         """The tree of `short_sql`, for use inside this package. Copy it before changing it."""
-        with readable(self.dialect):
-            tokens = engine(self.dialect).tokenize(self.short_sql)
-        for token in tokens:
-            token.comments = []
-        tree = parse_tokens(tokens, self.short_sql, self.dialect)
+        tree = parse_leniently(self.short_sql, self.dialect)
         ids = {table.name.lower(): table.id for table in self.tables}
         for node in tree.find_all(exp.Table):
             is_bare = isinstance(node.this, exp.Identifier) and not node.db

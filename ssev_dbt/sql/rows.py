@@ -1,0 +1,108 @@
+"""The shape of a row on its way through a query: its columns, and where their values come from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from ssev_dbt.core.catalog import Table
+
+Sources = frozenset[tuple[str, str]]  # of (table id, column)
+# As a column's name, any number of columns that we can't name. As a source's, the same name again.
+OTHERS = "\0"
+
+
+@dataclass(frozen=True)
+class OutputColumn:
+    name: str
+    sources: Sources  # the stored columns whose values can flow into it
+    direct: bool = False  # passed through unchanged
+
+
+Row = list[OutputColumn]
+
+
+def stored_row(table: Table, complete: bool) -> Row:
+    names = [column.name for column in table.columns]
+    names += [] if names and complete else [OTHERS]
+    return [OutputColumn(name, frozenset({(table.id, name)}), True) for name in names]
+
+
+def is_open(row: Row) -> bool:
+    return any(column.name == OTHERS for column in row)
+
+
+def all_sources(row: Iterable[OutputColumn]) -> Sources:
+    return frozenset().union(*(column.sources for column in row))
+
+
+def opaque(sources: Sources) -> Row:
+    return [OutputColumn(OTHERS, sources)]
+
+
+def blend(name: str, row: Row) -> OutputColumn:
+    return OutputColumn(name, all_sources(row), bool(row) and all(c.direct for c in row))
+
+
+def named(row: Row, name: str) -> Row:
+    name = name.lower()
+    return [column for column in row if column.name.lower() == name]
+
+
+def guessed(row: Row, name: str) -> Row:
+    """What the name would be, if it is one of the columns that we can't name."""
+    return [
+        OutputColumn(
+            name, frozenset((t, name if c == OTHERS else c) for t, c in o.sources), o.direct
+        )
+        for o in named(row, OTHERS)
+    ]
+
+
+def renamed(row: Row, names: list[str]) -> Row:
+    """Apply a column list such as `t(a, b)`."""
+    if is_open(row):
+        return [*(OutputColumn(name, all_sources(row)) for name in names), *row]
+    return [replace(c, name=n) for c, n in zip(row, names, strict=False)] + row[len(names) :]
+
+
+def joined(left: Row, right: Row, shared: list[str], shared_first: bool) -> Row:
+    """Two rows side by side, with one column for each name in USING."""
+    merged = {
+        name.lower(): blend(
+            name, [c for row in (left, right) for c in named(row, name) or guessed(row, name)]
+        )
+        for name in shared
+    }
+    rest = [column for column in right if column.name.lower() not in merged]
+    if shared_first or not all(named(left, name) for name in shared):
+        return [*merged.values(), *(c for c in left if c.name.lower() not in merged), *rest]
+    return [merged.get(column.name.lower(), column) for column in left] + rest
+
+
+def stacked(first: Row, second: Row, by_name: bool) -> Row:
+    """The row of a UNION."""
+    if by_name:
+        names = {column.name.lower(): column.name for column in [*first, *second]}.values()
+        return [blend(name, named([*first, *second], name)) for name in names]
+    if len(first) == len(second) and all(
+        (a.name == OTHERS) == (b.name == OTHERS) for a, b in zip(first, second, strict=True)
+    ):
+        return [blend(a.name, [a, b]) for a, b in zip(first, second, strict=True)]
+    return [OutputColumn(column.name, column.sources | all_sources(second)) for column in first]
+
+
+def starred(row: Row, star: exp.Expr, replaced: Row) -> Row:
+    """What `*` gives once EXCLUDE, REPLACE and RENAME have had their way."""
+    if star.args.get("ilike"):
+        return opaque(all_sources(row))
+    dropped = {column.name.lower() for column in star.args.get("except_") or ()}
+    new_names = {alias.this.name.lower(): alias.alias for alias in star.args.get("rename") or ()}
+    new_values = {column.name.lower(): column for column in replaced}
+    unnamed = [name for name in (*new_names, *new_values) if not named(row, name)]
+    row = row + [column for name in unnamed for column in guessed(row, name)]
+    return [
+        replace(new_values.get(key, column), name=new_names.get(key, column.name))
+        for column in row
+        if (key := column.name.lower()) not in dropped
+    ]
