@@ -10,23 +10,21 @@ from tests.support.shop import dbt
 ROOT = Path(__file__).parents[1]
 
 
-def check_macros(folder, output=None, whole_shop=False):
+def check_macros(folder, output):
     """Install the package in a copy of integration_tests/ under `folder`, and run its checks.
 
-    `output` is a target's settings, as in profiles.yml. The default is the shop's own DuckDB.
+    `output` is a target's settings, as in profiles.yml.
     """
     project = folder / "integration_tests"
     leftovers = shutil.ignore_patterns("target", "logs", "dbt_packages", "*.duckdb", "*-lock.yml")
     shutil.copytree(ROOT / "integration_tests", project, ignore=leftovers)
     shutil.copytree(ROOT / "macros", folder / "macros")
     shutil.copy(ROOT / "dbt_project.yml", folder)
-    if output:
-        profiles = {"shop": {"target": "dev", "outputs": {"dev": output}}}
-        (project / "profiles.yml").write_text(json.dumps(profiles), encoding="utf-8")
+    profiles = {"shop": {"target": "dev", "outputs": {"dev": output}}}
+    (project / "profiles.yml").write_text(json.dumps(profiles), encoding="utf-8")
 
     dbt(project, "deps")
-    selection = () if whole_shop else ("--select", "macro_checks")
-    dbt(project, "build", *selection, "--vars", "{macro_checks: true}")
+    dbt(project, "build", "--vars", "{macro_checks: true}")
 
     results = json.loads((project / "target/run_results.json").read_bytes())["results"]
     outcomes = {result["unique_id"].split(".")[2]: result["status"] for result in results}
@@ -37,20 +35,7 @@ def check_macros(folder, output=None, whole_shop=False):
     }
     assert set(expected.values()) == {"pass", "warn"}
     assert {name: outcomes.get(name) for name in expected} == expected
-    return project
 
 
-def test_macros_on_duckdb(tmp_path):
-    check_macros(tmp_path)
-
-
-def test_macros_and_the_whole_shop_on_sqlite(tmp_path):
-    output = {
-        "type": "sqlite",
-        "threads": 1,
-        "database": "database",
-        "schema": "main",
-        "schemas_and_paths": {"main": str(tmp_path / "shop.db")},
-        "schema_directory": str(tmp_path),
-    }
-    check_macros(tmp_path, output, whole_shop=True)
+def test_macros_and_the_shop_on_every_engine(tmp_path, engine_target):
+    check_macros(tmp_path, engine_target)

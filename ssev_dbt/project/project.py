@@ -1,8 +1,5 @@
 """A dbt project on disk: where its parts are, what it connects to, and what it holds."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -20,6 +17,7 @@ from ssev_dbt.project.nodes import Manifest, read_manifest
 from ssev_dbt.project.profiles import Target, find_target, secrets_of
 from ssev_dbt.project.provenance import read_parse_state
 
+_DBT_LOCK = "dbt"  # held while our other threads and processes must not rewrite the manifest
 _NODE_FOLDERS = ("model-paths", "analysis-paths", "seed-paths", "snapshot-paths")
 
 
@@ -42,7 +40,6 @@ class Project:
         loose = not self.layout.file.exists() and (root / "manifest.json").exists()
         self._manifest_path = (root if loose else self.target_path) / "manifest.json"
         self._latest: tuple[str, Catalog] | None = None
-        self._thread_lock = threading.Lock()
 
     @classmethod
     def find(cls, options: DbtOptions) -> "Project":
@@ -125,7 +122,7 @@ class Project:
 
         from ssev_dbt.project.manifest import build_catalog
 
-        with self._exclusive():
+        with self.cache.lock(_DBT_LOCK):
             manifest, seen = self._current_manifest(layouts, progress, offline)
             if catalog := remembered(seen):
                 return catalog
@@ -169,7 +166,7 @@ class Project:
 
     def run_dbt(self, *args: str) -> str:
         """Run a dbt command on this project and target, and return what it printed."""
-        with self._exclusive():
+        with self.cache.lock(_DBT_LOCK):
             return self._run(*args)
 
     def _run(self, *args: str) -> str:
@@ -217,7 +214,7 @@ class Project:
         summary: _Summary | None
         summary = self.cache.get("summary", repr(mark(self._manifest_path)), _Summary)
         if summary is None:
-            with self._exclusive():
+            with self.cache.lock(_DBT_LOCK):
                 manifest, seen = self._read()
             self.cache.put("summary", repr(seen), summary := _summarise(manifest))
         return summary
@@ -241,16 +238,6 @@ class Project:
             )
             raise UsageError(message, "Copy production's manifest.json to another folder.")
         return self.root / given
-
-    @contextmanager
-    def _exclusive(self) -> Iterator[None]:
-        """Keeps our other threads and processes from rewriting the manifest meanwhile."""
-        from filelock import FileLock
-
-        with self._thread_lock, ExitStack() as held:
-            with suppress(OSError):  # where we can't write, neither can they
-                held.enter_context(FileLock(self.target_path / "ssev" / "dbt.lock"))
-            yield
 
 
 def _summarise(manifest: Manifest) -> _Summary:
