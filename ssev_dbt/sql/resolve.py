@@ -83,8 +83,8 @@ def outputs_named(query: exp.Expr, name: str) -> list[exp.Expr]:
     return [outputs[i] for outputs in selects for i in positions if i < len(outputs)]
 
 
-def qualified(query: Query, strict: bool = False) -> exp.Expr:
-    """A new qualified tree. Raises whatever sqlglot does; with `strict`, at any unknown name."""
+def qualified(query: Query) -> exp.Expr:
+    """A new qualified tree. Raises whatever sqlglot does."""
     from sqlglot.optimizer.qualify import qualify
 
     tree = query.tree.copy()
@@ -94,8 +94,7 @@ def qualified(query: Query, strict: bool = False) -> exp.Expr:
         tree,
         dialect=caseless(query.dialect),
         schema=schema_of(query.tables, query.dialect),
-        infer_schema=True if any(not table.columns for table in query.tables) else None,
-        allow_partial_qualification=not strict,
+        allow_partial_qualification=True,
         validate_qualify_columns=False,
         quote_identifiers=False,
     )
