@@ -1,0 +1,1 @@
+"""Readers for each kind of file that `--schema` takes."""
