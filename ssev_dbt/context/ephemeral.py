@@ -1,26 +1,41 @@
 """Ephemeral models have no relation to describe, so their columns come from their code."""
 
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from ssev_dbt.context.real_columns import with_real_columns
+from ssev_dbt.core.cache import digest
 from ssev_dbt.core.catalog import Catalog, Column, LeftOut, Table
 from ssev_dbt.core.errors import QueryError
-from ssev_dbt.sql.dialects import quote
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.sql import jinja
+from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.warehouse.session import Session
 
+Known = dict[str, tuple[Column, ...]]
 
-def with_ephemeral_columns(catalog: Catalog, session: Session) -> Catalog:
-    """Gives each its columns, parents first. One whose code can't be run is left out."""
+
+def with_ephemeral_columns(catalog: Catalog, session: Session, known: Known) -> Catalog:
+    """Gives each its columns, parents first. One whose code can't be run is left out.
+
+    `known` holds what earlier runs found, and gains what this one finds.
+    """
     waiting = {table.id: table for table in catalog.tables if table.relation is None}
     while waiting:
         ready = [table for table in waiting.values() if waiting.keys().isdisjoint(table.parents)]
-        guard = Guard(catalog)
-        found = {table.id: _columns(table, guard, session) for table in ready or waiting.values()}
-        failed = [LeftOut(waiting[id_], "ephemeral") for id_ in found if not found[id_]]
+        ready = ready or list(waiting.values())
+        columns = parallel_map(partial(_columns, Guard(catalog), session, known), ready, 6)
+        found = {table.id: real for table, real in zip(ready, columns, strict=True)}
+        unbuilt = {out.table.id for out in catalog.left_out if out.cause == "unbuilt"}
+        failed = [
+            LeftOut(table, "ephemeral" if unbuilt.isdisjoint(table.parents) else "unbuilt")
+            for table in ready
+            if not found[table.id]
+        ]
         tables = [
             with_real_columns(table, found[table.id]) if table.id in found else table
             for table in catalog.tables
@@ -31,21 +46,24 @@ def with_ephemeral_columns(catalog: Catalog, session: Session) -> Catalog:
     return catalog
 
 
-def _columns(table: Table, guard: Guard, session: Session) -> tuple[Column, ...]:
-    name = quote(table.name, guard.catalog.dialect)
+def _columns(guard: Guard, session: Session, known: Known, table: Table) -> tuple[Column, ...]:
+    name = quote_short(table.name, guard.catalog.dialect)
     try:
-        names = session.run(guard.admit(f"select * from {name} where 1 = 0")).columns
+        query = guard.admit(f"select * from {name} where 1 = 0")
+        if (key := digest(query.sql)) not in known:
+            names, types = session.run(query).columns, _passed_types(table, guard)
+            known[key] = tuple(Column(name, types.get(name.lower(), "")) for name in names)
     except QueryError:
         return ()
-    types = _passed_types(table, guard)
-    return tuple(Column(name, types.get(name.lower(), "")) for name in names)
+    return known[key]
 
 
 def _passed_types(table: Table, guard: Guard) -> dict[str, str]:
     """The types of the columns that come through unchanged."""
     types = {}
     with suppress(QueryError):
-        for output in output_sources(guard.admit(table.code)) or ():
+        query = guard.admit(jinja.unescape(jinja.without_config(table.code)))
+        for output in output_sources(query) or ():
             for table_id, name in output.sources if output.direct else ():
                 if source := guard.catalog.by_id[table_id].column(name):
                     types[output.name.lower()] = source.type

@@ -10,7 +10,8 @@ MAX_LENGTH = 2000
 
 _WORD = re.compile(r"\w+")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(.+?)\1(?!\w)""", re.DOTALL)
-_CHUNK = re.compile(r"[^\s]+")
+_ANNOUNCED = re.compile(r"""(?i)\b((?:value|string|date|time|timestamp|input): )(?!["'`])[^\n]+""")
+_CHUNK = re.compile(r"\S+")
 _PLAIN_MARKS = re.compile(r"""[\w"'`.,:;!?()\[\]<>=*+/|^{}-]*""")
 _POSITION = re.compile(r"\[?\d{1,3}(?::\d{1,3})?\]?[:,.]?")
 # Errors about the query's text, which quote names. Any other error may quote a value.
@@ -50,5 +51,5 @@ def mask_values(message: str, sql: str, names: Iterable[str]) -> str:
         return chunk if safe else "\0"
 
     if not about_names:
-        message = _QUOTED.sub(keep_quoted, message)
+        message = _ANNOUNCED.sub("\\1\0", _QUOTED.sub(keep_quoted, message))
     return re.sub(r"\0(?:\s+\0)*", MASK, _CHUNK.sub(keep_chunk, message))

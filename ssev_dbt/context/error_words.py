@@ -11,7 +11,7 @@ column columns combine command compare compared comparison compatible compilatio
 condition constant contain contains context conversion convert converted correlated could cte
 data database date datetime day decimal default defined definition denied destination detail did
 different directly distinct divide division do does doesn double due duplicate during each either
-element elements elimination empty encountered end entry enum error errors escape exceeded
+element elements elimination empty encountered end entry enum error errors escape exact exceeded
 exceeds except execution exist exists expected expects explicit expr expression expressions
 failed failure false fewer field fields filter find float float64 following for format found from
 function functions gb give given got group grouped grouping has have having here hint hugeint

@@ -47,7 +47,6 @@ def live_catalog(
     if deferred:
         lacking = [table for table in needed if table.relation and table.id not in built]
         built |= _built(_in_production(lacking, deferred), session, metadata)
-    cache.put("columns", stamp, metadata)
 
     unbuilt = {table.id for table in catalog.tables if table.relation and table.id not in built}
     live = replace(
@@ -58,8 +57,9 @@ def live_catalog(
             *(LeftOut(table, "unbuilt") for table in catalog.tables if table.id in unbuilt),
         ),
     )
-    live = with_real_keys(with_ephemeral_columns(live, session))
+    live = with_real_keys(with_ephemeral_columns(live, session, metadata.columns))
     live = replace(live, stamp=_content_digest(live))
+    cache.put("columns", stamp, metadata)
     cache.put("live", merged_stamp, (metadata.read_at, live))
     return live
 

@@ -4,6 +4,8 @@ import fnmatch
 import re
 import threading
 
+from msgspec.structs import replace
+
 from ssev_dbt.context.personal_names import is_personal_name
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, Table
@@ -67,11 +69,14 @@ class PersonalColumns:
             return sorted(self._shaped)
 
     def _work_out(self, table: Table) -> Verdicts:
-        parents = [p for p in self._parents(table) if p.id in self._verdicts]
+        parents = [self._as_known(p) for p in self._parents(table) if p.id in self._verdicts]
         exposed = any(any(self._verdicts[parent.id].values()) for parent in parents)
         sources = self._sources(table, parents) if exposed else {}
         # Only the warehouse's listing is sure to be whole, and an ephemeral model has none.
-        unlisted = [Column(name) for name in sources if not table.column(name)]
+        passing = [c for p in parents for c in p.columns] if table.relation is None else []
+        likely = [Column(name) for name in sources] or [Column(c.name, c.type) for c in passing]
+        listed = {column.name.lower() for column in table.columns}
+        unlisted = [column for column in likely if column.name.lower() not in listed]
         verdicts = {OTHERS: table.personal or exposed}
         for column in (*table.columns, *unlisted):
             name = column.name.lower()
@@ -89,6 +94,12 @@ class PersonalColumns:
         for name in [name for name in verdicts if "." in name and verdicts[name]]:
             verdicts |= dict.fromkeys(_enclosing(name), True)
         return verdicts
+
+    def _as_known(self, table: Table) -> Table:
+        """The table, with the columns that only lineage knows of."""
+        listed = {OTHERS, *(column.name.lower() for column in table.columns)}
+        unlisted = [Column(name) for name in self._verdicts[table.id] if name not in listed]
+        return replace(table, columns=(*table.columns, *unlisted))
 
     def _own(self, table: Table, column: Column) -> bool:
         """The verdict without lineage."""
@@ -132,12 +143,12 @@ class PersonalColumns:
         )
 
     def _sources(self, table: Table, parents: list[Table]) -> Sources:
-        names = [(parent.id, [column.name for column in parent.columns]) for parent in parents]
-        own = [column.name for column in table.columns]
-        entry = f"lineage/{digest(table.id)}", digest(table.code, self._catalog.dialect, names, own)
+        names = [(t.id, t.refs, [column.name for column in t.columns]) for t in (table, *parents)]
+        entry = f"lineage/{digest(table.id)}", digest(table.code, self._catalog.dialect, names)
         sources: Sources | None = self._cache.get(*entry, Sources)
         if sources is None:
-            sources = (model_sources(table, self._catalog) if table.code else None) or {}
+            family = Catalog(self._catalog.dialect, tuple(parents))
+            sources = (model_sources(table, family) if table.code else None) or {}
             self._cache.put(*entry, sources)
         return sources
 

@@ -5,10 +5,12 @@ from functools import lru_cache
 
 _PERSONAL = re.compile(
     r"""\b(?:
-      \w*e\ ?mails? | mail\ addr\w* | (?:tele|cell|mobile|home|work|contact)?phones?(?:number|num|no)?
+      \w*e\ ?mails? | mail\ addr\w*
+    | (?:tele|cell|mobile|home|work|contact)?phones?(?:number|num|no)?
     | (?:mobile|cell|fax|tel)\ (?:number|num|no|nr) | msisdn | (?:mobile|fax|tel)$
     | (?:credit|debit|payment|bank)\ ?card$ | (?:credit)?(?:card|cc)\ ?(?:number|num|no|nr)s?
-    | ^card$ | card\ ?holder | ^pan$ | cvv | cvc | iban | (?:bank\ account|routing)(?:\ number|\ no|$)
+    | ^card$ | card\ ?holder | ^pan$ | cvv | cvc | iban
+    | (?:bank\ account|routing)(?:\ number|\ no|$)
     | account\ number | pass\ ?(?:word|phrase|code)s?(?:hash)? | passwd | pwd | ^pin(?:\ code)?$
     | secrets? | (?:api|private|access|secret|signing|encryption)\ ?key | credentials?
     | (?:access|auth|refresh|api|session)?token | jwt | otp

@@ -22,16 +22,18 @@ _PHONE_OR_SSN = re.compile(
     r"""(?<![\w+.:/-])(?:
       \+[1-9](?:[ ()-]{0,2}\d){8,14} | \+[1-9]\d{0,2}(?:\.\d{1,4}){3,5}
     | (?:1[ .-]?)?\(\d{3}\)[ -]?\d{3}[ .-]?\d{4} | (?:1[ .-]|001-)?\d{3}([ .-])\d{3}[ .-]\d{4}
-    | \(0\d{1,4}\)\ ?\d{3,4}[ -]?\d{3,4} | 0[1-9]\d{0,3}(?:\ \d{2,4}){3,4} | 0[1-9]\d{1,3}\ \d{3,4}\ ?\d{3,4}
-    | \d{3}-\d{2}-\d{4}
+    | \(0\d{1,4}\)\ ?\d{3,4}[ -]?\d{3,4} | 0[1-9]\d{0,3}(?:\ \d{2,4}){3,4}
+    | 0[1-9]\d{1,3}\ \d{3,4}\ ?\d{3,4} | \d{3}-\d{2}-\d{4}
     )(?:x\d{1,5})?(?![\w]|[.:/-]\d)""",
     re.VERBOSE,
 )
 _CARD = re.compile(
-    r"(?<![\w.-])(?:[2-6]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}|3[47]\d\d([ -]?)\d{6}\2\d{5})(?![\w-]|\.\d)"
+    r"(?<![\w.-])(?:[2-6]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}"
+    r"|3[47]\d\d([ -]?)\d{6}\2\d{5})(?![\w-]|\.\d)"
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
 _KEY = re.compile(r"""["']([\w -]{2,40})\\?["']\s?:\s?(?!null|None|true|false|True|False)\S""")
+_ESCAPED_BLANK = re.compile(r"\\[nrt]")  # as in JSON
 _WORTH_A_LOOK = re.compile(r"[@%$:=_-]|\d")
 
 
@@ -39,6 +41,7 @@ def has_personal_shape(text: str) -> bool:
     """Whether the text is, or holds, an e-mail address, a phone, a card or a secret."""
     if not _WORTH_A_LOOK.search(text):
         return False
+    text = _ESCAPED_BLANK.sub(" ", text)
     return bool(
         _EMAIL.search(text)
         or _SECRET.search(text)

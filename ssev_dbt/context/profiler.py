@@ -20,6 +20,7 @@ from ssev_dbt.sql.value_probes import ValueProbes, is_field
 from ssev_dbt.warehouse.session import Session
 
 SAMPLE_ROWS = 3
+OUT_OF_TIME = "the time for sampling ran out"
 # A session holds 10,000 rows of a result, and these keep each query within that.
 _HELD_ROWS = 10_000
 _COLUMNS_A_QUERY = 40
@@ -41,15 +42,17 @@ class Profiler:
     def read(self, names: Sequence[str], deadline: float) -> Profile:
         """As much as can be had. `deadline` is a `time.monotonic` after which no query starts."""
         profile = Profile(time.time(), tuple(names))
+        steps = [self._sample, self._ranges, self._lists, self._longer_lists]
         if self._table.required_filter:
-            return replace(profile, skipped="it can't be read without a partition filter")
+            del steps[1:]  # BigQuery lists a few rows with no query
+            profile = replace(profile, skipped="a query on it needs a partition filter")
         try:
-            for step in (self._sample, self._ranges, self._lists, self._longer_lists):
+            for step in steps:
                 if time.monotonic() > deadline:
                     return replace(profile, skipped=OUT_OF_TIME)
                 profile = step(profile).keeping(self._is_open) if profile.columns else profile
         except QueryError as error:
-            return replace(profile, skipped=_cause(error))
+            return replace(profile, skipped=profile.skipped or _cause(error))
         return profile
 
     def look_up(self, names: Sequence[str], words: Sequence[str]) -> dict[str, ValueList]:
@@ -149,9 +152,6 @@ class Profiler:
             root and root.type.lower().startswith("struct") and "array<" not in root.type.lower()
         )
         return bool(plain) and kind_of(column.type) == "text"
-
-
-OUT_OF_TIME = "the time for sampling ran out"
 
 
 def _is_text(column: Column, seen: list[Any]) -> bool:

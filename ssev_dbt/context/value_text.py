@@ -29,7 +29,7 @@ class TableValues:
 def describe(
     tables: Sequence[Table], profiles: Mapping[str, Profile], dialect: str, budget: int | None
 ) -> dict[str, TableValues]:
-    """`budget` is in characters. By default it is half of the tables' own text, on a wide context."""
+    """`budget` is in characters. On a wide context, the default is half of the DDL's."""
     if budget is None:
         budget = max(_LEAST_BUDGET, sum(map(_ddl_length, tables)) // 2)
     pieces = [
@@ -113,9 +113,9 @@ def _range_note(low: str, high: str, whole: bool) -> str:
 
 def _one_line(text: str) -> str:
     """Shows line breaks and other unseen characters as escapes, so they can't end a comment."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return text.replace("```", "` ` `")  # nor a fenced block
 
 
 def _ddl_length(table: Table) -> int:

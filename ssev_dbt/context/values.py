@@ -27,7 +27,8 @@ from ssev_dbt.warehouse.session import Session
 _WORKERS = 6
 _QUERY_SECONDS = 10
 _TOTAL_SECONDS = 30
-_BYTE_SHARE = 0.1  # of the command's budget; the rest is for the candidates
+# Of the command's bytes. The rest is for the candidates.
+_SAMPLING_SHARE, _CHECKING_SHARE = 0.1, 0.2
 _WIDE = 150  # columns; of a wider table, only those shown are read
 _SEARCHED_COLUMNS = 20
 _QUESTIONS_KEPT = 30
@@ -47,8 +48,8 @@ class Values:
         connected: bool = False,
     ) -> None:
         self._guard = guard
-        self._session = session
-        self._sampling = session.aside(_QUERY_SECONDS, _BYTE_SHARE)
+        self._checking = session.aside(settings.query_timeout, _CHECKING_SHARE)
+        self._sampling = session.aside(_QUERY_SECONDS, _SAMPLING_SHARE)
         self._privacy = privacy
         self._samples = settings.samples
         self._connected = connected
@@ -85,7 +86,7 @@ class Values:
             return None
         probe = ValueProbes(table, self._guard.catalog.dialect).exists(known.name, value)
         try:
-            return self._session.run(self._guard.admit(probe)).row_count > 0
+            return self._checking.run(self._guard.admit(probe)).row_count > 0
         except QueryError:
             return None
 
@@ -113,7 +114,7 @@ class Values:
             deadline = time.monotonic() + _TOTAL_SECONDS
             wanted = [(table, self._lacking(table, before[table.id])) for table in shown]
             cold = [(self._whole(table), names) for table, names in wanted if names is not None]
-            self._connected |= any(not table.required_filter for table, _ in cold)
+            self._connected |= bool(cold)
             read = parallel_map(
                 lambda job: (job[0].id, self._profiler(job[0]).read(job[1], deadline)),
                 cold,

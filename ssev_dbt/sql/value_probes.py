@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import sqlglot
 from sqlglot import exp
-from sqlglot.dialects.dialect import Dialect
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.dialects import literal, quote
+from ssev_dbt.sql.dialects import engine, literal, quote, quote_short
 
 # A word to look for: for each of its positions, the characters that may stand there.
 Spelling = Sequence[str]
@@ -29,7 +28,7 @@ class ValueProbes:
         self.dialect = dialect
         # The most rows that a probe reads: about a second's work.
         self.scan_rows = 2_000_000 if dialect in _COLUMN_STORES else 200_000
-        self._name = quote(table.name, dialect)
+        self._name = quote_short(table.name, dialect)
         self._text = exp.DataType.build("text").sql(dialect)
 
     def sample(self, columns: Sequence[str], rows: int) -> str:
@@ -114,5 +113,5 @@ def is_field(table: Table, name: str) -> bool:
 
 def dialect_words(dialect: str) -> list[str]:
     """Its keywords and function names."""
-    rules = Dialect.get_or_raise(dialect)
+    rules = engine(dialect)
     return [*rules.tokenizer_class.KEYWORDS, *rules.parser_class.FUNCTIONS]
