@@ -1,5 +1,6 @@
 """Few-shot examples: the known questions most like this one, with SQL in the target dialect."""
 
+import re
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import islice
@@ -20,6 +21,9 @@ MAX_SQL_CHARS = 3000  # a longer query would crowd out the tables
 MAX_TRIED = 30  # of the project's examples, so that many broken ones can't slow a question
 NEAR = 0.25  # the cosine below which an example with no word in common is unrelated
 APPROVED_BONUS = 0.1
+_ENTRY = re.compile(
+    r"-- (?P<question>.+)\n-- cues: (?P<cues>.+?)(; not for: (?P<unfit>.+))?\n(?P<sql>(.+\n)+)"
+)
 
 
 def similar(
@@ -68,13 +72,11 @@ def _built_in(
     question: str, dialect: str, model: Embedder | None, cache: Cache
 ) -> Iterator[Example]:
     text = files(__package__).joinpath("examples.sql").read_text(encoding="utf-8")
-    entries = [block.split("\n", 2) for block in text.split("\n\n")[1:]]
-    texts = [asked.removeprefix("-- ") for asked, _, _ in entries]
+    entries = [e for e in _ENTRY.finditer(text) if dialect not in (e["unfit"] or "").split()]
+    texts = [entry["question"] for entry in entries]
     # These share no subject with the question, only a shape, which small words give away.
     asked = question_stems(question) | set(split(question))
-    cues = [
-        [set(split(cue)) for cue in line.partition(":")[2].split(",")] for _, line, _ in entries
-    ]
+    cues = [[set(cue.split()) for cue in entry["cues"].split(",")] for entry in entries]
     by_cue = [float(sum(len(cue) for cue in own if cue <= asked)) for own in cues]
     cosines = model and similarities(question, texts, model, cache, "built-in-vectors")
 
@@ -83,12 +85,11 @@ def _built_in(
     for at in best_first(_blend(by_cue, cosines)):
         if at not in ported:
             try:
-                ported[at] = port(entries[at][2].strip(), BUILT_IN_DIALECT, dialect)
+                ported[at] = port(entries[at]["sql"].strip(), BUILT_IN_DIALECT, dialect)
             except Refused:
-                ported[at] = ""  # the dialect can't say it
+                continue
             cache.put("built-in-examples", stamp, ported)
-        if ported[at]:
-            yield Example(texts[at], ported[at], "built-in")
+        yield Example(texts[at], ported[at], "built-in")
 
 
 def _blend(by_word: list[float], cosines: list[float] | None) -> list[float]:

@@ -6,6 +6,7 @@
 --   sightings (sighting_id, survey_id, species_id, birds)
 --   nests (nest_id, site_id, species_id, eggs, fledged)
 -- Each is a question, the words that suggest its shape, and a query. Earlier ones win a tie.
+-- "not for" names the dialects in which the ported query would not be valid.
 
 -- How many surveys were made in each habitat?
 -- cues: each, per, by, how many, number of, breakdown
@@ -61,7 +62,7 @@ from surveys as su
 
 -- What is the ratio of fledged chicks to eggs for each family?
 -- cues: ratio, rate, margin, divided, relative
-select sp.family, 1.0 * sum(n.fledged) / nullif(sum(n.eggs), 0) as fledging_rate
+select sp.family, sum(n.fledged) / nullif(sum(n.eggs), 0) as fledging_rate
 from nests as n
 join species as sp on sp.species_id = n.species_id
 group by sp.family
@@ -139,23 +140,23 @@ join sites as si on si.site_id = o.site_id
 where o.place = 1
 
 -- How many surveys were made in the last 30 days?
--- cues: last, past, last days, past days, last week, last month, recent, yesterday, today, ago
+-- cues: last, past, last days, past days, last week, last month, recent, yesterday, today, ago; not for: tsql
 select count(*) as survey_count
 from surveys as su
 where su.surveyed_on >= current_date - interval 30 day
 
 -- Show the survey minutes for each month of 2024.
--- cues: monthly, weekly, daily, month, quarter, year, by month, per month, each month, trend, over time
-select date_trunc('month', su.surveyed_on) as survey_month, sum(su.minutes) as total_minutes
+-- cues: monthly, weekly, daily, month, quarter, year, by month, per month, each month, trend, over time; not for: sqlite tsql
+select date_trunc('month', cast(su.surveyed_on as date)) as survey_month, sum(su.minutes) as total_minutes
 from surveys as su
 where su.surveyed_on >= cast('2024-01-01' as date) and su.surveyed_on < cast('2025-01-01' as date)
 group by 1
 order by 1
 
 -- How did the number of surveys change from each month to the next?
--- cues: change, growth, previous, increase, decrease, month over, year over, compared
+-- cues: change, growth, previous, increase, decrease, month over, year over, compared; not for: sqlite tsql
 with monthly as (
-  select date_trunc('month', su.surveyed_on) as survey_month, count(*) as survey_count
+  select date_trunc('month', cast(su.surveyed_on as date)) as survey_month, count(*) as survey_count
   from surveys as su
   group by 1
 )

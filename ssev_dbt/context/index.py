@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from ssev_dbt.context.joins import joins
-from ssev_dbt.context.layers import MART, layer
+from ssev_dbt.context.joins import joins, namesakes
+from ssev_dbt.context.layers import MART, RAW, STAGING, layer
 from ssev_dbt.context.vectors import vectors
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.cache import Cache, digest
@@ -21,9 +21,11 @@ from ssev_dbt.llm.embeddings import REVISION, Embedder
 
 FORMAT = 1  # raise it when what is stored, or how text becomes words, changes
 # What a word counts for, by where it stands.
-NAME, COLUMN, PROSE = 3.0, 1.0, 0.4
+NAME, COLUMN, PROSE = 4.0, 1.0, 0.4
 SATURATION, LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b; b is low so that wide tables are found
-LOWER_LAYER, UNDOCUMENTED = 0.85, 0.95
+BUILT_ON = {RAW: 0.6, STAGING: 0.85, MART: 1.0}  # what is left of a score, under another model
+UNDOCUMENTED = 0.95
+NEIGHBOUR_PULL = 0.7
 MAX_COMPOUNDS = 30
 EMBEDDED_CHARS = 320  # the cost of a first run grows with this
 
@@ -51,14 +53,15 @@ class Index:
             texts = [_summary(table) for table in catalog.tables]
             left_out = (_summary(out.table) for out in catalog.left_out)
             rows = vectors(texts, embedder, cache, "table-vectors", progress, keep=left_out)
-            stored = replace(stored, vectors=b"" if rows is None else rows.tobytes())
+            if rows is not None:
+                stored = replace(stored, vectors=_in_context(rows, _pairs(stored)).tobytes())
         if stored is not cached:
             cache.put("index", stamp, stored)
 
         self.size = len(catalog.tables)
         self.words = {word: number for number, word in enumerate(stored.words.split("\n"))}
         self.priors = np.frombuffer(stored.priors, np.float32)
-        self.joins = np.frombuffer(stored.joins, np.int32).reshape(-1, 2)
+        self.joins = _pairs(stored)
         self.vectors = np.frombuffer(stored.vectors, np.float32).reshape(self.size, -1)
         self._lines = stored.words + "\n"
         self._starts = np.frombuffer(stored.starts, np.int32)
@@ -90,6 +93,21 @@ class Index:
         return self.joins[self._first_join[table] : self._first_join[table + 1], 1]
 
 
+def _pairs(stored: _Stored) -> NDArray[Any]:
+    return np.frombuffer(stored.joins, np.int32).reshape(-1, 2)
+
+
+def _in_context(rows: NDArray[Any], pairs: NDArray[Any]) -> NDArray[Any]:
+    """Draws each vector towards its neighbours': they tell what `items` are items of."""
+    to, source = pairs.T
+    pulls = NEIGHBOUR_PULL / np.bincount(to)[to]
+    drawn = rows.copy()
+    for table, neighbour, pull in zip(to, source, pulls, strict=True):
+        drawn[table] += pull * rows[neighbour]
+    drawn /= np.linalg.norm(drawn, axis=1, keepdims=True)
+    return drawn
+
+
 def _build(catalog: Catalog, progress: Progress) -> _Stored:
     progress.stage("Indexing the project")
     numbers: dict[str, int] = {}
@@ -110,13 +128,14 @@ def _build(catalog: Catalog, progress: Progress) -> _Stored:
 
     position = {table.id: number for number, table in enumerate(catalog.tables)}
     pairs = {(position[join.from_table], position[join.to_table]) for join in joins(catalog)}
+    pairs |= {(position[a], position[b]) for a, b in namesakes(catalog)}
     return _Stored(
         words="\n".join(numbers),
         starts=starts.astype(np.int32).tobytes(),
         holders=holders[order].tobytes(),
         weights=weights[order].astype(np.float32).tobytes(),
         joins=np.array(sorted(pairs | {(b, a) for a, b in pairs}), np.int32).tobytes(),
-        priors=np.array([_prior(table) for table in catalog.tables], np.float32).tobytes(),
+        priors=np.array(_priors(catalog), np.float32).tobytes(),
     )
 
 
@@ -137,8 +156,13 @@ def _counted(table: Table) -> dict[str, float]:
     return counts
 
 
-def _prior(table: Table) -> float:
-    return (1 if layer(table) == MART else LOWER_LAYER) * (1 if table.description else UNDOCUMENTED)
+def _priors(catalog: Catalog) -> list[float]:
+    built_on = {parent for table in catalog.by_id.values() for parent in table.parents}
+    return [
+        (BUILT_ON[layer(table)] if table.id in built_on else 1)
+        * (1 if table.description else UNDOCUMENTED)
+        for table in catalog.tables
+    ]
 
 
 def _summary(table: Table) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import TypeVar
 
 from ssev_dbt.context.layers import entity, layer
@@ -13,6 +13,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 
 Node = TypeVar("Node", bound=Hashable)
 
+MAX_NAMESAKES = 6  # a key that more tables hold, such as a tenant's, ties none of them closely
 KEY_NAME = re.compile(r"(.+?)(?:_(?i:id|key|sk)|(?<=[a-z])(?:Id|ID|Key))")
 
 
@@ -40,6 +41,24 @@ def joins(catalog: Catalog) -> Iterator[Join]:
                 yield Join(table.id, key.columns, key.to_table, key.to_columns)
         if not table.foreign_keys:
             yield from _guessed(table, owners)
+
+
+def namesakes(catalog: Catalog) -> Iterator[tuple[str, str]]:
+    """Pairs of tables with no declared join that share a name such as `paperid`.
+
+    They are likely to be read together, though the name may be a key of neither.
+    """
+    targets = {key.to_table for table in catalog.tables for key in table.foreign_keys}
+    holders = defaultdict(list)
+    for table in catalog.tables:
+        if not table.foreign_keys and table.id not in targets:
+            level = layer(table)
+            for name in {column.name.lower() for column in table.columns} - {"id"}:
+                if name.endswith(("id", "_key", "_code")):
+                    holders[name, level].append(table.id)
+    for ids in holders.values():
+        if len(ids) <= MAX_NAMESAKES:
+            yield from combinations(ids, 2)
 
 
 def join_path(catalog: Catalog, from_id: str, to_id: str) -> list[Join] | None:

@@ -10,7 +10,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 RAW, STAGING, MART = range(3)
 MAX_STEPS = 4  # between a table and the one that repeats it
 
-_STAGING_WORDS = frozenset({"stg", "staging", "base", "int", "intermediate", "tmp"})
+_STAGING_WORDS = frozenset({"stg", "staging", "base", "int", "intermediate"})
 _PREFIXES = _STAGING_WORDS | {"raw", "src", "dim", "fct", "fact", "mart"}
 _ASKS_FOR_LAYER = {RAW: {"raw", "source", "seed"}, STAGING: {"staging", "intermediate"}}
 _NOT_SQL = re.compile(r"--.*|\{%-?\s*if is_incremental(?s:.{0,2000}?)endif")
@@ -20,15 +20,20 @@ _ALIASED = re.compile(r"(.*) as \W?(\w+)")
 
 
 def layer(table: Table) -> int:
-    if table.kind in ("source", "seed"):
+    if table.kind in ("source", "seed") or _is_scratch(table):
         return RAW
     marks = {table.name.lower().partition("_")[0], *table.path.lower().split("/")[:-1]}
     return STAGING if marks & _STAGING_WORDS else MART
 
 
+def _is_scratch(table: Table) -> bool:
+    """Packages put a `_tmp` copy of each source under its staging model."""
+    return table.name.lower().endswith("_tmp")
+
+
 def entity(table: Table) -> tuple[str, ...]:
     """What one row is: the same for `raw_orders`, `stg_shop__orders` and `fct_orders`."""
-    words = split(table.name.rpartition("__")[2])
+    words = split(table.name.rpartition("__")[2].removesuffix("_tmp"))
     return stems(" ".join(words[1:] if len(words) > 1 and words[0] in _PREFIXES else words))
 
 
@@ -58,6 +63,11 @@ class Layers:
             if not column.name.startswith("_") or asked.intersection(stems(column.name))
         ]
         above = self._repeated_by(table, needed) if needed else None
+        if above is None and _is_scratch(table) and len(table.parents) == 1:
+            source = self._catalog.by_id.get(table.parents[0])
+            if source and source.id in self._readable and source.kind == "source":
+                held = {column.name.lower() for column in source.columns}
+                above = source if all(held & column for column in needed) else None
         return self.stand_in(above, question) if above else table
 
     def _repeated_by(self, table: Table, needed: list[set[str]]) -> Table | None:

@@ -15,10 +15,10 @@ Scores = NDArray[Any]
 
 MAX_WORDS = 100  # of a question; the rarest are kept
 PART_OF_WORD = 0.6  # what "language" counts for in `countrylanguage`
-HOPS = 2
-FADE = 0.75  # what is left of a match after one join
+HOPS = 4
+FADE = 0.88  # what is left of a match after one join
 HUB_JOINS = 12  # a table with more joins than this says less about each neighbour
-OWN_SHARE = 0.35  # of a score; the rest is what the table and its neighbours match together
+OWN_SHARE = 0.2  # of a score; the rest is what the table and its neighbours match together
 MEANING_SHARE = 0.55
 LEADS = 5
 MAX_BRIDGE_JOINS = 3
@@ -77,7 +77,10 @@ def _spread(index: Index, rows: Scores) -> Scores:
 
 
 def _blend(own: Scores, together: Scores) -> Scores:
-    return OWN_SHARE * _scaled(own) + (1 - OWN_SHARE) * _scaled(together)
+    together = _scaled(together)
+    # Where most tables are a few joins from every match, being so says little.
+    share = (1 - OWN_SHARE) * (1 - np.median(together))
+    return _scaled((1 - share) * _scaled(own) + share * together)
 
 
 def _scaled(scores: Scores) -> Scores:

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 CHARS_PER_TOKEN = 4
 FIRST_SHARE = 0.25  # of the budget for the best table; the nth gets an nth of that
 LEAST_ROOM = 700  # characters: about 30 columns without their docs
-WEAK_SCORE = 0.4  # tables below it get no more than WEAK_SHARE of the budget filled
-WEAK_SHARE = 0.4
+WEAK_SCORE = 0.35  # tables below it get no more than WEAK_SHARE of the budget filled
+WEAK_SHARE = 0.5
 WIDE_COLUMNS = 60  # above this, the leading tables' columns are also matched by meaning
 WIDE_TABLES = 3
 NAMED = 5  # how many nearest or unbuilt models a hint lists
@@ -37,8 +37,12 @@ class Choice:
     tables: tuple[Table, ...]  # by name, so that the same choice gives the same prompt
     omitted: int  # tables not shown
     trimmed: dict[str, int]  # columns not shown, by Table.id
-    nearest: tuple[str, ...]  # names, best first
+    best_first: tuple[Table, ...]  # the same tables; the first ones deserve samples the most
     unbuilt: tuple[str, ...]  # models that look relevant but can't be read yet
+
+    @property
+    def nearest(self) -> tuple[str, ...]:
+        return tuple(table.name for table in self.best_first[:NAMED])
 
 
 class Retriever:
@@ -73,11 +77,12 @@ class Retriever:
         if tables is None:
             tables = self._packed(question, self._ranked(question, pinned))
         trimmed = {t.id: len(catalog.by_id[t.id].columns) - len(t.columns) for t in tables}
+        shown = among_themselves(tables)
         return Choice(
-            tables=among_themselves(sorted(tables, key=lambda table: table.name.lower())),
+            tables=tuple(sorted(shown, key=lambda table: table.name.lower())),
             omitted=len(catalog.tables) - len(tables),
             trimmed={table_id: count for table_id, count in trimmed.items() if count},
-            nearest=tuple(table.name for table in tables[:NAMED]),
+            best_first=shown,
             unbuilt=_unbuilt(catalog, question),
         )
 

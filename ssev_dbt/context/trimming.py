@@ -10,7 +10,8 @@ from ssev_dbt.context.words import best_first, keyword_scores, split
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.sql.ddl import ddl
 
-DESCRIBED_COLUMNS = 4  # the best matches, which keep their docs before any other column is added
+FIRST_COLUMNS = 14  # shown before any docs are
+BEST_MATCHES = 4  # whose docs then come before any further column
 _TIME_TYPE = re.compile("date|time", re.I)
 _LABEL_NAME = re.compile("(name|title)$", re.I)
 
@@ -36,8 +37,13 @@ def trim(
         return table
     order, matched = _by_use(table, question, nearness)
     # A step shows a column bare, or in full. Any first few steps make a table.
-    steps = [(position, position in matched[:DESCRIBED_COLUMNS]) for position in order]
-    steps += [(position, True) for position in dict.fromkeys([*matched, *order])]
+    best = matched[:BEST_MATCHES]
+    steps = [
+        *((position, False) for position in order[:FIRST_COLUMNS]),
+        *((position, True) for position in best),
+        *((position, position in best) for position in order[FIRST_COLUMNS:]),
+        *((position, True) for position in dict.fromkeys([*matched, *order])),
+    ]
     about = table.description[: room // 5]
 
     def after(count: int) -> Table:
@@ -74,15 +80,15 @@ def _by_use(table: Table, question: str, nearness: Nearness | None) -> tuple[lis
     foreign |= {name.lower() for key in table.unique_keys for name in key}
     order = [
         *where(lambda column: column.name.lower() in own),
-        *matched[:DESCRIBED_COLUMNS],
+        *matched[:BEST_MATCHES],
         *where(lambda column: column.name.lower() in foreign),
-        *near[:DESCRIBED_COLUMNS],
+        *near[:BEST_MATCHES],
         *where(lambda column: KEY_NAME.fullmatch(column.name))[:8],
         # Questions need these without naming them: "who", "last month".
         *where(lambda column: _LABEL_NAME.search(column.name))[:2],
         *where(lambda column: _TIME_TYPE.match(column.type))[:2],
         *matched,
-        *near[: 4 * DESCRIBED_COLUMNS],
+        *near[: 4 * BEST_MATCHES],
         *range(len(columns)),
     ]
     return list(dict.fromkeys(order)), matched

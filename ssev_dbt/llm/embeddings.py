@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -47,8 +47,7 @@ class Embedder:
         import numpy as np
 
         # One text a run: the model quantises by batch, so neighbours would change a vector.
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return np.stack(list(pool.map(model.vector, texts)))
+        return np.stack(parallel_map(model.vector, texts, os.cpu_count() or 1))
 
     def _load(self) -> _Model | None:
         with self._lock:
@@ -66,10 +65,9 @@ class _Model:
         # ONNX Runtime reports to Microsoft unless this is set before it is imported.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         try:
-            with ThreadPoolExecutor(1) as pool:
-                tokenizer = pool.submit(_tokenizer, folder / VOCABULARY)
-                self._session = _session(folder / WEIGHTS)
-                self._tokenizer = tokenizer.result()
+            self._tokenizer, self._session = parallel_map(
+                lambda load: load(folder), [_tokenizer, _session]
+            )
         except ImportError as error:
             message = f"the embedding model can't run ({error})."
             raise SetupError(message, "Reinstall onnxruntime and tokenizers.") from error
@@ -89,19 +87,20 @@ class _Model:
         return unit
 
 
-def _session(path: Path) -> Any:
+def _session(folder: Path) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # texts run side by side instead
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    path = str(folder / WEIGHTS)
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-def _tokenizer(path: Path) -> Any:
+def _tokenizer(folder: Path) -> Any:
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer = Tokenizer.from_file(str(folder / VOCABULARY))
     # tokenizers 1.0 added this step, and Python 3.10 can install only earlier versions.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
