@@ -129,11 +129,9 @@ class _Mention:
         if named and nearest_columns(self.name, [named]):
             return ""  # `c.name` may as well be a slip for c.full_name
         test = self.column.parent
-        if isinstance(test, exp.EQ) and all(
-            isinstance(s, exp.Column) for s in test.iter_expressions()
-        ):
-            if any(holder.is_called(side.text("table")) for side in test.iter_expressions()):
-                return ""  # it would join a table to itself
+        sides = test.iter_expressions() if isinstance(test, exp.EQ) else ()
+        if any(holder.is_called(side.text("table")) for side in sides):
+            return ""  # it would join a table to itself
         if not named:
             # An alias of nothing may stand for a table that the query forgot to join.
             initials = "".join(word[0] for word in words(holder.name))

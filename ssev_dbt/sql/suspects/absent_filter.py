@@ -5,9 +5,12 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.dialects import literal, quote, quote_short
+from ssev_dbt.sql.resolve import data_type
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
-from ssev_dbt.sql.words import entity, singular, words
+from ssev_dbt.sql.words import entity, singular, squashed, words
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'([^']{2,60})'|"([^"]{2,60})"|[“‘]([^”’]{2,60})[”’])(?!\w)""")
 _YEAR = re.compile(
@@ -21,6 +24,7 @@ _EVERYDAY = frozenset(
     "all any and are both created false first for high last low made new none not one ordered "  # noqa: SIM905
     "other per placed same sold the top total true yes".split()
 )
+_MOST_COLUMNS = 20
 _PREPOSITIONS = frozenset(["to", "by", "from", "at", "with"])
 
 
@@ -35,45 +39,67 @@ def absent_filters(inquiry: Inquiry) -> Iterator[Suspect]:
     if inquiry.blocks:
         read = [name for name in read if name not in aliases or _is_column(inquiry, name)]
     used = {singular(word) for text in (*read, *literals) for word in words(text)}
-    absent = [
-        *_quoted(inquiry, used, aliases),
-        *_years(inquiry),
-        *_accepted(inquiry, used, {name.lower() for name in read}),
-    ]
-    for value, place in absent:
-        message = f"The question names {value}, but the query never filters on it."
-        hint = f"Filter {place}on {value}, unless the question doesn't mean it as a filter."
-        yield Suspect(Finding("absent_filter", message, hint, value.strip("'").lower()))
+    yield from _quoted(inquiry, used, aliases)
+    yield from map(Suspect, _years(inquiry))
+    yield from map(Suspect, _accepted(inquiry, used, {name.lower() for name in read}))
+
+
+def _finding(value: str, column: str = "") -> Finding:
+    message = f"The question names {value}, but the query never filters on it."
+    hint = f"Filter {column or 'the rows'} on {value}, unless it is not meant as a filter."
+    return Finding("absent_filter", message, hint, value.strip("'").lower())
 
 
 def _is_column(inquiry: Inquiry, name: str) -> bool:
     return any(table.column(name) for table in inquiry.query.tables)
 
 
-def _quoted(inquiry: Inquiry, used: set[str], aliases: set[str]) -> Iterator[tuple[str, str]]:
-    tests = inquiry.query.tree.find_all(exp.Predicate)
-    if any(test.find(exp.Literal, exp.Boolean) for test in tests):
-        return  # it may stand for the value by a code, or by a rule that defines the term
+def _quoted(inquiry: Inquiry, used: set[str], aliases: set[str]) -> Iterator[Suspect]:
+    query, asked = inquiry.query, set(words(inquiry.question))
+    constants = (
+        constant
+        for test in query.tree.find_all(exp.Predicate)
+        for constant in test.find_all(exp.Literal, exp.Boolean)
+    )
+    # A constant that is not in the question may be the value's code, or a term's definition.
+    may_stand_in = any(not asked.issuperset(words(constant.sql())) for constant in constants)
     for match in _QUOTED.finditer(inquiry.question):
         value = next(filter(None, match.groups()))
         parts = {singular(word) for word in words(value)}
-        is_name = value.lower() in map(str.lower, aliases)
+        is_name = squashed(value) in map(squashed, aliases)
         is_label = _NOT_A_FILTER.search(inquiry.question[: match.start()].lower())
-        if parts and not parts & used and not is_name and not is_label:
-            yield f"'{value}'", ""
+        if not parts or parts & used or is_name or is_label:
+            continue
+        finding = _finding(f"'{value}'")
+        if may_stand_in or value.islower():  # "top performers" is a term, unless a row holds it
+            probes = (_holds_probe(table, value, query.dialect) for table in query.tables)
+            yield from (Suspect(finding, (probe,)) for probe in probes if probe)
+        else:
+            yield Suspect(finding)
 
 
-def _years(inquiry: Inquiry) -> Iterator[tuple[str, str]]:
+def _holds_probe(table: Table, value: str, dialect: str) -> str:
+    texts = [
+        f"lower({quote(column.name, dialect)})"
+        for column in table.columns
+        if data_type(column.type, dialect).is_type(*exp.DataType.TEXT_TYPES)
+    ]
+    rows = f"select 1 as hit from {quote_short(table.name, dialect)}"
+    test = f"{literal(value.lower(), dialect)} in ({', '.join(texts[:_MOST_COLUMNS])})"
+    return f"select count(*) from ({rows} where {test} limit 1) as probed" if texts else ""
+
+
+def _years(inquiry: Inquiry) -> Iterator[Finding]:
     tree = inquiry.query.tree
     written = " ".join(node.name for node in tree.find_all(exp.Literal, exp.Column, exp.Table))
     for year in map(int, _YEAR.findall(inquiry.question.lower())):
         # "After 2020" may be written `>= 2021`, and a fiscal year FY20.
         spellings = rf"{year - 1}|{year}|{year + 1}|(?<!\d){year % 100:02}(?!\d)"
         if not re.search(spellings, written):
-            yield str(year), ""
+            yield _finding(str(year))
 
 
-def _accepted(inquiry: Inquiry, used: set[str], read: set[str]) -> Iterator[tuple[str, str]]:
+def _accepted(inquiry: Inquiry, used: set[str], read: set[str]) -> Iterator[Finding]:
     asked = words(inquiry.question)
     nouns = {word for table in inquiry.query.tables for word in entity(table.name).split()}
     for table in inquiry.query.tables:
@@ -81,7 +107,7 @@ def _accepted(inquiry: Inquiry, used: set[str], read: set[str]) -> Iterator[tupl
             for value in column.accepted_values if column.name.lower() not in read else ():
                 parts = words(value)
                 if not used.issuperset(map(singular, parts)) and _names(asked, parts, nouns):
-                    yield f"'{value}'", f"{table.name}.{column.name} "
+                    yield _finding(f"'{value}'", f"{table.name}.{column.name}")
 
 
 def _names(asked: list[str], value: list[str], nouns: set[str]) -> bool:

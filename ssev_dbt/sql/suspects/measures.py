@@ -23,6 +23,7 @@ _ASKS_FOR_COUNT = re.compile(r"\b(?:how many|number of|count of) ((?:\w+ ){0,2}?
 class Step:
     block: Block
     aliases: tuple[str, ...]  # the sources that the measure comes from
+    columns: tuple[exp.Column, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -40,9 +41,9 @@ class Measure:
 
     @property
     def subject(self) -> str:
-        if self.counts:
-            return ", ".join(self.steps[-1].names).lower()
-        return ", ".join(sorted(set(map(self.steps[0].block.label, _values(self.call.this)))))
+        last = self.steps[-1]
+        names = last.names if self.counts else map(last.block.label, last.columns)
+        return ", ".join(sorted(set(names))).lower()
 
 
 def measures(block: Block, question: str) -> Iterator[Measure]:
@@ -87,7 +88,7 @@ def _contributes(call: exp.Expr, value: exp.Expr) -> Iterator[exp.Expr]:
 
 def _trace(block: Block, columns: list[exp.Column]) -> Iterator[Step]:
     aliases = tuple(sorted({column.table for column in columns}))
-    yield Step(block, aliases)
+    yield Step(block, aliases, tuple(columns))
     inner = block.sources[aliases[0]]
     if len(aliases) == 1 and isinstance(inner, Block) and _passes_rows_on(inner):
         outputs = [inner.outputs.get(column.name, exp.null()) for column in columns]

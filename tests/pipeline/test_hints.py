@@ -1,0 +1,108 @@
+import pytest
+
+from ssev_dbt.core.errors import QueryError
+from ssev_dbt.pipeline.hints import repair_hint, sure_fix
+from ssev_dbt.sql.guard import Guard
+from tests.support.engines import fresh_target
+from tests.support.store import Store, open_warehouse, store_catalog
+
+BUYERS = "orders o join customers c on c.id = o.customer_id"
+PAID = "order_items i join payments p on p.order_id = i.order_id"
+
+
+@pytest.fixture(scope="module")
+def store(request, tmp_path_factory):
+    """Postgres, since it minds case and quotes."""
+    folder = tmp_path_factory.mktemp("hints")
+    with open_warehouse(fresh_target("postgres", request, folder), folder) as (warehouse, catalog):
+        yield Store(warehouse.session(), catalog)
+
+
+def error_of(store, sql):
+    with pytest.raises(QueryError) as raised:
+        store.run(sql)
+    return str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("broken", "fixed"),
+    [
+        (
+            f"SELECT o.city, c.amount  FROM {BUYERS} -- é",
+            f"SELECT c.city, o.amount  FROM {BUYERS} -- é",
+        ),
+        ("select orders.amount from orders o", "select o.amount from orders o"),
+        ("select o.id from {{ ref('orders') }}", "select orders.id from {{ ref('orders') }}"),
+        ("select p.ListPrice from products p", 'select p."ListPrice" from products p'),
+        ('select "Amount", "STATUS" from orders', "select amount, status from orders"),
+        ("select orderedAt from orders", "select ordered_at from orders"),
+        (
+            'with t as (select amount as "Total" from orders) select total from t',
+            'with t as (select amount as "Total" from orders) select "Total" from t',
+        ),
+        ("select id from OrderItem", "select id from order_items"),
+        ("select customer.id from customer", "select customer.id from customers as customer"),
+        ("select id from {{ ref('product') }}", "select id from {{ ref('products') }}"),
+        (
+            f"select order_id from {PAID} group by p.order_id",
+            f"select p.order_id from {PAID} group by p.order_id",
+        ),
+        (
+            """select id from orders where status in ("completed", "it's")""",
+            "select id from orders where status in ('completed', 'it''s')",
+        ),
+    ],
+)
+def test_a_sure_fix_edits_the_text_in_place(store, broken, fixed):
+    assert sure_fix(broken, error_of(store, broken), store.guard) == fixed
+    store.run(fixed)
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        f"select id from {BUYERS}",
+        f"select order_id from {PAID.replace('join', 'left join')}",
+        "select c.id from orders o",
+        "select i.id from order_items i join payments p on p.id = i.order_id",
+        "select amont from orders",
+        'select "Oslo" from customers',
+        'select id from customers where name = "title"',
+        "select id from clients",
+        "select amount / 0 from orders where status <> 'Completed'",
+        "select from from",
+    ],
+)
+def test_a_guess_is_no_sure_fix(store, broken):
+    assert sure_fix(broken, error_of(store, broken), store.guard) is None
+
+
+def test_snowflake_spelling():
+    guard = Guard(store_catalog("snowflake"))
+    error = "SQL compilation error: invalid identifier 'LISTPRICE'"
+    fixed = sure_fix('select listprice, "title", id from products', error, guard)
+    assert fixed == 'select "ListPrice", title, id from products'
+
+
+@pytest.mark.parametrize(
+    ("broken", "told"),
+    [
+        (
+            "select title from orders",
+            "products has title, joined on orders.id = order_items.order_id, "
+            "then order_items.product_id = products.id",
+        ),
+        ("select o.amont from orders o", "Nearest: o.amount"),
+        (f"select id from {BUYERS}", "o.id (of orders) or c.id (of customers)"),
+        ("with t as (select id from orders) select amount from t", "select it in the CTE"),
+        ("select salary from shipments", "Choose from: order_id, carrier"),
+    ],
+)
+def test_a_hint_says_where_the_column_is(store, broken, told):
+    query = store.guard.admit(broken)
+    assert told in repair_hint(query, error_of(store, broken), store.guard.catalog)
+
+
+def test_no_hint_for_an_error_about_something_else(store):
+    query = store.guard.admit("select amount / 0 from orders")
+    assert repair_hint(query, "division by zero", store.guard.catalog) == ""

@@ -1,0 +1,138 @@
+"""A tiny store whose tables are inlined constants, so that any engine serves it with no writes."""
+
+import json
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from ssev_dbt.context.privacy import Privacy
+from ssev_dbt.context.values import Values
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Table
+from ssev_dbt.core.settings import Connection, Settings
+from ssev_dbt.pipeline.checks import Checker
+from ssev_dbt.sql.dialects import dialect_for, literal, quote, stored_name
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.warehouse.warehouse import Warehouse
+
+STATUSES = ("placed", "completed", "refunded", "lost")
+# For each table: its columns, its key, its foreign keys and its rows.
+TABLES = {
+    "customers": (
+        "id int, name text, city text, email text, referrer_id int",
+        "id",
+        {"referrer_id": "customers"},
+        [
+            (1, "Ada", "Zürich", "canary@example.test", None),
+            (2, "Bo", "Oslo", "bo@example.test", 1),
+            (3, "Cy", "Oslo", "cy@example.test", 1),
+        ],
+    ),
+    "orders": (
+        "id int, customer_id int, status text, amount int, ordered_at timestamp, due_on date",
+        "id",
+        {"customer_id": "customers"},
+        [
+            (1, 1, "completed", 10, "2024-01-05 09:00:00", "2024-01-31"),
+            (2, 1, "refunded", 25, "2024-01-31 15:30:00", "2024-02-10"),
+            (3, 2, "completed", 40, "2024-02-01 08:00:00", "2024-02-11"),
+        ],
+    ),
+    "order_items": (
+        "id int, order_id int, product_id int, quantity int",
+        "id",
+        {"order_id": "orders", "product_id": "products"},
+        [
+            (1, 1, 1, 2),
+            (2, 1, 2, 1),
+            (3, 1, 3, 4),
+            (4, 2, 1, 1),
+            (5, 2, 2, 1),
+            (6, 3, 1, 2),
+            (7, 3, 3, 6),
+        ],
+    ),
+    "products": (
+        "id int, title text, price int, `ListPrice` int",
+        "id",
+        {},
+        [(1, "Tea", 4, 5), (2, "Jam", 6, 7), (3, "Oats", 2, 3)],
+    ),
+    "payments": (
+        "order_id int, method text, paid int",
+        "",
+        {"order_id": "orders"},
+        [(1, "card", 5), (1, "card", 5), (2, "cash", 25), (3, "card", 40)],
+    ),
+    "shipments": ("order_id int, carrier text", "", {}, [(1, "Post"), (2, "Post"), (None, "Van")]),
+}
+
+
+def store_catalog(dialect):
+    return Catalog(dialect, tuple(_table(name, dialect) for name in TABLES))
+
+
+def _table(name, dialect):
+    spec, key, references, rows = TABLES[name]
+    columns = []
+    for written, kind in map(str.split, spec.split(", ")):
+        stored = stored_name(written.strip("`"), dialect, quoted="`" in written)
+        column = Column(stored, kind, not_null=written == key, personal=written == "email")
+        columns.append(replace(column, accepted_values=STATUSES) if written == "status" else column)
+    selects = (
+        ", ".join(
+            f"{_constant(value, column.type, dialect)} as {quote(column.name, dialect)}"
+            for value, column in zip(row, columns, strict=True)
+        )
+        for row in rows
+    )
+    return Table(
+        id=f"model.store.{name}",
+        name=name,
+        refs=(("ref", name),),
+        columns=tuple(columns),
+        unique_keys=((key,),) if key else (),
+        foreign_keys=tuple(
+            ForeignKey((column,), f"model.store.{to}", ("id",)) for column, to in references.items()
+        ),
+        code=" union all ".join(f"select {select}" for select in selects),
+    )
+
+
+def _constant(value, kind, dialect):
+    if kind == "int":
+        return "cast(null as int)" if value is None else str(value)
+    text = literal(value, dialect)
+    return text if kind == "text" or dialect == "sqlite" else f"cast({text} as {kind})"
+
+
+class Store:
+    def __init__(self, session, catalog):
+        self.session = session
+        self.guard = Guard(catalog)
+        privacy = Privacy(catalog, Settings(), Cache(None))
+        values = session and Values(self.guard, session, privacy, Cache(None), "", Settings())
+        self.checker = Checker(self.guard, session, values, privacy)
+
+    def run(self, sql):
+        query = self.guard.admit(sql)
+        return query, self.session and self.session.run(query)
+
+    def check(self, sql, question=""):
+        return self.checker.check(*self.run(sql), question)
+
+    def found(self, sql, question=""):
+        return [f"{finding.kind}:{finding.subject}" for finding in self.check(sql, question)]
+
+
+@contextmanager
+def open_warehouse(target, folder):
+    profiles = {"store": {"target": "dev", "outputs": {"dev": target}}}
+    (folder / "profiles.yml").write_text(json.dumps(profiles))
+    (folder / "dbt_project.yml").write_text("name: store\nprofile: store\n")
+    connection = Connection(target["type"], str(folder), str(folder), "store", "dev")
+    warehouse = Warehouse(connection, Settings())
+    try:
+        yield warehouse, store_catalog(dialect_for(target["type"]))
+    finally:
+        warehouse.close()
