@@ -30,10 +30,9 @@ def live_catalog(
     stamp: str,
     settings: Settings,
     deferred: Catalog | None = None,
-    refresh: bool = False,
 ) -> Catalog:
-    """`stamp` names the warehouse's state. `deferred` is production; `refresh` skips the cache."""
-    oldest = float("inf") if refresh else time.time() - settings.sample_hours * 3600
+    """`stamp` names the warehouse's state. `deferred` is the catalog of production."""
+    oldest = time.time() - settings.sample_hours * 3600
     merged_stamp = digest(stamp, _identity(catalog), deferred and _identity(deferred))
     cached: tuple[float, Catalog] | None = cache.get("live", merged_stamp, tuple[float, Catalog])
     if cached and cached[0] > oldest:
@@ -62,6 +61,12 @@ def live_catalog(
     cache.put("columns", stamp, metadata)
     cache.put("live", merged_stamp, (metadata.read_at, live))
     return live
+
+
+def forget(cache: Cache) -> None:
+    """Have the next `live_catalog` ask the warehouse again."""
+    cache.drop("live")
+    cache.drop("columns")
 
 
 def _built(tables: list[Table], session: Session, metadata: _Metadata) -> dict[str, Table]:

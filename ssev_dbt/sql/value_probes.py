@@ -79,7 +79,8 @@ class ValueProbes:
 
     def _union(self, branches: list[str], scan: str) -> str:
         parts = (f"select * from ({branch}) as b{n}" for n, branch in enumerate(branches))
-        return self._portable(f"with part_read as ({scan}) " + " union all ".join(parts))
+        union = " union all ".join(parts)
+        return self._portable(f"with part_read as ({scan}) select * from ({union}) as together")
 
     def _value(self, position: int) -> str:
         return f"substr(cast(c{position} as {self._text}), 1, {_READ_LENGTH})"

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from ssev_dbt.context.live import live_catalog
+from ssev_dbt.context.live import forget, live_catalog
 from ssev_dbt.context.real_columns import with_real_columns
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut
 from ssev_dbt.core.settings import Settings
@@ -65,12 +65,13 @@ def test_names_that_differ_only_in_case_keep_their_own_docs_and_share_a_mark():
     assert [(c.description, c.personal) for c in table.columns] == [("", True), ("Lower.", True)]
 
 
-def test_an_unbuilt_model_is_left_out_until_a_refresh_finds_it(lab, read):
+def test_an_unbuilt_model_is_left_out_until_the_warehouse_is_asked_again(lab, read):
     later = model("later")
     assert read(later)[0].left_out == (LeftOut(later, "unbuilt"),)
     lab.execute("create table later (id int)")
     assert not read(later)[0].tables
-    assert read(later, refresh=True)[0].tables[0].columns == (Column("id", "INTEGER"),)
+    forget(lab.cache)
+    assert read(later)[0].tables[0].columns == (Column("id", "INTEGER"),)
 
 
 def test_deferring_takes_production_only_where_the_developer_lacks_the_table(lab, read):

@@ -1,0 +1,150 @@
+"""How often a value that a gold query filters on is in the value text of the chosen tables.
+
+    python -m benchmarks.values DATA_FOLDER
+
+Spider runs through dbt-sqlite, and defog on a Postgres server that this starts and stops. The
+question itself does not count as text: the value must be shown, exactly, under its own column.
+"""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+import time
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+
+from benchmarks import datasets
+from ssev_dbt.context.live import live_catalog
+from ssev_dbt.context.privacy import Privacy
+from ssev_dbt.context.retrieval import Retriever
+from ssev_dbt.context.value_text import value_literal
+from ssev_dbt.context.values import Values
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.errors import Refused
+from ssev_dbt.core.progress import SILENT
+from ssev_dbt.core.settings import Settings
+from ssev_dbt.llm.embeddings import Embedder
+from ssev_dbt.sql.ddl import ddl
+from ssev_dbt.sql.filters import filters
+from ssev_dbt.sql.guard import Guard
+from tests.support.engines import postgres_connection, postgres_server, sqlite_target
+from tests.warehouse.helpers import warehouse_for
+
+SETTINGS = Settings()
+
+
+class Tally:
+    def __init__(self):
+        self.counts = Counter()
+        self.misses = []
+        self.added = []  # characters of value text, by question
+        self.ddl = []
+        self.seconds = []  # of a warm call
+
+    def report(self, name):
+        counts = self.counts
+        shown, total, personal = counts["shown"], counts["values"], counts["personal"]
+        print(
+            f"| {name} | {total} | {shown / total:.1%} | {personal}"
+            f" | {shown / (total - personal):.1%} | {counts['cached'] / (total - personal):.1%}"
+            f" | {statistics.mean(self.added):,.0f} | {statistics.mean(self.ddl):,.0f}"
+            f" | {statistics.median(self.seconds) * 1000:.0f} |"
+        )
+
+
+def measure(target, catalog, questions, folder, embedder, tally):
+    with closing(warehouse_for(target, folder)) as warehouse, warehouse.session() as session:
+        cache = Cache(folder / "cache")
+        catalog = live_catalog(catalog, session, cache, "", SETTINGS)
+        guard, privacy = Guard(catalog), Privacy(catalog, SETTINGS, cache)
+        retriever = Retriever(catalog, SETTINGS, embedder, cache, SILENT)
+        live = Values(guard, session, privacy, cache, "", SETTINGS, connected=True)
+        live.of(catalog.tables, "")
+        for question in questions:
+            if not (wanted := _existing_filters(question, guard, live)):
+                continue
+            tables = retriever.choose(question.question).tables
+            start = time.perf_counter()
+            warm = Values(guard, session, Privacy(catalog, SETTINGS, cache), cache, "", SETTINGS)
+            cached = warm.of(tables, question.question)
+            tally.seconds.append(time.perf_counter() - start)
+            text = live.of(tables, question.question)
+            tally.ddl.append(sum(len(ddl(table, catalog)) for table in tables))
+            tally.added.append(
+                sum(len(v.sample) + sum(map(len, v.notes.values())) for v in text.values())
+            )
+            for table, column, value in wanted:
+                literal = value_literal(value, catalog.dialect)
+                shown = _holds(text.get(table.id), column, literal)
+                personal = privacy.is_personal(table, column)
+                tally.counts.update(values=1, shown=shown, personal=personal)
+                tally.counts.update(cached=_holds(cached.get(table.id), column, literal))
+                if not shown:
+                    cause = "personal" if personal else "missed"
+                    miss = f"{cause}: {table.name}.{column} = {literal} | {question.question}"
+                    tally.misses.append(miss)
+
+
+def _existing_filters(question, guard, values):
+    try:
+        query = guard.admit(question.gold)
+    except Refused:
+        return []
+    found = dict.fromkeys((f.table, f.column.name, f.value) for f in filters(query))
+    return [each for each in found if values.exists(*each)]
+
+
+def _holds(values, column, literal):
+    """Sample rows don't count, since a cell there can be any column's."""
+    if values is None:
+        return False
+    return literal in values.matches.get(column, ()) or literal in values.notes.get(column, "")
+
+
+def spider(data, work, embedder, tally):
+    questions, catalogs = datasets.spider_questions(data), datasets.spider_catalogs(data)
+    for db_id in sorted({question.db_id for question in questions}):
+        (folder := work / db_id).mkdir()
+        shutil.copyfile(datasets.spider_database(data, db_id), folder / "main.db")
+        own = [question for question in questions if question.db_id == db_id]
+        measure(sqlite_target(folder), catalogs[db_id], own, folder, embedder, tally)
+
+
+def defog(data, work, embedder, tally):
+    questions = datasets.defog_questions(data)
+    with postgres_server() as server, closing(postgres_connection(server)) as admin:
+        for db_id, catalog in datasets.defog_catalogs(data).items():
+            (folder := work / db_id).mkdir()
+            admin.cursor().execute(f"create database {db_id}")
+            target = server | {"dbname": db_id}
+            script = (data / "defog" / "databases" / f"{db_id}.sql").read_text(encoding="utf-8")
+            with closing(postgres_connection(target)) as connection:
+                connection.cursor().execute(script)
+            own = [question for question in questions if question.db_id == db_id]
+            measure(target, catalog, own, folder, embedder, tally)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--misses", action="store_true", help="list the values not shown")
+    arguments = parser.parse_args()
+    print(
+        "| Data | Values | Shown | In personal columns | Shown, of the rest"
+        " | The same, from the cache alone | Value characters | DDL characters | Warm call, ms |"
+    )
+    print("|---" * 9 + "|")
+    embedder, misses = Embedder(), []
+    with tempfile.TemporaryDirectory() as work:
+        for name, run in (("Spider", spider), ("defog", defog)):
+            run(arguments.data, Path(work), embedder, tally := Tally())
+            tally.report(name)
+            misses += tally.misses
+    if arguments.misses:
+        print(*misses, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

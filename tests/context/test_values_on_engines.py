@@ -1,0 +1,63 @@
+"""The same values, through each engine's real dbt adapter."""
+
+import pytest
+
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.sql import value_probes
+from ssev_dbt.sql.guard import Guard
+from tests.support.lab import Command, model
+from tests.warehouse.helpers import load, table_in, warehouse_for
+
+CITIES = ["Zürich", "ZURICH ", "São Paulo", *(f"Aa {n}" for n in range(300))]
+
+
+def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
+    monkeypatch.setattr("ssev_dbt.context.profiler._ALL_UP_TO", 0)  # so that the look-up is live
+    engine = engine_target["type"]
+    text, group = ("string", "`group`") if engine == "bigquery" else ("varchar", '"group"')
+    rows = ", ".join(
+        f"('{city}', 'g{n % 2}', 'u{n}@example.test', {'' if engine == 'sqlite' else 'date'}"
+        f" '2024-01-{n % 28 + 1:02}')"
+        for n, city in enumerate(CITIES)
+    )
+    load(
+        engine_target,
+        f"create table {{schema}}.sales (city {text}, {group} {text}, contact {text}, sold date)",
+        f"insert into {{schema}}.sales values {rows}",
+    )
+    warehouse = warehouse_for(engine_target, tmp_path)
+    catalog = Catalog(engine, (table_in(engine_target, "sales"), table_in(engine_target, "later")))
+    try:
+        command = Command(warehouse, Cache(None), catalog)
+        [sales] = command.catalog.tables
+        city, group, contact, sold = (column.name for column in sales.columns)
+        values = command.values_of("sales", "sales in zurich or sao paulo")
+        assert command.values.skipped == ()
+        assert set(values.matches[city]) == {"'Zürich'", "'ZURICH '", "'São Paulo'"}
+        assert values.notes[city].startswith("partial list")
+        assert values.notes[group] == "all values: 'g0', 'g1'"
+        assert values.notes[sold].replace("'", "") == "from 2024-01-01 to 2024-01-28"
+        assert len(values.sample.splitlines()) == 4
+        assert command.personal("sales") == {contact}
+        assert "example" not in repr(values)
+        found = [command.values.exists(sales, city, name) for name in ("Zürich", "zürich", "it's")]
+        assert found == [True, False, False]
+        assert command.values.nearest(sales, city, "Sao Paolo") == ("São Paulo",)
+    finally:
+        warehouse.close()
+
+
+@pytest.mark.parametrize("dialect", ["", "mysql", "tsql", "redshift", "databricks", "trino"])
+def test_probes_pass_the_guard_in_other_dialects(dialect):
+    table = model("sales")
+    guard, probes = Guard(Catalog(dialect, (table,))), value_probes.ValueProbes(table, dialect)
+    for text in (
+        probes.sample(["city"], 3),
+        probes.ranges(["sold"]),
+        probes.commonest(["city", "order"], 5),
+        probes.containing(["city"], [["zZ", "uUü"]], 5),
+        probes.exists("city", "it's"),
+    ):
+        assert guard.admit(text).tables == (table,)
+        assert ("limit" in text.lower()) is (dialect != "tsql")
