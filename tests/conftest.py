@@ -15,6 +15,7 @@ os.environ.update(
     HF_HUB_OFFLINE="1",
     DBT_DISABLE_VERSION_CHECK="1",
     VORTEX_DEV_MODE="true",
+    ORT_DISABLE_TELEMETRY="1",
 )
 for name in [name for name in os.environ if name.startswith(("OPENAI_", "AZURE_OPENAI_", "SSEV_"))]:
     del os.environ[name]
@@ -25,6 +26,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 pytest_plugins = [
+    "tests.support.command",
     "tests.support.engines",
     "tests.support.scripted_model",
     "tests.support.shop",

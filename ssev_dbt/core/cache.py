@@ -3,7 +3,8 @@
 import hashlib
 import time
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,22 @@ class Cache:
             body = msgspec.msgpack.encode(value)
             with suppress(UsageError):
                 write_all({self.folder / name: _header(stamp, body) + b"\n" + body})
+
+    def drop(self, name: str) -> None:
+        if self.folder is not None:
+            with suppress(OSError):
+                (self.folder / name).unlink()
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Keeps other threads and processes that want the same name waiting."""
+        from filelock import FileLock
+
+        with ExitStack() as held:
+            if self.folder is not None:
+                with suppress(OSError):  # a folder that we can't write to is no reason to stop
+                    held.enter_context(FileLock(self.folder / f"{name}.lock"))
+            yield
 
 
 def _header(stamp: str, body: bytes) -> bytes:

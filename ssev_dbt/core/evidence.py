@@ -24,6 +24,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     confidence: str
     sql_digest: str  # of the SQL file, to notice a hand edit
     dialect: str = ""
+    explanation: str = ""
     columns: tuple[str, ...] = ()
     grain: tuple[str, ...] = ()  # columns that were unique together; empty where none is known
     filter_values: tuple[FilterValue, ...] = ()  # those that existed

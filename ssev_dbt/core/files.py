@@ -3,6 +3,7 @@
 import os
 import shutil
 import uuid
+from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -28,11 +29,17 @@ def read_text(path: Path, newline: str | None = None) -> str:
         raise UsageError(f"Can't read {path}: {error.strerror}.", "Check the path.") from error
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, unique_keys: bool = False) -> Any:
+    """YAML lets a repeated key replace the first in silence. `unique_keys` refuses that on top."""
     import yaml
 
+    text, loader = read_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     try:
-        return yaml.load(read_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        if unique_keys and isinstance(top := yaml.compose(text, loader), yaml.MappingNode):
+            for key, count in Counter(str(key.value) for key, _ in top.value).items():
+                if count > 1:
+                    raise UsageError(f"`{key}` stands twice in {path}.", "Merge the two.")
+        return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""

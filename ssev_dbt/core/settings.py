@@ -35,6 +35,8 @@ class Settings(Struct, frozen=True):
     sample_hours: Annotated[float, Meta(ge=0)] = 24  # how long cached columns and values last
     personal_columns: tuple[str, ...] = ()  # patterns such as "*.nickname"
     context_tokens: Annotated[int, Meta(ge=500)] = 4000  # for the tables of a prompt
+    deep_steps: Count = 20  # model calls of the agent, and below, their tokens
+    deep_tokens: Count = 200_000
     select: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
@@ -62,4 +64,5 @@ class Connection(Struct, frozen=True):
     profile: str
     target: str
     vars: str | None = None
-    stamp: str = ""  # changes when the target may point at other data
+    identity: str = ""  # changes when the target's settings do, and so calls for a new login
+    stamp: str = ""  # changes with those, and when the data may have

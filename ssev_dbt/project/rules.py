@@ -14,8 +14,9 @@ def add_rule(root: Path, rule: str) -> Path:
     path = root / FILE_NAME
     before = read_text(path, newline="") if path.exists() else ""
     text = before.replace("\r\n", "\n")
-    content, indent, offset = load_yaml_guess_indent(text, preserve_quotes=True)
     yaml = YAML()
+    yaml.preserve_quotes = True
+    content, indent, offset = load_yaml_guess_indent(text, yaml=yaml)
     yaml.width = 10**9
     yaml.indent(
         sequence=indent if offset is not None else 4, offset=2 if offset is None else offset

@@ -1,0 +1,3 @@
+from ssev_dbt.cli.main import main
+
+main()

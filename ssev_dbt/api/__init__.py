@@ -1,0 +1,1 @@
+"""The Python API: one object, and behind it one module a command."""

@@ -1,0 +1,57 @@
+"""`approve`: a person says that an answer is right."""
+
+from datetime import datetime, timezone
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ssev_dbt.core.errors import QueryFailed
+from ssev_dbt.core.evidence import sql_digest
+from ssev_dbt.core.files import write_all
+from ssev_dbt.pipeline.generators import generators_for
+from ssev_dbt.pipeline.record import measured
+from ssev_dbt.pipeline.trial import checked, run
+from ssev_dbt.pipeline.weights import Standing, learned_weights
+from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.evidence import find_answer, saved_answers, with_evidence
+
+
+class Approval(Struct, frozen=True):
+    name: str
+    question: str
+    renewed: bool  # the SQL had been edited by hand
+    warnings: tuple[str, ...]
+    files: tuple[str, ...]
+    generators: tuple[Standing, ...]
+
+
+def approve(workspace: Workspace, name: str) -> Approval:
+    project = workspace.project
+    saved = find_answer(project, name)
+    with workspace.job() as job:
+        candidate = checked(job, run(job, saved.name, saved.sql), "")
+        if not candidate.works:
+            raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Mend it first.")
+        warnings = tuple(finding.message for finding in candidate.findings)
+        evidence = measured(job, saved.evidence, candidate) if job.session else saved.evidence
+    if saved.stale:  # the votes were cast for other SQL
+        evidence = replace(
+            evidence, votes=(), picked=False, confidence="unverified", warnings=warnings
+        )
+    now = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    approved = now if saved.stale else evidence.approved or now
+    evidence = replace(evidence, sql_digest=sql_digest(saved.sql), approved=approved)
+    with job.cache.lock("write"):
+        write_all({saved.yaml_path: with_evidence(saved, evidence)})
+
+    generators = [generator.name for generator in generators_for(job.settings)]
+    current = (answer.evidence for answer in saved_answers(project) if not answer.stale)
+    weights = learned_weights(job.settings.voting, len(generators), current)
+    return Approval(
+        saved.name,
+        evidence.question,
+        saved.stale,
+        warnings,
+        (project.layout.relative(saved.yaml_path),),
+        weights.standings(),
+    )

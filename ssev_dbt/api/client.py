@@ -1,0 +1,145 @@
+"""The Python API."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ssev_dbt.api import context, generate
+from ssev_dbt.core.answer import Answer
+from ssev_dbt.core.progress import SILENT, Progress
+from ssev_dbt.core.settings import DbtOptions
+from ssev_dbt.pipeline.picks import Wish
+from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.evidence import AnswerKind
+
+if TYPE_CHECKING:
+    from ssev_dbt.api.approve import Approval
+    from ssev_dbt.api.doctor import Diagnosis
+    from ssev_dbt.api.evaluate import Evaluation
+
+PathText = str | PathLike[str]
+
+
+class Ssev:
+    """A dbt project, with its catalog, index and connection kept warm.
+
+    One object may serve many threads. It prints nothing, and raises only `SsevError`.
+    `**settings` takes any name from `ssev.yml`, here for every call or on a method for one.
+    With `masked`, no row that is returned shows personal data. With `confined`, nothing is
+    written outside the project's folder, wherever its paths and links lead.
+    """
+
+    def __init__(
+        self,
+        project_dir: PathText | None = None,
+        *,
+        profiles_dir: PathText | None = None,
+        profile: str | None = None,
+        target: str | None = None,
+        vars: str | None = None,
+        defer: bool | None = None,
+        state: PathText | None = None,
+        offline: bool = False,
+        schema: PathText | None = None,
+        dialect: str | None = None,
+        masked: bool = False,
+        confined: bool = False,
+        progress: Progress = SILENT,
+        **settings: Any,
+    ) -> None:
+        options = DbtOptions(
+            _text(project_dir), _text(profiles_dir), profile, target, vars, defer, _text(state)
+        )
+        schema_file = Path(schema) if schema else None
+        self._workspace = Workspace(options, settings, progress, offline, schema_file, dialect)
+        self._request = partial(generate.Request, masked=masked, confined=confined)
+
+    def generate(
+        self,
+        question: str | None = None,
+        *,
+        kind: AnswerKind | None = None,
+        name: str | None = None,
+        dry_run: bool = False,
+        force: bool = False,
+        revise: str | None = None,
+        pick: int | None = None,
+        **settings: Any,
+    ) -> Answer:
+        """Answer a question, and write it as an analysis or a model. See `Answer.status`."""
+        wish = Wish(kind, name, revise)
+        request = self._request(question, wish, dry_run, force, pick, flags=settings)
+        return generate.generate(self._workspace, request)
+
+    def verify(
+        self,
+        question: str,
+        candidates: Sequence[str],
+        *,
+        write: bool = False,
+        kind: AnswerKind | None = None,
+        name: str | None = None,
+        **settings: Any,
+    ) -> Answer:
+        """Put your own queries through the guard, the checks and the vote, with no model."""
+        texts = [candidates] if isinstance(candidates, str) else candidates
+        wish = Wish(kind, name)
+        request = self._request(question, wish, not write, flags=settings, candidates=texts)
+        return generate.generate(self._workspace, request)
+
+    def context(self, question: str, **settings: Any) -> context.Context:
+        """What the models would be sent for a question."""
+        return context.context(self._workspace, question, settings)
+
+    def approve(self, name: str) -> Approval:
+        """Make an answer an example, a regression test and a weight update."""
+        from ssev_dbt.api.approve import approve
+
+        return approve(self._workspace, name)
+
+    def eval(
+        self,
+        file: PathText | None = None,
+        *,
+        efforts: Sequence[str] = (),
+        each_model: bool = False,
+        workers: int = 4,
+        **settings: Any,
+    ) -> Evaluation:
+        """Measure accuracy on a file of questions, or else on the approved answers."""
+        from ssev_dbt.api.evaluate import evaluate
+
+        path = Path(file) if file else None
+        return evaluate(self._workspace, path, efforts, each_model, max(1, workers), settings)
+
+    def add_rule(self, rule: str) -> Path:
+        """Add a business rule to `ssev.yml`."""
+        from ssev_dbt.project.rules import add_rule
+
+        project = self._workspace.project
+        self._workspace.settings()  # a file that we can't read is not one to edit
+        with project.cache.lock("write"):
+            return add_rule(project.root, rule)
+
+    def doctor(self) -> tuple[Diagnosis, ...]:
+        """Try dbt, the manifest, the warehouse and each model."""
+        from ssev_dbt.api.doctor import doctor
+
+        return doctor(self._workspace)
+
+    def close(self) -> None:
+        self._workspace.close()
+
+    def __enter__(self) -> Ssev:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _text(path: PathText | None) -> str | None:
+    return None if path is None else fspath(path)

@@ -1,0 +1,87 @@
+"""`doctor`: trying each part of the set-up, and saying how to mend it."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from msgspec import Struct
+
+from ssev_dbt.core.errors import SetupError, SsevError
+from ssev_dbt.core.wording import counted
+from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.runner import find_dbt
+
+
+class Diagnosis(Struct, frozen=True):
+    part: str
+    ok: bool
+    detail: str
+    hint: str = ""
+
+
+def doctor(workspace: Workspace) -> tuple[Diagnosis, ...]:
+    return tuple(_diagnoses(workspace))
+
+
+def _diagnoses(workspace: Workspace) -> Iterator[Diagnosis]:
+    """A part that rests on a broken one is passed over, so that each fault is named once."""
+
+    def tried(part: str, probe: Callable[[Workspace], str]) -> Diagnosis:
+        workspace.progress.stage(f"Checking the {part}")
+        try:
+            return Diagnosis(part, True, probe(workspace))
+        except SsevError as error:
+            return Diagnosis(part, False, error.message, error.hint)
+
+    for part, probe in (("project", _project), ("settings", _settings)):
+        yield (diagnosis := tried(part, probe))
+        if not diagnosis.ok:
+            return
+    yield tried("dbt command", _dbt)
+    for part, probe in (("profile", _profile), ("manifest", _manifest), ("warehouse", _warehouse)):
+        yield (diagnosis := tried(part, probe))
+        if not diagnosis.ok:
+            break
+    for position in range(len(workspace.settings().models)):
+        yield tried("model", partial(_model, position=position))
+
+
+def _project(workspace: Workspace) -> str:
+    return f"{workspace.project.name}, in {workspace.project.root}"
+
+
+def _settings(workspace: Workspace) -> str:
+    settings = workspace.settings()
+    rules = counted(len(settings.rules) + len(settings.terms), "rule")
+    return f"effort {settings.effort}, {rules}, samples {'on' if settings.samples else 'off'}"
+
+
+def _dbt(workspace: Workspace) -> str:
+    return find_dbt()
+
+
+def _profile(workspace: Workspace) -> str:
+    connection = workspace.project.connection()
+    return f"{connection.profile}, target {connection.target}, on {connection.adapter}"
+
+
+def _manifest(workspace: Workspace) -> str:
+    catalog = workspace.project.catalog(workspace.progress)
+    version = ".".join(map(str, workspace.project.dbt_version))
+    return f"from dbt {version}, with {counted(len(catalog.tables), 'relation')}"
+
+
+def _warehouse(workspace: Workspace) -> str:
+    workspace.forget_columns()
+    with workspace.job() as job:
+        if not job.catalog.tables:
+            raise SetupError("It holds none of the project's relations.", "Run `dbt build`.")
+        assert job.session
+        job.session.run(job.guard.admit("select 1 as one"))
+        unbuilt = sum(out.cause == "unbuilt" for out in job.catalog.left_out)
+        lacking = f"; {unbuilt} not built yet (run `dbt build`)" if unbuilt else ""
+        return f"{counted(len(job.catalog.tables), 'relation')} to query{lacking}"
+
+
+def _model(workspace: Workspace, position: int) -> str:
+    settings = workspace.settings()
+    return workspace.models(settings).check(settings.models[position])

@@ -1,0 +1,91 @@
+"""`eval`: reading the questions, and running them under each set-up to be compared."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.files import read_yaml
+from ssev_dbt.pipeline import evaluation
+from ssev_dbt.pipeline.evaluation import Run, Scored, Summary
+from ssev_dbt.pipeline.gather import clean_question
+from ssev_dbt.pipeline.generators import generators_for
+from ssev_dbt.pipeline.scoring import Case
+from ssev_dbt.pipeline.weights import Weights
+from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.evidence import saved_answers
+
+_SHAPE = "It needs `questions:`, a list in which each item has a `question` and its `sql`."
+
+
+class Evaluation(Struct, frozen=True):
+    label: str  # this and the next two are of the first set-up
+    questions: tuple[Scored, ...]
+    summary: Summary
+    compared: tuple[Run, ...]  # the others
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return Run(self.label, self.questions, self.summary), *self.compared
+
+
+def evaluate(
+    workspace: Workspace,
+    file: Path | None,
+    efforts: Sequence[str],
+    each_model: bool,
+    workers: int,
+    flags: Mapping[str, Any],
+) -> Evaluation:
+    if workspace.offline:
+        raise UsageError("eval compares results, so it needs the warehouse.", "Drop --offline.")
+    cases = _read_cases(file) if file else _approved_cases(workspace)
+    base = workspace.settings(flags)
+    pools = [[model] for model in base.models] if each_model else [list(base.models)]
+    variants = {
+        f"{effort} {pool[0].name}" if each_model else effort: workspace.settings(
+            {**flags, "effort": effort, "models": pool}
+        )
+        for effort in efforts or [base.effort]
+        for pool in pools
+    }
+    # One job, and so one byte budget, for them all.
+    with workspace.job(flags) as whole:
+        jobs = {label: whole.fresh(settings=settings) for label, settings in variants.items()}
+        for job in jobs.values():
+            job.weights = Weights("naive", len(generators_for(job.settings)), len(cases))
+        runs = [evaluation.evaluate(job, cases, label, workers) for label, job in jobs.items()]
+        for job in jobs.values():
+            evaluation.forget_sittings(job, cases)
+    return Evaluation(runs[0].label, runs[0].questions, runs[0].summary, tuple(runs[1:]))
+
+
+def _approved_cases(workspace: Workspace) -> list[Case]:
+    cases = [
+        Case(answer.evidence.question, answer.sql, answer.name if answer.kind == "model" else "")
+        for answer in saved_answers(workspace.project)
+        if answer.evidence.approved and not answer.stale
+    ]
+    if not cases:
+        hint = "Mark some with `dbt-ssev approve NAME`, or name a file of questions."
+        raise UsageError("No answer is approved yet.", hint)
+    return cases
+
+
+def _read_cases(file: Path) -> list[Case]:
+    items = _lowered(read_yaml(file, unique_keys=True)).get("questions")
+    if not isinstance(items, list) or not items:
+        raise UsageError(f"{file} holds no questions.", _SHAPE)
+    cases = []
+    for number, item in enumerate(map(_lowered, items), 1):
+        for key in ("question", "sql"):
+            if not isinstance(item.get(key), str) or not item[key].strip():
+                raise UsageError(f"Item {number} of {file} has no `{key}` text.", _SHAPE)
+        cases.append(Case(clean_question(item["question"]), item["sql"]))
+    return cases
+
+
+def _lowered(mapping: Any) -> dict[str, Any]:
+    return {str(k).lower(): v for k, v in mapping.items()} if isinstance(mapping, dict) else {}

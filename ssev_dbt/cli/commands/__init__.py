@@ -1,0 +1,1 @@
+"""One module a command. Each imports the API only when it runs."""

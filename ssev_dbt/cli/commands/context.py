@@ -1,0 +1,35 @@
+from typing import Any
+
+import click
+
+from ssev_dbt.cli import options
+from ssev_dbt.cli.front import front
+
+
+@click.command("context")
+@click.argument("question")
+@click.option(
+    "--all", "every", is_flag=True, help="Print each generator's prompt, not the first's."
+)
+@options.effort
+@options.endpoint
+@options.scope
+@options.offline
+@options.no_project
+@options.project
+@options.output
+def command(question: str, every: bool, **given: Any) -> None:
+    """Print exactly what would be sent to the language model."""
+    from ssev_dbt.core.wording import counted, printable
+
+    def show(console: Any, context: Any) -> None:
+        for prompt in context.prompts[: None if every else 1]:
+            for message in prompt.messages:
+                console.out(f"--- {message['role']} ({prompt.generator}) ---", style="bold")
+                console.out(printable(message["content"]))
+        shown = counted(len(context.tables), "table")
+        for note in (f"\n{shown} shown, {context.omitted:,} left out.", *context.notes):
+            cli.progress.note(note)
+
+    with front(**given) as cli:
+        cli.show(cli.ssev.context(question), show)

@@ -1,0 +1,36 @@
+from typing import Any
+
+import click
+
+from ssev_dbt.cli import options
+from ssev_dbt.cli.asking import ask
+from ssev_dbt.cli.front import front
+
+
+@click.command("generate")
+@click.argument("question", required=False)
+@click.option(
+    "--as",
+    "kind",
+    type=click.Choice(["analysis", "model"], case_sensitive=False),
+    help="What to write. Default: analysis.",
+)
+@click.option("--name", help="The file's name. Default: made from the question.")
+@click.option("--dry-run", is_flag=True, help="Run everything, and write no file.")
+@click.option("--force", is_flag=True, help="Replace an earlier answer of the same name.")
+@click.option("--revise", metavar="NAME", help="Change an earlier answer as QUESTION says.")
+@click.option("--pick", type=int, metavar="N", help="Write reading N of a split vote.")
+@options.effort
+@options.endpoint
+@options.voting
+@options.scope
+@options.offline
+@options.no_project
+@options.project
+@options.output
+def command(question: str | None, **given: Any) -> None:
+    """Answer a question, and write the answer as a dbt file."""
+    own = ("kind", "name", "dry_run", "force", "revise", "pick")
+    wishes = {name: given.pop(name) for name in own}
+    with front(**given) as cli:
+        ask(cli, question, **wishes)

@@ -1,0 +1,76 @@
+"""Options that several commands share. Each is named as `Ssev` takes it."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+EFFORTS = click.Choice(["single", "standard", "thorough", "deep"], case_sensitive=False)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    return lambda command: reduce(lambda made, option: option(made), reversed(options), command)
+
+
+effort = click.option("--effort", type=EFFORTS, help="How hard to try. Default: standard.")
+
+endpoint = _together(
+    click.option(
+        "--model",
+        "models",
+        multiple=True,
+        metavar="NAME",
+        help="A model to ask; repeat it for several. `local` runs one in this process.",
+    ),
+    click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
+)
+
+voting = _together(
+    click.option(
+        "--voting",
+        type=click.Choice(["wmv", "rwma", "naive"], case_sensitive=False),
+        help="The voting rule. Default: wmv.",
+    ),
+    click.option(
+        "--vote-on",
+        type=click.Choice(["result", "sql"], case_sensitive=False),
+        help="What must be equal for two queries to agree. Default: result.",
+    ),
+)
+
+scope = _together(
+    click.option("-s", "--select", multiple=True, metavar="SELECTOR", help="Use only these."),
+    click.option("--exclude", multiple=True, metavar="SELECTOR", help="Leave these out."),
+    click.option(
+        "--samples/--no-samples", default=None, help="Whether the model may see warehouse values."
+    ),
+)
+
+offline = click.option(
+    "--offline", is_flag=True, help="Use manifest.json and catalog.json, and no warehouse."
+)
+
+no_project = _together(
+    click.option("--schema", metavar="FILE", help="Use the tables in a file, and no dbt project."),
+    click.option("--dialect", metavar="NAME", help="The SQL dialect, with --schema."),
+)
+
+project = _together(
+    click.option("--query-timeout", type=float, metavar="SECONDS", help="Default: 60."),
+    click.option("--max-bytes", metavar="SIZE", help="BigQuery's scan budget. Default: 10GB."),
+    click.option("--project-dir", metavar="DIR", help="As in dbt."),
+    click.option("--profiles-dir", metavar="DIR", help="As in dbt."),
+    click.option("--profile", metavar="NAME", help="As in dbt."),
+    click.option("-t", "--target", metavar="NAME", help="As in dbt."),
+    click.option("--vars", metavar="YAML", help="As in dbt."),
+    click.option("--defer/--no-defer", default=None, help="Read unbuilt models from --state."),
+    click.option("--state", metavar="DIR", help="The folder of production's manifest.json."),
+)
+
+output = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+    click.option("-v", "--verbose", is_flag=True, help="Show each step on stderr."),
+)

@@ -1,0 +1,65 @@
+"""Live progress on stderr, where that is a terminal."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from typing import TYPE_CHECKING
+
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.wording import printable
+
+if TYPE_CHECKING:
+    import rich.progress
+
+
+class TerminalProgress(Progress):
+    def __init__(self, verbose: bool) -> None:
+        self._verbose = verbose
+        self._lock = threading.Lock()
+        self._display: rich.progress.Progress | None = None
+        self._showing: tuple[str, int | None] | None = None
+        self._stopped = False
+
+    def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
+        with self._lock:
+            if self._stopped or not sys.stderr.isatty():
+                return
+            display = self._display = self._display or _start()
+            if (label, total) != self._showing:
+                for task in display.task_ids:
+                    display.remove_task(task)
+                display.add_task(printable(label), total=total)
+                self._showing = label, total
+            display.update(display.task_ids[0], completed=done or 0)
+
+    def note(self, message: str) -> None:
+        print(printable(message), file=sys.stderr)
+
+    def trace(self, step: str, detail: str) -> None:
+        if self._verbose:
+            self.note(f"[{step}] {detail}\n")
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            if self._display:
+                self._display.stop()
+
+
+def _start() -> rich.progress.Progress:
+    from rich import progress
+    from rich.console import Console
+
+    display = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(20),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    display.start()
+    return display

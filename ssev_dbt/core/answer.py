@@ -1,0 +1,87 @@
+"""What a question comes to, as plain data. `--json` prints these fields."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from ssev_dbt.core.result import Row
+
+Confidence = Literal["high", "medium", "split", "unverified"]
+Status = Literal["answered", "split", "unanswerable", "failed"]
+
+
+class Usage(Struct, frozen=True):
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    queries: int = 0
+    bytes_scanned: int | None = None  # where the engine reports it
+    seconds: float = 0.0
+
+
+class Attempt(Struct, frozen=True):
+    """Where one generator ended up."""
+
+    generator: str
+    sql: str | None
+    status: Literal["ran", "checked", "refused", "failed", "declined"]
+    weight: float
+    reading: int | None = None  # the number of the reading that it voted for
+    error: str = ""
+    findings: tuple[str, ...] = ()
+    repairs: int = 0
+
+
+class Reading(Struct, frozen=True):
+    """One of the different answers that the candidates gave. The leader is number 1."""
+
+    number: int
+    sql: str
+    dbt_sql: str
+    generators: tuple[str, ...]
+    share: float  # of the weight that voted
+    columns: tuple[str, ...]
+    rows: tuple[Row, ...]
+    row_count: int | None
+    difference: str = ""  # what it does that the leader (for the leader, the second) does not
+
+
+class Revision(Struct, frozen=True):
+    sql_diff: str
+    row_count_before: int | None = None
+    columns_before: tuple[str, ...] = ()
+    # None where the results are too large, or too unlike, to be compared row by row.
+    rows_added: int | None = None
+    rows_removed: int | None = None
+    added: tuple[Row, ...] = ()
+    removed: tuple[Row, ...] = ()
+
+
+class Answer(Struct, frozen=True):
+    question: str
+    status: Status
+    confidence: Confidence | None = None  # None without an answer
+    sql: str | None = None  # the text that ran
+    dbt_sql: str | None = None  # the same, with ref() and source()
+    columns: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()  # a preview
+    row_count: int | None = None  # None where nothing was executed
+    explanation: str = ""
+    steps: tuple[str, ...] = ()  # the joins, filters and grouping, read from the query itself
+    assumptions: tuple[str, ...] = ()
+    ambiguities: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    hints: tuple[str, ...] = ()  # what to try next
+    reason: str = ""  # why there is no answer, or the question that a split comes to
+    readings: tuple[Reading, ...] = ()
+    candidates: tuple[Attempt, ...] = ()
+    picked: bool = False
+    revision: Revision | None = None
+    name: str | None = None
+    files: tuple[str, ...] = ()  # written, from the project's root
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def exit_code(self) -> int:
+        return {"answered": 0, "split": 3}.get(self.status, 1)

@@ -1,0 +1,125 @@
+"""Reading `ssev.yml`, and laying the environment and the flags over it."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_args
+
+import msgspec
+
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.files import read_yaml
+from ssev_dbt.core.settings import Effort, ModelSpec, Settings, VoteOn, Voting
+
+FILE_NAME = "ssev.yml"
+FORMAT = 1
+DEFAULT_MODEL = "gpt-6.2-sol"
+
+_ENVIRONMENT = {
+    "SSEV_MODEL": "models",
+    "OPENAI_BASE_URL": "base_url",
+    "SSEV_EFFORT": "effort",
+    "SSEV_VOTING": "voting",
+    "SSEV_VOTE_ON": "vote_on",
+    "SSEV_QUERY_TIMEOUT": "query_timeout",
+    "SSEV_MAX_BYTES": "max_bytes",
+    "SSEV_SAMPLES": "samples",
+}
+_CHOICES = {"effort": get_args(Effort), "voting": get_args(Voting), "vote_on": get_args(VoteOn)}
+_LISTS = ("models", "allow_functions", "personal_columns", "select", "exclude", "rules")
+_BYTES = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)b", re.IGNORECASE)
+
+
+def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
+    """`flags` holds settings by name; one that is None or empty was not given."""
+    stored = _checked(_read_file(root), FILE_NAME)
+    environment: dict[str, Any] = {}
+    for variable, name in _ENVIRONMENT.items():
+        if text := os.environ.get(variable, "").strip():
+            value = re.split(r"\s*,\s*", text) if name == "models" else text
+            environment |= _checked({name: value}, variable)
+    given = _checked({k: v for k, v in flags.items() if v not in (None, (), [])}, "the options")
+
+    merged = stored | environment | given
+    # What the team keeps from the model stays kept, whatever one command adds.
+    for name in ("exclude", "personal_columns"):
+        merged[name] = stored.get(name, ()) + given.get(name, ())
+    known = {spec.name: spec for spec in stored.get("models", ())}
+    models = [
+        known.get(spec.name, spec) if spec == ModelSpec(spec.name) else spec
+        for spec in merged.get("models") or [ModelSpec(DEFAULT_MODEL)]
+    ]
+    if "base_url" in given:
+        models = [msgspec.structs.replace(spec, base_url=None) for spec in models]
+    return Settings(**merged | {"models": tuple(models)})
+
+
+def reject_unknown(names: Iterable[object], known: Iterable[str], where: str) -> None:
+    known = list(known)
+    for name in names:
+        if name not in known:
+            nearest = get_close_matches(str(name).lower(), known, n=1, cutoff=0.5)
+            hint = (
+                f"Did you mean `{nearest[0]}`?" if nearest else f"Use one of: {', '.join(known)}."
+            )
+            raise UsageError(f"`{name}` in {where} is not known.", hint)
+
+
+def _read_file(root: Path) -> dict[str, Any]:
+    path = root / FILE_NAME
+    if not path.exists():
+        # Ignoring it would drop the team's privacy settings without a word.
+        for near in root.glob("[sS][sS][eE][vV].[yY]*[lL]"):
+            raise UsageError(f"Settings are read from {FILE_NAME}, not {near.name}.", "Rename it.")
+        return {}
+    content = read_yaml(path, unique_keys=True) or {}
+    if not isinstance(content, dict):
+        raise UsageError(f"{path} must hold `name: value` lines.", "See docs/settings.md.")
+    if (version := content.pop("version", FORMAT)) != FORMAT:
+        message = f"{path} has version {version}, and this release reads version {FORMAT}."
+        raise UsageError(message, "Upgrade dbt-ssev, or correct `version`.")
+    return content
+
+
+def _checked(raw: Mapping[str, Any], where: str) -> dict[str, Any]:
+    _reject_secrets(raw, where)
+    reject_unknown(raw, Settings.__struct_fields__, where)
+    values = {
+        name: _spelled_out(name, value, where) for name, value in raw.items() if value is not None
+    }
+    try:
+        settings = msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, name = str(error).partition(" - at `$.")
+        hint = (
+            "Put quotes round text that holds a colon." if "got `object`" in problem else "Mend it."
+        )
+        raise UsageError(f"`{name.rstrip('`')}` in {where} is wrong: {problem}.", hint) from error
+    return {name: getattr(settings, name) for name in values}
+
+
+def _spelled_out(name: str, value: Any, where: str) -> Any:
+    """Expand the short forms that a person would write."""
+    if name in _LISTS and not isinstance(value, list | tuple):
+        value = [value]
+    if name == "models":
+        specs = [{"name": spec} if isinstance(spec, str) else spec for spec in value]
+        for spec in specs:
+            if isinstance(spec, dict):
+                _reject_secrets(spec, where)
+                reject_unknown(spec, ModelSpec.__struct_fields__, f"`models` of {where}")
+        return msgspec.to_builtins(specs)  # YAML reads an Azure API version as a date
+    if name in _CHOICES:
+        value = str(value).lower()
+        reject_unknown([value], _CHOICES[name], f"`{name}` of {where}")
+    if name == "max_bytes" and (size := _BYTES.fullmatch(str(value).strip())):
+        return int(float(size[1]) * 1000 ** " kmgt".index(size[2].lower() or " "))
+    return value
+
+
+def _reject_secrets(raw: Mapping[str, Any], where: str) -> None:
+    if "api_key" in raw:
+        hint = "Put it in OPENAI_API_KEY, or name its variable in a model's `api_key_env`."
+        raise UsageError(f"No key belongs in {where}.", hint)

@@ -1,0 +1,52 @@
+"""Text, numbers and results in a form that a sentence has room for."""
+
+import re
+from decimal import Decimal
+from typing import Any, TypeGuard
+
+from ssev_dbt.core.answer import Reading
+
+_UNITS = ((10**12, "T"), (10**9, "B"), (10**6, "M"))
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text with each character that a terminal would obey spelled out."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def is_number(value: Any) -> TypeGuard[int | float | Decimal]:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def brief_result(reading: Reading, other: Reading) -> str:
+    """The least that tells this result from the other one."""
+    rows = counted(reading.row_count or 0, "row")
+    if len(reading.columns) != len(other.columns):
+        return f"{rows} of {', '.join(reading.columns)}"
+    if reading.row_count != other.row_count:
+        return rows
+    for row, other_row in zip(reading.rows, other.rows, strict=False):
+        for column, value, other_value in zip(reading.columns, row, other_row, strict=False):
+            if value != other_value:
+                exact = _rounded(value) == _rounded(other_value)
+                text = str(value) if exact else _rounded(value)
+                if reading.row_count == 1:
+                    return text if len(row) == 1 else f"{column} {text}"
+                label = f" for {row[0]}" if row[0] == other_row[0] else ""
+                return f"{rows} with {column} {text}{label}"
+    return rows
+
+
+def _rounded(value: Any) -> str:
+    if not is_number(value):
+        return "NULL" if value is None else str(value)[:60]
+    number = float(value)
+    for size, unit in _UNITS:
+        if abs(number) >= size:
+            return f"{number / size:.2f}{unit}"
+    return f"{number:,.0f}" if number.is_integer() else f"{number:,.2f}"

@@ -1,0 +1,1 @@
+"""The MCP server: a thin front on the Python API."""

@@ -1,0 +1,81 @@
+"""An answer, as a person reads it."""
+
+from rich.console import Console
+
+from ssev_dbt.core.answer import Answer, Revision
+from ssev_dbt.core.wording import counted
+from ssev_dbt.output.terminal import cost, labelled, print_code, result_table, text
+
+_COLOURS = {"high": "green", "medium": "yellow", "split": "red", "unverified": "yellow"}
+SPLIT_READINGS = 2
+SPLIT_ROWS = 5
+
+
+def print_answer(console: Console, answer: Answer) -> None:
+    if answer.status == "split":
+        _print_readings(console, answer)
+    elif answer.dbt_sql:
+        revision = answer.revision
+        print_code(console, *((revision.sql_diff, "diff") if revision else (answer.dbt_sql,)))
+        console.print()
+        if answer.row_count:
+            console.print(result_table(console, answer.columns, answer.rows, answer.row_count))
+            console.print()
+    if answer.reason:
+        console.print(text(answer.reason, "bold"), end="\n\n")
+
+    answered = answer.status == "answered"
+    colour = _COLOURS.get(answer.confidence or "", "")
+    sections = [
+        ("Confidence", [_confidence(answer)] if answer.confidence else [], f"bold {colour}"),
+        ("Warning", answer.warnings, "bold yellow"),
+        ("Undefined", answer.ambiguities, "bold yellow"),
+        ("Change", _row_changes(answer, answer.revision) if answer.revision else [], "bold"),
+        ("Meaning", [answer.explanation] if answered and answer.explanation else [], "bold"),
+        ("Steps", answer.steps if answered else [], "bold"),
+        ("Assumes", answer.assumptions if answered else [], "bold"),
+        ("Rules", answer.rules, "bold"),
+        ("Hint", answer.hints, "bold cyan"),
+        ("Wrote", answer.files, "bold green"),
+    ]
+    console.print(labelled(sections))
+    console.print(cost(answer.usage))
+
+
+def _print_readings(console: Console, answer: Answer) -> None:
+    for reading in answer.readings[:SPLIT_READINGS]:
+        votes = counted(len(reading.generators), "vote")
+        console.print(text(f"Reading {reading.number} ({votes})", "bold"))
+        print_code(console, reading.dbt_sql)
+        console.print()
+        total = reading.row_count or 0
+        console.print(result_table(console, reading.columns, reading.rows, total, SPLIT_ROWS))
+        console.print()
+    for reading in answer.readings[SPLIT_READINGS:]:
+        console.print(text(f"Reading {reading.number} {reading.difference}.", "dim"))
+
+
+def _confidence(answer: Answer) -> str:
+    backers = len(answer.readings[0].generators)
+    votes = f"{backers} of {len(answer.candidates)} queries"
+    if answer.picked:
+        return "your pick from a split vote"
+    if answer.row_count is None:
+        return f"unverified: checked against the schema, but not run; {votes} agree"
+    if answer.confidence == "unverified":
+        return "unverified: one query ran, with no other to confirm it"
+    clean = ", and the checks are clean" if answer.confidence == "high" else ""
+    return f"{answer.confidence}: {votes} {'agree' if backers > 1 else 'gives this'}{clean}"
+
+
+def _row_changes(answer: Answer, revision: Revision) -> list[str]:
+    if revision.row_count_before is None:
+        return []
+    lines = [f"{counted(revision.row_count_before, 'row')} before, {answer.row_count:,} now"]
+    if revision.columns_before != answer.columns:
+        lines.append(f"The columns were {', '.join(revision.columns_before)}")
+    if revision.rows_added is not None:
+        lines[0] += f": {revision.rows_removed:,} gone, {revision.rows_added:,} new"
+    for sign, rows in (("-", revision.removed), ("+", revision.added)):
+        lines += [f"{sign} {', '.join(map(str, row))}" for row in rows]
+    return lines

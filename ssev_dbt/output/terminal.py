@@ -1,0 +1,107 @@
+"""Building blocks for the terminal. Whatever came from outside is shown as text, never obeyed."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from ssev_dbt.core.answer import Usage
+from ssev_dbt.core.result import Row
+from ssev_dbt.core.wording import counted, is_number, printable
+
+TABLE_ROWS = 15
+CELL_CHARS = 80
+BAR_WIDTH = 24
+
+
+def text(value: str, style: str = "") -> Text:
+    return Text(printable(value), style)
+
+
+def print_code(console: Console, code: str, language: str = "sql") -> None:
+    """Never wrapped or padded, so that it can be copied."""
+    shown = text(code)
+    if console.is_terminal:
+        from rich.syntax import Syntax
+
+        syntax = Syntax("", language, theme="ansi_dark", background_color="default")
+        shown = syntax.highlight(shown.plain)
+        shown.rstrip()
+    console.print(shown, soft_wrap=True)
+
+
+def labelled(sections: Iterable[tuple[str, Iterable[str], str]]) -> RenderableType:
+    """Lines under a hanging label, from (label, lines, the label's style)."""
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, lines, style in sections:
+        for position, line in enumerate(lines):
+            grid.add_row(text("" if position else label, style), text(line))
+    return grid
+
+
+def plain_table(*headers: str) -> Table:
+    return Table(
+        *(Column(text(header)) for header in headers), box=box.SIMPLE_HEAD, show_edge=False
+    )
+
+
+def result_table(
+    console: Console,
+    columns: Sequence[str],
+    rows: Sequence[Row],
+    total: int,
+    most: int = TABLE_ROWS,
+) -> Table:
+    rows = rows[:most]
+    table = plain_table()
+    if total > len(rows):
+        table.caption, table.caption_justify = f" {len(rows)} of {total:,} rows", "left"
+    for position, name in enumerate(columns):
+        numeric = any(is_number(row[position]) for row in rows)
+        table.add_column(text(name), justify="right" if numeric else "left", overflow="fold")
+    bars = _bars(rows, "#" if console.options.ascii_only else "█")
+    if bars:
+        table.add_column(style="cyan", no_wrap=True, overflow="crop")
+    for position, row in enumerate(rows):
+        table.add_row(*map(_cell, row), *bars[position : position + 1])
+    return table
+
+
+def cost(usage: Usage) -> Text:
+    parts = [
+        counted(usage.calls, "model call"),
+        counted(usage.prompt_tokens + usage.completion_tokens, "token"),
+        counted(usage.queries, "query", "queries"),
+    ]
+    if usage.bytes_scanned is not None:
+        from rich.filesize import decimal
+
+        parts.append(f"{decimal(usage.bytes_scanned)} scanned")
+    return text(", ".join([*parts, f"{usage.seconds:.1f} s"]), "dim")
+
+
+def _cell(value: Any) -> Text:
+    if value is None:
+        return Text("NULL", "dim")
+    shown = f"{value:.12g}" if isinstance(value, float) and abs(value) < 1e9 else str(value)
+    shown = shown.replace("\n", " ")
+    return text(shown if len(shown) <= CELL_CHARS else shown[: CELL_CHARS - 3] + "...")
+
+
+def _bars(rows: Sequence[Row], block: str) -> list[str]:
+    """One a row where the result is labels and then one measure, and otherwise none."""
+    if len(rows) < 2 or not 2 <= len(rows[0]) <= 3:
+        return []
+    if len(rows[0]) == 3 and any(is_number(row[1]) for row in rows):
+        return []
+    cells = [row[-1] or 0 for row in rows]
+    if not all(is_number(cell) and math.isfinite(cell) and cell >= 0 for cell in cells):
+        return []
+    top = float(max(cells))
+    return [block * math.ceil(BAR_WIDTH * float(cell) / top) for cell in cells] if top else []

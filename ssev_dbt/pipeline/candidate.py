@@ -1,0 +1,33 @@
+"""One query on its way to the vote."""
+
+from dataclasses import dataclass
+
+from ssev_dbt.core.errors import QueryError
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.result import Result
+from ssev_dbt.llm.reply import Reply
+from ssev_dbt.sql.query import Query
+
+
+@dataclass(frozen=True)
+class Candidate:
+    generator: str
+    text: str | None = None  # None where the reply held no usable SQL
+    query: Query | None = None  # once the guard has let it through
+    result: Result | None = None  # None where it failed, or there is no warehouse
+    columns: tuple[str, ...] = ()
+    failure: QueryError | None = None  # as raised: it may quote data
+    error: str = ""  # the failure, masked
+    findings: tuple[Finding, ...] = ()
+    reply: Reply | None = None
+    declined: bool = False  # the model said that the project can't answer
+    saw_part: bool = False  # the server dropped some of the prompt
+    repairs: int = 0
+
+    @property
+    def works(self) -> bool:
+        return self.query is not None and not self.error
+
+    @property
+    def flawed(self) -> bool:
+        return any(finding.hint for finding in self.findings)

@@ -1,0 +1,184 @@
+"""Putting a counted vote into words, with no further model call (steps 9 and 10)."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from ssev_dbt.context.briefing import Briefing
+from ssev_dbt.core.answer import Answer, Attempt, Reading
+from ssev_dbt.core.errors import Refused
+from ssev_dbt.core.result import Result
+from ssev_dbt.core.wording import brief_result
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.outcome import Outcome, undefined_terms
+from ssev_dbt.sql.describe import describe, difference
+
+PREVIEW_ROWS = 50
+TRUNCATED = (
+    "The server truncated the prompt, so the model did not see the whole schema. Raise its context "
+    "length (OLLAMA_CONTEXT_LENGTH or num_ctx in Ollama), or lower `context_tokens` in ssev.yml."
+)
+TYPED_PERSONAL = "The question holds what looks like personal data. It is sent and stored as typed."
+
+
+def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
+    """With `masked`, the rows show no personal data."""
+    briefing, winner = outcome.briefing, outcome.winner
+    warnings = [*job.warnings, *(job.session.notes if job.session else ())]
+    if any(candidate.saw_part for candidate in outcome.candidates):
+        warnings.append(TRUNCATED)
+    if job.privacy.typed_personal(briefing.question):
+        warnings.append(TYPED_PERSONAL)
+    answer = Answer(
+        briefing.question,
+        "failed",
+        warnings=tuple(warnings),
+        hints=tuple(_hints(job, outcome)),
+        candidates=tuple(_attempt(job, outcome, candidate) for candidate in outcome.candidates),
+        usage=job.usage(),
+    )
+    if winner is None:
+        return _without_answer(answer, outcome)
+
+    assert winner.query
+    backers = outcome.readings[0]
+    warnings += [finding.message for backer in backers for finding in backer.findings]
+    if winner.result and winner.result.row_count == 0:
+        warnings.append("The query returns no rows.")
+    readings = tuple(_readings(job, outcome, masked))
+    split = outcome.tally.confidence == "split"
+    return replace(
+        answer,
+        status="split" if split else "answered",
+        confidence=outcome.tally.confidence,
+        sql=winner.query.sql,
+        dbt_sql=winner.query.dbt_sql,
+        columns=readings[0].columns,
+        rows=readings[0].rows,
+        row_count=readings[0].row_count,
+        explanation=winner.reply.explanation if winner.reply else "",
+        steps=tuple(describe(winner.query)),
+        assumptions=winner.reply.assumptions if winner.reply else (),
+        ambiguities=_ambiguities(backers, briefing),
+        rules=_rules_used(backers, briefing),
+        warnings=tuple(dict.fromkeys(warnings)),
+        reason=_which_is_meant(readings) if split else "",
+        readings=readings,
+    )
+
+
+def _shown(job: Job, candidate: Candidate, masked: bool) -> Result:
+    if candidate.query is None or candidate.result is None:
+        return Result(candidate.columns, (), 0)
+    preview = dataclasses.replace(candidate.result, rows=candidate.result.rows[:PREVIEW_ROWS])
+    return job.privacy.mask_result(candidate.query, preview) if masked else preview
+
+
+def _readings(job: Job, outcome: Outcome, masked: bool) -> Iterable[Reading]:
+    queries = [members[0].query for members in outcome.readings]
+    for number, index in enumerate(outcome.tally.ranking, 1):
+        best = outcome.groups[index][0]
+        rival = queries[0] if number > 1 else next(iter(queries[1:]), None)
+        shown = _shown(job, best, masked)
+        assert best.query
+        yield Reading(
+            number,
+            best.query.sql,
+            best.query.dbt_sql,
+            tuple(member.generator for member in outcome.groups[index]),
+            outcome.tally.shares[index],
+            shown.columns,
+            shown.rows,
+            best.result.row_count if best.result else None,
+            difference(rival, best.query) if rival else "",
+        )
+
+
+def _which_is_meant(readings: Sequence[Reading]) -> str:
+    if len(readings) < 2:
+        return "Half of the generators found no answer in this project. Is this what you mean?"
+    first, second = readings[:2]
+    gives = brief_result(first, second), brief_result(second, first)
+    how = f"; the second {second.difference}" if second.difference else ""
+    return f"One reading gives {gives[0]}, the other {gives[1]}{how}. Which do you mean?"
+
+
+def _without_answer(answer: Answer, outcome: Outcome) -> Answer:
+    declined = [candidate.reply for candidate in outcome.candidates if candidate.declined]
+    failed = [candidate for candidate in outcome.candidates if candidate.error]
+    if declined and (outcome.groups or len(declined) >= len(failed)):
+        said = " ".join(declined[0].prose.split())[:400] if declined[0] else ""
+        nearest = ", ".join(outcome.briefing.nearest[:5])
+        hints = (f"The nearest models are: {nearest}.",) if nearest else ()
+        reason = f"The answer is not in this project. The model says: {said}"
+        return replace(answer, status="unanswerable", reason=reason, hints=hints + answer.hints)
+    best = max(failed, key=lambda candidate: (candidate.query is not None, bool(candidate.text)))
+    hints = ("Name the model or the columns that you mean, or define the term in ssev.yml.",)
+    return replace(
+        answer,
+        reason=f"No query worked. The best attempt failed: {best.error}",
+        dbt_sql=best.query.dbt_sql if best.query else best.text,
+        hints=(hints if best.text else ()) + answer.hints,
+    )
+
+
+def _hints(job: Job, outcome: Outcome) -> Iterable[str]:
+    if names := outcome.briefing.unbuilt:
+        yield f"Left out, as not built yet: {', '.join(names)}. Run `dbt build -s +{names[0]}`."
+    yield from outcome.briefing.notes
+    stuck = outcome.tally.confidence == "split" or not outcome.ballots
+    if stuck and job.settings.effort == "standard" and job.session:
+        yield "`--effort deep` looks at the data before it answers, and may settle this."
+
+
+def _attempt(job: Job, outcome: Outcome, candidate: Candidate) -> Attempt:
+    numbers = (
+        n for n, members in enumerate(outcome.readings, 1) if any(m is candidate for m in members)
+    )
+    attempt = Attempt(
+        candidate.generator,
+        candidate.query.sql if candidate.query else candidate.text,
+        "failed",
+        round(job.weights.of(candidate.generator), 4),
+        next(numbers, None),
+        candidate.error,
+        tuple(finding.message for finding in candidate.findings),
+        candidate.repairs,
+    )
+    if candidate.works:
+        return replace(attempt, status="ran" if candidate.result else "checked")
+    if isinstance(candidate.failure, Refused):
+        return replace(attempt, status="refused")
+    return replace(attempt, status="declined") if candidate.declined else attempt
+
+
+def _ambiguities(backers: Sequence[Candidate], briefing: Briefing) -> tuple[str, ...]:
+    lines: dict[str, str] = {}
+    for backer in backers:
+        for term, *readings in undefined_terms(backer, briefing):
+            line = f'"{term}" is not defined.' if readings else term
+            for label, reading in zip(("Read as", "It could also mean"), readings, strict=False):
+                line += f" {label}: {reading.rstrip('.')}."
+            lines.setdefault(term.lower(), line)
+    return tuple(lines.values())
+
+
+def _rules_used(backers: Sequence[Candidate], briefing: Briefing) -> tuple[str, ...]:
+    """The rules and metrics that the winners named, or that the question calls by name."""
+    said = " ".join(backer.reply.prose for backer in backers if backer.reply)
+    cited = {int(number) for number in re.findall(r"\bR(\d{1,4})\b", said)}
+    text = f"{briefing.question} {said}".lower().replace("_", " ")
+    used = [
+        rule
+        for number, rule in enumerate(briefing.rules, 1)
+        if number in cited or re.split(r":| means ", rule.lower())[0].strip() in text
+    ]
+    used += [
+        f"metric {metric.name}"
+        for metric in briefing.metrics
+        if metric.name.lower().replace("_", " ") in text
+    ]
+    return tuple(used)

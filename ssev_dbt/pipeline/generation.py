@@ -1,0 +1,123 @@
+"""Asking generators for queries, and asking again when one fails (steps 4, 6 and 7)."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ssev_dbt.context.briefing import Briefing
+from ssev_dbt.context.prompts import Messages, prompt
+from ssev_dbt.core.errors import ModelError
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.llm.completion import Completion
+from ssev_dbt.llm.reply import read_reply
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.generators import Generator
+from ssev_dbt.pipeline.hints import repair_hint
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.trial import trial
+
+MAX_REPAIRS = 3
+CUT_OFF = "The reply was cut off at the output limit. Raise the model's `max_tokens` in ssev.yml."
+
+
+def first_prompt(briefing: Briefing, generator: Generator) -> Messages:
+    return prompt("generate", briefing, generator.rotation, framing=generator.framing)
+
+
+def generate(
+    job: Job, briefing: Briefing, generators: Sequence[Generator], shown: Briefing | None = None
+) -> list[Candidate]:
+    """One refined candidate for each generator. They first see `shown`, if it is given."""
+
+    def draft(generator: Generator) -> Candidate:
+        return ask(job, generator, first_prompt(shown or briefing, generator), briefing.question)
+
+    drafts = parallel_map(draft, generators)
+    return refine_all(job, briefing, generators, drafts)
+
+
+def refine_all(
+    job: Job, briefing: Briefing, generators: Sequence[Generator], drafts: Sequence[Candidate]
+) -> list[Candidate]:
+    used = {table.id for draft in drafts if draft.query for table in draft.query.tables}
+    return parallel_map(
+        lambda pair: _refine(job, briefing, *pair, used), zip(generators, drafts, strict=True)
+    )
+
+
+def ask(job: Job, generator: Generator, messages: Messages, question: str) -> Candidate:
+    try:
+        completion = job.complete(generator.model, messages)
+    except ModelError as error:
+        return Candidate(generator.name, error=str(error))
+    candidate = candidate_from(job, generator.name, completion, question)
+    job.progress.trace(generator.name, f"{completion.text}\n{candidate.error}".strip())
+    return candidate
+
+
+def candidate_from(job: Job, generator: str, completion: Completion, question: str) -> Candidate:
+    if completion.cut_off:
+        return Candidate(generator, error=CUT_OFF)
+    reply = read_reply(completion.text)
+    if reply.sql is not None:
+        candidate = trial(job, generator, reply.sql, question)
+    elif reply.prose.strip():
+        candidate = Candidate(generator, declined=True)
+    else:
+        candidate = Candidate(generator, error="The reply was empty.")
+    return replace(candidate, reply=reply, saw_part=completion.prompt_truncated)
+
+
+def _refine(
+    job: Job, briefing: Briefing, generator: Generator, draft: Candidate, used: set[str]
+) -> Candidate:
+    """A generator's latest working candidate is its vote."""
+    vote = latest = draft
+    tried: set[str] = set()
+    repairs = 0
+    while repairs < MAX_REPAIRS and latest.text and (problem := _problem(job, latest, repairs)):
+        if (spelling := " ".join(latest.text.split())) in tried:
+            break
+        tried.add(spelling)
+        repairs += 1
+        job.progress.stage("Repairing a query")
+        sql = latest.query.short_sql if latest.query else latest.text
+        shown = _pruned(briefing, used, problem) if latest.query else briefing
+        messages = prompt("repair", shown, sql=sql, problem=problem, framing=generator.framing)
+        latest = ask(job, generator, messages, briefing.question)
+        if latest.works or (not vote.works and (latest.text or latest.declined)):
+            vote = latest
+    return replace(vote, repairs=repairs)
+
+
+def _problem(job: Job, candidate: Candidate, repairs: int) -> str:
+    """What to tell the model, or "" where asking again would not help."""
+    query, result = candidate.query, candidate.result
+    if query is None:
+        return f"It was refused: {candidate.error}"
+    if candidate.error:
+        return f"It failed: {candidate.error}\n{repair_hint(query, candidate.error, job.catalog)}"
+    if candidate.flawed:
+        lines = (f"- {finding.message} {finding.hint}" for finding in candidate.findings)
+        return "It ran, but a check found:\n" + "\n".join(lines)
+    if result is not None and result.row_count == 0:
+        # An empty answer can be right. Where the filter values account for it, it stands.
+        explained = candidate.findings or job.checker.filter_values(query)
+        if job.settings.effort == "thorough" or not (explained or repairs):
+            return (
+                "It returned no rows. Check its joins and filters, but keep every filter that the "
+                "question asks for. If no rows is the right answer, give the same query."
+            )
+    return ""
+
+
+def _pruned(briefing: Briefing, used: set[str], problem: str) -> Briefing:
+    """The tables in use or named by the hint. They keep their columns: the missing one is there."""
+    named = set(re.findall(r"\w+", problem.lower()))
+    shown = {table.id: table for table in briefing.tables}
+    tables = [
+        shown.get(table.id, table)
+        for table in briefing.catalog.tables
+        if table.id in used or (table.id in shown and table.name.lower() in named)
+    ]
+    return briefing.showing(tables or briefing.tables)

@@ -1,0 +1,39 @@
+"""A generator is a model plus a framing. A vote works only if its generators err differently."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from ssev_dbt.core.settings import ModelSpec, Settings
+
+FRAMINGS = {
+    "direct": "Write the query.",
+    "stepwise": "Work out the tables, joins and filters step by step, then write the query.",
+    "simple": "Write the simplest query that answers the question, with the fewest tables.",
+    "grain": "Decide what one row of the result stands for, then write the query at that grain.",
+    "careful": "Match each phrase of the question to a column or a value, then write the query.",
+}
+FIRST_ROUND = 3
+
+
+@dataclass(frozen=True)
+class Generator:
+    name: str
+    model: ModelSpec
+    framing: str
+    # The first round shares one table order, and so one cached prefix. Later generators vary it.
+    rotation: int = 0
+
+
+def generators_for(settings: Settings) -> list[Generator]:
+    """Spread the framings over the models, in the order given."""
+    count = 1 if settings.effort == "single" else max(settings.generators, len(settings.models))
+    seen: Counter[str] = Counter()
+    generators = []
+    for index in range(count):
+        model = settings.models[index % len(settings.models)]
+        label, framing = list(FRAMINGS.items())[index % len(FRAMINGS)]
+        name = f"{model.name}/{label}"
+        seen[name] += 1
+        name += f"-{seen[name]}" if seen[name] > 1 else ""
+        generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
+    return generators

@@ -1,0 +1,40 @@
+"""The facts about a working query that `check` later holds it to."""
+
+from msgspec.structs import replace
+
+from ssev_dbt.core.answer import Answer
+from ssev_dbt.core.evidence import FORMAT, Evidence, Vote
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.job import Job
+
+
+def evidence_for(job: Job, answer: Answer, winner: Candidate, votes: tuple[Vote, ...]) -> Evidence:
+    """The digest is left for whoever settles the file's text."""
+    told = Evidence(
+        format=FORMAT,
+        question=answer.question,
+        confidence=answer.confidence or "unverified",
+        sql_digest="",
+        explanation=answer.explanation,
+        assumptions=(*answer.assumptions, *answer.ambiguities),
+        rules=answer.rules,
+        warnings=answer.warnings,
+        votes=votes,
+        picked=answer.picked,
+    )
+    return measured(job, told, winner)
+
+
+def measured(job: Job, evidence: Evidence, candidate: Candidate) -> Evidence:
+    """`evidence`, with what the data says of this query now."""
+    query, result = candidate.query, candidate.result
+    assert query
+    return replace(
+        evidence,
+        dialect=query.dialect,
+        # A pivot makes column names of values.
+        columns=job.privacy.mask_result(query, result).columns if result else candidate.columns,
+        grain=job.checker.grain(query, result) if result else (),
+        filter_values=job.checker.filter_values(query),
+        findings=tuple(f"{finding.kind}:{finding.subject}" for finding in candidate.findings),
+    )

@@ -1,0 +1,60 @@
+"""The method: self-refinement with ensemble voting (Yang, Chang and Chen, arXiv 2601.17942)."""
+
+from collections.abc import Sequence
+
+from ssev_dbt.context.briefing import Briefing
+from ssev_dbt.pipeline.agents.deep import investigate
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.generation import generate
+from ssev_dbt.pipeline.generators import FIRST_ROUND, Generator, generators_for
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.outcome import Outcome, count_votes
+from ssev_dbt.pipeline.vote import unanimous
+from ssev_dbt.sql.link import link
+
+
+def solve(job: Job, briefing: Briefing) -> Outcome:
+    """From the schema, values and examples of a briefing to a counted vote."""
+    thorough = job.settings.effort == "thorough"
+    generators = generators_for(job.settings)
+    opening = len(generators) if thorough else FIRST_ROUND
+    candidates: list[Candidate] = []
+    if job.settings.effort == "deep":
+        briefing, candidates = investigate(job, briefing)
+
+    # PreSQL: candidates from the whole briefing, each run, checked and refined.
+    candidates += _round(job, briefing, generators[:opening])
+    outcome = count_votes(job, briefing, candidates)
+    if not _settled(outcome) and (rest := job.reachable(generators[opening:])):
+        candidates += _round(job, briefing, rest)
+        outcome = count_votes(job, briefing, candidates)
+    job.require_a_model()
+
+    # Linking, then PostSQL: the same again from only what the candidates used.
+    if outcome.winner and len(generators) > 1 and (thorough or _contested(outcome)):
+        queries = [candidate.query for candidate in candidates if candidate.query]
+        pruned = briefing.showing(link(queries, job.catalog) or briefing.tables)
+        again = _round(job, briefing, job.reachable(generators), pruned)
+        outcome = count_votes(job, briefing, _latest_working(candidates, again))
+    return outcome
+
+
+def _round(
+    job: Job, briefing: Briefing, generators: Sequence[Generator], pruned: Briefing | None = None
+) -> list[Candidate]:
+    what = "1 query" if len(generators) == 1 else f"{len(generators)} queries"
+    job.progress.stage(f"Writing {what}{' again, from the linked tables' if pruned else ''}")
+    return generate(job, briefing, generators, pruned)
+
+
+def _settled(outcome: Outcome) -> bool:
+    return unanimous(outcome.ballots) and not any(ballot.flawed for ballot in outcome.ballots)
+
+
+def _contested(outcome: Outcome) -> bool:
+    return outcome.tally.confidence == "split" or bool(outcome.winner and outcome.winner.flawed)
+
+
+def _latest_working(earlier: Sequence[Candidate], later: Sequence[Candidate]) -> list[Candidate]:
+    working = {candidate.generator: candidate for candidate in later if candidate.works}
+    return [working.get(candidate.generator, candidate) for candidate in earlier]

@@ -1,0 +1,58 @@
+"""Trying one SQL text: the guard, the warehouse, the checks, and repairs that need no model."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ssev_dbt.core.errors import OverBudget, QueryError, QueryFailed, TimedOut
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.hints import sure_fix
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.sql.transpile import rescues
+from ssev_dbt.sql.validate import validate
+
+MAX_SURE_FIXES = 4
+
+
+def trial(job: Job, generator: str, text: str, question: str) -> Candidate:
+    """Try `text`. If it fails, try the sure fixes and its readings in other dialects."""
+    first = run(job, generator, text)
+    if not first.works:
+        first = next((other for other in _mended(job, first) if other.works), first)
+    return checked(job, first, question)
+
+
+def run(job: Job, generator: str, text: str) -> Candidate:
+    """Try `text` exactly as it is."""
+    query = None
+    try:
+        query = job.guard.admit(text)
+        if job.session is None:
+            return Candidate(generator, text, query, columns=validate(query))
+        result = job.session.run(query)
+        return Candidate(generator, text, query, result, result.columns)
+    except QueryError as failure:
+        error = str(failure)
+        if query and job.session and type(failure) is QueryFailed:
+            error = job.privacy.mask_error(query, error)
+        return Candidate(generator, text, query, failure=failure, error=error)
+
+
+def checked(job: Job, candidate: Candidate, question: str) -> Candidate:
+    if candidate.query is None or candidate.error:
+        return candidate
+    findings = job.checker.check(candidate.query, candidate.result, question)
+    return replace(candidate, findings=findings)
+
+
+def _mended(job: Job, failed: Candidate) -> Iterator[Candidate]:
+    if failed.text is None or isinstance(failed.failure, TimedOut | OverBudget):
+        return
+    latest = failed
+    for _ in range(MAX_SURE_FIXES):
+        fixed = sure_fix(latest.text or "", latest.error, job.guard)
+        if fixed is None:
+            break
+        latest = run(job, failed.generator, fixed)
+        yield latest
+    for ported in rescues(failed.text, job.catalog.dialect):
+        yield run(job, failed.generator, ported)

@@ -1,0 +1,68 @@
+"""Counting the ballots, and saying how far the count can be trusted."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from ssev_dbt.core.answer import Confidence
+from ssev_dbt.core.settings import Voting
+
+# What is left of a ballot's weight when a check found a fault that could have been mended.
+FLAWED_WEIGHT = 0.25
+HIGH_NEEDS = 3
+
+
+class Ballot(Struct, frozen=True):
+    generator: str
+    group: int | None  # ballots with the same answer share one; None says "can't be answered"
+    flawed: bool = False
+    doubted: bool = False  # something rules out high confidence
+
+
+@dataclass(frozen=True)
+class Tally:
+    ranking: tuple[int, ...]  # the groups, winner first; empty where there is no answer
+    shares: dict[int, float]
+    confidence: Confidence | None
+
+
+def tally(
+    ballots: Sequence[Ballot],
+    weight_of: Callable[[str], float],
+    voting: Voting = "wmv",
+    seed: str = "",
+    executed: bool = True,
+) -> Tally:
+    """Ballots come in the generators' order, and a tie goes to the earliest."""
+    totals: dict[int, float] = {}
+    declined = 0.0
+    for ballot in ballots:
+        weight = weight_of(ballot.generator) * (FLAWED_WEIGHT if ballot.flawed else 1)
+        if ballot.group is None:
+            declined += weight
+        else:
+            totals[ballot.group] = totals.get(ballot.group, 0) + weight
+    # Rounded, so that the order of adding never breaks a tie.
+    whole = declined + sum(totals.values())
+    shares = {group: round(total / whole, 9) for group, total in totals.items()}
+    ranking = sorted(shares, key=lambda group: -shares[group])
+    if not ranking or declined >= totals[ranking[0]]:
+        return Tally((), {}, None)
+    if voting == "rwma":
+        (drawn,) = random.Random(seed).choices(ranking, [shares[group] for group in ranking])
+        ranking.sort(key=lambda group: group != drawn)
+    return Tally(tuple(ranking), shares, _confidence(ballots, shares[ranking[0]], executed))
+
+
+def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Confidence:
+    if not executed or sum(ballot.group is not None for ballot in ballots) < 2:
+        return "unverified"
+    if unanimous(ballots) and not any(ballot.doubted for ballot in ballots):
+        return "high"
+    return "medium" if share > 0.5 else "split"
+
+
+def unanimous(ballots: Sequence[Ballot]) -> bool:
+    return len(ballots) >= HIGH_NEEDS and len({ballot.group for ballot in ballots}) == 1

@@ -1,0 +1,211 @@
+"""What stays warm between commands: the catalog, its index, the connection and the models."""
+
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ssev_dbt.context.live import forget, live_catalog
+from ssev_dbt.context.privacy import Privacy
+from ssev_dbt.context.retrieval import Retriever, unbuilt_for
+from ssev_dbt.context.selection import narrow
+from ssev_dbt.context.values import Values
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Example
+from ssev_dbt.core.config import load_settings
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.settings import Connection, DbtOptions, Settings
+from ssev_dbt.llm.embeddings import Embedder
+from ssev_dbt.llm.models import Models
+from ssev_dbt.pipeline.checks import Checker
+from ssev_dbt.pipeline.generators import generators_for
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.weights import learned_weights
+from ssev_dbt.project.evidence import saved_answers
+from ssev_dbt.project.project import Project
+from ssev_dbt.sql.dialects import known_dialect
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.warehouse.session import Session
+from ssev_dbt.warehouse.warehouse import Warehouse
+
+
+@dataclass(frozen=True)
+class _View:
+    """The project as one set of settings sees it at one time."""
+
+    key: tuple[object, ...]
+    expires: float
+    guard: Guard
+    privacy: Privacy
+    retriever: Retriever
+
+
+class Workspace:
+    def __init__(
+        self,
+        options: DbtOptions,
+        flags: Mapping[str, Any],
+        progress: Progress,
+        offline: bool = False,
+        schema: Path | None = None,
+        dialect: str | None = None,
+    ) -> None:
+        if dialect and not schema:
+            raise UsageError("--dialect goes with --schema.", "A dbt project sets its own dialect.")
+        self.options = options
+        self.progress = progress
+        self.offline = offline or schema is not None
+        self._flags = dict(flags)
+        self._schema = schema
+        self._dialect = dialect
+        self._embedder = Embedder(progress)
+        self._lock = threading.RLock()
+        self._project: Project | None = None
+        self._view: _View | None = None
+        self._warehouses: dict[object, Warehouse] = {}
+        self._models: dict[object, Models] = {}
+
+    @property
+    def has_project(self) -> bool:
+        return self._schema is None
+
+    @property
+    def project(self) -> Project:
+        if not self.has_project:
+            raise UsageError("This needs a dbt project.", "Leave out --schema.")
+        with self._lock:
+            self._project = self._project or Project.find(self.options)
+            return self._project
+
+    def settings(self, flags: Mapping[str, Any] | None = None) -> Settings:
+        """Read for each command, so that an edit to ssev.yml counts at once."""
+        root = self.project.root if self.has_project else Path(self.options.project_dir or ".")
+        given = {name: value for name, value in (flags or {}).items() if value is not None}
+        return load_settings(root, self._flags | given)
+
+    def models(self, settings: Settings) -> Models:
+        key = settings.models, settings.base_url, settings.model_timeout
+        with self._lock:
+            return self._models.setdefault(key, Models(settings, self.progress))
+
+    def warehouse(self, connection: Connection, settings: Settings) -> Warehouse:
+        key = connection.identity, settings.query_timeout, settings.max_bytes
+        with self._lock:
+            if key not in self._warehouses:
+                self._warehouses[key] = Warehouse(connection, settings)
+            return self._warehouses[key]
+
+    @contextmanager
+    def job(self, flags: Mapping[str, Any] | None = None, question: str = "") -> Iterator[Job]:
+        """One command's work. Leaving it cancels what still runs."""
+        started = time.monotonic()
+        settings = self.settings(flags)
+        self.progress.stage("Reading the project")
+        catalog = self._documented_catalog()
+        cache = self.project.cache if self.has_project else Cache(None)
+        saved = saved_answers(self.project) if self.has_project else []
+        current = [answer for answer in saved if not answer.stale]
+        connection = None if self.offline else self.project.connection()
+        warehouse = self.warehouse(connection, settings) if connection else None
+        stamp = connection.stamp if connection else ""
+
+        with warehouse.session() if warehouse else nullcontext() as session:
+            connected = bool(warehouse and warehouse.connected)
+            view = self._current_view(catalog, settings, cache, session, stamp)
+            # A model that the question calls for may have been built elsewhere since we looked.
+            if session and not session.queries and unbuilt_for(view.guard.catalog, question):
+                self.forget_columns()
+                view = self._current_view(catalog, settings, cache, session, stamp)
+            values = (
+                Values(view.guard, session, view.privacy, cache, stamp, settings, connected)
+                if session
+                else None
+            )
+            job = Job(
+                settings=settings,
+                progress=self.progress,
+                cache=cache,
+                guard=view.guard,
+                privacy=view.privacy,
+                retriever=view.retriever,
+                embedder=self._embedder,
+                models=self.models(settings),
+                checker=Checker(view.guard, session, values, view.privacy),
+                weights=learned_weights(
+                    settings.voting,
+                    len(generators_for(settings)),
+                    (answer.evidence for answer in current),
+                ),
+                approved=tuple(
+                    Example(answer.evidence.question, answer.sql, "approved", answer.name)
+                    for answer in current
+                    if answer.evidence.approved
+                ),
+                warehouse=warehouse,
+                session=session,
+                values=values,
+                started=started,
+            )
+            try:
+                yield job
+            finally:
+                job.ended.set()
+
+    def forget_columns(self) -> None:
+        with self._lock:
+            self._view = None
+            if not self.offline:
+                forget(self.project.cache)
+
+    def close(self) -> None:
+        with self._lock:
+            held: list[Warehouse | Models] = [*self._warehouses.values(), *self._models.values()]
+            self._warehouses, self._models = {}, {}
+        for each in held:
+            each.close()
+
+    def _documented_catalog(self) -> Catalog:
+        if self._schema is None:
+            return self.project.catalog(self.progress, self.offline)
+        from ssev_dbt.sql.schema_files import read_schema
+
+        return read_schema(self._schema, known_dialect(self._dialect) if self._dialect else "")
+
+    def _current_view(
+        self,
+        catalog: Catalog,
+        settings: Settings,
+        cache: Cache,
+        session: Session | None,
+        stamp: str,
+    ) -> _View:
+        production = self.project.production() if session else None
+        key = (
+            catalog.stamp or catalog,
+            production and production.stamp,
+            stamp,
+            settings.select,
+            settings.exclude,
+            settings.allow_functions,
+            settings.samples,
+            settings.personal_columns,
+            settings.context_tokens,
+        )
+        with self._lock:
+            view = self._view
+            if view is None or view.key != key or view.expires <= time.monotonic():
+                catalog = narrow(catalog, settings.select, settings.exclude)
+                if session:
+                    catalog = live_catalog(catalog, session, cache, stamp, settings, production)
+                view = self._view = _View(
+                    key,
+                    time.monotonic() + settings.sample_hours * 3600,
+                    Guard(catalog, settings.allow_functions),
+                    Privacy(catalog, settings, cache),
+                    Retriever(catalog, settings, self._embedder, cache, self.progress),
+                )
+            return view

@@ -1,0 +1,71 @@
+from datetime import date
+
+from tests.support.command import is_repair
+from tests.support.scripted_model import Raw
+
+
+def test_context_is_exactly_what_generate_sends(ssev):
+    question = "revenue in zurich"
+    shown = ssev.json("context", question)
+    printed = ssev("context", question).stdout
+    assert ssev.prompts == []
+
+    ssev.ask(question, "--dry-run", "--effort=thorough")
+    sent = [request.body["messages"] for request in ssev.llm.requests]
+    assert all(prompt["messages"] in sent for prompt in shown["prompts"])
+    assert all(message["content"] in printed for message in shown["prompts"][0]["messages"])
+
+
+def test_the_prompt_holds_schema_values_the_date_and_the_question_last(ssev):
+    prompt = ssev.json("context", "orders in zurich")["prompts"][0]["messages"][1]["content"]
+    for part in ("channel", "refunded", "Sample rows", "'Zürich'", date.today().isoformat()):
+        assert part in prompt
+    assert "@example.test" not in prompt
+    assert "stg_orders" not in prompt
+    assert prompt.endswith("Question: orders in zurich")
+
+
+def test_offline_checks_and_repairs_against_the_manifest(ssev):
+    (ssev.root / "shop.duckdb").unlink()
+    right = "select count(order_id) as n from orders"
+    ssev.llm.reply(lambda r: right if is_repair(r) else "select count(orders.zzz) from orders")
+    answer = ssev.ask("How many orders?", "--offline")
+    assert (answer["confidence"], answer["row_count"]) == ("unverified", None)
+    assert "count(order_id)" in ssev.read(answer["files"][0])
+
+
+def test_a_schema_file_needs_no_project(ssev, tmp_path):
+    schema = tmp_path / "my schema.txt"
+    schema.write_text("students(id, name)\n")
+    names, other = "select name from students", "select id from students"
+    replies = [other, ["select zzz from students", names], "SELECT s.name FROM students AS s"]
+    args = ("--schema", schema, "--dialect=mysql", "--project-dir", tmp_path)
+    answer = ssev.vote("student names", replies, *args)
+    assert (answer["sql"], answer["confidence"], answer["files"]) == (names, "unverified", [])
+    assert "MySQL" in ssev.prompts[0]
+
+
+def test_doctor_passes_a_sound_set_up(ssev):
+    report = ssev.json("doctor")
+    assert report["ok"]
+    assert {"manifest", "warehouse", "model"} <= {each["part"] for each in report["checks"]}
+
+
+def test_doctor_names_each_fault_and_its_mend(ssev):
+    (ssev.root / "shop.duckdb").unlink()
+    ssev.llm.reply(Raw(status=401))
+    failed = {c["part"]: c["hint"] for c in ssev.json("doctor", code=2)["checks"] if not c["ok"]}
+    assert "dbt build" in failed["warehouse"]
+    assert "OPENAI_API_KEY" in failed["model"]
+
+
+def test_the_demo_builds_its_own_project_and_answers(ssev, tmp_path):
+    before = ssev.files()
+    ssev.llm.reply("select status, count(*) as n from orders group by 1")
+    for _ in range(2):
+        answer = ssev.json("demo", "--dir", tmp_path / "demo", env={"DBT_TARGET": "prod"})
+    assert sorted(answer["rows"]) == ssev.sql(
+        "select status, count(*) from orders group by 1 order by 1"
+    )
+    assert (tmp_path / "demo" / answer["files"][0]).is_file()
+    assert ssev.files() == before
