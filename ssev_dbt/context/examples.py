@@ -50,13 +50,13 @@ def _own(
         return
     texts = [example.question for example in examples]
     by_word = keyword_scores(question, texts)
-    cosines = model and similarities(question, texts, model, cache, "example-vectors")
+    cosines = similarities(question, texts, model, cache, "example-vectors") if model else None
     scores = [
         score + APPROVED_BONUS * (example.origin == "approved")
         for score, example in zip(_blend(by_word, cosines), examples, strict=True)
     ]
     related = [at for at in best_first(scores) if by_word[at] or (cosines and cosines[at] > NEAR)]
-    seen = set()
+    seen: set[str] = set()
     for at in related[:MAX_TRIED]:
         try:
             sql = guard.admit(examples[at].sql).short_sql
@@ -78,7 +78,7 @@ def _built_in(
     asked = question_stems(question) | set(split(question))
     cues = [[set(cue.split()) for cue in entry["cues"].split(",")] for entry in entries]
     by_cue = [float(sum(len(cue) for cue in own if cue <= asked)) for own in cues]
-    cosines = model and similarities(question, texts, model, cache, "built-in-vectors")
+    cosines = similarities(question, texts, model, cache, "built-in-vectors") if model else None
 
     stamp = digest(text, dialect)
     ported: dict[int, str] = cache.get("built-in-examples", stamp, dict[int, str]) or {}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ssev_dbt.context.joins import joins, namesakes
-from ssev_dbt.context.layers import MART, RAW, STAGING, layer
+from ssev_dbt.context.layers import MART, RAW, layer
 from ssev_dbt.context.vectors import vectors
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.cache import Cache, digest
@@ -23,8 +23,8 @@ FORMAT = 1  # raise it when what is stored, or how text becomes words, changes
 # What a word counts for, by where it stands.
 NAME, COLUMN, PROSE = 4.0, 1.0, 0.4
 SATURATION, LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b; b is low so that wide tables are found
-BUILT_ON = {RAW: 0.6, STAGING: 0.85, MART: 1.0}  # what is left of a score, under another model
-UNDOCUMENTED = 0.95
+# What is left of a table's score.
+BELOW_MART, RAW_UNDER_MODEL, UNDOCUMENTED = 0.85, 0.7, 0.95
 NEIGHBOUR_PULL = 0.7
 MAX_COMPOUNDS = 30
 EMBEDDED_CHARS = 320  # the cost of a first run grows with this
@@ -80,12 +80,13 @@ class Index:
         return scores
 
     def holding(self, part: str) -> list[str]:
-        """The words that start or end with `part` and have another word's worth of letters."""
+        """The longer words that have `part` in them: at one end, unless it is long."""
         found = []
         for hit in islice(re.finditer(re.escape(part), self._lines), MAX_COMPOUNDS):
             start = self._lines.rfind("\n", 0, hit.start()) + 1
             word = self._lines[start : self._lines.find("\n", hit.end())]
-            if len(word) > len(part) + 1 and (word.startswith(part) or word.endswith(part)):
+            at_an_end = word.startswith(part) or word.endswith(part)
+            if len(word) > len(part) + 1 and (at_an_end or len(part) > 4):
                 found.append(word)
         return found
 
@@ -159,7 +160,8 @@ def _counted(table: Table) -> dict[str, float]:
 def _priors(catalog: Catalog) -> list[float]:
     built_on = {parent for table in catalog.by_id.values() for parent in table.parents}
     return [
-        (BUILT_ON[layer(table)] if table.id in built_on else 1)
+        (1 if layer(table) == MART else BELOW_MART)
+        * (RAW_UNDER_MODEL if layer(table) == RAW and table.id in built_on else 1)
         * (1 if table.description else UNDOCUMENTED)
         for table in catalog.tables
     ]

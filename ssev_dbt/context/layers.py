@@ -8,13 +8,13 @@ from ssev_dbt.context.words import question_stems, split, stems
 from ssev_dbt.core.catalog import Catalog, Table
 
 RAW, STAGING, MART = range(3)
-MAX_STEPS = 4  # between a table and the one that repeats it
+MAX_STEPS, MAX_SEARCHED = 4, 40  # how far, and how many models, to look above a table
 
 _STAGING_WORDS = frozenset({"stg", "staging", "base", "int", "intermediate"})
 _PREFIXES = _STAGING_WORDS | {"raw", "src", "dim", "fct", "fact", "mart"}
 _ASKS_FOR_LAYER = {RAW: {"raw", "source", "seed"}, STAGING: {"staging", "intermediate"}}
 _NOT_SQL = re.compile(r"--.*|\{%-?\s*if is_incremental(?s:.{0,2000}?)endif")
-_DROPS_ROWS = re.compile(r"\b(where|having|qualify|limit|(?<!left )(?<!outer )join)\b")
+_DROPS_ROWS = re.compile(r"\b(where|having|qualify|limit|join)\b")
 _MERGES_ROWS = re.compile(r"\b(group by|group_by|distinct)\b")
 _ALIASED = re.compile(r"(.*) as \W?(\w+)")
 
@@ -78,18 +78,21 @@ class Layers:
             below, paths = paths, []
             for parent, names, filtered in below:
                 for child in self._children.get(parent.id, ()):
-                    if child.id in seen or child.kind != "model":
+                    if child.id in seen or child.kind != "model" or len(seen) > MAX_SEARCHED:
                         continue
                     seen.add(child.id)
                     code = " ".join(_NOT_SQL.sub("", child.code.lower()).split())
                     carried = _renamed(names, code)
-                    fewer_rows = filtered or bool(_DROPS_ROWS.search(code))
+                    fewer_rows = filtered or bool(
+                        _DROPS_ROWS.search(code) or _MERGES_ROWS.search(code)
+                    )
                     held = {column.name.lower() for column in child.columns}
                     if (
                         child.id in self._readable
                         and layer(child) > layer(table)
                         and all(held & column for column in carried)
-                        # `fct_orders` is the orders to use, but `late_orders` is only some.
+                        # `fct_orders` is the orders to use, but `late_orders` holds only some,
+                        # and a join to orders holds only the customers who have one.
                         and (entity(child) == entity(table) or not fewer_rows)
                     ):
                         return child

@@ -36,7 +36,10 @@ def relevant(
     # A term may be defined by a metric, or be the subject of a rule.
     asked = " ".join([question, *terms])
     rules = _rules(asked, tables, settings.rules, embedder, cache)
-    return Meaning((*rules, *terms), _metrics(asked, catalog, embedder, cache))
+    shown = {table.id for table in tables}
+    metrics = _metrics(asked, catalog, embedder, cache)
+    usable = tuple(metric for metric in metrics if not shown or shown.issuperset(metric.tables))
+    return Meaning((*rules, *terms), usable)
 
 
 def _terms_used(question: str, terms: dict[str, str]) -> list[str]:

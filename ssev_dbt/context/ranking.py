@@ -14,12 +14,13 @@ from ssev_dbt.llm.embeddings import Embedder
 Scores = NDArray[Any]
 
 MAX_WORDS = 100  # of a question; the rarest are kept
-PART_OF_WORD = 0.6  # what "language" counts for in `countrylanguage`
+PART_OF_WORD = 0.85  # what "language" counts for in `countrylanguage`
 HOPS = 4
 FADE = 0.88  # what is left of a match after one join
 HUB_JOINS = 12  # a table with more joins than this says less about each neighbour
 OWN_SHARE = 0.2  # of a score; the rest is what the table and its neighbours match together
 MEANING_SHARE = 0.55
+FAVOURITES = 3
 LEADS = 5
 MAX_BRIDGE_JOINS = 3
 
@@ -33,15 +34,16 @@ def rank(
     asked = embedder.embed([question]) if index.vectors.size else None
     if asked is not None:
         cosines = index.vectors @ asked[0]
-        meaning = np.maximum(cosines - np.median(cosines), 0)
+        meaning = np.maximum(cosines - _middle(cosines), 0)
         by_meaning = _blend(meaning, _spread(index, meaning[None])[0])
         scores = (1 - MEANING_SHARE) * scores + MEANING_SHARE * by_meaning
     scores = _scaled(scores * index.priors)
 
-    for table in _bridged(index, [*pinned, *_leads(by_word, scores)], scores):
+    order = np.argsort(-scores, kind="stable").tolist()
+    for table in _bridged(index, [*pinned, *order[:FAVOURITES], *_leads(by_word, scores)], scores):
         yield table, 1.0
-    for best in np.argsort(-scores, kind="stable"):
-        yield int(best), float(scores[best])
+    for table in order:
+        yield table, float(scores[table])
 
 
 def _word_scores(index: Index, question: str) -> Scores:
@@ -68,7 +70,8 @@ def _spread(index: Index, rows: Scores) -> Scores:
     to, source = index.joins.T
     degree = np.bincount(to, minlength=index.size)
     fade = FADE * np.minimum(1, HUB_JOINS / degree[source]) ** 0.5
-    joined, starts = np.unique(to, return_index=True)
+    joined = np.flatnonzero(degree)
+    starts = np.searchsorted(to, joined)
     rows = rows.copy()
     for _ in range(HOPS):
         for row in rows:
@@ -79,8 +82,12 @@ def _spread(index: Index, rows: Scores) -> Scores:
 def _blend(own: Scores, together: Scores) -> Scores:
     together = _scaled(together)
     # Where most tables are a few joins from every match, being so says little.
-    share = (1 - OWN_SHARE) * (1 - np.median(together))
+    share = (1 - OWN_SHARE) * (1 - _middle(together))
     return _scaled((1 - share) * _scaled(own) + share * together)
+
+
+def _middle(scores: Scores) -> float:
+    return float(np.sort(scores)[(len(scores) - 1) // 2])  # np.median would import numpy.ma
 
 
 def _scaled(scores: Scores) -> Scores:

@@ -27,7 +27,7 @@ FIRST_SHARE = 0.25  # of the budget for the best table; the nth gets an nth of t
 LEAST_ROOM = 700  # characters: about 30 columns without their docs
 WEAK_SCORE = 0.35  # tables below it get no more than WEAK_SHARE of the budget filled
 WEAK_SHARE = 0.5
-WIDE_COLUMNS = 60  # above this, the leading tables' columns are also matched by meaning
+WIDE = range(60, 1000)  # with this many columns, a leading table's are also matched by meaning
 WIDE_TABLES = 3
 NAMED = 5  # how many nearest or unbuilt models a hint lists
 
@@ -83,7 +83,7 @@ class Retriever:
             omitted=len(catalog.tables) - len(tables),
             trimmed={table_id: count for table_id, count in trimmed.items() if count},
             best_first=shown,
-            unbuilt=_unbuilt(catalog, question),
+            unbuilt=unbuilt_for(catalog, question),
         )
 
     def _whole(self, question: str, wanted: set[str]) -> list[Table] | None:
@@ -127,10 +127,10 @@ class Retriever:
 
         def nearness(table: Table, texts: Sequence[str]) -> list[float] | None:
             name = f"column-vectors/{digest(table.id)}"
-            return similarities(question, texts, self._embedder, self._cache, name)
+            return similarities(question, texts, self._embedder, self._cache, name, self._progress)
 
         def cut(table: Table, place: int, room: int) -> Table:
-            by_meaning = place < WIDE_TABLES and len(table.columns) > WIDE_COLUMNS
+            by_meaning = place < WIDE_TABLES and len(table.columns) in WIDE
             return trim(table, catalog, question, room, nearness if by_meaning else None)
 
         tables: list[Table] = []
@@ -147,14 +147,14 @@ class Retriever:
             tables.append(part)
             left -= cost
         for place, part in enumerate(tables):
-            if left > 0 and part is not (table := catalog.by_id[part.id]):
+            if left > least // 4 and part is not (table := catalog.by_id[part.id]):
                 room = left + size(part, catalog)
                 tables[place] = cut(table, place, room)
                 left = room - size(tables[place], catalog)
         return tables
 
 
-def _unbuilt(catalog: Catalog, question: str) -> tuple[str, ...]:
+def unbuilt_for(catalog: Catalog, question: str) -> tuple[str, ...]:
     """The unbuilt models of which the question holds at least half the name."""
     asked = question_stems(question)
     tables = [out.table for out in catalog.left_out if out.cause == "unbuilt"]

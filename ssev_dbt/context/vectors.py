@@ -47,9 +47,14 @@ def vectors(
 
 
 def similarities(
-    question: str, texts: Sequence[str], embedder: Embedder, cache: Cache, name: str
+    question: str,
+    texts: Sequence[str],
+    embedder: Embedder,
+    cache: Cache,
+    name: str,
+    progress: Progress = SILENT,
 ) -> list[float] | None:
     """The cosine of the question with each text, or None without the embedding model."""
     asked = embedder.embed([question])
-    rows = None if asked is None else vectors(texts, embedder, cache, name)
+    rows = None if asked is None else vectors(texts, embedder, cache, name, progress)
     return None if asked is None or rows is None else [float(cosine) for cosine in rows @ asked[0]]

@@ -125,7 +125,10 @@ def _download(progress: Progress, endpoint: str) -> None:
     cause = failures.get("embedding-download", endpoint, str, max_age=RETRY_HOURS * 3600)
     if cause is None:
         from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
+        disable_progress_bars("huggingface_hub.http_get")
+        disable_progress_bars("huggingface_hub.xet_get")
         progress.stage("Fetching the embedding model (23 MB, once)")
         try:
             # A download retries for minutes. This asks once.

@@ -1,6 +1,6 @@
 import pytest
 
-from ssev_dbt.context.joins import Join, join_path
+from ssev_dbt.context.joins import Join, join_path, namesakes
 from ssev_dbt.core.catalog import LeftOut
 from tests.support.retrieval import catalog_of, table
 
@@ -49,3 +49,9 @@ def test_nothing_is_guessed_when_in_doubt():
     )
     for other in ("a__users", "b__users", "pa"):
         assert join_path(catalog, "deals", other) is None
+
+
+def test_tables_that_share_a_rare_key_name_are_namesakes():
+    others = [table(f"t{n}", "id tenant_id") for n in range(9)]
+    catalog = catalog_of(table("author", "aid name"), table("writes", "AID name"), *others)
+    assert list(namesakes(catalog)) == [("author", "writes")]

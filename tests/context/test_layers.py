@@ -54,7 +54,7 @@ def test_a_layer_stays_when_the_caller_needs_it():
     [
         mart(columns="order_id amount"),
         mart("big_orders", code="select * from x where amount > 100"),
-        mart("paid_orders", code="select x.* from x join payments using (order_id)"),
+        mart("paid_orders", code="select x.* from payments left join x using (order_id)"),
         mart(
             "customers",
             "customer_id orders amount",
@@ -62,14 +62,14 @@ def test_a_layer_stays_when_the_caller_needs_it():
         ),
         table("orders", "order_id customer_id amount"),
     ],
-    ids=["fewer columns", "filtered", "inner join", "aggregated", "unrelated"],
+    ids=["fewer columns", "filtered", "joined", "aggregated", "unrelated"],
 )
 def test_a_layer_with_something_of_its_own_stays(above):
     assert shown(RAW, STAGING, above) == {"stg_orders", above.name}
 
 
-def test_an_incremental_filter_and_a_left_join_lose_no_rows():
-    code = "select * from x left join y on 1 {% if is_incremental() %} where a > b {% endif %}"
+def test_an_incremental_filter_loses_no_rows():
+    code = "select * from x {% if is_incremental() %} where a > b {% endif %}"
     assert shown(STAGING, mart("sales", code=code)) == {"sales"}
 
 

@@ -77,3 +77,13 @@ def test_metrics_are_found_by_name_description_term_or_meaning():
 def test_a_metric_on_an_unreadable_table_is_not_shown():
     left_out = (LeftOut(table("pay"), "private"),)
     assert metrics("payroll", Metric("payroll", "x", tables=("pay",)), left_out=left_out) == []
+
+
+def test_once_tables_are_chosen_a_metric_needs_its_own_among_them():
+    pay, staff = table("pay"), table("staff")
+    catalog = catalog_of(pay, staff, metrics=(Metric("payroll", "x", tables=("pay",)),))
+    found = [
+        len(relevant("payroll", chosen, catalog, Settings(), NoEmbedder()).metrics)
+        for chosen in ([], [pay], [staff])
+    ]
+    assert found == [1, 1, 0]
