@@ -29,7 +29,7 @@ def approve(workspace: Workspace, name: str) -> Approval:
     project = workspace.project
     saved = find_answer(project, name)
     with workspace.job() as job:
-        candidate = checked(job, run(job, saved.name, saved.sql), "")
+        candidate = checked(job, run(job, saved.name, saved.query_text), "")
         if not candidate.works:
             raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Mend it first.")
         warnings = tuple(finding.message for finding in candidate.findings)

@@ -18,8 +18,12 @@ from ssev_dbt.project.evidence import AnswerKind
 
 if TYPE_CHECKING:
     from ssev_dbt.api.approve import Approval
+    from ssev_dbt.api.check import CheckReport
     from ssev_dbt.api.doctor import Diagnosis
     from ssev_dbt.api.evaluate import Evaluation
+    from ssev_dbt.api.fix import Fix
+    from ssev_dbt.api.scaffold import Scaffold
+    from ssev_dbt.api.translate import Translation
 
 PathText = str | PathLike[str]
 
@@ -56,6 +60,7 @@ class Ssev:
         )
         schema_file = Path(schema) if schema else None
         self._workspace = Workspace(options, settings, progress, offline, schema_file, dialect)
+        self._masked, self._confined = masked, confined
         self._request = partial(generate.Request, masked=masked, confined=confined)
 
     def generate(
@@ -94,6 +99,40 @@ class Ssev:
     def context(self, question: str, **settings: Any) -> context.Context:
         """What the models would be sent for a question."""
         return context.context(self._workspace, question, settings)
+
+    def scaffold(
+        self, description: str, *, dry_run: bool = False, force: bool = False, **settings: Any
+    ) -> Scaffold:
+        """Plan, prove and write the layered models that a description calls for."""
+        from ssev_dbt.api.scaffold import scaffold
+
+        return scaffold(self._workspace, description, dry_run, force, self._confined, settings)
+
+    def check(self, names: Sequence[str] = (), *, all: bool = False) -> CheckReport:
+        """Validate generated files with no language model. `all` takes in every analysis."""
+        from ssev_dbt.api.check import check
+
+        return check(self._workspace, [names] if isinstance(names, str) else names, all)
+
+    def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
+        """Repair a model, an analysis or a plain SQL file that fails."""
+        from ssev_dbt.api.fix import fix
+
+        return fix(self._workspace, Path(file), write, self._confined, self._masked, settings)
+
+    def translate(
+        self,
+        file: PathText,
+        source: str,
+        to: str | None = None,
+        *,
+        write: bool = False,
+        **settings: Any,
+    ) -> Translation:
+        """Port a SQL file from one dialect to another, by default the target's."""
+        from ssev_dbt.api.translate import translate
+
+        return translate(self._workspace, Path(file), source, to, write, self._confined, settings)
 
     def approve(self, name: str) -> Approval:
         """Make an answer an example, a regression test and a weight update."""

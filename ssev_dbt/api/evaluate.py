@@ -64,7 +64,11 @@ def evaluate(
 
 def _approved_cases(workspace: Workspace) -> list[Case]:
     cases = [
-        Case(answer.evidence.question, answer.sql, answer.name if answer.kind == "model" else "")
+        Case(
+            answer.evidence.question,
+            answer.query_text,
+            answer.name if answer.kind == "model" else "",
+        )
         for answer in saved_answers(workspace.project)
         if answer.evidence.approved and not answer.stale
     ]

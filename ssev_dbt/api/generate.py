@@ -65,7 +65,7 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             planned.require_inside(workspace.project.root)
         for own in {each.name for each in (planned, earlier) if each and each.kind == "model"}:
             job = job.without_model(own)
-        before = run(job, "", earlier.sql) if earlier else None
+        before = run(job, "", earlier.query_text) if earlier else None
 
         if split and request.pick is not None:
             outcome, votes = pick(job, split, request.pick)

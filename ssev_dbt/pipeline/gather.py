@@ -1,12 +1,13 @@
 """Choosing what the models are told: schema, values, rules and examples (steps 1 to 3)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.context.examples import similar
 from ssev_dbt.context.meaning import relevant
 from ssev_dbt.context.words import split
-from ssev_dbt.core.catalog import Example
+from ssev_dbt.core.catalog import Example, Table
 from ssev_dbt.core.errors import Refused, SetupError, UsageError
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
@@ -68,6 +69,12 @@ def gather(
         unbuilt=choice.unbuilt,
         notes=tuple(job.values.skipped) if job.values else (),
     )
+
+
+def narrowed(job: Job, briefing: Briefing, tables: Sequence[Table]) -> Briefing:
+    """The briefing with just these tables, and values for just their columns."""
+    values = job.values.of(tables, briefing.question) if job.values else {}
+    return replace(briefing.showing(tables), values=values)
 
 
 def _gives_away(job: Job, example: Example, question: str, answer: Candidate) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.pipeline.agents.deep import investigate
 from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.gather import narrowed
 from ssev_dbt.pipeline.generation import generate
 from ssev_dbt.pipeline.generators import FIRST_ROUND, Generator, generators_for
 from ssev_dbt.pipeline.job import Job
@@ -33,7 +34,7 @@ def solve(job: Job, briefing: Briefing) -> Outcome:
     # Linking, then PostSQL: the same again from only what the candidates used.
     if outcome.winner and len(generators) > 1 and (thorough or _contested(outcome)):
         queries = [candidate.query for candidate in candidates if candidate.query]
-        pruned = briefing.showing(link(queries, job.catalog) or briefing.tables)
+        pruned = narrowed(job, briefing, link(queries, job.catalog) or briefing.tables)
         again = _round(job, briefing, job.reachable(generators), pruned)
         outcome = count_votes(job, briefing, _latest_working(candidates, again))
     return outcome

@@ -141,7 +141,7 @@ class Workspace:
                     (answer.evidence for answer in current),
                 ),
                 approved=tuple(
-                    Example(answer.evidence.question, answer.sql, "approved", answer.name)
+                    Example(answer.evidence.question, answer.query_text, "approved", answer.name)
                     for answer in current
                     if answer.evidence.approved
                 ),
