@@ -4,6 +4,7 @@
 
 Spider runs through dbt-sqlite, and defog on a Postgres server that this starts and stops. The
 question itself does not count as text: the value must be shown, exactly, under its own column.
+For a LIKE pattern, any value that it matches will do.
 """
 
 import argparse
@@ -27,6 +28,7 @@ from ssev_dbt.core.progress import SILENT
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.sql.ddl import ddl
+from ssev_dbt.sql.dialects import literal, quote, quote_short
 from ssev_dbt.sql.filters import filters
 from ssev_dbt.sql.guard import Guard
 from tests.support.engines import postgres_connection, postgres_server, sqlite_target
@@ -63,7 +65,7 @@ def measure(target, catalog, questions, folder, embedder, tally):
         live = Values(guard, session, privacy, cache, "", SETTINGS, connected=True)
         live.of(catalog.tables, "")
         for question in questions:
-            if not (wanted := _existing_filters(question, guard, live)):
+            if not (wanted := _existing_filters(question, guard, session, live)):
                 continue
             tables = retriever.choose(question.question).tables
             start = time.perf_counter()
@@ -75,32 +77,44 @@ def measure(target, catalog, questions, folder, embedder, tally):
             tally.added.append(
                 sum(len(v.sample) + sum(map(len, v.notes.values())) for v in text.values())
             )
-            for table, column, value in wanted:
-                literal = value_literal(value, catalog.dialect)
-                shown = _holds(text.get(table.id), column, literal)
+            for table, column, literals in wanted:
+                shown = _holds(text.get(table.id), column, literals)
                 personal = privacy.is_personal(table, column)
                 tally.counts.update(values=1, shown=shown, personal=personal)
-                tally.counts.update(cached=_holds(cached.get(table.id), column, literal))
+                tally.counts.update(cached=_holds(cached.get(table.id), column, literals))
                 if not shown:
                     cause = "personal" if personal else "missed"
-                    miss = f"{cause}: {table.name}.{column} = {literal} | {question.question}"
+                    miss = f"{cause}: {table.name}.{column} = {literals[0]} | {question.question}"
                     tally.misses.append(miss)
 
 
-def _existing_filters(question, guard, values):
+def _existing_filters(question, guard, session, values):
+    """Each filter's table and column, and the stored values that it matches, as literals."""
     try:
         query = guard.admit(question.gold)
     except Refused:
         return []
-    found = dict.fromkeys((f.table, f.column.name, f.value) for f in filters(query))
-    return [each for each in found if values.exists(*each)]
+    existing = []
+    for found in {(f.table.id, f.column.name, f.value): f for f in filters(query)}.values():
+        table, column, dialect = found.table, found.column.name, query.dialect
+        if found.probe:  # a pattern, or a comparison that ignores case
+            name = quote(column, dialect)
+            test = f"lower({name}) like {literal(found.value.lower(), dialect)}"
+            sql = f"select distinct {name} from {quote_short(table.name, dialect)} where {test}"
+            stored = [str(row[0]) for row in session.run(guard.admit(sql)).rows]
+        else:
+            stored = [found.value] if values.exists(table, column, found.value) else []
+        if stored:
+            existing.append((table, column, [value_literal(value, dialect) for value in stored]))
+    return existing
 
 
-def _holds(values, column, literal):
+def _holds(values, column, literals):
     """Sample rows don't count, since a cell there can be any column's."""
     if values is None:
         return False
-    return literal in values.matches.get(column, ()) or literal in values.notes.get(column, "")
+    text = " ".join([*values.matches.get(column, ()), values.notes.get(column, "")])
+    return any(each in text for each in literals)
 
 
 def spider(data, work, embedder, tally):

@@ -25,6 +25,11 @@ _ABOUT_NAMES = re.compile(
 _ABOUT_VALUES = re.compile(r"conver|cast|invalid input|pars(?:e|ing)\b|range|recognized\b(?! name)")
 
 
+def appears(text: str, sql: str) -> bool:
+    """Whether the SQL holds the text, other than inside a longer word."""
+    return bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", sql))
+
+
 def mask_values(message: str, sql: str, names: Iterable[str]) -> str:
     """`names` are the schema's and the dialect's. They pass only in an error about names.
 
@@ -39,8 +44,7 @@ def mask_values(message: str, sql: str, names: Iterable[str]) -> str:
 
     def keep_quoted(quoted: re.Match[str]) -> str:
         # A value can be an everyday word, so here it must be in the query, letter for letter.
-        in_query = re.search(rf"(?<!\w){re.escape(quoted[2])}(?!\w)", sql)
-        return quoted[0] if in_query else f"{quoted[1]}\0{quoted[1]}"
+        return quoted[0] if appears(quoted[2], sql) else f"{quoted[1]}\0{quoted[1]}"
 
     def keep_chunk(match: re.Match[str]) -> str:
         chunk = match[0]

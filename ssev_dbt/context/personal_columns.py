@@ -6,6 +6,7 @@ import threading
 
 from msgspec.structs import replace
 
+from ssev_dbt.context.lineage_guess import LineageGuess
 from ssev_dbt.context.personal_names import is_personal_name
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, Table
@@ -60,8 +61,9 @@ class PersonalColumns:
         """Remember that the column's values looked personal."""
         with self._lock:
             if (table.id, name.lower()) not in self._shaped:
-                self._shaped |= self._stored_shapes() | {(table.id, name.lower())}
-                self._cache.put("personal/shapes", "", self._shaped)
+                with self._cache.lock("shapes"):
+                    self._shaped |= self._stored_shapes() | {(table.id, name.lower())}
+                    self._cache.put("shapes", "", self._shaped)
                 self._verdicts.clear()
 
     def shaped(self) -> list[tuple[str, str]]:
@@ -77,13 +79,15 @@ class PersonalColumns:
         likely = [Column(name) for name in sources] or [Column(c.name, c.type) for c in passing]
         listed = {column.name.lower() for column in table.columns}
         unlisted = [column for column in likely if column.name.lower() not in listed]
+        guess = LineageGuess(table, parents, self._verdicts)
         verdicts = {OTHERS: table.personal or exposed}
         for column in (*table.columns, *unlisted):
             name = column.name.lower()
             personal = self._own(table, column)
             if not personal and exposed and column.personal is None:
-                if (origins := sources.get(name, sources.get(name.split(".")[0]))) is None:
-                    personal = self._may_inherit(column, parents)
+                origins = sources.get(name, sources.get(name.split(".")[0]))
+                if origins is None or guess.is_needed(origins):
+                    personal = guess.is_personal(column)
                 else:
                     by_id = self._catalog.by_id
                     personal = any(self.holds(by_id[id_], source) for id_, source in origins)
@@ -127,21 +131,6 @@ class PersonalColumns:
         spellings = [name, *(f"{owner.lower()}.{name}" for owner in owners)]
         return any(pattern.match(text) for pattern in self._patterns for text in spellings)
 
-    def _may_inherit(self, column: Column, parents: list[Table]) -> bool:
-        """Where the code can't be read: a namesake in a parent decides, or else the type."""
-        name = column.name.lower()
-        verdicts = [self._verdicts[parent.id] for parent in parents]
-        if namesakes := [verdict[name] for verdict in verdicts if name in verdict]:
-            return any(namesakes)
-        kind = kind_of(column.type)
-        if kind not in ("number", "time"):
-            return kind != "boolean"
-        return any(
-            verdict[source.name.lower()] and kind_of(source.type) in (kind, "nested", "unknown")
-            for parent, verdict in zip(parents, verdicts, strict=True)
-            for source in parent.columns
-        )
-
     def _sources(self, table: Table, parents: list[Table]) -> Sources:
         names = [(t.id, t.refs, [column.name for column in t.columns]) for t in (table, *parents)]
         entry = f"lineage/{digest(table.id)}", digest(table.code, self._catalog.dialect, names)
@@ -163,7 +152,7 @@ class PersonalColumns:
         return self._cache.get(*self._entry(table), Verdicts) if self._catalog.stamp else None
 
     def _stored_shapes(self) -> set[tuple[str, str]]:
-        return self._cache.get("personal/shapes", "", set[tuple[str, str]]) or set()
+        return self._cache.get("shapes", "", set[tuple[str, str]]) or set()
 
 
 def _enclosing(path: str) -> list[str]:

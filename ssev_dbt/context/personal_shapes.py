@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date, time, timedelta
 from decimal import Decimal
 
 from ssev_dbt.context.personal_names import is_personal_name
 
 # No more of a cell than this is ever shown, with room for a shape that straddles the cut.
-CHECKED_LENGTH = 2000
+_CHECKED_LENGTH = 2000
+_CARD_LENGTHS = (15, 16)
+_SHAPELESS = (type(None), float, date, time, timedelta, bytes, memoryview)
 
 _EMAIL = re.compile(r"(?<=[\w+-])(?:@|%40)[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[^\W\d_]{2}")
 _SECRET = re.compile(
@@ -55,16 +58,19 @@ def has_personal_shape(text: str) -> bool:
 def column_looks_personal(cells: Iterable[object]) -> bool:
     """One such cell is enough, but for bare numbers: one long id in ten passes for a card."""
     numbers = []
-    for cell in cells:
-        if isinstance(cell, bytes | memoryview | float) or cell is None:
-            continue
-        text = str(cell)[:CHECKED_LENGTH]
+    for text in {str(cell)[:_CHECKED_LENGTH] for cell in cells if _may_have_shape(cell)}:
         if text.isdecimal():
-            if len(text) in (15, 16):
+            if len(text) in _CARD_LENGTHS:
                 numbers.append(has_personal_shape(text))
-        elif not isinstance(cell, int | Decimal) and has_personal_shape(text):
+        elif has_personal_shape(text):
             return True
     return sum(numbers) * 2 > len(numbers)
+
+
+def _may_have_shape(cell: object) -> bool:
+    if isinstance(cell, int | Decimal):
+        return len(str(cell)) in _CARD_LENGTHS
+    return not isinstance(cell, _SHAPELESS)
 
 
 def _passes_luhn(number: str) -> bool:

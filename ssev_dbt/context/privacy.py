@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from ssev_dbt.context.error_mask import MASK, mask_values
+from ssev_dbt.context.error_mask import MASK, appears, mask_values
 from ssev_dbt.context.personal_columns import OTHERS, PersonalColumns
 from ssev_dbt.context.personal_shapes import column_looks_personal, has_personal_shape
 from ssev_dbt.core.cache import Cache
@@ -56,7 +56,9 @@ class Privacy:
             if exposed:  # a pivot makes names of values
                 known = {name.lower() for name in self._names(query)}
                 names = tuple(
-                    name if name.lower() in known or name.lower() in query.sql.lower() else MASK
+                    name
+                    if name.lower() in known or appears(name.lower(), query.sql.lower())
+                    else MASK
                     for name in names
                 )
         hidden = [a or b or not self._samples for a, b in zip(personal, shaped, strict=True)]

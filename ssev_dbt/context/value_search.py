@@ -1,6 +1,7 @@
 """Finds the values that a question speaks of, however it spells them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from ssev_dbt.context.folding import fold
@@ -9,7 +10,9 @@ from ssev_dbt.context.folding import fold
 EXACT, INFLECTED, NEAR, PART = range(4)
 
 _MAX_PHRASE_WORDS = 10
-_MAX_WORDS = 300
+_MAX_WORDS = 2000
+_MAX_LOOSE_PHRASES = 30
+_SHORT_LIST = 50
 _FILLER_TEXT = """
 a about after all also an and any are as at average be been before between both but by can count
 did different distinct do does each either find for from get give had has have he highest how i if
@@ -35,21 +38,24 @@ class Search:
         words = fold(question).split()[:_MAX_WORDS]
         own = set(fold(" ".join(names)).split())
         own |= {f"{word}{ending}" for word in own for ending in ("s", "es")}
-        self._quoted = [fold(text) for text in _QUOTED.findall(question)]
+        quoted = [fold(text) for text in _QUOTED.findall(question)]
         # Capitals mark a name, or a code such as US or IN, except at the start of a sentence.
         stressed = re.findall(r"\b[A-Z]{2,}\b|(?<![.?!] )(?<=\W)\b[A-ZÀ-Þ]\w*", question)
-        marked = set(fold(" ".join([*self._quoted, *stressed])).split())
+        marked = set(fold(" ".join([*quoted, *stressed])).split())
         telling = {word for word in words if word in marked or word not in _FILLER}
         rare = {word for word in telling if word in marked or word not in own}
 
         phrases = [run for run in _runs(words) if not telling.isdisjoint(run)]
         self._fits = {form: INFLECTED for run in phrases for form in _inflections(run)}
-        self._fits |= dict.fromkeys([*map(" ".join, phrases), *self._quoted], EXACT)
+        self._fits |= dict.fromkeys([*map(" ".join, phrases), *quoted], EXACT)
         self._fits |= dict.fromkeys(_unspaced_runs(words), EXACT)
         self._fits.pop("", None)
         tight = [r for r in phrases if len(r) <= 4 and r[0] in rare and r[-1] in rare]
-        self._loose = list(dict.fromkeys([*filter(None, self._quoted), *map(" ".join, tight)]))[:30]
-        self._marked = marked
+        loose = list(dict.fromkeys([*quoted, *map(" ".join, tight)]))[:_MAX_LOOSE_PHRASES]
+        self._parts = [phrase for phrase in loose if len(phrase) > 2]
+        # In a long list, an everyday word is part of some value by chance.
+        self._sure_parts = [phrase for phrase in self._parts if " " in phrase or phrase in marked]
+        self._spelled = [p for p in loose if len(p) >= 5 and not any(map(str.isdecimal, p))]
 
         ranked = sorted(dict.fromkeys(words), key=lambda word: (word not in marked, word in own))
         stems = [_stem(word) for word in ranked if word in telling and len(word) > 1]
@@ -61,18 +67,22 @@ class Search:
         if not self._fits.keys().isdisjoint(keys):
             found = {n: (self._fits[key], key) for n, key in enumerate(keys) if key in self._fits}
         whole = f" {' | '.join(keys)} "
-        for phrase in self._loose:
-            # In a long list, an everyday word is part of some value by chance.
-            wanted = len(keys) <= 50 or " " in phrase or phrase in self._marked
-            if wanted and len(phrase) > 2 and f" {phrase} " in whole:
+        for phrase in self._parts if len(keys) <= _SHORT_LIST else self._sure_parts:
+            if f" {phrase} " in whole:
                 holding = [n for n, key in enumerate(keys) if f" {phrase} " in f" {key} "]
                 for position in holding[:3]:
                     found.setdefault(position, (PART, phrase))
-            if len(phrase) >= 5 and not any(char.isdecimal() for char in phrase):
-                for position in closest(phrase, keys, limit=2, likeness=0.82):
-                    if keys[position][0] == phrase[0]:
-                        found.setdefault(position, (NEAR, phrase))
-        return found
+        return dict(self._misspelled(keys)) | found
+
+    def _misspelled(self, keys: Sequence[str]) -> Iterator[tuple[int, tuple[int, str]]]:
+        """Only values with the phrase's first letter are tried: slips there are rare."""
+        by_initial: dict[str, list[str]] = defaultdict(list)
+        for key in keys:
+            by_initial[key[:1]].append(key)
+        for phrase in self._spelled:
+            if alike := by_initial.get(phrase[0]):
+                for position in closest(phrase, alike, limit=2, likeness=0.82):
+                    yield keys.index(alike[position]), (NEAR, phrase)
 
 
 def closest(key: str, keys: Sequence[str], limit: int, likeness: float) -> list[int]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import accumulate
 
 from ssev_dbt.context.profile import Profile, ValueList
 from ssev_dbt.core.catalog import Column, Table
@@ -12,7 +13,6 @@ from ssev_dbt.sql.dialects import literal
 
 _CELL_LENGTH = 40
 _SHORT_LIST, _LONG_LIST, _PARTIAL_LIST = 120, 600, 60  # in characters
-_MAX_LISTED = 50
 _LEAST_BUDGET = 4000
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?")
 # What gives way last when the budget is tight comes first.
@@ -92,19 +92,23 @@ def _list_note(column: Column, found: ValueList, dialect: str) -> Iterator[tuple
         return
     if found.complete and set(found.values) == set(column.accepted_values):
         return  # the DDL lists them already
-    literals = [value_literal(value, dialect) for value in found.values[:_MAX_LISTED]]
-    listed = ", ".join(literals)
-    if found.complete and found.distinct <= _MAX_LISTED and len(listed) <= _LONG_LIST:
+    if found.complete and _fitting(found.values, _LONG_LIST) == found.values:
+        listed = ", ".join(value_literal(value, dialect) for value in found.values)
         rank = _CATEGORY if len(listed) <= _SHORT_LIST else _FULL_LIST
         yield rank if found.repeats else _FEW_VALUES, f"all values: {listed}"
         return
     # A few rare values tell no more than the sample rows do.
-    room = _SHORT_LIST if found.repeats else _PARTIAL_LIST
-    while len(literals) > 1 and len(", ".join(literals)) > room:
-        literals.pop()
+    shown = _fitting(found.values, _SHORT_LIST if found.repeats else _PARTIAL_LIST)
+    literals = [value_literal(value, dialect) for value in shown]
     size = f"{found.distinct}" if found.complete else f"at least {found.distinct}"
     note = f"partial list, {len(literals)} of {size} values: {', '.join(literals)}, ..."
     yield _FULL_LIST if found.repeats else _FEW_VALUES, note
+
+
+def _fitting(values: tuple[str, ...], room: int) -> tuple[str, ...]:
+    """The first of them, and as many more as a list of that many characters holds."""
+    ends = accumulate(len(value) + len("'', ") for value in values[: room // 4])
+    return values[: max(1, sum(end <= room + 2 for end in ends))]
 
 
 def _range_note(low: str, high: str, whole: bool) -> str:

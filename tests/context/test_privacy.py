@@ -106,6 +106,20 @@ def test_code_that_cant_be_read_hides_new_text_but_not_the_whole_model():
     assert personal(model("py", *columns, parents=["orders"]), ORDERS) == set()
 
 
+def test_a_macro_that_could_read_any_column_is_judged_the_same_way():
+    columns = (*texts("handle", "city", "renamed"), Column("score", "double"))
+    staged = child("staged", "\n{{ fill_columns() }}\n", "people", *columns)
+    assert personal(staged, PEOPLE) == {"handle", "renamed"}
+    named = child("named", "{{ tidy('handle') }} as city", "people", *texts("city"))
+    assert personal(named, PEOPLE) == {"city"}
+
+
+def test_plain_lines_of_unreadable_code_still_count():
+    code = "{{ begin() }} select\n p.city as town,\n lower(handle) as id,\n id as k\n {{ end() }}"
+    table = model("t", *texts("town", "id", "k"), code=code, parents=["people"])
+    assert personal(table, PEOPLE) == {"id", "k"}
+
+
 def test_a_new_mark_reaches_a_cached_verdict(tmp_path):
     mart = child("mart", "status as state", "orders", *texts("state"))
     assert personal(mart, ORDERS, cache=Cache(tmp_path)) == set()

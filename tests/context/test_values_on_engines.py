@@ -1,11 +1,15 @@
 """The same values, through each engine's real dbt adapter."""
 
+from contextlib import closing
+
 import pytest
+from msgspec.structs import replace
 
 from ssev_dbt.core.cache import Cache
-from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.catalog import Catalog, Column
 from ssev_dbt.sql import value_probes
 from ssev_dbt.sql.guard import Guard
+from tests.support.engines import fresh_target
 from tests.support.lab import Command, model
 from tests.warehouse.helpers import load, table_in, warehouse_for
 
@@ -26,9 +30,8 @@ def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
         f"create table {{schema}}.sales (city {text}, {group} {text}, contact {text}, sold date)",
         f"insert into {{schema}}.sales values {rows}",
     )
-    warehouse = warehouse_for(engine_target, tmp_path)
     catalog = Catalog(engine, (table_in(engine_target, "sales"), table_in(engine_target, "later")))
-    try:
+    with closing(warehouse_for(engine_target, tmp_path)) as warehouse:
         command = Command(warehouse, Cache(None), catalog)
         [sales] = command.catalog.tables
         city, group, contact, sold = (column.name for column in sales.columns)
@@ -44,8 +47,6 @@ def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
         found = [command.values.exists(sales, city, name) for name in ("Zürich", "zürich", "it's")]
         assert found == [True, False, False]
         assert command.values.nearest(sales, city, "Sao Paolo") == ("São Paulo",)
-    finally:
-        warehouse.close()
 
 
 @pytest.mark.parametrize("dialect", ["", "mysql", "tsql", "redshift", "databricks", "trino"])
@@ -61,3 +62,35 @@ def test_probes_pass_the_guard_in_other_dialects(dialect):
     ):
         assert guard.admit(text).tables == (table,)
         assert ("limit" in text.lower()) is (dialect != "tsql")
+
+
+def test_bigquery_struct_fields_are_listed_and_a_personal_one_hides_its_struct(request, tmp_path):
+    target = fresh_target("bigquery", request, tmp_path)
+    load(
+        target,
+        """create table {schema}.sales as select
+            struct('Bern' as city, 'canary' as phone) as billing,
+            struct('Oslo' as city) as shipping, ['gift'] as tags""",
+    )
+    documented = tuple(Column(f"{root}.city", "string") for root in ("billing", "shipping"))
+    catalog = Catalog("bigquery", (replace(table_in(target, "sales"), columns=documented),))
+    with closing(warehouse_for(target, tmp_path)) as warehouse:
+        values = Command(warehouse, Cache(None), catalog).values_of("sales", "sent to oslo")
+    assert values.notes["billing.city"] == "all values: 'Bern'"
+    assert values.matches == {"shipping.city": ("'Oslo'",)}
+    assert values.sample == """-- Sample rows (shipping, tags):\n-- {"city": "Oslo"}, ["gift"]"""
+
+
+def test_bigquery_sampling_keeps_to_its_share_of_the_bytes(request, tmp_path, monkeypatch):
+    target = fresh_target("bigquery", request, tmp_path)
+    load(target, "create table {schema}.sales as select 'open' as status")
+    # The emulator counts no bytes.
+    size = property(lambda job: 2 * 10**9)
+    monkeypatch.setattr("google.cloud.bigquery.QueryJob.total_bytes_processed", size)
+    with closing(warehouse_for(target, tmp_path)) as warehouse:
+        command = Command(warehouse, Cache(None), Catalog("bigquery", (table_in(target, "sales"),)))
+        values = command.values_of("sales")
+    assert "'open'" in values.sample
+    assert values.notes["status"].startswith("partial list")
+    assert command.values.skipped[0].endswith("would scan too many bytes.")
+    assert not command.session.bytes_scanned
