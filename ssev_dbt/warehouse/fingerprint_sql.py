@@ -17,6 +17,8 @@ from ssev_dbt.warehouse.fingerprint import (
 )
 from ssev_dbt.warehouse.values import NOISE_AT_ZERO
 
+_PRIME = 1_000_000_007  # hashes are cut to this, so that billions of them fit a 64-bit sum
+_NUMBERS = ("boolean", "integer", "decimal", "float")
 _KINDS = {
     "boolean": r"bool(ean)?",
     "integer": r"u?(tiny|small|big|huge)?int(eger|64)?",
@@ -38,7 +40,6 @@ class Spelling:
     text: str = "varchar"
     moment: str = "cast({} as timestamp)"
     json: str = "cast({} as varchar)"
-    total: str = "sum({})"  # must not overflow
     fence: str = ""  # keeps a subquery's expressions from being computed once for each use
     keeps_order: bool = False  # of a subquery's rows
     renames: bool = True  # allows `from (...) as t(a, b)`
@@ -52,17 +53,23 @@ def fingerprint_sql(sql: str, types: Sequence[str], plan: Plan, spelling: Spelli
     else:
         header = ", ".join(f"null as {name}" for name in names)
         source = f"(select {header} from unnest([1]) where false union all ({sql}\n)) as answer"
+    kinds = [_kind(type_name) for type_name in types]
+    floats = "".join(
+        f", cast({_number(name, kind)} as {spelling.float}) as {name}_float"
+        for name, kind in zip(names, kinds, strict=True)
+        if kind in _NUMBERS
+    )
     cells, sums = [], []
     parts, angles = ["''"], []
     if plan.numbered:
         cells.append("row_number() over () as place")
         parts.append(f"cast(place as {spelling.text})")
     for place, position in enumerate(plan.positions):
-        text, level, untidy = _cell(names[position], _kind(types[position]), spelling)
+        text, level, untidy = _cell(names[position], kinds[position], spelling)
         cells.append(spelling.hash.format(f"coalesce('v' || {text}, 'null')") + f" as h{place}")
         cells += [f"{level} as l{place}", f"{untidy} as u{place}"]
         wave = f"sum(sin({frequency(0)}e0 * l{place}))"
-        sums += [spelling.total.format(f"h{place}"), wave, f"max(u{place})"]
+        sums += [f"sum(mod(h{place}, {_PRIME}))", wave, f"max(u{place})"]
         part = f"cast(h{place} as {spelling.text})"
         if position in plan.loose:
             part = f"case when l{place} is null then {part} else '' end"
@@ -71,11 +78,12 @@ def fingerprint_sql(sql: str, types: Sequence[str], plan: Plan, spelling: Spelli
     angle = " + ".join([f"mod(row_hash, {PHASES})", *angles]) if angles else "0"
     row_hash = spelling.hash.format(" || ',' || ".join(parts))
     return (
-        f"select count(*), {spelling.total.format('row_hash')}, "
+        f"select count(*), sum(mod(row_hash, {_PRIME})), "
         f"sum(cos({angle})), sum(sin({angle})), {', '.join(sums)}\n"
         f"from (select *, {row_hash} as row_hash\n"
         f"from (select {', '.join(cells)}\n"
-        f"from {source}{spelling.fence}) as cells{spelling.fence}) as hashed"
+        f"from (select *{floats} from {source}{spelling.fence}) as typed"
+        f"{spelling.fence}) as cells{spelling.fence}) as hashed"
     )
 
 
@@ -85,7 +93,7 @@ def read_fingerprint(row: Row) -> Fingerprint:
     return Fingerprint(
         int(count),
         Sums(int(hashes), complex(cosines, sines)),
-        tuple(Sums(int(total), complex(wave), not untidy) for total, wave, untidy in columns),
+        tuple(Sums(int(it), complex(wave), not untidy) for it, wave, untidy in columns),
     )
 
 
@@ -101,19 +109,17 @@ def _cell(name: str, kind: str, spelling: Spelling) -> tuple[str, str, str]:
     def as_text(value: str) -> str:
         return f"cast({value} as {spelling.text})"
 
-    if kind == "boolean":
-        name, kind = f"cast({name} as integer)", "integer"
-    if kind not in ("integer", "decimal", "float"):
+    if kind not in _NUMBERS:
         texts = {
             "moment": as_text(spelling.moment.format(name)),
             "json": spelling.json.format(name),
         }
         return texts.get(kind, as_text(name)), f"cast(null as {spelling.float})", "0"
-    value = f"cast({name} as {spelling.float})"
+    value = f"{name}_float"
     level = f"sign({value}) * ln(1 + 100 * abs({value}))"
     # A number too large for the decimal type keeps its own text.
-    text = f"coalesce({as_text(spelling.exact.format(name))}, {as_text(name)})"
-    if kind == "integer":
+    text = f"coalesce({as_text(spelling.exact.format(_number(name, kind)))}, {as_text(name)})"
+    if kind in ("boolean", "integer"):
         return text, level, "0"
     noise = f"least(greatest(abs({value}) * {TIDY_NOISE}, {NOISE_AT_ZERO}), {MOST_TIDY_NOISE})"
     untidy = f"abs({value} - round({value} * 10000) / 10000) > {noise}"
@@ -125,3 +131,7 @@ def _cell(name: str, kind: str, spelling: Spelling) -> tuple[str, str, str]:
         f"case when {finite} then {level} end",
         f"case when {finite} and ({untidy}) then 1 else 0 end",
     )
+
+
+def _number(name: str, kind: str) -> str:
+    return f"cast({name} as integer)" if kind == "boolean" else name

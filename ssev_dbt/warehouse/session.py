@@ -72,7 +72,7 @@ class Session:
         return self._run(query).result
 
     def sample(self, query: Query, table: Table) -> Result:
-        """The query's few rows of the columns that `table` lists, for free where the engine allows."""
+        """A few rows of the columns that `table` lists: free if it can be, else the query's."""
 
         def work(engine: Engine, job: Job) -> Result:
             return engine.peek(table, job) or self._read(query.sql, engine, job).result
@@ -109,7 +109,8 @@ class Session:
         if (first.row_count, len(first.columns)) != (second.row_count, len(second.columns)):
             return False
         if first.complete:
-            return same_rows(first, second, ordered, a.order_columns, b.order_columns)
+            keys = (a.order_columns, b.order_columns) if ordered else (None, None)
+            return same_rows(first, second, ordered, *keys)
         try:
             found = pairings(first, second, partial(self._take, a), partial(self._take, b))
             return any(not ordered or self._same_order(a, b, *plans) for plans in found)

@@ -17,7 +17,7 @@ CENTS_END = 2.0**46  # past this, a float can't hold a cent
 
 
 def close(a: Number, b: Number) -> bool:
-    size = abs(float(a))
+    size = abs(float(Decimal(a) if isinstance(a, int) else a))  # a huge int would overflow
     if isinstance(a, float) or isinstance(b, float):
         gap = abs(float(a) - float(b))
         if size >= CENTS_END:

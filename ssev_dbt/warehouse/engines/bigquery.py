@@ -36,7 +36,6 @@ class BigQuery(Engine):
         text="string",
         moment="cast({} as datetime)",
         json="to_json_string({})",
-        total="sum(cast({} as numeric))",
         renames=False,
     )
 
@@ -48,7 +47,7 @@ class BigQuery(Engine):
     def stream(self, sql: str, job: Job) -> Iterator[Stream]:
         job.budget.open(self.login.credentials.maximum_bytes_billed)
         plan = self._client.query(sql, self._config(dry_run=True), job_retry=None, **_patience(job))
-        if plan.statement_type != "SELECT":
+        if (plan.statement_type or "SELECT") != "SELECT":  # emulators leave it out for a UNION
             raise QueryFailed("Only one SELECT statement may run.")
         estimate = plan.total_bytes_processed or 0
         margin = LEAST_BILLED * (len(plan.referenced_tables) + 1) + estimate // 20

@@ -30,7 +30,7 @@ class Generic(Engine):
     def stream(self, sql: str, job: Job) -> Iterator[Stream]:
         cursor = self.handle.cursor()
         try:
-            with job.interruptible(lambda: self._interrupt(cursor)):
+            with job.interruptible(lambda: self.interrupt(cursor)):
                 cursor.execute(sql)
                 # Some adapters wrap the cursor and leave `fetchmany` out.
                 if hasattr(cursor, "fetchmany"):
@@ -81,7 +81,7 @@ class Generic(Engine):
     def close(self) -> None:
         self.handle.close()
 
-    def _interrupt(self, cursor: Any) -> None:
+    def interrupt(self, cursor: Any) -> None:
         own = getattr(cursor, "cancel", None) or getattr(self.handle, "cancel", None)
         (own or self.login.cancel)()
 

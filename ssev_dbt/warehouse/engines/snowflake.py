@@ -33,7 +33,6 @@ _SESSION_ERRORS = range(390_000, 391_000)  # a token has expired, or the session
 
 
 class Snowflake(Engine):
-    threads = 4
     spelling = Spelling(
         hash="hash({})",
         finite="abs({}) < cast('inf' as double)",  # here NaN is greater than infinity

@@ -48,6 +48,9 @@ class SQLite(Generic):
             where t.type in ('table', 'view') and c.hidden <> 1
             order by t.name, c.cid"""
 
+    def interrupt(self, cursor: Any) -> None:
+        self.handle.interrupt()
+
     def _existing_files(self) -> dict[Path, int]:
         credentials = self.login.credentials
         named = map(self.login.path, credentials.schemas_and_paths.values())
