@@ -152,7 +152,7 @@ def defog_catalogs(data: Path, dialect: str = "postgres") -> dict[str, Catalog]:
     catalogs = {}
     for path in sorted((data / "defog" / "databases").glob("*.json")):
         db_id = path.stem
-        schema = db_id if dialect == "bigquery" else "public"
+        schema = db_id if dialect in ("bigquery", "mysql") else "public"
         tables = [
             Table(
                 id=f"source.defog.{db_id}.{name.lower()}",

@@ -29,7 +29,7 @@ class Functions:
         self._allowed = {re.sub(r'["`]', "", name).lower() for name in allowed}
 
     def is_safe(self, name: str) -> bool:
-        return name in self._allowed or name in _safe(self._dialect)
+        return name in self._allowed or name in safe_functions(self._dialect)
 
     def check_calls(self, parsed: Parsed, aliases: Collection[int | None]) -> set[int]:
         """Check each `name(` that isn't syntax or an alias. Returns the indexes of their `(`."""
@@ -60,7 +60,7 @@ class Functions:
         call = call.expression if isinstance(call, exp.Dot) else call
         if source.args.get("rows_from") or isinstance(call, exp.Values):
             return
-        if not isinstance(call, exp.Func):
+        if not isinstance(call, exp.Func) or isinstance(call, exp.Cast):
             raise Refused("The query reads something that is not a table.", "Name a table.")
         if "start" in call.meta:
             name = _dotted_name(parsed, parsed.token_at(call.meta["start"]))
@@ -84,7 +84,7 @@ class Functions:
         return last in self._allowed or (self._dialect == "duckdb" and self.is_safe(last))
 
     def _refuse(self, name: str) -> None:
-        if name in _safe(""):
+        if name in safe_functions(""):
             raise Unparsable(
                 f"The function {name}() is not a {self._dialect} function.",
                 f"Use what {self._dialect} has for it.",
@@ -101,7 +101,7 @@ def _dotted_name(parsed: Parsed, index: int) -> str:
 
 
 @cache
-def _safe(dialect: str) -> frozenset[str]:
+def safe_functions(dialect: str) -> frozenset[str]:
     lists = (dialect,) if dialect in _ENGINES else (*_ENGINES, "others")
     return frozenset().union(*map(_listed, lists))
 

@@ -10,6 +10,7 @@ from ssev_dbt.sql.resolve import arms, qualified
 def canonical(query: Query) -> str:
     try:
         tree = qualified(query)
+        _order_by_outputs(tree)
         _number_names(tree)
         for join in tree.find_all(exp.Join):
             if join.kind == "INNER" or (join.kind == "OUTER" and join.side):
@@ -17,6 +18,15 @@ def canonical(query: Query) -> str:
         return tree.sql(query.dialect, identify=True, comments=False, copy=False)
     except Exception:  # what sqlglot can't follow is equal only to the same text
         return query.short_sql
+
+
+def _order_by_outputs(tree: exp.Expr) -> None:
+    """Sort by an output's name rather than by its expression written again."""
+    for select in list(tree.find_all(exp.Select)):
+        names = {out.this: out.alias for out in select.selects if isinstance(out, exp.Alias)}
+        for key in select.args["order"].expressions if select.args.get("order") else ():
+            if key.this in names:
+                key.set("this", exp.column(names[key.this]))
 
 
 def _number_names(tree: exp.Expr) -> None:

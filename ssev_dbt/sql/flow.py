@@ -9,9 +9,12 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
+from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql import rows
 from ssev_dbt.sql.rows import OutputColumn, Row, Sources, all_sources, named, opaque
 
+# Stars and nested recursive CTEs can multiply the work at each step.
+_MAX_WORK = 200_000
 _VALUE_FREE = (exp.Count, exp.CountIf, exp.ApproxDistinct, exp.Predicate)
 _CONDITIONS: dict[type, tuple[str, ...]] = {
     exp.If: ("this",),
@@ -36,12 +39,20 @@ class Scope:
 class Flow:
     def __init__(self, dialect: str, stored: Callable[[exp.Table], Row | None]) -> None:
         self._stored = stored
+        self._work = 0
         self._shared_first = dialect not in ("duckdb", "sqlite")
         self.read: set[tuple[str, str]] = set()  # every stored column that is named anywhere
         self.unknown: list[tuple[exp.Column, Scope]] = []
         self.ambiguous: list[tuple[exp.Column, Scope]] = []
 
     def query(self, node: exp.Expr, outer: Scope | None = None) -> Row:
+        row = self._query(node, outer)
+        self._work += 10 + len(row)
+        if self._work > _MAX_WORK:
+            raise Refused("The query has too many columns to follow.", "Simplify it.")
+        return row
+
+    def _query(self, node: exp.Expr, outer: Scope | None) -> Row:
         scope = Scope(dict(outer.ctes) if outer else {}, outer)
         with_ = node.args.get("with_")
         for cte in with_.expressions if with_ else ():
@@ -155,7 +166,7 @@ class Flow:
         for pivot in node.args.get("pivots") or ():
             row, name = opaque(all_sources(row)), pivot.alias or name
             self.read |= all_sources(row)
-        scope.tables[name.lower()] = row
+        scope.tables[name.lower()] = scope.tables.get(name.lower(), []) + row  # SQLite allows two
         shared = [name.name for name in (join and join.args.get("using")) or ()]
         if join and join.method == "NATURAL":
             shared = [c.name for c in left if c.name != rows.OTHERS and named(row, c.name)]

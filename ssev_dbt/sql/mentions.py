@@ -16,6 +16,7 @@ from ssev_dbt.sql.names import Names, is_at, visible_cte
 from ssev_dbt.sql.parsing import Parsed
 
 Span = tuple[int, int]
+_WITH_DUAL = ("mysql", "oracle", "snowflake")
 _DUCKDB_COMMANDS = ("show", "describe", "desc", "summarize")
 
 
@@ -34,6 +35,8 @@ def find_mentions(parsed: Parsed, names: Names) -> list[Mention]:
         if not isinstance(node.this, exp.Identifier) or _is_local(node, parsed):
             continue
         parts = [part.name for part in node.parts]
+        if _is_dual(node, parsed) and not names.has("dual"):
+            continue
         ref = parsed.calls.get(node.this.meta.get("start", -1)) if len(parts) == 1 else None
         table = names.by_ref(ref) if ref else names.by_name(parts)
         mentions.append(Mention(node, table, _span(node.parts, parsed)))
@@ -41,6 +44,12 @@ def find_mentions(parsed: Parsed, names: Names) -> list[Mention]:
     _tie_columns(mentions, parsed, names)
     _check_none_missed(mentions, parsed)
     return mentions
+
+
+def _is_dual(node: exp.Table, parsed: Parsed) -> bool:
+    """Whether this is the built-in table of one row."""
+    is_bare = not node.db and not node.this.quoted
+    return is_bare and node.name.lower() == "dual" and parsed.dialect in _WITH_DUAL
 
 
 def _is_local(node: exp.Table, parsed: Parsed) -> bool:

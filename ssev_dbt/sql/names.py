@@ -28,6 +28,9 @@ class Names:
         self._catalog = catalog
         self._causes = {out.table.id: out.cause for out in catalog.left_out}
 
+    def has(self, name: str) -> bool:
+        return name in self._short or name in self._stored
+
     def by_ref(self, ref: Ref) -> Table:
         if table := self._refs.get(ref):
             return table

@@ -91,6 +91,8 @@ def readable(dialect: str) -> Iterator[None]:
     except RecursionError:
         raise Refused(*_TOO_DEEP) from None
     except Exception as error:
+        if "Maximum recursion" in str(error)[:100]:
+            raise Refused(*_TOO_DEEP) from None
         message = f"This is not valid {dialect or 'standard'} SQL{_fault(error)}."
         raise Unparsable(message, "Correct the syntax.") from error
 

@@ -11,6 +11,7 @@ from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.sql.query import Query
 
 Source = tuple[Table, Column]
+_MAX_NODES = 500_000  # a chain of `select *, *` doubles at each step
 
 
 def resolved(query: Query) -> exp.Expr | None:
@@ -97,6 +98,7 @@ def qualified(query: Query) -> exp.Expr:
         allow_partial_qualification=True,
         validate_qualify_columns=False,
         quote_identifiers=False,
+        max_nodes=_MAX_NODES,
     )
 
 

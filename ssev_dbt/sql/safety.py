@@ -35,6 +35,13 @@ _NOT_IN_TSQL = _STATEMENTS - {"comment", "copy", "export", "import", "load", "re
 _RECORD_FIELDS = {"key", "value", "ordinality", "*"}
 
 
+def check_reads_only(parsed: Parsed) -> None:
+    """The part of `check_safe` that holds whatever functions are allowed."""
+    _check_root(parsed)
+    for node in parsed.tree.walk():
+        _check_kind(node, parsed.dialect)
+
+
 def check_safe(parsed: Parsed, functions: Functions) -> None:
     _check_root(parsed)
     nodes = list(parsed.tree.walk())
@@ -86,22 +93,26 @@ def _check_root(parsed: Parsed) -> None:
     if first in _STATEMENTS:
         raise Refused(f"{first.upper()} is not a query.", ONE_QUERY)
     if isinstance(parsed.tree, _FORBIDDEN_TYPES):
-        return  # _check_nodes says what it does
+        return  # _check_kind says what it does
     is_query = isinstance(parsed.tree, exp.Query | exp.Values | exp.Pivot)
     if not is_query or first not in _QUERY_STARTS:
         raise Unparsable("This is not a SQL query.", ONE_QUERY)
 
 
+def _check_kind(node: exp.Expr, dialect: str) -> None:
+    if isinstance(node, _FORBIDDEN_TYPES) and not _is_column_number(node, dialect):
+        what = next(what for kinds, what in _FORBIDDEN if isinstance(node, kinds))
+        raise Refused(f"The query {what}.", ONE_QUERY)
+
+
 def _check_nodes(nodes: list[exp.Expr], parsed: Parsed, functions: Functions) -> None:
     for node in nodes:
-        if isinstance(node, _FORBIDDEN_TYPES) and not _is_column_number(node, parsed.dialect):
-            what = next(what for kinds, what in _FORBIDDEN if isinstance(node, kinds))
-            raise Refused(f"The query {what}.", ONE_QUERY)
+        _check_kind(node, parsed.dialect)
         if isinstance(node, exp.Query) and (node.args.get("settings") or node.args.get("format")):
             raise Refused("The query changes settings.", ONE_QUERY)
         if isinstance(node, exp.Select) and not node.expressions:
             raise Unparsable("A SELECT lists no columns.", "List them.")
-        if isinstance(node, exp.In) and node.args.get("field") and not _in_list(node, parsed):
+        if isinstance(node, exp.In) and _may_name_table(node, parsed.dialect):
             raise Unparsable("IN is followed by a bare name.", "Write IN (SELECT ...).")
         if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows):
             functions.check_source(node, parsed)
@@ -118,9 +129,12 @@ def _check_words(parsed: Parsed) -> None:
             raise Refused(f"{word.upper()} has no place in a query.", ONE_QUERY)
 
 
-def _in_list(node: exp.In, parsed: Parsed) -> bool:
+def _may_name_table(node: exp.In, dialect: str) -> bool:
     """`x IN y` looks in a list on DuckDB, but reads table y on SQLite and ClickHouse."""
-    return parsed.dialect == "duckdb" or isinstance(node.parent, exp.Pivot)
+    if dialect == "duckdb" or isinstance(node.parent, exp.Pivot):
+        return False
+    lone_name = len(node.expressions) == 1 and isinstance(node.expressions[0].unnest(), exp.Column)
+    return bool(node.args.get("field")) or (dialect == "clickhouse" and lone_name)
 
 
 def _is_column_number(node: exp.Expr, dialect: str) -> bool:

@@ -9,45 +9,28 @@ from sqlglot.errors import ErrorLevel
 from sqlglot.tokens import TokenType
 
 from ssev_dbt.core.catalog import Catalog, Table
-from ssev_dbt.core.errors import Refused, Unparsable
+from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql import jinja
+from ssev_dbt.sql.accents import likely_dialects
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.names import Names, visible_cte
-from ssev_dbt.sql.parsing import Parsed, parse, parse_tokens, readable
+from ssev_dbt.sql.parsing import MAX_LENGTH, Parsed, parse, parse_tokens, readable
+from ssev_dbt.sql.safety import check_reads_only
 
 MAX_RESCUES = 4
-# What gives each dialect away. Those with the most signs in a text are tried first.
-_SIGNS = {
-    "mysql": r"`|\b(?:ifnull|date_format|curdate|str_to_date|group_concat|timestampdiff|year|month"
-    r"|date_sub|date_add|datediff)\s*\(|\blimit\s+\d+\s*,|\binterval\s+\d",
-    "sqlite": r"\b(?:strftime|julianday|ifnull|iif|instr|group_concat|datetime)\s*\(|'now'",
-    "postgres": r"::|\bilike\b|\b(?:to_char|date_part|age|string_agg)\s*\(|\binterval\s+'",
-    "tsql": r"\btop\s*\(?\d|\[[a-z_][\w ]*\]|\b(?:getdate|isnull|len|datepart|dateadd|datediff"
-    r"|convert|charindex|eomonth)\s*\(",
-    "bigquery": r"`|\b(?:safe_\w+|format_date|parse_date|date_diff|date_sub|countif|timestamp_\w+)"
-    r"\s*\(|\b(?:int64|float64)\b|,\s*(?:day|week|month|quarter|year)\s*\)",
-    "snowflake": r"\bqualify\b|\b(?:iff|nvl|dateadd|datediff|listagg|div0|zeroifnull|to_varchar)\s*\(",
-    "duckdb": r"\b(?:group|order)\s+by\s+all\b|\b(?:strftime|strptime|arg_max|date_diff)\s*\(",
-}
 
 
 def port(text: str, source: str, target: str, catalog: Catalog | None = None) -> str:
     """With a catalog, columns get their types first, on which division and dates depend."""
-    return _port(text, source, target, catalog, ErrorLevel.IGNORE)
+    return _port(text, source, target, catalog, is_rescue=False)
 
 
 def rescues(text: str, target: str, catalog: Catalog | None = None) -> Iterator[str]:
     """Distinct readings of the text as another dialect, ported to the target, likeliest first."""
-    signs = {
-        source: len({sign.lower() for sign in re.findall(pattern, text, re.IGNORECASE)})
-        for source, pattern in _SIGNS.items()
-    }
-    likely = sorted((source for source in signs if signs[source]), key=lambda s: -signs[s])
     seen = {text}
-    for source in [*(source for source in likely if source != target), target]:
+    for source in likely_dialects(text, target) if len(text) <= MAX_LENGTH else ():
         with suppress(Refused):
-            # sqlglot reads more than the engine does, so even the target's own reading may mend it.
-            ported = _port(text, source, target, catalog, ErrorLevel.RAISE, keep_meaning=False)
+            ported = _port(text, source, target, catalog, is_rescue=True)
             if ported not in seen and not _same_words(ported, text):
                 seen.add(ported)
                 yield ported
@@ -55,24 +38,19 @@ def rescues(text: str, target: str, catalog: Catalog | None = None) -> Iterator[
             return
 
 
-def _port(
-    text: str,
-    source: str,
-    target: str,
-    catalog: Catalog | None,
-    unsupported: ErrorLevel,
-    keep_meaning: bool = True,
-) -> str:
+def _port(text: str, source: str, target: str, catalog: Catalog | None, is_rescue: bool) -> str:
     parsed = parse(text, source)
-    tree = _with_comments(parsed)
-    if not isinstance(tree, exp.Query | exp.Values | exp.Pivot):
-        raise Unparsable("This is not a SQL query.", "Only a SELECT query can be ported.")
     with readable(source):
+        # The target may have no word for a write or a lock, and the port would quietly lose it.
+        check_reads_only(parsed)
+        tree = _with_comments(parsed)
         if catalog:
             _set_types(tree, parsed, catalog)
-        if not keep_meaning:
+        if is_rescue:
             _drop_habits(tree, text, target)
-        ported = engine(target).generate(tree, pretty="\n" in text, unsupported_level=unsupported)
+        _keep_whole_division(tree, target)
+        level = ErrorLevel.RAISE if is_rescue else ErrorLevel.IGNORE
+        ported = engine(target).generate(tree, pretty="\n" in text, unsupported_level=level)
     calls = {f"__ref_{start}__": jinja.write_call(ref) for start, ref in parsed.calls.items()}
     return re.sub(r"__ref_\d+__", lambda name: calls.get(name[0], name[0]), ported)
 
@@ -126,13 +104,31 @@ def _drop_habits(tree: exp.Expr, text: str, target: str) -> None:
     own = engine(target)
     says_where = re.search(r"\bnulls\s+(?:first|last)\b", text, re.IGNORECASE)
     for ordered in () if says_where else tree.find_all(exp.Ordered):
-        first = own.NULL_ORDERING == (
+        first = (
             "nulls_are_large" if ordered.args.get("desc") else "nulls_are_small"
-        )
+        ) == own.NULL_ORDERING
         ordered.set("nulls_first", first)
     for division in tree.find_all(exp.Div):
         if division.args.get("typed"):
             division.set("typed", own.TYPED_DIVISION)
+
+
+def _keep_whole_division(tree: exp.Expr, target: str) -> None:
+    """Where 7 / 2 is 3, sqlglot would port it as a cast of 3.5, which rounds to 4."""
+    if engine(target).TYPED_DIVISION:
+        return
+    for division in reversed(list(tree.find_all(exp.Div))):
+        sides = division.this, division.expression
+        if division.args.get("typed") and all(
+            s.is_type(*exp.DataType.INTEGER_TYPES) for s in sides
+        ):
+            if target in ("duckdb", "bigquery", "mysql", "spark", "databricks"):
+                whole: exp.Expr = exp.IntDiv(this=sides[0], expression=sides[1])
+            else:
+                quotient = exp.Div(this=sides[0], expression=sides[1])
+                whole = exp.cast(exp.Anonymous(this="TRUNC", expressions=[quotient]), "bigint")
+            whole.type = division.type
+            division.replace(whole)
 
 
 def _same_words(a: str, b: str) -> bool:
