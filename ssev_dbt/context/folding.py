@@ -8,6 +8,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"[^\W_]+")
 # Letters that Unicode does not take apart, and marks that don't part words.
 _PLAIN = str.maketrans("øłđðħı", "olddhi", "'’") | str.maketrans({"æ": "ae", "œ": "oe"})
+_ACCENTED_LATIN = "À-țẠ-ỹ"
+_GREEK_AND_CYRILLIC = range(0x386, 0x460)
 
 
 def fold(text: str) -> str:
@@ -19,22 +21,15 @@ def fold(text: str) -> str:
 
 
 def spellings(word: str) -> list[list[str]]:
-    """The ways to write a folded word, each as the characters that may stand at each position."""
+    """The ways to write a folded word, each as a character class for each of its positions."""
     forms = dict.fromkeys([word, word.replace("ss", "ß"), word.replace("ae", "æ")])
     return [[_alike(char) for char in form] for form in forms]
 
 
 @cache
 def _alike(char: str) -> str:
-    upper = char.upper() if len(char.upper()) == 1 else ""
-    return "".join(dict.fromkeys(char + upper + _accented().get(char, "")))
-
-
-@cache
-def _accented() -> dict[str, str]:
-    found: dict[str, str] = {}
-    for code in (*range(0xC0, 0x220), *range(0x386, 0x460), *range(0x1EA0, 0x1EFA)):
-        if chr(code).isalpha():
-            plain = fold(chr(code))
-            found[plain] = found.get(plain, "") + chr(code)
-    return found
+    """Starts with the character itself. It may take in too much, which folding then sorts out."""
+    if char.isascii():
+        return char + char.upper() + _ACCENTED_LATIN if char.isalpha() else char
+    others = [*map(chr, _GREEK_AND_CYRILLIC), char.upper()[0]]
+    return "".join(dict.fromkeys([char, *(other for other in others if fold(other) == fold(char))]))

@@ -27,6 +27,8 @@ _COLUMNS_A_QUERY = 40
 _COMMONEST = 250
 _ALL_UP_TO = 5000
 _LOOKED_UP = 100
+# These keep a look-up within the guard's limit on the length of a query.
+_SEARCHED_COLUMNS, _SOUGHT_WORDS, _SOUGHT_LETTERS = 15, 16, 12
 
 
 class Profiler:
@@ -52,13 +54,14 @@ class Profiler:
                     return replace(profile, skipped=OUT_OF_TIME)
                 profile = step(profile).keeping(self._is_open) if profile.columns else profile
         except QueryError as error:
-            return replace(profile, skipped=profile.skipped or _cause(error))
+            return replace(profile, skipped=profile.skipped or cause_of(error))
         return profile
 
     def look_up(self, names: Sequence[str], words: Sequence[str]) -> dict[str, ValueList]:
         """The values that hold some of these folded words, and little else."""
-        forms = [form for word in words for form in spellings(word)]
-        rows = self._by_column(self._probes.containing(names, forms, _LOOKED_UP))
+        forms = [form for word in words for form in spellings(word[:_SOUGHT_LETTERS])]
+        names = names[:_SEARCHED_COLUMNS]
+        rows = self._by_column(self._probes.containing(names, forms[:_SOUGHT_WORDS], _LOOKED_UP))
         found = {
             names[place]: [row[1] for row in sorted(rows[place], key=lambda row: (row[2], row[1]))]
             for place in rows
@@ -159,7 +162,7 @@ def _is_text(column: Column, seen: list[Any]) -> bool:
     return kind == "text" or (kind == "unknown" and any(type(cell) is str for cell in seen))
 
 
-def _cause(error: QueryError) -> str:
+def cause_of(error: QueryError) -> str:
     """Never the warehouse's own words, which may quote a value."""
     if isinstance(error, TimedOut):
         return "reading it took too long"

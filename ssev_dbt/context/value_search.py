@@ -59,7 +59,7 @@ class Search:
 
         ranked = sorted(dict.fromkeys(words), key=lambda word: (word not in marked, word in own))
         stems = [_stem(word) for word in ranked if word in telling and len(word) > 1]
-        self.words = list(dict.fromkeys([*stems, *_unspaced_runs(words, longest=2)]))[:16]
+        self.words = list(dict.fromkeys([*stems, *_unspaced_runs(words, longest=2)]))
 
     def hits(self, keys: Sequence[str]) -> dict[int, tuple[int, str]]:
         """For the position of each folded value that fits: how well, and which phrase."""

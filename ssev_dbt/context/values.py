@@ -11,7 +11,7 @@ from ssev_dbt.context.folding import fold
 from ssev_dbt.context.privacy import Privacy
 from ssev_dbt.context.profile import Profile, ValueList
 from ssev_dbt.context.profile_store import ProfileStore
-from ssev_dbt.context.profiler import OUT_OF_TIME, Profiler
+from ssev_dbt.context.profiler import OUT_OF_TIME, Profiler, cause_of
 from ssev_dbt.context.value_matches import best_matches, nearest_values
 from ssev_dbt.context.value_search import Search
 from ssev_dbt.context.value_text import TableValues, describe, value_literal
@@ -30,7 +30,6 @@ _TOTAL_SECONDS = 30
 # Of the command's bytes. The rest is for the candidates.
 _SAMPLING_SHARE, _CHECKING_SHARE = 0.1, 0.2
 _WIDE = 150  # columns; of a wider table, only those shown are read
-_SEARCHED_COLUMNS = 20
 _QUESTIONS_KEPT = 30
 
 
@@ -166,8 +165,11 @@ class Values:
             return profile
         found: dict[str, ValueList] = {}
         partial.sort(key=lambda name: not profile.lists[name].repeats)  # ids and free text last
-        with suppress(QueryError):
-            found = self._profiler(table).look_up(partial[:_SEARCHED_COLUMNS], words)
+        try:
+            found = self._profiler(table).look_up(partial, words)
+        except QueryError as error:
+            note = f"The question's words were not looked up in {table.name}: {cause_of(error)}."
+            self._skipped[table.id] = note
         recent = [*profile.asked.items(), (asked, found)][-_QUESTIONS_KEPT:]
         return replace(profile, asked=dict(recent))
 

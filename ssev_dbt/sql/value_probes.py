@@ -8,7 +8,7 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql.dialects import engine, literal, quote, quote_short
 
-# A word to look for: for each of its positions, the characters that may stand there.
+# A word to look for: for each of its positions, a character class, the plain letter first.
 Spelling = Sequence[str]
 
 _COLUMN_STORES = ("duckdb", "snowflake", "bigquery")
@@ -38,7 +38,7 @@ class ValueProbes:
     def ranges(self, columns: Sequence[str]) -> str:
         """One row: the count of rows scanned, then each column's least and greatest value."""
         ends = "".join(f", min(c{n}) as low{n}, max(c{n}) as high{n}" for n in range(len(columns)))
-        scan = self._scan(columns, self.scan_rows)
+        scan = self._scan([*map(self._column, columns)], self.scan_rows)
         return self._portable(f"select count(*) as scanned{ends} from ({scan}) as part_read")
 
     def commonest(self, columns: Sequence[str], limit: int) -> str:
@@ -49,13 +49,13 @@ class ValueProbes:
             f" group by c{n} order by times desc, found limit {limit}"
             for n in range(len(columns))
         ]
-        return self._union(branches, self._scan(columns, self.scan_rows))
+        return self._union(branches, columns, self.scan_rows)
 
     def containing(self, columns: Sequence[str], words: Sequence[Spelling], limit: int) -> str:
         """Rows of (column's position, value, characters that none of the words explains)."""
         branches = []
         for n in range(len(columns)):
-            text = f"cast(c{n} as {self._text})"
+            text = f"c{n}"
             explained = " - ".join(
                 f"case when {self._holds(text, [word])} then {len(word)} else 0 end"
                 for word in words
@@ -66,24 +66,28 @@ class ValueProbes:
                 f" from part_read where {self._holds(text, words)}"
                 f" group by c{n} order by unexplained, found limit {limit}"
             )
-        return self._union(branches, self._scan(columns, self.scan_rows * 5))
+        # The fewer the columns, the deeper we can look in the same time.
+        depth = max(1, min(5, 10 // len(columns)))
+        return self._union(branches, columns, self.scan_rows * depth)
 
     def exists(self, column: str, value: str) -> str:
         """The whole table, compared as the user's own filter would be."""
         test = f"{self._column(column)} = {literal(value, self.dialect)}"
         return self._portable(f"select 1 as found from {self._name} where {test} limit 1")
 
-    def _scan(self, columns: Sequence[str], rows: int) -> str:
-        names = ", ".join(f"{self._column(name)} as c{n}" for n, name in enumerate(columns))
+    def _scan(self, expressions: list[str], rows: int) -> str:
+        names = ", ".join(f"{expression} as c{n}" for n, expression in enumerate(expressions))
         return f"select {names or '1 as c0'} from {self._name} limit {rows}"
 
-    def _union(self, branches: list[str], scan: str) -> str:
+    def _union(self, branches: list[str], columns: Sequence[str], rows: int) -> str:
+        # As text, since a type of the user's own may have no equality to group by.
+        scan = self._scan([f"cast({self._column(c)} as {self._text})" for c in columns], rows)
         parts = (f"select * from ({branch}) as b{n}" for n, branch in enumerate(branches))
         union = " union all ".join(parts)
         return self._portable(f"with part_read as ({scan}) select * from ({union}) as together")
 
     def _value(self, position: int) -> str:
-        return f"substr(cast(c{position} as {self._text}), 1, {_READ_LENGTH})"
+        return f"substr(c{position}, 1, {_READ_LENGTH})"
 
     def _holds(self, text: str, words: Sequence[Spelling]) -> str:
         classes = ["".join(f"[{chars}]" for chars in word) for word in words]

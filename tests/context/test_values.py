@@ -186,3 +186,14 @@ def test_exists_is_live_and_nearest_reaches_past_the_cached_list(lab):
     assert values.exists(sales, "id", "not a number") is None
     assert values.nearest(sales, "status", "Paid") == ("paid ",)
     assert values.nearest(sales, "buyer", "Asa von Mueller") == ("Åsa von Müller",)
+
+
+def test_a_long_question_is_looked_up_in_a_wide_table(lab, monkeypatch):
+    monkeypatch.setattr("ssev_dbt.context.profiler._COMMONEST", 1)
+    monkeypatch.setattr("ssev_dbt.context.profiler._ALL_UP_TO", 0)
+    columns = ", ".join(f"if(n = 9, 'Zürich', 'Bern') as place_{n}" for n in range(25))
+    lab.execute(f"create table sales as select {columns} from range(10) t(n)")
+    command = lab.command(SALES)
+    question = " ".join(f"{letter}businessintelligence" for letter in "abcdefghijklmnopqrstuvwxyz")
+    assert command.values_of("sales", f"{question} in Zurich").matches["place_0"] == ("'Zürich'",)
+    assert command.values.skipped == ()

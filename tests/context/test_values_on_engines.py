@@ -13,7 +13,14 @@ from tests.support.engines import fresh_target
 from tests.support.lab import Command, model
 from tests.warehouse.helpers import load, table_in, warehouse_for
 
-CITIES = ["Zürich", "ZURICH ", "São Paulo", *(f"Aa {n}" for n in range(300))]
+CITIES = [
+    "Zürich",
+    "ZURICH ",
+    "São Paulo",
+    "Großräschen",
+    "Москва",
+    *(f"Aa {n}" for n in range(300)),
+]
 
 
 def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
@@ -35,9 +42,9 @@ def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
         command = Command(warehouse, Cache(None), catalog)
         [sales] = command.catalog.tables
         city, group, contact, sold = (column.name for column in sales.columns)
-        values = command.values_of("sales", "sales in zurich or sao paulo")
+        values = command.values_of("sales", "sales in zurich or sao paulo, grossraschen, москва")
         assert command.values.skipped == ()
-        assert set(values.matches[city]) == {"'Zürich'", "'ZURICH '", "'São Paulo'"}
+        assert set(values.matches[city]) == {f"'{name}'" for name in CITIES[:5]}
         assert values.notes[city].startswith("partial list")
         assert values.notes[group] == "all values: 'g0', 'g1'"
         assert values.notes[sold].replace("'", "") == "from 2024-01-01 to 2024-01-28"
@@ -94,3 +101,15 @@ def test_bigquery_sampling_keeps_to_its_share_of_the_bytes(request, tmp_path, mo
     assert values.notes["status"].startswith("partial list")
     assert command.values.skipped[0].endswith("would scan too many bytes.")
     assert not command.session.bytes_scanned
+
+
+def test_postgres_enums_are_listed_beside_types_that_cant_be_grouped(request, tmp_path):
+    target = fresh_target("postgres", request, tmp_path)
+    load(
+        target,
+        "create type {schema}.mood as enum ('glad')",
+        "create table {schema}.sales as select 'glad'::{schema}.mood as mood, point(1, 2) as spot",
+    )
+    with closing(warehouse_for(target, tmp_path)) as warehouse:
+        command = Command(warehouse, Cache(None), Catalog("postgres", (table_in(target, "sales"),)))
+        assert command.values_of("sales").notes["mood"] == "all values: 'glad'"
