@@ -164,12 +164,12 @@ class Project:
                     names[stem] = folder + path
         return names
 
-    def run_dbt(self, *args: str) -> str:
-        """Run a dbt command on this project and target, and return what it printed."""
+    def run_dbt(self, *args: str, flags: dict[str, str] | None = None) -> str:
+        """Run dbt on this project and target, and return what it printed. `flags` replace ours."""
         with self.cache.lock(_DBT_LOCK):
-            return self._run(*args)
+            return self._run(*args, replaced=flags)
 
-    def _run(self, *args: str) -> str:
+    def _run(self, *args: str, replaced: dict[str, str] | None = None) -> str:
         from ssev_dbt.project.runner import run
 
         options, file = self._options, self._target().file
@@ -181,7 +181,7 @@ class Project:
             "--target": options.target,
             "--vars": options.vars,
             "--target-path": None if args[0] in ("deps", "debug") else dbt_variable("TARGET_PATH"),
-        }
+        } | (replaced or {})
         given = [part for flag, value in flags.items() if value for part in (flag, value)]
         return run([*args, *given], self.root, lambda: secrets_of(file, self._vars))
 
