@@ -3,7 +3,7 @@
     python -m benchmarks.false_findings DATA_FOLDER [--part spider|defog|shapes] [--show]
 
 Spider dev runs on dbt-sqlite, with the recorded replies too; defog runs on a real Postgres.
-Spider's training questions have no databases here, so they meet only the checks of shape.
+Spider's training questions have no databases here, so they meet only the checks that need none.
 """
 
 import argparse
@@ -153,7 +153,7 @@ def defog(data: Path, scratch: Path, show: bool) -> None:
 
 
 def shapes(data: Path, scratch: Path, show: bool) -> None:
-    tally, catalogs = Tally("Spider train, shape only", show), datasets.spider_catalogs(data)
+    tally, catalogs = Tally("Spider train, with no data", show), datasets.spider_catalogs(data)
     for db_id, questions in by_database(datasets.spider_questions(data, "train")).items():
         guard = Guard(catalogs[db_id])
         checker = Checker(guard, None, None, Privacy(guard.catalog, SETTINGS, Cache(None)))

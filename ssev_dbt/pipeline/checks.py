@@ -20,7 +20,7 @@ from ssev_dbt.sql.suspects.passes import suspects
 from ssev_dbt.sql.suspects.suspect import Suspect
 from ssev_dbt.warehouse.session import Session
 
-MAX_PROBED = 40  # suspects, and again filter values, of one query
+MAX_VALUES = 100  # looked up for one query
 _WORKERS = 4
 
 
@@ -35,15 +35,21 @@ class Checker:
         self._values = values
         self._privacy = privacy
 
-    def check(self, query: Query, result: Result | None, question: str) -> tuple[Finding, ...]:
-        """An empty question skips the checks that compare the query with it."""
+    def check(
+        self, query: Query, result: Result | None, question: str, trust_keys: bool = True
+    ) -> tuple[Finding, ...]:
+        """An empty question skips the checks that compare the query with it.
+
+        Without `trust_keys`, joins on tested keys are probed too, in case a key has broken.
+        """
         missing = [
             self._missing(found, query, question)
             for found, exists in self._looked_up(query, bool(result and result.row_count))
             if exists is False
         ]
-        suspected = suspects(query, self._guard.catalog, question, result)
-        probed = [suspect for suspect in suspected if suspect.probes][:MAX_PROBED]
+        trust_keys = trust_keys or self._session is None
+        suspected = suspects(query, self._guard.catalog, question, result, trust_keys)
+        probed = [suspect for suspect in suspected if suspect.probes]
         settled = parallel_map(self._settle, probed, _WORKERS)
         plain = [suspect.finding for suspect in suspected if not suspect.probes]
         findings: dict[tuple[str, str], Finding] = {}
@@ -100,7 +106,7 @@ class Checker:
 
     def _looked_up(self, query: Query, has_rows: bool) -> list[tuple[Filter, bool | None]]:
         found = [each for each in filters(query) if not (has_rows and each.proven_by_rows)]
-        found = found[:MAX_PROBED]
+        found = found[:MAX_VALUES]
         return list(zip(found, parallel_map(self._exists, found, _WORKERS), strict=True))
 
     def _exists(self, found: Filter) -> bool | None:
@@ -118,7 +124,7 @@ class Checker:
         if self._values and not personal:
             nearest = self._values.nearest(found.table, found.column.name, found.value.strip("%"))
         # Looking at its values may have shown the column to be personal.
-        return missing_value(found, query.tables, question, nearest, self._is_personal(found))
+        return missing_value(found, query, question, nearest, self._is_personal(found))
 
     def _is_personal(self, found: Filter) -> bool:
         return self._privacy.is_personal(found.table, found.column.name)

@@ -2,24 +2,27 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
 
 from ssev_dbt.context.folding import fold
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.sql.filters import Filter
+from ssev_dbt.sql.query import Query
 
-_SLIP = 80  # how alike, in percent, two spellings of one value are
+_LETTERS_TO_A_SLIP = 5
 _LISTED = 12
 
 
 def missing_value(
-    found: Filter, tables: Sequence[Table], question: str, nearest: Sequence[str], personal: bool
+    found: Filter, query: Query, question: str, nearest: Sequence[str], personal: bool
 ) -> Finding | None:
     column = f"{found.table.name}.{found.column.name}"
     accepted = () if personal else found.column.accepted_values
     others = [value for value in dict.fromkeys([*nearest, *accepted]) if value != found.value]
     alike = [value for value in others if _alike(found.value, value)]
+    if found.beside.intersection(alike):
+        return None  # it lists several spellings, the right one among them
     declared = found.value in found.column.accepted_values
     if declared:  # "returned" is not a misspelling of another accepted value
         alike = [value for value in alike if value not in accepted]
@@ -33,13 +36,13 @@ def missing_value(
     asked_for = f" {fold(found.value)} " in f" {fold(question)} "
     if alike:
         hint = f"Use {_listed(alike[:3])} if that is the same thing. Never swap in another value."
-    elif home := _declared_elsewhere(found, tables):
+    elif home := _declared_elsewhere(found, query.tables):
         hint = f"'{found.value}' is a value of {home}. Filter on that column if it is meant."
     elif asked_for and found.value.strip("%") not in question:
         hint = "Spell the value as the question does, or compare in lower case."
     elif asked_for or declared or personal:
         hint = ""  # the honest answer is that there is none
-    elif others:
+    elif nearest:  # with samples off there are none, and no list may be sent
         hint = (
             f"Its values include {_listed(others[:_LISTED])}. Use one only if it is what is meant."
         )
@@ -54,7 +57,10 @@ def _alike(wanted: str, held: str) -> bool:
     one, other = fold(wanted), fold(held)
     if [char for char in one if char.isdigit()] != [char for char in other if char.isdigit()]:
         return False
-    return fuzz.ratio(one, other) >= _SLIP or bool(one and f" {one}" in f" {other}")
+    # "active" is no slip for "inactive".
+    slips = min(len(one), len(other)) // _LETTERS_TO_A_SLIP if one[:1] == other[:1] else 0
+    close = OSA.distance(one.replace(" ", ""), other.replace(" ", "")) <= slips
+    return close or bool(one and f" {one} " in f" {other} ")
 
 
 def _declared_elsewhere(found: Filter, tables: Sequence[Table]) -> str:

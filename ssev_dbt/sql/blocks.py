@@ -23,7 +23,7 @@ class Block:
     sources: dict[str, Table | Block | exp.Expr] = field(default_factory=dict)
     nodes: dict[str, exp.Expr] = field(default_factory=dict)  # each alias's item of FROM or JOIN
     outer: Block | None = None  # the block whose columns a correlated subquery may use
-    unique_on: dict[frozenset[str], bool] = field(default_factory=dict)  # a memo for `keys`
+    unique_on: dict[tuple[frozenset[str], bool], bool] = field(default_factory=dict)  # a memo
 
     @cached_property
     def outputs(self) -> dict[str, exp.Expr]:
@@ -118,7 +118,7 @@ class Block:
                 return exp.var(f"{table}{origin[1].name}".lower())
             return exp.var(node.name.lower())
 
-        return expression.transform(named).sql(normalize_functions="lower", comments=False)
+        return expression.transform(named).sql(self.query.dialect, normalize_functions="lower")
 
 
 def blocks_of(query: Query) -> list[Block]:

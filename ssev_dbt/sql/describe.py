@@ -30,7 +30,8 @@ def difference(a: Query, b: Query) -> str:
     """What `b` does that `a` doesn't, to follow "the second ...". Empty for the same query."""
     if a.canonical == b.canonical:
         return ""
-    found = [*_table_differences(a, b), *_differences(outlines(a), outlines(b))]
+    ours, theirs = outlines(a), outlines(b)
+    found = [*_table_differences(a, b), *(_differences(ours, theirs) if ours and theirs else ())]
     return ", and ".join(found[:_MOST_DIFFERENCES]) or "computes the result in another way"
 
 
@@ -81,8 +82,7 @@ def _differences(a: list[Outline], b: list[Outline]) -> Iterator[str]:
     yield from _swap(*changed(lambda o: o.groups), "groups by", "groups by", "does not group by")
     if not any(changed(lambda outline: outline.sources)):
         yield from _swap(*changed(lambda outline: outline.joins), "joins on", "also joins on")
-    if a and b:
-        yield from _presentation_differences(a[-1], b[-1], bool(new or old))
+    yield from _presentation_differences(a[-1], b[-1], bool(new or old))
 
 
 def _condition_differences(added: list[Condition], removed: list[Condition]) -> Iterator[str]:

@@ -21,6 +21,7 @@ class Filter:
     table: Table
     column: Column
     value: str
+    beside: frozenset[str]  # all the values of its IN list
     keeps: bool  # rows with the value are kept, rather than left out or merely labelled
     proven_by_rows: bool  # a result with any row shows that the value exists
     # Counts matches, for a pattern or a column inside lower() or trim(). Empty for plain equality.
@@ -42,17 +43,17 @@ def is_negated(test: exp.Expr) -> bool:
 
 def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter]:
     gives_a_row_a_match = block is outermost(blocks) and block.groups != []
+    lists: dict[int, frozenset[str]] = {}
+    deciding = {id(node) for condition in block.conditions for node in condition.walk()}
     for test, compared, item in _comparisons(block):
-        value, column = _text(item, dialect), compared.unnest()
+        value, column = _text(item), compared.unnest()
         while isinstance(column, exp.Lower | exp.Upper | exp.Trim):
             column = column.this
         origin = block.origin(column)
         if not value or not origin or column.is_type(*_NOT_TEXT):
             continue
         is_pattern = isinstance(test, exp.Like | exp.ILike)
-        keeps = not is_negated(test) and any(
-            part is test for condition in block.conditions for part in condition.walk()
-        )
+        keeps = id(test) in deciding and not is_negated(test)
         # A pattern that leaves rows out, such as '%test%', is a precaution.
         if is_pattern and (not keeps or isinstance(test.parent, exp.Escape)):
             continue
@@ -65,7 +66,9 @@ def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter
         alone = not isinstance(test, exp.In) or len(test.expressions) == 1
         required = keeps and alone and any(test is condition for condition in block.filters)
         proven = required and gives_a_row_a_match and not block.has_subtotals
-        yield Filter(*origin, value, keeps, proven, probe)
+        if id(test) not in lists:
+            lists[id(test)] = frozenset(map(_text, test.expressions))
+        yield Filter(*origin, value, lists[id(test)], keeps, proven, probe)
 
 
 def _comparisons(block: Block) -> Iterator[tuple[exp.Expr, exp.Expr, exp.Expr]]:
@@ -81,10 +84,10 @@ def _comparisons(block: Block) -> Iterator[tuple[exp.Expr, exp.Expr, exp.Expr]]:
                 yield test, test.expression, test.this
 
 
-def _text(item: exp.Expr, dialect: str) -> str:
+def _text(item: exp.Expr) -> str:
     item = item.unnest()
     if isinstance(item, exp.Lower | exp.Upper):
-        text = _text(item.this, dialect)
+        text = _text(item.this)
         return text.lower() if isinstance(item, exp.Lower) else text.upper()
     return item.name if item.is_string else ""
 

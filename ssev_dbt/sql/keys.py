@@ -15,7 +15,7 @@ class Pinned:
     """What else is fixed among a block's joined rows, once some values or source rows are.
 
     With `matched`, the rows that an outer join pads with NULL are left out of account, as they
-    are by an aggregate of the padded side.
+    are by an aggregate of the padded side. Without `trust_keys`, no table's key proves anything.
     """
 
     def __init__(
@@ -24,6 +24,7 @@ class Pinned:
         values: Iterable[exp.Expr] = (),
         rows: Iterable[str] = (),
         matched: bool = False,
+        trust_keys: bool = True,
     ) -> None:
         self.block = block
         self.values = {value.unnest() for value in values}
@@ -32,7 +33,9 @@ class Pinned:
         size = -1
         while size != (size := len(self.values) + len(self.rows)):
             self.values.update([to for given, to in equalities if self.fixes(given)])
-            self.rows.update([a for a in self.loose if is_unique(block.sources[a], self.of(a))])
+            for alias in self.loose:
+                if is_unique(block.sources[alias], self.of(alias), trust_keys):
+                    self.rows.add(alias)
 
     @property
     def loose(self) -> list[str]:
@@ -56,15 +59,19 @@ class Pinned:
         return all(self.fixes(part) for part in value.iter_expressions())
 
 
-def is_unique(source: Table | Block | exp.Expr, columns: frozenset[str]) -> bool:
+def is_unique(
+    source: Table | Block | exp.Expr, columns: frozenset[str], trust_keys: bool = True
+) -> bool:
     """Whether no two rows can agree on these columns. With no columns: whether it is one row."""
     if isinstance(source, Table):
         names = {name.lower() for name in columns}
-        return any(names.issuperset(map(str.lower, key)) for key in source.unique_keys)
+        return trust_keys and any(
+            names.issuperset(map(str.lower, key)) for key in source.unique_keys
+        )
     if isinstance(source, Block):
-        if columns not in source.unique_on:
-            source.unique_on[columns] = _block_is_unique(source, columns)
-        return source.unique_on[columns]
+        if (columns, trust_keys) not in source.unique_on:
+            source.unique_on[columns, trust_keys] = _block_is_unique(source, columns, trust_keys)
+        return source.unique_on[columns, trust_keys]
     if isinstance(source, exp.SetOperation):
         return bool(source.args.get("distinct")) and columns.issuperset(source.named_selects)
     return False
@@ -84,18 +91,25 @@ def grain_positions(query: Query) -> tuple[int, ...]:
         return ()
     # Measures go first, then from the right, so that the leading identifier is what remains.
     measures = [name for name in names if block and has_aggregate(block.outputs[name])]
-    for name in [*measures, *reversed(names)]:
-        if is_unique(block or tree, key - {name}):
-            key -= {name}
+    key = _without(block or tree, key, list(dict.fromkeys([*measures, *reversed(names)])))
     return tuple(place for place, name in enumerate(names) if name in key)
 
 
-def _block_is_unique(block: Block, columns: frozenset[str]) -> bool:
+def _without(source: Block | exp.Expr, key: frozenset[str], spare: list[str]) -> frozenset[str]:
+    """Drop from a key what it can do without, in the order given, by halves."""
+    if is_unique(source, key.difference(spare)):
+        return key.difference(spare)
+    half = len(spare) // 2
+    return _without(source, _without(source, key, spare[:half]), spare[half:]) if half else key
+
+
+def _block_is_unique(block: Block, columns: frozenset[str], trust_keys: bool) -> bool:
     select = block.select
     limit = select.args.get("limit")
     if isinstance(limit, exp.Limit) and limit.expression.name == "1":
         return not limit.args.get("limit_options")
-    pinned = Pinned(block, [block.outputs[name] for name in columns if name in block.outputs])
+    values = [block.outputs[name] for name in columns if name in block.outputs]
+    pinned = Pinned(block, values, trust_keys=trust_keys)
     if distinct := select.args.get("distinct"):
         on = distinct.args.get("on")
         items = map(block.selected, on.expressions) if on else block.outputs.values()

@@ -142,22 +142,7 @@ class _Mention:
 
     def _either(self) -> str:
         """Any of the columns will do, where inner joins make all of them equal."""
-        where = self.select.args.get("where")
-        joins = self.select.args.get("joins") or ()
-        inner = [join.args.get("on") for join in joins if not join.side and join.kind != "ANTI"]
-        pairs = [
-            {
-                source.alias
-                for source in self.holders
-                for side in sides
-                if source.is_called(side.table)
-            }
-            for clause in (where and where.this, *inner)
-            for test in conjuncts(clause)
-            if isinstance(test, exp.EQ)
-            for sides in [[s for s in test.iter_expressions() if isinstance(s, exp.Column)]]
-            if len(sides) == 2 and all(side.name.lower() == self.name.lower() for side in sides)
-        ]
+        pairs = list(self._equated())
         # The alias that the block already uses for it, or a GROUP BY would not match.
         group = self.select.args.get("group")
         used = [c.table for c in group.find_all(exp.Column) if c.name == self.name] if group else []
@@ -167,6 +152,17 @@ class _Mention:
             equal = equal.union(*(pair for pair in pairs if pair & equal))
         sure = len(equal) == len(self.holders)
         return f"{first.alias}.{self.parsed.written(self.column.this)}" if sure else ""
+
+    def _equated(self) -> Iterator[set[str]]:
+        """Pairs of aliases whose columns of this name are equal in every row."""
+        where, joins = self.select.args.get("where"), self.select.args.get("joins") or ()
+        inner = [join.args.get("on") for join in joins if not join.side and join.kind != "ANTI"]
+        for clause in (where and where.this, *inner):
+            for test in conjuncts(clause):
+                sides = list(test.iter_expressions()) if isinstance(test, exp.EQ) else []
+                columns = [side for side in sides if isinstance(side, exp.Column)]
+                tables = [c.table for c in columns if c.name.lower() == self.name.lower()]
+                yield {held.alias for held in self.holders if any(map(held.is_called, tables))}
 
     def _as_string(self) -> str:
         """A "quoted name" that is no column, and stands where a value would."""

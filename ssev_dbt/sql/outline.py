@@ -31,9 +31,13 @@ class Outline:
 
 
 def outlines(query: Query) -> list[Outline]:
-    blocks = blocks_of(query) or blocks_in(query.tree, query)
-    last = outermost(blocks)
-    return [_outline(block, "" if block is last else _name(block)) for block in blocks]
+    """None at all for a query that can't be followed: a description is never worth an error."""
+    try:
+        blocks = blocks_of(query) or blocks_in(query.tree, query)
+        last = outermost(blocks)
+        return [_outline(block, "" if block is last else _name(block)) for block in blocks]
+    except Exception:
+        return []
 
 
 def _name(block: Block) -> str:
@@ -47,7 +51,9 @@ def _name(block: Block) -> str:
 def _outline(block: Block, name: str) -> Outline:
     select = block.select
     joins = [condition for condition in block.conditions if _is_join(condition)]
-    conditions = [condition_phrase(block, c) for c in block.conditions if c not in joins]
+    conditions = [
+        condition_phrase(block, c) for c in block.conditions if not _is_join(c) and c != exp.true()
+    ]
     for clause, noun in (("having", "groups"), ("qualify", "rows")):
         parts = conjuncts(select.args[clause].this) if select.args.get(clause) else []
         conditions += [condition_phrase(block, part, noun) for part in parts]
@@ -59,7 +65,7 @@ def _outline(block: Block, name: str) -> Outline:
         name,
         [block.source_name(alias) for alias in block.sources],
         [_join_phrase(block, join) for join in joins],
-        [_unmatched(block, join) for join in block.joins if join.side],
+        [_unmatched(block, join) for join in block.joins if _keeps_unmatched(block, join)],
         conditions,
         [value_phrase(block, group) for group in block.groups or ()],
         list(dict.fromkeys(counted_phrase(block, count) for count in counts)),
@@ -79,6 +85,13 @@ def _is_join(condition: exp.Expr) -> bool:
 
 def _join_phrase(block: Block, join: exp.Expr) -> str:
     return " = ".join(sorted(value_phrase(block, side, True) for side in join.iter_expressions()))
+
+
+def _keeps_unmatched(block: Block, join: exp.Join) -> bool:
+    """Whether it is an outer join, and WHERE doesn't go on to drop the rows that it pads."""
+    strict = (c for c in block.filters if not c.find(exp.Is, exp.Or, exp.Coalesce, exp.NullSafeNEQ))
+    undone = join.side == "LEFT" and any(join.alias_or_name in block.aliases(c) for c in strict)
+    return bool(join.side) and not undone
 
 
 def _unmatched(block: Block, join: exp.Join) -> str:

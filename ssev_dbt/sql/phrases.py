@@ -56,11 +56,11 @@ def value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
         return f"{value.name.lower()} of {value_phrase(block, value.expression, tables)}"
     if isinstance(value, exp.Null):
         return "missing"
-    if isinstance(value, exp.Select):
+    if isinstance(value, exp.Query):
         names = dict.fromkeys(table.name.lower() for table in value.find_all(exp.Table))
         return f"a value from {' and '.join(names) or 'a subquery'}"
     text = " ".join(block.label(value, tables).split())
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + " (and so on)"
 
 
 def counted_phrase(block: Block, count: exp.Count) -> str:

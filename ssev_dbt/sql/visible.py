@@ -62,7 +62,7 @@ class Visible:
             columns = {column.name.lower(): column.name for column in table.columns} or None
         elif isinstance(source, Scope):
             columns = self._outputs(source)
-        if item.args.get("pivots") or item.alias_column_names:
+        if item.args.get("pivots") or item.args.get("joins") or item.alias_column_names:
             columns = None
         name = table.name if table else node.name if isinstance(node, exp.Table) else alias
         return Source(alias, name, table, columns)

@@ -11,9 +11,11 @@ BUYERS = "select c.name from customers c {} orders o on o.customer_id = c.id"
 
 def test_describes_each_step():
     query = admit(
-        """with sales as (select * from orders), paid as (select * from sales where status <> 'refunded')
-        select c.city, sum(p.amount) as total from customers c left join paid p on p.customer_id = c.id
-        where p.due_on >= date '2024-01-01' group by 1 having count(*) > 2 order by total desc limit 5"""
+        """with sales as (select * from orders),
+        paid as (select * from sales where status <> 'refunded')
+        select c.city, sum(p.amount) as total
+        from customers c left join paid p on p.customer_id = c.id and p.due_on >= date '2024-01-01'
+        group by 1 having count(*) > 2 order by total desc limit 5"""
     )
     assert describe(query) == [
         "In paid: reads orders; leaves out orders whose status is 'refunded'.",
@@ -67,6 +69,11 @@ def test_describes_each_step():
             BUYERS.format("left join"),
             "keeps customers with no match in orders",
         ),
+        (
+            BUYERS.format("left join") + " and o.amount > 1",
+            BUYERS.format("left join") + " where o.amount > 1",
+            "leaves out customers with no match in orders",
+        ),
         ("select id from orders", "select id, status from orders", "also shows status"),
         (
             "select id from orders limit 3",
@@ -88,7 +95,8 @@ ODD = [
     "select count() from orders order by all",
     "select * from orders pivot (sum(amount) for status in ('placed'))",
     "select * from (orders o join customers c on c.id = o.customer_id) where not (true or null)",
-    "select id from orders o, lateral (select o.amount as a) l, unnest([1]) where id in () fetch first row only",
+    "select id from orders o, lateral (select o.amount as a) l, unnest([1]) "
+    "where id in () fetch first row only",
     "select id from orders full join payments on true group by grouping sets ((), (id))",
 ]
 

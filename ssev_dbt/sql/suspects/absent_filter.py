@@ -13,10 +13,7 @@ from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
 from ssev_dbt.sql.words import entity, singular, squashed, words
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'([^']{2,60})'|"([^"]{2,60})"|[“‘]([^”’]{2,60})[”’])(?!\w)""")
-_YEAR = re.compile(
-    r"\b(?:in|for|of|during|since|from|after|before|until|between|year|q[1-4]|(?:jan|feb|mar|apr|"
-    r"may|jun|jul|aug|sep|oct|nov|dec)[a-z]*),? ((?:19|20)\d\d)\b(?![.,]\d)"
-)
+_YEAR = re.compile(r"(?<![\w$€£#.,])((?:19|20)\d\d)(?!\w|[.,]\d)")
 # A quoted word after these is a name or an example, not a value to filter on.
 _NOT_A_FILTER = re.compile(r"\b(?:as|format|e\.g\.|example|column|label+ed|call it|alias),? *$")
 # Accepted values that a question uses as ordinary words: "orders placed last week".
@@ -67,8 +64,7 @@ def _quoted(inquiry: Inquiry, used: set[str], aliases: set[str]) -> Iterator[Sus
         value = next(filter(None, match.groups()))
         parts = {singular(word) for word in words(value)}
         is_name = squashed(value) in map(squashed, aliases)
-        is_label = _NOT_A_FILTER.search(inquiry.question[: match.start()].lower())
-        if not parts or parts & used or is_name or is_label:
+        if not parts or parts & used or is_name or _is_label(match):
             continue
         finding = _finding(f"'{value}'")
         if may_stand_in or value.islower():  # "top performers" is a term, unless a row holds it
@@ -90,13 +86,20 @@ def _holds_probe(table: Table, value: str, dialect: str) -> str:
 
 
 def _years(inquiry: Inquiry) -> Iterator[Finding]:
-    tree = inquiry.query.tree
-    written = " ".join(node.name for node in tree.find_all(exp.Literal, exp.Column, exp.Table))
-    for year in map(int, _YEAR.findall(inquiry.question.lower())):
-        # "After 2020" may be written `>= 2021`, and a fiscal year FY20.
-        spellings = rf"{year - 1}|{year}|{year + 1}|(?<!\d){year % 100:02}(?!\d)"
-        if not re.search(spellings, written):
+    nodes = list(inquiry.query.tree.find_all(exp.Literal, exp.Column, exp.Table))
+    written = " ".join(node.name for node in nodes)
+    bounds = " ".join(node.name for node in nodes if not isinstance(node.parent, exp.EQ))
+    for match in _YEAR.finditer(inquiry.question):
+        year = int(match[1])
+        # A fiscal year may be written FY20, and "after 2020" as `>= 2021`.
+        is_used = re.search(rf"{year}|(?<!\d){year % 100:02}(?!\d)", written)
+        is_bounded = re.search(f"{year - 1}|{year + 1}", bounds)
+        if not (is_used or is_bounded or _is_label(match)):
             yield _finding(str(year))
+
+
+def _is_label(match: re.Match[str]) -> bool:
+    return bool(_NOT_A_FILTER.search(match.string[: match.start()].lower()))
 
 
 def _accepted(inquiry: Inquiry, used: set[str], read: set[str]) -> Iterator[Finding]:

@@ -19,7 +19,7 @@ def cross_joins(inquiry: Inquiry) -> Iterator[Suspect]:
         if len(block.sources) < 2 or any(join.method for join in block.joins):
             continue
         parts = _parts(block)
-        if len(parts) < 2 or _is_scaffold(block, inquiry.blocks):
+        if len(parts) < 2 or _is_scaffold(block, inquiry.blocks) or _ignores_repeats(block):
             continue
         loose = Pinned(block).loose
         sides = [
@@ -60,6 +60,14 @@ def _is_scaffold(block: Block, blocks: list[Block]) -> bool:
     return any(
         block in other.sources.values() and any(join.side for join in other.joins)
         for other in blocks
+    )
+
+
+def _ignores_repeats(block: Block) -> bool:
+    """Whether it is one row of extremes and distinct counts, which a cross join only slows."""
+    return block.groups == [] and all(
+        isinstance(call, exp.Min | exp.Max) or isinstance(call.this, exp.Distinct)
+        for call in block.aggregates
     )
 
 

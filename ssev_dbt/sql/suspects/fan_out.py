@@ -30,16 +30,14 @@ def fan_outs(inquiry: Inquiry) -> Iterator[Suspect]:
         if groups is None:
             continue
         for measure in measures(block, inquiry.question):
-            multipliers = list(_multipliers(measure, groups))
+            multipliers = list(_multipliers(measure, groups, inquiry.trust_keys))
             if multipliers and _matters(measure, groups):
                 yield _suspect(measure, groups, multipliers)
 
 
 def _groups(block: Block) -> list[exp.Expr] | None:
     """What parts the rows that are aggregated together. None where no probe could tell."""
-    if block.groups is None:
-        return None
-    groups = list(block.groups)
+    groups = list(block.groups or ())
     for condition in filter(block.reaches_out, block.conditions):
         sides = [side for side in condition.iter_expressions() if not block.reaches_out(side)]
         if not isinstance(condition, exp.EQ) or len(sides) != 1:
@@ -48,19 +46,23 @@ def _groups(block: Block) -> list[exp.Expr] | None:
     return [group for group in groups if group.find(exp.Column)]
 
 
-def _pinned(measure: Measure, groups: list[exp.Expr], rows: bool) -> Iterator[Pinned]:
+def _pinned(
+    measure: Measure, groups: list[exp.Expr], rows: bool, trust_keys: bool = True
+) -> Iterator[Pinned]:
     """What the grouping fixes at each step towards the measure, with or without its row."""
     for step in measure.steps:
-        pinned = Pinned(step.block, groups, step.aliases if rows else (), matched=True)
-        yield pinned
+        aliases = step.aliases if rows else ()
+        yield Pinned(step.block, groups, aliases, matched=True, trust_keys=trust_keys)
         inner = step.block.sources[step.aliases[0]]
         if isinstance(inner, Block):
             fixed = Pinned(step.block, groups, matched=True).of(step.aliases[0])
             groups = [inner.outputs[name] for name in fixed if name in inner.outputs]
 
 
-def _multipliers(measure: Measure, groups: list[exp.Expr]) -> Iterator[_Multiplier]:
-    for pinned in _pinned(measure, groups, rows=True):
+def _multipliers(
+    measure: Measure, groups: list[exp.Expr], trust_keys: bool
+) -> Iterator[_Multiplier]:
+    for pinned in _pinned(measure, groups, rows=True, trust_keys=trust_keys):
         for alias in pinned.loose:
             yield _Multiplier(pinned.block.source_name(alias), is_many_side(pinned, alias))
 
@@ -82,7 +84,7 @@ def _suspect(measure: Measure, groups: list[exp.Expr], multipliers: list[_Multip
     row = entity(tables[0]) if len(tables) == 1 else f"pair of {' and '.join(tables)}"
     joined = " and ".join(dict.fromkeys(multiplier.name for multiplier in multipliers))
     cause = f"The join to {joined} repeats rows of {' and '.join(tables)}"
-    cause += f" in {block.label(measure.call)}"
+    cause += f" in {block.label(measure.call)}" if measure.call else ""
     if measure.counts:
         hint = f"Count the distinct keys of {tables[0]}, or test {joined} with EXISTS."
     else:

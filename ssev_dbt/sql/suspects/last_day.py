@@ -31,7 +31,7 @@ def dropped_last_days(inquiry: Inquiry) -> Iterator[Suspect]:
             else:  # a range from one first of the month to another is meant to stop there
                 dropped = kind in (exp.LTE, exp.EQ) and not (whole_months and day.day == 1)
                 dropped = dropped and not _is_date(value, inquiry.query.dialect)
-            if dropped and day < date.max:
+            if dropped:
                 yield _suspect(block, (test, value, kind, day))
 
 
@@ -48,7 +48,7 @@ def _bounds(block: Block) -> Iterator[Bound]:
                 (test.expression, _MIRRORED[type(test)], test.this),
             ]
         for value, kind, bound in sides:
-            if isinstance(value, exp.Column) and (day := _day(bound)):
+            if isinstance(value, exp.Column) and (day := _day(bound)) and day < date.max:
                 yield test, value, kind, day
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations
+from itertools import combinations, islice
 
 from sqlglot import exp
 
@@ -15,6 +15,7 @@ from ssev_dbt.sql.words import entity, singular, words
 
 # A repeated row changes these. It leaves min, max and anything DISTINCT as they are.
 _SENSITIVE = (exp.Sum, exp.Avg, exp.Count, exp.Median, exp.Stddev, exp.StddevPop, exp.Variance)
+_MOST_TABLES = 100  # CTEs that each read the one before twice double the ways to a table
 _COUNT_WORDS = {"count", "cnt", "num", "number", "of", "total", "n"}
 _ASKS_FOR_COUNT = re.compile(r"\b(?:how many|number of|count of) ((?:\w+ ){0,2}?\w+s)\b(?!')")
 
@@ -32,7 +33,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Measure:
-    call: exp.Expr
+    call: exp.Expr | None  # None for the rows of a result that aggregates nothing
     contributes: tuple[exp.Expr, ...]  # the conditions under which a row adds to the result
     counts: bool
     steps: tuple[Step, ...]  # from the block that aggregates to the one that reads the measure
@@ -47,10 +48,13 @@ class Measure:
 
 
 def measures(block: Block, question: str) -> Iterator[Measure]:
+    is_listing = block.groups is None and not block.select.args.get("distinct")
+    if is_listing and not block.select.parent and (steps := _finest(block)):
+        yield Measure(None, (), True, steps, named=True)
     for call in block.aggregates:
         if not isinstance(call, _SENSITIVE) or isinstance(call.this, exp.Distinct):
             continue
-        value = call.this or exp.Star()
+        value = call.this.this if isinstance(call.this, exp.Order) else call.this or exp.Star()
         columns = [column for column in _values(value) if column.table in block.sources]
         counts = isinstance(call, exp.Count) or not columns
         measure = partial(Measure, call, tuple(_contributes(call, value)), counts)
@@ -63,6 +67,8 @@ def measures(block: Block, question: str) -> Iterator[Measure]:
             steps = tuple(_trace(block, columns))
             if all(_has_identity(steps[-1].block, alias) for alias in steps[-1].aliases):
                 yield measure(steps)
+        elif steps := _finest(block):
+            yield measure(steps, named=True)
         elif pair := _chasm(block):
             yield measure((pair[0],), rival=measure((pair[1],)))
 
@@ -92,7 +98,7 @@ def _trace(block: Block, columns: list[exp.Column]) -> Iterator[Step]:
     inner = block.sources[aliases[0]]
     if len(aliases) == 1 and isinstance(inner, Block) and _passes_rows_on(inner):
         outputs = [inner.outputs.get(column.name, exp.null()) for column in columns]
-        beneath = [column for output in outputs for column in _values(output)]
+        beneath = list(dict.fromkeys(column for output in outputs for column in _values(output)))
         own_rows = any(output.find(exp.Window, exp.Query, exp.Explode) for output in outputs)
         if beneath and not own_rows and all(column.table in inner.sources for column in beneath):
             yield from _trace(inner, beneath)
@@ -124,7 +130,8 @@ def _asked_noun(block: Block, call: exp.Expr, question: str) -> list[str]:
 def _named(block: Block, noun: list[str]) -> tuple[Step, ...]:
     """The way to the one table that a noun phrase names: "pets" is pets, not has_pet."""
     phrase = " " + " ".join([*noun[:-1], *map(singular, noun[-1:])])
-    found = [steps for steps in _tables(block) if phrase.endswith(" " + entity(steps[-1].names[0]))]
+    tables = islice(_tables(block), _MOST_TABLES)
+    found = [steps for steps in tables if phrase.endswith(" " + entity(steps[-1].names[0]))]
     return found[0] if len(found) == 1 else ()
 
 
@@ -135,6 +142,14 @@ def _tables(block: Block) -> Iterator[tuple[Step, ...]]:
             yield (step,)
         elif isinstance(source, Block) and _passes_rows_on(source):
             yield from ((step, *steps) for steps in _tables(source))
+
+
+def _finest(block: Block) -> tuple[Step, ...]:
+    """The way to the table whose rows, going by the keys, the joined rows are."""
+    for steps in islice(_tables(block), _MOST_TABLES):
+        if not any(Pinned(step.block, (), step.aliases, matched=True).loose for step in steps):
+            return steps
+    return ()
 
 
 def _chasm(block: Block) -> tuple[Step, Step] | None:

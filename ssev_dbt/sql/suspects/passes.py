@@ -1,5 +1,8 @@
 """The passes, in the order in which their findings are shown."""
 
+from contextlib import suppress
+from itertools import islice
+
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.result import Result
 from ssev_dbt.sql.blocks import blocks_of
@@ -26,8 +29,15 @@ PASSES = (
     misfit_shapes,
     absent_filters,
 )
+MAX_SUSPECTS = 20  # of one pass on one query
 
 
-def suspects(query: Query, catalog: Catalog, question: str, result: Result | None) -> list[Suspect]:
-    inquiry = Inquiry(query, blocks_of(query), catalog, question, result)
-    return [suspect for find in PASSES for suspect in find(inquiry)]
+def suspects(
+    query: Query, catalog: Catalog, question: str, result: Result | None, trust_keys: bool
+) -> list[Suspect]:
+    inquiry = Inquiry(query, blocks_of(query), catalog, question, result, trust_keys)
+    found: list[Suspect] = []
+    for find in PASSES:
+        with suppress(Exception):  # SQL that a pass can't follow must not cost the user an answer
+            found += islice(find(inquiry), MAX_SUSPECTS)
+    return found

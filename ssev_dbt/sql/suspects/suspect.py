@@ -18,6 +18,7 @@ class Inquiry:
     # A question may add findings but never take one away: CI repeats the checks without it.
     question: str
     result: Result | None
+    trust_keys: bool  # False where a tested key may since have stopped being unique
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ssev_dbt.core.findings import Finding
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
-from ssev_dbt.sql.words import entity
+from ssev_dbt.sql.words import entity, squashed
 
 End = tuple[Table, Column]
 Name = tuple[str, str]  # a table's id and a lower-case column
@@ -84,11 +84,20 @@ def _contradicts(one: End, other: End, catalog: Catalog) -> bool:
     name = one[1].name.lower()
     if not ours or not theirs or (name == other[1].name.lower() and name != "id"):
         return False
+    if _is_named_for(one[1], other[0]) and theirs == [other[0]]:
+        return False
+    if _is_named_for(other[1], one[0]) and ours == [one[0]]:
+        return False
     if any(_same_thing(a, b, catalog) for a in ours for b in theirs if a is not b):
         return False
-    if ours == [one[0]] and theirs == [other[0]]:  # two primary keys may be one to one
+    if ours == [one[0]] or theirs == [other[0]]:
+        # A primary key may extend another table's, undeclared. Only a declared way refutes that.
         return bool(_declared(one[0], other[0]) or _bridge(one[0], other[0], catalog))
     return True
+
+
+def _is_named_for(column: Column, table: Table) -> bool:
+    return squashed(column.name) == squashed(f"{entity(table.name)} id")
 
 
 def _same_thing(one: Table, other: Table, catalog: Catalog) -> bool:
@@ -101,11 +110,11 @@ def _same_thing(one: Table, other: Table, catalog: Catalog) -> bool:
 
 
 def _feeds(parent: Table, child: Table, catalog: Catalog) -> bool:
-    ancestors = list(child.parents)
-    for table_id in ancestors:
-        table = catalog.by_id.get(table_id)
-        ancestors += [each for each in (table.parents if table else ()) if each not in ancestors]
-    return parent.id in ancestors
+    seen, parents = set[str](), set(child.parents)
+    while parents := (parents & catalog.by_id.keys()) - seen:
+        seen |= parents
+        parents = {each for table_id in parents for each in catalog.by_id[table_id].parents}
+    return parent.id in seen
 
 
 def _declared(one: Table, other: Table) -> list[str]:
@@ -122,9 +131,12 @@ def _declared(one: Table, other: Table) -> list[str]:
 
 
 def _bridge(one: Table, other: Table, catalog: Catalog) -> str:
+    """The declared way through a third table. One that both merely refer to is none."""
     for table in catalog.tables:
-        if (first := _declared(one, table)) and (second := _declared(table, other)):
-            return f"{first[0]}, then {second[0]}"
+        if any(key.to_table in (one.id, other.id) for key in table.foreign_keys):
+            first, second = _declared(one, table), _declared(table, other)
+            if first and second:
+                return f"{first[0]}, then {second[0]}"
     return ""
 
 
