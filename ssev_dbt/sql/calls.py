@@ -9,8 +9,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
-from sqlglot import exp
-from sqlglot.tokens import TokenType
+from sqlglot import TokenType, exp
 
 from ssev_dbt.core.errors import Refused, Unparsable
 from ssev_dbt.sql.lexing import is_quoted

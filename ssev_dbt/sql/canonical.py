@@ -39,7 +39,7 @@ def _number_names(tree: exp.Expr) -> None:
     for scope in scopes:
         for name, node in scope.references:
             number = numbers.setdefault((id(scope), name), f"_t{len(numbers)}")
-            holder = node if node.args.get("alias") else node.parent
+            holder: exp.Expr | None = node if node.args.get("alias") else node.parent
             if holder and isinstance(alias := holder.args.get("alias"), exp.TableAlias):
                 changes.append((alias, "this", number))
             source = scope.sources.get(name)
@@ -55,8 +55,8 @@ def _number_names(tree: exp.Expr) -> None:
             for i, output in enumerate(scope.expression.selects):
                 if isinstance(output, exp.Alias):
                     changes.append((output, "alias", f"_o{i}"))
-    for node, key, name in changes:
-        node.set(key, exp.to_identifier(name))
+    for changed, key, name in changes:
+        changed.set(key, exp.to_identifier(name))
 
 
 def _output_names(query: exp.Expr) -> list[str]:

@@ -34,12 +34,14 @@ class Scope:
     tables: dict[str, Row] = field(default_factory=dict)  # by alias
     row: Row = field(default_factory=list)  # what `*` gives
     outputs: Row = field(default_factory=list)
+    conditions: list[exp.Expr] = field(default_factory=list)  # of joins, not yet read
 
 
 class Flow:
     def __init__(self, dialect: str, stored: Callable[[exp.Table], Row | None]) -> None:
         self._stored = stored
         self._work = 0
+        self._on_sees_later_tables = dialect == "sqlite"
         self._shared_first = dialect not in ("duckdb", "sqlite")
         self.read: set[tuple[str, str]] = set()  # every stored column that is named anywhere
         self.unknown: list[tuple[exp.Column, Scope]] = []
@@ -136,6 +138,7 @@ class Flow:
         if from_ := node.args.get("from_"):
             self._add_source(from_.this, scope)
         self._add_joins(node, scope)
+        self._read_conditions(scope)
         for selected in node.expressions:
             scope.outputs += self._selected(selected, scope)
         for clause in node.iter_expressions():
@@ -174,10 +177,16 @@ class Flow:
         self.read |= all_sources(column for name in shared for column in named(scope.row, name))
         for condition in join.iter_expressions() if join else ():
             if condition.arg_key in ("on", "match_condition"):
-                self._values(condition, scope)
+                scope.conditions.append(condition)
+        if not self._on_sees_later_tables:
+            self._read_conditions(scope)
         if join and join.kind in ("SEMI", "ANTI"):
             scope.row = left
         self._add_joins(node, scope)
+
+    def _read_conditions(self, scope: Scope) -> None:
+        while scope.conditions:
+            self._values(scope.conditions.pop(), scope)
 
     def _source_row(self, node: exp.Expr, scope: Scope) -> Row:
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):

@@ -5,7 +5,7 @@ Whatever sqlglot takes for a string or a comment is never inspected, so the two 
 
 import re
 
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType
 
 from ssev_dbt.core.errors import Refused, Unparsable
 

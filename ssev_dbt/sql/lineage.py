@@ -96,7 +96,9 @@ class _ModelFlow(Flow):
     def column(self, node: exp.Column, scope: Scope) -> OutputColumn:
         holes = [self._reading.holes[int(number)] for number in HOLE.findall(node.name)]
         if not holes:
-            return super().column(node, scope)
+            missed = len(self.unknown)
+            found = super().column(node, scope)
+            return found if len(self.unknown) == missed else self._made_by_jinja(node.name, scope)
         visible = [column for row in (*scope.tables.values(), scope.outputs) for column in row]
         words = {word for hole in holes for word in hole.words}
         chosen = [column for column in visible if column.name.lower() in words]
@@ -104,6 +106,13 @@ class _ModelFlow(Flow):
         if any(hole.reads_columns for hole in holes):
             chosen = (chosen or visible) + guesses
         return OutputColumn(node.name, rows.all_sources(chosen))
+
+    def _made_by_jinja(self, name: str, scope: Scope) -> OutputColumn:
+        """The model runs, so a column that we can't find came from a macro."""
+        made = [column for column in scope.row if HOLE.search(column.name)]
+        if self._reading.dropped_macros or not made:
+            made = self.any_parent
+        return rows.guessed(rows.opaque(rows.all_sources(made)), name)[0]
 
     def _table(self, node: exp.Table) -> Row | None:
         if not node.db and visible_cte(node.this, node, self._dialect):

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import Refused, Unparsable
@@ -92,11 +91,13 @@ def _tie_columns(mentions: list[Mention], parsed: Parsed, names: Names) -> None:
     if not unaliased:
         return
     aliases = {alias.name.lower() for alias in parsed.tree.find_all(exp.TableAlias)}
-    for column in parsed.tree.find_all(exp.Column, exp.Table):
-        parts = list(column.parts)
-        if not parts or (isinstance(column, exp.Table) and len(parts) < 2):
-            continue
-        if isinstance(column, exp.Table) and not _is_local(column, parsed):
+    arrays = [
+        node for node in parsed.tree.find_all(exp.Table) if node.db and _is_local(node, parsed)
+    ]
+    columns: list[exp.Column | exp.Table] = [*parsed.tree.find_all(exp.Column), *arrays]
+    for column in columns:
+        parts: list[exp.Expr] = list(column.parts)
+        if not parts:
             continue
         select = column.parent_select
         while select and not any(

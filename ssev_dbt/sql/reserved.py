@@ -4,11 +4,12 @@ from functools import cache
 
 from sqlglot import Dialect
 
-_EVERYWHERE = """all and any as asc between by case cast check collate column constraint create cross
-current_date current_time current_timestamp current_user default delete desc distinct drop else end
-except exists false for foreign from full group having in inner insert intersect interval into is
-join lateral left like limit natural not null on or order outer primary references right select
-set table then to true union unique update using values when where window with"""
+_EVERYWHERE = """
+all and any as asc between by case cast check collate column constraint create cross
+current_date current_time current_timestamp current_user default delete desc distinct drop else
+end except exists false for foreign from full group having in inner insert intersect interval
+into is join lateral left like limit natural not null on or order outer primary references right
+select set table then to true union unique update using values when where window with"""
 _BY_ENGINE = {
     "duckdb": """anti asof at columns describe glob ilike isnull lambda map notnull pivot
         pivot_longer pivot_wider positional qualify semi show struct summarize try_cast unpack

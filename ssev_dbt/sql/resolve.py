@@ -149,7 +149,11 @@ def _restore_strings(tree: exp.Expr, query: Query) -> None:
         return
     names = {column.name.lower() for table in query.tables for column in table.columns}
     for alias in tree.find_all(exp.Alias, exp.TableAlias):
-        given = [alias.alias] if isinstance(alias, exp.Alias) else [c.name for c in alias.columns]
+        given = (
+            [alias.alias]
+            if isinstance(alias, exp.Alias)
+            else [c.name for c in alias.args.get("columns") or ()]
+        )
         names.update(name.lower() for name in given)
     for column in list(tree.find_all(exp.Column)):
         start = column.this.meta.get("start")

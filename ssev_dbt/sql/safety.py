@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from ssev_dbt.core.errors import Refused, Unparsable
 from ssev_dbt.sql.calls import ALLOW_HINT, Functions
@@ -79,9 +78,11 @@ def check_fields(parsed: Parsed, functions: Functions, columns: Collection[str])
         if isinstance(node, exp.Dot):
             is_call = isinstance(node.expression, exp.Identifier)
         else:
-            owner = node.table.lower()
+            owner = node.text("table").lower()
             # A function with no alias goes by its own name.
-            unaliased = set() if "" in results and functions.is_safe(owner) else None
+            unaliased: set[str] | None = (
+                set() if "" in results and functions.is_safe(owner) else None
+            )
             own_columns = results.get(owner, unaliased) if owner else None
             is_call = own_columns is not None and name not in own_columns
         if is_call and not (name in _RECORD_FIELDS or name in columns or functions.is_safe(name)):

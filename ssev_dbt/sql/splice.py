@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from sqlglot import exp
+from sqlglot import TokenType, exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql import jinja
 from ssev_dbt.sql.dialects import quote_short
+from ssev_dbt.sql.lexing import is_quoted
 from ssev_dbt.sql.mentions import Mention, Span
 from ssev_dbt.sql.names import visible_cte
 from ssev_dbt.sql.parsing import Parsed
@@ -29,7 +30,19 @@ def dbt_text(parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], 
             index = parsed.token_at(position)
             if index < 0 or parsed.tokens[index].end < position:
                 edits[position, position + 1] = ""
-    return apply(parsed.text, edits, jinja.escape)
+    text = apply(parsed.text, edits, jinja.escape)
+    has_ephemeral = any(mention.table.relation is None for mention in mentions)
+    return f"(\n{text}\n)" if has_ephemeral and _has_stray_with(parsed) else text
+
+
+def _has_stray_with(parsed: Parsed) -> bool:
+    """dbt puts ephemeral models after the first WITH outside brackets, even in WITH ORDINALITY."""
+    depth = 0
+    for token in parsed.tokens:
+        depth += (token.token_type is TokenType.L_PAREN) - (token.token_type is TokenType.R_PAREN)
+        if depth == 0 and token.text.upper().split()[:1] == ["WITH"] and not is_quoted(token):
+            return token is not parsed.tokens[0]
+    return False
 
 
 def short_text(parsed: Parsed, mentions: list[Mention]) -> str:

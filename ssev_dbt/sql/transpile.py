@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.errors import ErrorLevel
-from sqlglot.tokens import TokenType
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
@@ -100,7 +99,7 @@ def _tables(tree: exp.Expr, parsed: Parsed, names: Names) -> Iterator[Table]:
 
 
 def _drop_habits(tree: exp.Expr, text: str, target: str) -> None:
-    """A model that slipped into another syntax did not mean that engine's NULL order or division."""
+    """A slip into another syntax does not ask for that engine's NULL order or division."""
     own = engine(target)
     says_where = re.search(r"\bnulls\s+(?:first|last)\b", text, re.IGNORECASE)
     for ordered in () if says_where else tree.find_all(exp.Ordered):

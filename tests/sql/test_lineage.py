@@ -38,17 +38,29 @@ def names(sources):
             "union all select b, c, a from r) select a from r",
             ["email"],
         ),
-        ("duckdb", "select * from customers join (select 1 email) using (email)", ["id", "name", "email"]),
-        ("postgres", "select * from customers join (select 1 email) t using (email)", ["email", "id", "name"]),
+        (
+            "duckdb",
+            "select * from customers join (select 1 email) using (email)",
+            ["id", "name", "email"],
+        ),
+        (
+            "postgres",
+            "select * from customers join (select 1 email) t using (email)",
+            ["email", "id", "name"],
+        ),
         ("postgres", "select c.row_to_json, to_json(c.*) from customers c", ["email id name"] * 2),
         ("postgres", "select l.e from customers c, lateral (select c.email e) l", ["email"]),
         ("snowflake", "select object_construct(*) from customers", ["email id name"]),
-        ("snowflake", "select f.value from customers, lateral flatten(split(email, '@')) f", ["email"]),
+        (
+            "snowflake",
+            "select f.value from customers, lateral flatten(split(email, '@')) f",
+            ["email"],
+        ),
         ("bigquery", "select x from customers, unnest(split(email)) x", ["email"]),
         ("duckdb", "select columns('e.*') from customers", None),
         ("duckdb", "pivot customers on email", None),
     ],
-)  # fmt: skip
+)
 def test_output_sources(dialect, text, expected):
     outputs = output_sources(guard(dialect).admit(text))
     assert (outputs and [names(output.sources) for output in outputs]) == expected
@@ -71,20 +83,38 @@ SOURCE = "from {{ ref('customers') }}"
 @pytest.mark.parametrize(
     ("code", "expected"),
     [
-        (f"{{{{ config(a='b') }}}} with c as (select * {SOURCE}) select email as contact from c", "email"),
+        (
+            f"{{{{ config(a='b') }}}} with c as (select * {SOURCE}) select email as contact from c",
+            "email",
+        ),
         (f"select phone as contact {SOURCE}", "phone"),
         (f"select * {SOURCE}", "contact"),
         (f"select {{{{ clean('email') }}}} as contact {SOURCE}", "email"),
         (f"select {{{{ best_contact() }}}} as contact {SOURCE}", "email id name"),
         (f"select cast({{{{ var('x') }}}} as {{{{ dbt.type_string() }}}}) as contact {SOURCE}", ""),
-        ("select {% if a %} name {% elif b %} id {% else %} email {% endif %} contact " + SOURCE, "email id name"),
-        (f"select email contact {SOURCE} {{% if is_incremental() %}} where id > (select max(id) from {{{{ this }}}}) {{% endif %}}", "email"),
-        ("{% set s = ['act'] %} select {% for x in s %} email as cont{{ x }}, {% endfor %} id " + SOURCE, "email"),
+        (
+            "select {% if a %} name {% elif b %} id {% else %} email {% endif %} contact " + SOURCE,
+            "email id name",
+        ),
+        (
+            f"select email contact {SOURCE} {{% if is_incremental() %}} "
+            "where id > (select max(id) from {{ this }}) {% endif %}",
+            "email",
+        ),
+        (
+            "{% set s = ['act'] %} select {% for x in s %} email as cont{{ x }}, {% endfor %} id "
+            + SOURCE,
+            "email",
+        ),
         (f"select id as i\n{{{{ more_columns() }}}}\n{SOURCE}", "contact email id name"),
+        (
+            f"with f as (select {{{{ fill() }}}} {SOURCE}) select phone contact from f",
+            "email id name phone",
+        ),
         ("select email as contact from {{ var('people') }}", "email"),
         ("{{ dbt_utils.union_relations([ref('customers')]) }}", None),
     ],
-)  # fmt: skip
+)
 def test_model_sources(code, expected):
     model = table("m", "contact text", code=code, parents=("customers",))
     found = model_sources(model, guard().catalog)
@@ -126,6 +156,13 @@ def test_validate_names_the_fault(text, message):
         validate(guard().admit(text))
 
 
+def test_on_sqlite_a_join_condition_may_name_a_later_table():
+    text = "select a.id from orders a join orders b on a.id = c.id join customers c on c.id = b.id"
+    assert validate(guard("sqlite").admit(text)) == ("id",)
+    with pytest.raises(QueryFailed):
+        validate(guard("postgres").admit(text))
+
+
 def test_validate_gives_the_output_names():
     text = "select id, o.amount as a, count(*) from orders o join customers using (id) order by a"
     assert validate(guard().admit(text)) == ("id", "a", "column_3")
@@ -152,15 +189,35 @@ def test_order(text, ordered, positions):
 @pytest.mark.parametrize(
     ("a", "b", "same"),
     [
-        ("select o.id as x from orders o order by x", "SELECT ID\nFROM shop.fct_orders ORDER BY id -- c", True),
-        ("with a as (select id i from orders) select i from a", "with b as (select id j from orders) select z.j from b z", True),
-        ("select count(*) n from orders order by n", "select count(*) from orders order by count(*)", True),
-        ("select 1 from orders a inner join customers b on a.id = b.id", "select 1 from orders b join customers a on b.id = a.id", True),
+        (
+            "select o.id as x from orders o order by x",
+            "SELECT ID\nFROM shop.fct_orders ORDER BY id -- c",
+            True,
+        ),
+        (
+            "with a as (select id i from orders) select i from a",
+            "with b as (select id j from orders) select z.j from b z",
+            True,
+        ),
+        (
+            "select count(*) n from orders order by n",
+            "select count(*) from orders order by count(*)",
+            True,
+        ),
+        (
+            "select 1 from orders a inner join customers b on a.id = b.id",
+            "select 1 from orders b join customers a on b.id = a.id",
+            True,
+        ),
         ("select 1 from orders where note = 'x'", "select 1 from orders where note = 'X'", False),
         ("select a.id from orders a, orders b", "select b.id from orders a, orders b", False),
-        ("select a from (select id a, amount b from orders)", "select a from (select id b, amount a from orders)", False),
+        (
+            "select a from (select id a, amount b from orders)",
+            "select a from (select id b, amount a from orders)",
+            False,
+        ),
         ("select id from orders", "select id from raw_orders", False),
     ],
-)  # fmt: skip
+)
 def test_canonical(a, b, same):
     assert (guard().admit(a).canonical == guard().admit(b).canonical) is same

@@ -34,7 +34,8 @@ def database():
         connection.execute(f"""
             attach ':memory:' as db; create schema db.shop; create schema db.raw;
             create table db.shop.fct_orders ({ORDERS}); create table db.raw.fct_orders ({ORDERS});
-            insert into db.shop.fct_orders (id, amount, status) values (1, 5, 'paid'), (2, 7, 'new');
+            insert into db.shop.fct_orders (id, amount, status) values (1, 5, 'paid'),
+                (2, 7, 'new');
             insert into db.raw.fct_orders (id, amount) values (1, 500)""")
         yield connection
 
