@@ -19,10 +19,13 @@ _ABOUT_NAMES = re.compile(
     r"""(?:Binder|Catalog|Parser)\ Error | SQL\ compilation\ error | syntax\ error
     | (?:column|relation|function|operator)\ [^\n]{0,200}(?:not\ exist|ambiguous|must\ appear)
     | no\ such\ (?:column|table|function) | ambiguous\ column | missing\ FROM-clause
-    | Unrecognized\ name | No\ matching\ signature | Function\ not\ found | neither\ grouped""",
+    | Unrecognized\ name | No\ matching\ signature | Function\ not\ found | neither\ grouped
+    | Cannot\ (?:access\ field|query\ over) | not\ found\ inside | misuse\ of""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ABOUT_VALUES = re.compile(r"conver|cast|invalid input|pars(?:e|ing)\b|range|recognized\b(?! name)")
+_ABOUT_VALUES = re.compile(
+    r"conver|cast|value:|invalid input|pars(?:e|ing)\b|range|recognized\b(?! name)"
+)
 
 
 def appears(text: str, sql: str) -> bool:

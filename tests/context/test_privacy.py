@@ -224,7 +224,7 @@ def test_no_quoting_or_cut_lets_part_of_a_value_through(template, value):
     assert not set("QZXJ045@é") & set(masked.replace("int64", ""))
 
 
-@pytest.mark.parametrize("value", ["Will", "order", "city", "1", "column x does not exist"])
+@pytest.mark.parametrize("value", ["Will", "order", "city", "1", "column city does not exist"])
 def test_a_value_that_is_an_everyday_word_is_masked_too(value):
     privacy, guard = offline(PEOPLE)
     query = guard.admit("select cast(handle as int) from people")
