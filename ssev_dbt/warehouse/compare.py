@@ -22,7 +22,7 @@ def same_rows(
     """
     if len(a.columns) != len(b.columns) or len(a.rows) != len(b.rows):
         return False
-    if not a.rows or not a.columns:
+    if a.rows == b.rows:
         return True
     left, right = comparable_columns(a, b)
     if not ordered:

@@ -125,6 +125,8 @@ def _cell(name: str, kind: str, spelling: Spelling) -> tuple[str, str, str]:
     untidy = f"abs({value} - round({value} * 10000) / 10000) > {noise}"
     if kind == "float":
         untidy = f"abs({value}) >= {TIDY_FLOATS_END} or {untidy}"
+    else:
+        untidy = f"{name} <> round({name}, 4) and {untidy}"  # floats would blur a large ID
     finite = spelling.finite.format(value)
     return (
         f"case when {finite} then {text} else {as_text(value)} end",

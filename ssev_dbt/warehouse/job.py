@@ -5,7 +5,6 @@ that wants the outcome only waits.
 """
 
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -28,6 +27,7 @@ class Job:
         self._started = False
         self._interrupt: Callable[[], object] | None = None
         self._lock = threading.RLock()
+        self._interrupting = threading.Lock()
 
     def start(self) -> bool:
         """False if it was stopped while it waited for its turn."""
@@ -55,14 +55,13 @@ class Job:
     @contextmanager
     def interruptible(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Within this block, `interrupt` is how another thread stops the statement."""
-        with self._lock:
-            self.check()
-            self._interrupt = interrupt
+        self.check()
+        self._interrupt = interrupt
         try:
             yield
         finally:
             # Waits for an interrupt under way, which must not hit the connection's next query.
-            with self._lock:
+            with self._interrupting:
                 self._interrupt = None
 
     def stop(self, reason: SsevError) -> None:
@@ -73,12 +72,16 @@ class Job:
                 self.finish(error=self.stopped)
 
     def wait_until_stopped(self) -> bool:
-        """Interrupt it until it ends: an interrupt is lost if it overtakes its statement."""
-        deadline, pause = time.monotonic() + GRACE_SECONDS, 0.02
-        while not self.done.is_set() and time.monotonic() < deadline:
-            with self._lock, suppress(Exception):
+        """False if it has not ended in time. On a dead network an interrupt may hang too."""
+        if not self.done.is_set():
+            threading.Thread(target=self._keep_interrupting, daemon=True).start()
+        return self.done.wait(GRACE_SECONDS)
+
+    def _keep_interrupting(self) -> None:
+        pause = 0.02
+        while not self.done.is_set():  # an interrupt is lost if it overtakes its statement
+            with self._interrupting, suppress(Exception):
                 if self._interrupt:
                     self._interrupt()
             self.done.wait(pause)
             pause = min(pause * 2, 1)
-        return self.done.is_set()

@@ -20,9 +20,12 @@ _ENGINES = {
     "sqlite": "SQLite",
 }
 
+# Loading an adapter holds the interpreter's lock, so the model's requests get to leave first.
+HEAD_START_SECONDS = 0.05
+
 
 class Link:
-    """Logs in at once, in the background. After a failure it stays failed, so that many threads
+    """Logs in, in the background. After a failure it stays failed, so that many threads
     can't turn one wrong password into a locked account."""
 
     def __init__(self, connection: Connection) -> None:
@@ -33,11 +36,13 @@ class Link:
         self._queue: SimpleQueue[Job | None] = SimpleQueue()
         self._unfinished: set[Job] = set()
         self._lock = threading.Lock()
+        self._needed = threading.Event()
         # Daemons, so that a login prompt which nobody answers can't keep the process alive.
         self._thread = threading.Thread(target=self._live, name="ssev-warehouse", daemon=True)
         self._thread.start()
 
     def submit(self, job: Job) -> None:
+        self._needed.set()
         with self._lock:
             if self.failure:
                 job.stop(self.failure)
@@ -76,6 +81,9 @@ class Link:
 
     def _live(self) -> None:
         # Some drivers tie a connection to a thread, so this one opens it, uses it and closes it.
+        self._needed.wait(HEAD_START_SECONDS)
+        if self.failure:
+            return
         try:
             engine = self.engine = self._log_in()
         except Exception as error:

@@ -24,7 +24,8 @@ class Warehouse:
     def warm(self) -> None:
         """Load the adapter and log in, in the background. An error surfaces on first use."""
         with self._lock:
-            self._live_link()
+            if self._link is None:
+                self._link, self._untried = Link(self._connection), True
 
     def session(self) -> Session:
         return Session(
@@ -39,11 +40,7 @@ class Warehouse:
 
     def _take_link(self) -> Link:
         with self._lock:
-            link = self._live_link()
+            if self._link is None or (self._link.failure and not self._untried):
+                self._link = Link(self._connection)
             self._untried = False
-            return link
-
-    def _live_link(self) -> Link:
-        if self._link is None or (self._link.failure and not self._untried):
-            self._link, self._untried = Link(self._connection), True
-        return self._link
+            return self._link

@@ -141,9 +141,8 @@ def test_whole_results_compare_by_value(engine, session, monkeypatch, held, text
     assert session.notes == []
 
 
-BIG_ID_OFF_BY_ONE = "cast(id + 9007199254740000 + case id when 299 then 1 else 0 end as bigint)"
 AWKWARD = [
-    ("cast(id + 9007199254740000 as bigint)", BIG_ID_OFF_BY_ONE, False),
+    ("id + 9007199254740000", "id + 9007199254740000 + case id when 299 then 1 else 0 end", False),
     ("case when id < 200 then 1 else 2 end", "case when id < 201 then 1 else 2 end", False),
     ("case when id > 99 then id end", "case when id > 99 then id * 1.0 end", True),
     ("case when id > 99 then ratio end", "case when id > 99 then ratio * 0.1 * 10 end", True),

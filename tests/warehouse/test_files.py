@@ -97,10 +97,17 @@ def test_attachments_settings_and_views_over_files_work(duck, connect, tmp_path,
 
 def test_duckdb_writes_no_other_file_but_can_pivot(duck, connect, tmp_path):
     warehouse = connect(duck)
-    with pytest.raises(QueryFailed, match="Only one SELECT"):
-        rows(warehouse, f"copy orders to '{tmp_path}/out.csv'")
+    for source in ("orders", "(pivot orders on id using count(*))"):
+        with pytest.raises(QueryFailed, match="Only one SELECT"):
+            rows(warehouse, f"copy {source} to '{tmp_path}/out.csv'")
     assert not (tmp_path / "out.csv").exists()
     assert rows(warehouse, "pivot orders on id using count(*)") == ((1,),)
+
+
+def test_an_error_far_past_the_held_rows_still_fails_the_query(duck, connect):
+    late = "select (case range when 2999999 then 'x' else '1' end)::int from range(3000000)"
+    with pytest.raises(QueryFailed, match="Conversion"):
+        rows(connect(duck), late)
 
 
 def test_dbt_can_write_while_a_session_waits(duck, connect):

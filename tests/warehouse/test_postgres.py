@@ -202,6 +202,16 @@ def test_special_numbers_and_json_in_a_large_result(target, connect):
     assert session.notes == []
 
 
+def test_large_ids_held_as_decimals_stay_exact(target, connect):
+    a, b = (
+        unguarded(f"select 9007199254700000.0 + n + {it} from generate_series(1, 20000) as n")
+        for it in ("0", "(n = 20000)::int")
+    )
+    session = connect(target).session()
+    assert not session.same(a, b, ordered=False)
+    assert session.notes == []
+
+
 def test_the_generic_path_works_on_a_server_too(target, connect, backends, monkeypatch):
     monkeypatch.delitem(link._ENGINES, "postgres")
     load(target, "create table {schema}.kept as select 1 as n")

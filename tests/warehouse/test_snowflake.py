@@ -6,6 +6,7 @@ import pytest
 
 from ssev_dbt.core.errors import TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.warehouse import job
 from tests.support.engines import fresh_target
 from tests.warehouse.helpers import load, table_in, unguarded
 from tests.warehouse.proxy import proxy_to
@@ -69,6 +70,18 @@ def test_a_runaway_query_is_aborted_by_its_request_id(proxy, target, connect):
     request_id = sent(proxy, "abort-request")[0].body["requestId"]
     assert request_id in sent(proxy, "query-request")[-1].path
     assert session.run(unguarded("select 1")).rows == ((1,),)
+
+
+def test_a_query_that_will_not_stop_gives_the_connection_up(proxy, target, connect, monkeypatch):
+    monkeypatch.setattr(job, "GRACE_SECONDS", 0.3)
+    warehouse, released = connect(target), threading.Event()
+    session = warehouse.session()
+    session.run(unguarded("select 1"))
+    proxy.answer = lambda request: released.wait(20) and None  # as a dead network would
+    with pytest.raises(WarehouseError, match="did not confirm"):
+        session.aside(0.1, 1).run(unguarded("select 2"))
+    released.set()
+    assert warehouse.session().run(unguarded("select 3")).rows == ((3,),)
 
 
 def test_a_refused_login_is_tried_once_and_shows_no_password(proxy, target, connect):

@@ -63,10 +63,7 @@ class BigQuery(Engine):
             try:
                 with job.interruptible(cancel):
                     claim.billed = estimate  # a job that we cancel or lose may be billed in full
-                    # No `job_retry`: a second job would be billed too, under an ID we don't know.
-                    run = self._client.query(
-                        sql, config, job_id=job_id, job_retry=None, **_patience(job)
-                    )
+                    run = self._start(sql, config, job_id, plan.location, job)
                     rows = run.result(page_size=_PAGE_ROWS, job_retry=None, **_patience(job, 2))
             except Exception as error:
                 if job.stopped or self.is_lost(error):
@@ -137,6 +134,13 @@ class BigQuery(Engine):
 
     def close(self) -> None:
         self._client.close()
+
+    def _start(self, sql: str, config: Any, job_id: str, location: str, job: Job) -> Any:
+        try:
+            # No `job_retry`: a second job would be billed too, under an ID that we don't know.
+            return self._client.query(sql, config, job_id=job_id, job_retry=None, **_patience(job))
+        except exceptions.Conflict:  # the request was sent again, though the first had arrived
+            return self._client.get_job(job_id, location=location, **_patience(job))
 
     def _config(self, **limits: Any) -> Any:
         config = QueryJobConfig(use_legacy_sql=False, labels={"app": TAG}, **limits)

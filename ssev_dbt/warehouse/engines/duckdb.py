@@ -30,8 +30,6 @@ from ssev_dbt.warehouse.login import Login
 LINGER_SECONDS = 0.05  # so that a burst of queries opens the file once
 LOCK_WAIT_SECONDS = 2.0
 _LOCKED = re.compile(r"Could not set lock|used by another process|different configuration")
-# A PIVOT makes a type of its own before it selects, which each version reports differently.
-_ONE_QUERY = (["SELECT"], ["MULTI"], ["CREATE", "SELECT"], ["CREATE", "CREATE", "SELECT"])
 _NOT_A_FILE = re.compile(r":memory:|[a-z][a-z0-9_]+:", re.I)
 
 
@@ -59,15 +57,15 @@ class DuckDB(Engine):
     @contextmanager
     def stream(self, sql: str, job: Job) -> Iterator[Stream]:
         with self._cursor(job) as cursor, job.interruptible(cursor.interrupt):
-            # A read-only database still lets COPY write a file.
-            if [step.type.name for step in cursor.extract_statements(sql)] not in _ONE_QUERY:
-                raise QueryFailed("Only one SELECT statement may run.")
+            _require_one_query(cursor, sql)
+            # Hashing makes DuckDB compute every cell, so an error in a late row is not missed.
+            counting = f"select count(*), max(hash(columns(*))) from ({sql}\n)"
             cursor.execute(sql)
             yield Stream(
                 names=[column[0] for column in cursor.description],
                 types=[str(column[1]) for column in cursor.description],
                 rows=fetched(cursor.fetchmany, job),
-                count=lambda _: cursor.execute(f"select count(*) from ({sql}\n)").fetchall()[0][0],
+                count=lambda _: cursor.execute(counting).fetchall()[0][0],
             )
 
     def columns(self, tables: list[Table], job: Job) -> Columns:
@@ -158,7 +156,7 @@ class DuckDB(Engine):
             credentials.config_options = {**options, "access_mode": "read_only"}
         credentials.attach = []
         for attachment in map(copy.copy, self.login.credentials.attach or ()):
-            options = dict(attachment.options or {})
+            options = dict(getattr(attachment, "options", None) or {})  # older adapters have none
             options.pop("read_only", None)
             if (attachment.type or options.get("type") or "duckdb").lower() in ("duckdb", "sqlite"):
                 attachment.path = self._located(attachment.path)
@@ -173,3 +171,13 @@ class DuckDB(Engine):
             return path
         file = self.login.path(path.removeprefix(lake))
         return f"{lake}{file}" if file.exists() else None
+
+
+def _require_one_query(cursor: Any, sql: str) -> None:
+    """A read-only database still lets COPY write a file."""
+    if [step.type.name for step in cursor.extract_statements(sql)] != ["SELECT"]:
+        try:
+            # A PIVOT counts as several statements, but like any query it can be a subquery.
+            cursor.extract_statements(f"select * from ({sql}\n)")
+        except duckdb.ParserException:
+            raise QueryFailed("Only one SELECT statement may run.") from None

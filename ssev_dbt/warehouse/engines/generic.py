@@ -17,6 +17,8 @@ from ssev_dbt.warehouse.engines.base import (
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
 
+_ALWAYS_LISTED = ("table", "incremental", "seed", "snapshot")
+
 
 class Generic(Engine):
     def __init__(self, login: Login) -> None:
@@ -46,15 +48,16 @@ class Generic(Engine):
         finally:
             with suppress(Exception):
                 cursor.close()
-            with suppress(Exception):
-                self.handle.rollback()
+            self._roll_back()
 
     def columns(self, tables: list[Table], job: Job) -> Columns:
         found: Columns = {}
+        unsure = tables
         with self._unless_lost(job):
             found = by_table(tables, self.all_rows(self.columns_sql(tables[0]), job))
-        # Not every engine lists every relation, so ask for the rest by name.
-        for table in tables:
+            # An engine may leave views and outside tables off its list.
+            unsure = [table for table in tables if table.materialized not in _ALWAYS_LISTED]
+        for table in unsure:
             if table.id not in found:
                 probe = f"select * from {relation_of(table).sql} where 1 = 0"
                 with self._unless_lost(job), self.stream(probe, job) as stream:
@@ -76,6 +79,7 @@ class Generic(Engine):
             self.handle.cursor().execute("select 1")
         except Exception:
             return True
+        self._roll_back()
         return False
 
     def close(self) -> None:
@@ -84,6 +88,10 @@ class Generic(Engine):
     def interrupt(self, cursor: Any) -> None:
         own = getattr(cursor, "cancel", None) or getattr(self.handle, "cancel", None)
         (own or self.login.cancel)()
+
+    def _roll_back(self) -> None:
+        with suppress(Exception):  # not every engine has transactions
+            self.handle.rollback()
 
     @contextmanager
     def _unless_lost(self, job: Job) -> Iterator[None]:
