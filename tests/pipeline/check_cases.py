@@ -57,6 +57,9 @@ FAULTY = {
     "select id from products where id in (select order_id from order_items)": (
         "wrong_join:order_items.order_id=products.id"
     ),
+    "select i.id from order_items i join payments p on p.order_id = i.id": (
+        "wrong_join:order_items.id=payments.order_id"
+    ),
     "select o.id from orders o join products p on 1 = 1": "cross_join:orders, products",
     "select id from customers where id <> all (select referrer_id from customers)": (
         "not_in_nulls:customers.referrer_id"

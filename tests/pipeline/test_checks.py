@@ -47,6 +47,7 @@ def test_probes_run_on_every_engine(engine, request, tmp_path_factory):
             f"select sum({name}) as total from j"
         )
         assert store.found(mixed_case) == ["fan_out:products.listprice"]
+        assert store.checker.check(*store.run(mixed_case), "", False) == store.check(mixed_case)
 
         query, result = store.run(f"select o.id, i.quantity from {ITEMS}")
         columns = result.columns
@@ -113,6 +114,10 @@ def test_distrusting_keys_finds_a_join_that_has_begun_to_fan_out(store, selected
     doubled = replace(customers, code=f"{customers.code} union all {customers.code}")
     assert found(store) == []
     assert found(Store(store.session, Catalog("duckdb", (doubled, *others)))) == [subject]
+
+    # Repeats in the measured table itself are not the join's doing.
+    orders = replace(others[0], code=f"{others[0].code} union all {others[0].code}")
+    assert found(Store(store.session, Catalog("duckdb", (customers, orders)))) == []
 
 
 @pytest.mark.parametrize("sql", [*PROVEN_BY_KEYS, *CLEARED_BY_DATA])

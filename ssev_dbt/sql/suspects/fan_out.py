@@ -32,7 +32,7 @@ def fan_outs(inquiry: Inquiry) -> Iterator[Suspect]:
         for measure in measures(block, inquiry.question):
             multipliers = list(_multipliers(measure, groups, inquiry.trust_keys))
             if multipliers and _matters(measure, groups):
-                yield _suspect(measure, groups, multipliers)
+                yield _suspect(measure, groups, multipliers, inquiry.trust_keys)
 
 
 def _groups(block: Block) -> list[exp.Expr] | None:
@@ -79,7 +79,9 @@ def _matters(measure: Measure, groups: list[exp.Expr]) -> bool:
     return not pinned.rows.issuperset(aliases)
 
 
-def _suspect(measure: Measure, groups: list[exp.Expr], multipliers: list[_Multiplier]) -> Suspect:
+def _suspect(
+    measure: Measure, groups: list[exp.Expr], multipliers: list[_Multiplier], trust_keys: bool
+) -> Suspect:
     block, tables = measure.steps[0].block, measure.steps[-1].names
     row = entity(tables[0]) if len(tables) == 1 else f"pair of {' and '.join(tables)}"
     joined = " and ".join(dict.fromkeys(multiplier.name for multiplier in multipliers))
@@ -94,7 +96,7 @@ def _suspect(measure: Measure, groups: list[exp.Expr], multipliers: list[_Multip
     )
     return Suspect(
         finding,
-        tuple(_probe(each, groups) for each in (measure, measure.rival) if each),
+        tuple(_probe(each, groups, trust_keys) for each in (measure, measure.rival) if each),
         partial(_verdict, finding, cause, row),
         declared=any(multiplier.declared for multiplier in multipliers),
     )
@@ -112,12 +114,14 @@ def _verdict(finding: Finding, cause: str, row: str, counts: Sequence[int]) -> F
     return replace(finding, message=f"{cause}: each {row} is counted {times} times on average.")
 
 
-def _probe(measure: Measure, groups: list[exp.Expr]) -> str:
+def _probe(measure: Measure, groups: list[exp.Expr], trust_keys: bool) -> str:
     """Counts the measure's own rows within each group, and the joined rows that they become."""
     block = measure.steps[0].block
     draft = Draft(block)
     last = measure.steps[-1]
-    identity = [column for alias in last.aliases for column in _identify(draft, last, alias)]
+    identity = [
+        column for alias in last.aliases for column in _identify(draft, last, alias, trust_keys)
+    ]
     for outer, inner in reversed(list(zip(measure.steps, measure.steps[1:], strict=False))):
         names = [f"ssev_key_{place}" for place in range(len(identity))]
         passed = [exp.alias_(column, name) for column, name in zip(identity, names, strict=True)]
@@ -134,19 +138,19 @@ def _probe(measure: Measure, groups: list[exp.Expr]) -> str:
     )
 
 
-def _identify(draft: Draft, step: Step, alias: str) -> list[exp.Expr]:
-    """Columns that tell a source's rows apart. A source with no tested key gets numbered."""
+def _identify(draft: Draft, step: Step, alias: str, trust_keys: bool) -> list[exp.Expr]:
+    """Columns that tell a source's rows apart. Where no key does, the rows get numbered."""
     source = step.block.sources[alias]
-    if isinstance(source, Table) and source.unique_keys:
-        columns = [source.column(name) for name in source.unique_keys[0]]
-        if all(columns):
-            return [exp.column(column.name, alias) for column in columns if column]
-    item = draft.twin(step.block.nodes[alias])
-    used = {c.name: c for c in step.block.select.find_all(exp.Column) if c.table == alias}
-    columns = [column.as_(name) for name, column in used.items()]
-    # Snowflake demands an order, and any will do.
+    names = source.unique_keys[0] if isinstance(source, Table) and source.unique_keys else ()
+    key = [exp.column(name.lower(), alias) for name in names]
+    if key and trust_keys:
+        return [*key]
+    mentioned = [c for c in step.block.select.find_all(exp.Column) if c.table == alias]
+    used = {column.name: column for column in (*mentioned, *key)}
+    # Snowflake demands an order, and any will do. Partitions keep a large table's sort small.
     order = exp.Order(expressions=[next(iter(used.values()), exp.null()).copy()])
-    number = exp.Window(this=exp.RowNumber(), order=order).as_("ssev_row")
-    numbered = exp.select(*columns, number).from_(item.copy()).subquery(alias)
-    item.replace(numbered)
-    return [exp.column("ssev_row", alias)]
+    number = exp.Window(this=exp.RowNumber(), partition_by=[c.copy() for c in key], order=order)
+    columns = [*(column.as_(name) for name, column in used.items()), number.as_("ssev_row")]
+    item = draft.twin(step.block.nodes[alias])
+    item.replace(exp.select(*columns).from_(item.copy()).subquery(alias))
+    return [*key, exp.column("ssev_row", alias)]

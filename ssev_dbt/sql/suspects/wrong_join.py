@@ -92,7 +92,7 @@ def _contradicts(one: End, other: End, catalog: Catalog) -> bool:
         return False
     if ours == [one[0]] or theirs == [other[0]]:
         # A primary key may extend another table's, undeclared. Only a declared way refutes that.
-        return bool(_declared(one[0], other[0]) or _bridge(one[0], other[0], catalog))
+        return bool(_way(one, other, catalog))
     return True
 
 
@@ -115,6 +115,22 @@ def _feeds(parent: Table, child: Table, catalog: Catalog) -> bool:
         seen |= parents
         parents = {each for table_id in parents for each in catalog.by_id[table_id].parents}
     return parent.id in seen
+
+
+def _way(one: End, other: End, catalog: Catalog) -> str:
+    """How the two tables are declared to join, if they are."""
+    direct = " or ".join(_declared(one[0], other[0]))
+    siblings = _sibling(one, other[0], catalog) or _sibling(other, one[0], catalog)
+    return direct or siblings or _bridge(one[0], other[0], catalog)
+
+
+def _sibling(end: End, table: Table, catalog: Catalog) -> str:
+    """The join of a foreign key to a table's own column that refers to the same thing."""
+    referred = _identifies(end, catalog)
+    for key in table.foreign_keys:
+        if (key.to_table, key.to_columns[0].lower()) in referred:
+            return f"{end[0].name}.{end[1].name} = {table.name}.{key.columns[0]}"
+    return ""
 
 
 def _declared(one: Table, other: Table) -> list[str]:
@@ -142,7 +158,7 @@ def _bridge(one: Table, other: Table, catalog: Catalog) -> str:
 
 def _finding(one: End, other: End, catalog: Catalog, evidence: str = "") -> Finding:
     names = sorted(f"{table.name}.{column.name}" for table, column in (one, other))
-    way = " or ".join(_declared(one[0], other[0])) or _bridge(one[0], other[0], catalog)
+    way = _way(one, other, catalog)
     return Finding(
         "wrong_join",
         f"Matching {names[0]} to {names[1]} contradicts the declared relationships.{evidence}",
