@@ -22,7 +22,7 @@ _NUMBERS = ("boolean", "integer", "decimal", "float")
 _KINDS = {
     "boolean": r"bool(ean)?",
     "integer": r"u?(tiny|small|big|huge)?int(eger|64)?",
-    "decimal": r"(decimal|(big)?numeric|fixed)(\(.*\))?",
+    "decimal": r"(decimal|(big)?numeric|number|fixed)(\(.*\))?",
     "float": r"float(64)?|double|real",
     "moment": r"date(time)?|timestamp[\w ]*",
     "json": r"json|record|struct|array|variant|object|map|bytes|geography",
@@ -126,7 +126,7 @@ def _cell(name: str, kind: str, spelling: Spelling) -> tuple[str, str, str]:
     if kind == "float":
         untidy = f"abs({value}) >= {TIDY_FLOATS_END} or {untidy}"
     else:
-        untidy = f"{name} <> round({name}, 4) and {untidy}"  # floats would blur a large ID
+        untidy = f"abs({value}) < {TIDY_FLOATS_END} and {untidy}"  # a float would blur a large ID
     finite = spelling.finite.format(value)
     return (
         f"case when {finite} then {text} else {as_text(value)} end",

@@ -25,7 +25,7 @@ def close(a: Number, b: Number) -> bool:
         most = max(MOST_NOISE, min(size * 1e-13, 10 * MOST_NOISE))
         return gap <= min(max(size * RELATIVE_NOISE, NOISE_AT_ZERO), most)
     # Exact numbers have no noise, but for where a division was cut off.
-    return abs(a - b) <= min(max(size * 1e-15, NOISE_AT_ZERO), MOST_NOISE)
+    return abs(float(Decimal(a) - Decimal(b))) <= min(max(size * 1e-15, NOISE_AT_ZERO), MOST_NOISE)
 
 
 def plain(value: Any, leaf: Callable[[Any], Hashable]) -> Hashable:

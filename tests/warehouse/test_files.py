@@ -126,7 +126,7 @@ def test_dbt_can_write_while_a_session_waits(duck, connect):
 
 def test_a_burst_opens_the_file_once(duck, connect, monkeypatch):
     opened, real = [], duckdb.connect
-    monkeypatch.setattr(engine, "LINGER_SECONDS", 30)
+    monkeypatch.setattr(engine, "LEAST_LINGER", 30)
     monkeypatch.setattr(duckdb, "connect", lambda *a, **k: opened.append(a) or real(*a, **k))
     with connect(duck).session() as session:
         for n in range(5):

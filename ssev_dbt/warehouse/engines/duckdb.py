@@ -27,7 +27,9 @@ from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
 
-LINGER_SECONDS = 0.05  # so that a burst of queries opens the file once
+# So that a burst of queries opens the file once, it stays open for as long as opening it took,
+# within these bounds. That is 15 ms for a few tables, and tenths of a second for thousands.
+LEAST_LINGER, MOST_LINGER = 0.05, 0.5
 LOCK_WAIT_SECONDS = 2.0
 _LOCKED = re.compile(r"Could not set lock|used by another process|different configuration")
 _NOT_A_FILE = re.compile(r":memory:|[a-z][a-z0-9_]+:", re.I)
@@ -51,6 +53,7 @@ class DuckDB(Engine):
         self._plugins = Environment.initialize_plugins(credentials)
         self._database: Any = None
         self._users = 0
+        self._open_seconds = 0.0
         self._timer: threading.Timer | None = None
         self._lock = threading.Lock()
 
@@ -90,12 +93,14 @@ class DuckDB(Engine):
 
     def rest(self) -> None:
         # MotherDuck has no file to lock, and opening it again would be another login.
-        if not self.login.credentials.is_motherduck_database:
+        if not self.login.credentials.path.startswith(("md:", "motherduck:")):
             self.close()
 
     def close(self) -> None:
         with self._lock:
             if self._database and not self._users:
+                if self._timer:
+                    self._timer.cancel()
                 self._database.close()
                 self._database = None
 
@@ -104,7 +109,10 @@ class DuckDB(Engine):
         with self._lock:
             if self._timer:
                 self._timer.cancel()
-            self._database = self._database or self._open(job)
+            if not self._database:
+                started = time.monotonic()
+                self._database = self._open(job)
+                self._open_seconds = time.monotonic() - started
             self._users += 1
         try:
             with closing(self._database.cursor()) as cursor:
@@ -113,7 +121,8 @@ class DuckDB(Engine):
             with self._lock:
                 self._users -= 1
                 if not self._users:
-                    self._timer = threading.Timer(LINGER_SECONDS, self.rest)
+                    linger = max(LEAST_LINGER, min(self._open_seconds, MOST_LINGER))
+                    self._timer = threading.Timer(linger, self.rest)
                     self._timer.start()
 
     def _prepared(self, cursor: Any) -> Any:
