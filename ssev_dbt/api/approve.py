@@ -1,18 +1,22 @@
 """`approve`: a person says that an answer is right."""
 
+import dataclasses
 from datetime import datetime, timezone
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ssev_dbt.core.errors import QueryFailed
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import QueryFailed, SsevError
 from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.files import write_all
 from ssev_dbt.pipeline.generators import generators_for
+from ssev_dbt.pipeline.recheck import not_compiled
 from ssev_dbt.pipeline.record import measured
-from ssev_dbt.pipeline.trial import checked, run
+from ssev_dbt.pipeline.trial import run
 from ssev_dbt.pipeline.weights import Standing, learned_weights
 from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.compiled import runnable_sql
 from ssev_dbt.project.evidence import find_answer, saved_answers, with_evidence
 
 
@@ -28,10 +32,18 @@ class Approval(Struct, frozen=True):
 def approve(workspace: Workspace, name: str) -> Approval:
     project = workspace.project
     saved = find_answer(project, name)
+    text = runnable_sql(project, [saved.sql_path])[saved.sql_path]
+    if isinstance(text, SsevError):
+        cause = not_compiled(text, saved.sql, Catalog("", ()))
+        raise QueryFailed(f"{saved.name} does not compile: {cause.message}", cause.hint)
+    # It records what `check` will find, so it looks as `check` does: afresh, trusting no key.
+    workspace.forget_columns()
     with workspace.job() as job:
-        candidate = checked(job, run(job, saved.name, saved.query_text), "")
-        if not candidate.works:
+        candidate = run(job, saved.name, text)
+        if not (candidate.works and candidate.query):
             raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Mend it first.")
+        findings = job.checker.check(candidate.query, candidate.result, "", trust_keys=False)
+        candidate = dataclasses.replace(candidate, findings=findings)
         warnings = tuple(finding.message for finding in candidate.findings)
         evidence = measured(job, saved.evidence, candidate) if job.session else saved.evidence
     if saved.stale:  # the votes were cast for other SQL

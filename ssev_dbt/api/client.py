@@ -108,11 +108,16 @@ class Ssev:
 
         return scaffold(self._workspace, description, dry_run, force, self._confined, settings)
 
-    def check(self, names: Sequence[str] = (), *, all: bool = False) -> CheckReport:
-        """Validate generated files with no language model. `all` takes in every analysis."""
+    def check(
+        self, names: Sequence[str] = (), *, all: bool = False, hook: bool = False
+    ) -> CheckReport:
+        """Validate generated files with no language model. `all` takes in every analysis.
+
+        With `hook`, a name that matches nothing is passed over, and is no error.
+        """
         from ssev_dbt.api.check import check
 
-        return check(self._workspace, [names] if isinstance(names, str) else names, all)
+        return check(self._workspace, [names] if isinstance(names, str) else names, all, hook)
 
     def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
         """Repair a model, an analysis or a plain SQL file that fails."""

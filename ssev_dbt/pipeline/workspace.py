@@ -100,14 +100,22 @@ class Workspace:
             return self._warehouses[key]
 
     @contextmanager
-    def job(self, flags: Mapping[str, Any] | None = None, question: str = "") -> Iterator[Job]:
-        """One command's work. Leaving it cancels what still runs."""
+    def job(
+        self,
+        flags: Mapping[str, Any] | None = None,
+        question: str = "",
+        bare: Catalog | None = None,
+    ) -> Iterator[Job]:
+        """One command's work. Leaving it cancels what still runs.
+
+        With `bare`, the job has that catalog, and learns nothing from the saved answers.
+        """
         started = time.monotonic()
         settings = self.settings(flags)
         self.progress.stage("Reading the project")
-        catalog = self._documented_catalog()
+        catalog = bare or self._documented_catalog()
         cache = self.project.cache if self.has_project else Cache(None)
-        saved = saved_answers(self.project) if self.has_project else []
+        saved = saved_answers(self.project) if self.has_project and not bare else []
         current = [answer for answer in saved if not answer.stale]
         connection = None if self.offline else self.project.connection()
         warehouse = self.warehouse(connection, settings) if connection else None

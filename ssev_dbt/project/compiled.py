@@ -22,7 +22,7 @@ _WRITES = re.compile(
 )
 
 
-def runnable_sql(project: Project, paths: Sequence[Path], salvage: Salvage | None = None) -> Texts:
+def runnable_sql(project: Project, paths: Sequence[Path]) -> Texts:
     """For each file, the text to hand to the guard, or else why there is none.
 
     Call it while no query runs: dbt can't open a DuckDB file that we hold.
@@ -34,7 +34,7 @@ def runnable_sql(project: Project, paths: Sequence[Path], salvage: Salvage | Non
                 texts[path] = text
         except UsageError as error:
             texts[path] = error
-    texts |= compiled_sql(project, [path for path in paths if path not in texts], salvage)
+    texts |= compiled_sql(project, [path for path in paths if path not in texts])
     return {path: texts[path] for path in paths}
 
 
@@ -77,6 +77,11 @@ def compiled_sql(project: Project, paths: Sequence[Path], salvage: Salvage | Non
     return {path: texts.get(place, failure) for path, place in places.items()}
 
 
+def without_dbt_names(compiled: str) -> str:
+    """The guard keeps dbt's own name for an inlined ephemeral model out of queries."""
+    return compiled.replace("__dbt__cte__", "ephemeral__")
+
+
 def _compile(salvage: Salvage, paths: list[Path], texts: Texts) -> SetupError | None:
     """Adds what was compiled to `texts`, even when an error cut the run short."""
     project, failure = salvage.project, None
@@ -100,8 +105,7 @@ def _compile(salvage: Salvage, paths: list[Path], texts: Texts) -> SetupError | 
             failure = error
         for path, output in outputs.items():
             with suppress(UsageError):
-                # The guard keeps dbt's own name for an inlined ephemeral model out of queries.
-                texts[path] = read_text(output).replace("__dbt__cte__", "ephemeral__")
+                texts[path] = without_dbt_names(read_text(output))
     return failure
 
 

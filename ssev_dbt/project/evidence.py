@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -19,6 +20,7 @@ AnswerKind = Literal["analysis", "model"]
 _SECTIONS: dict[AnswerKind, str] = {"analysis": "analyses", "model": "models"}
 
 _Entry = tuple[AnswerKind, str, Evidence]
+Damaged = dict[Path, UsageError]
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,11 @@ class SavedAnswer:
         return sql_digest(self.sql) != self.evidence.sql_digest
 
 
-def saved_answers(project: Project) -> list[SavedAnswer]:
-    """In name order. An entry whose SQL file is gone is skipped, as dbt skips it."""
+def saved_answers(project: Project, damaged: Damaged | None = None) -> list[SavedAnswer]:
+    """In name order. An entry whose SQL file is gone is skipped, as dbt skips it.
+
+    A file that can't be read is an error, unless `damaged` is there to collect it.
+    """
     layout = project.layout
     files = {kind: layout.files(f"{kind}-paths") for kind in _SECTIONS}
     yaml_files = files["model"] | files["analysis"] | layout.files("seed-paths", "snapshot-paths")
@@ -52,12 +57,14 @@ def saved_answers(project: Project) -> list[SavedAnswer]:
         for path in paths
         if path.lower().endswith(".sql")
     }
-    answers = [
-        SavedAnswer(name, kind, sql_path, project.root / path, read_text(sql_path), evidence)
-        for path, entries in _entries(project, yaml_files).items()
-        for kind, name, evidence in entries
-        if (kind, name) in sql_files and (sql_path := project.root / sql_files[kind, name])
-    ]
+    answers = []
+    for path, entries in _entries(project, yaml_files, damaged).items():
+        for kind, name, evidence in entries:
+            if (kind, name) in sql_files:
+                sql_path, yaml_path = project.root / sql_files[kind, name], project.root / path
+                with _collecting(damaged, sql_path):
+                    sql = read_text(sql_path)
+                    answers.append(SavedAnswer(name, kind, sql_path, yaml_path, sql, evidence))
     return sorted(answers, key=lambda answer: (answer.name, answer.kind))
 
 
@@ -102,17 +109,29 @@ def with_evidence(answer: SavedAnswer, evidence: Evidence) -> str:
     return with_block(answer.yaml_path, section, answer.name, block, Evidence.__struct_fields__)
 
 
-def _entries(project: Project, files: dict[str, Mark]) -> dict[str, list[_Entry]]:
+@contextmanager
+def _collecting(damaged: Damaged | None, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UsageError as error:
+        if damaged is None:
+            raise
+        damaged[path] = error
+
+
+def _entries(
+    project: Project, files: dict[str, Mark], damaged: Damaged | None
+) -> dict[str, list[_Entry]]:
     """By YAML file. Only files that changed since the last call are opened."""
     kind = dict[str, tuple[Mark, list[_Entry]]]
     known = project.cache.get("evidence", str(FORMAT), kind) or {}
-    index = {
-        path: known[path]
-        if path in known and known[path][0] == mark
-        else (mark, list(_read_entries(project.root / path)))
-        for path, mark in files.items()
-        if path.lower().endswith(YAML)
-    }
+    index = {}
+    for path, mark in files.items():
+        if path in known and known[path][0] == mark:
+            index[path] = known[path]
+        elif path.lower().endswith(YAML):
+            with _collecting(damaged, project.root / path):
+                index[path] = mark, list(_read_entries(project.root / path))
     if index != known:
         project.cache.put("evidence", str(FORMAT), index)
     return {path: entries for path, (_, entries) in index.items() if entries}

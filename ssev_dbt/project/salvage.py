@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.layout import SETTINGS_FILES
@@ -29,6 +30,7 @@ class Salvage:
         self.broken: dict[Path, SetupError] = {}  # at fault themselves
         self.stranded: dict[Path, SetupError] = {}  # downstream of a broken one
         self.target_path = project.target_path
+        self.manifest_path = project.target_path / "manifest.json"
         self._mirror: TemporaryDirectory[str] | None = None
 
     def __enter__(self) -> "Salvage":
@@ -48,15 +50,20 @@ class Salvage:
             flags = {"--project-dir": self._mirror.name, "--target-path": str(self.target_path)}
         self.project.run_dbt(*args, flags=flags)
 
-    def parse_past(self, error: SetupError) -> None:
-        """Parse all that can be parsed. Raises where no file is to blame."""
+    def catalog_past(self, error: SetupError) -> Catalog:
+        """Of all that can be parsed, after a parse failed. Raises where no file is to blame."""
+        from ssev_dbt.project.manifest import read_catalog
+
         for _ in range(MAX_ROUNDS):
             if not self.drop(error):
                 break
             try:
-                return self.run("parse", "--write-json")
+                self.run("parse", "--write-json")
             except SetupError as another:
                 error = another
+            else:
+                self.manifest_path = self.target_path / "manifest.json"
+                return read_catalog(self.manifest_path)
         raise error
 
     def culprit(self, error: SetupError) -> Path | None:

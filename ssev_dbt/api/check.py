@@ -1,0 +1,124 @@
+"""`check`: whether saved files still compile, run and hold. It calls no language model."""
+
+import os
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.wording import counted
+from ssev_dbt.pipeline.file_sql import FileSql
+from ssev_dbt.pipeline.recheck import hand_edit, not_compiled, recheck
+from ssev_dbt.pipeline.verdict import FAILING, STATUSES, Cause, CheckReport, FileCheck, file_check
+from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.artifacts import offline_catalog
+from ssev_dbt.project.changes import state_manifest, touched
+from ssev_dbt.project.layout import YAML
+from ssev_dbt.project.salvage import Salvage
+from ssev_dbt.project.subjects import Subject, subjects
+
+__all__ = ["CheckReport", "check"]
+
+_WORKERS = 4
+_DISABLED = Cause("disabled", "It is disabled in dbt.", "Enable it to have it checked.", "skipped")
+
+
+def check(
+    workspace: Workspace, names: Sequence[str], everything: bool, hook: bool = False
+) -> CheckReport:
+    project = workspace.project
+    workspace.settings()  # so that a bad flag is named even with nothing to check
+    state = state_manifest(project)
+    chosen = subjects(project, names, everything, hook)
+    if not chosen:
+        wider = "" if everything or hook else " Add --all to take in every analysis."
+        return _report(workspace, [], [f"Nothing to check: there is no generated file.{wider}"])
+
+    notes = []
+    with Salvage(project) as salvage:
+        catalog = _catalog(workspace, salvage)
+        if state:
+            kept = touched(chosen, project.name, state, salvage.manifest_path)
+            if untouched := len(chosen) - len(kept):
+                notes.append(f"Left out {counted(untouched, 'file')} that no change touches.")
+            chosen = kept
+        files = _checked(workspace, salvage, catalog, chosen)
+        # Files that we weren't asked about, and that stop dbt for all the others.
+        others = sorted(salvage.broken.keys() - {subject.path for subject in chosen})
+        for path in others:
+            label, cause = (
+                project.layout.relative(path),
+                not_compiled(salvage.broken[path], "", catalog),
+            )
+            if names:
+                notes.append(f"{label} stops dbt, and was set aside. {cause.message}")
+            else:
+                files.append(file_check(path.stem, label, [cause]))
+    if workspace.offline:
+        notes.append("Offline: nothing was run, so grain, values and fan-out were not checked.")
+        if blind := sum(not table.columns for table in catalog.tables if table.relation):
+            notes.append(
+                f"Column names were not checked for {counted(blind, 'table')} that catalog.json "
+                "lacks. Run `dbt docs generate` to add them."
+            )
+    return _report(workspace, files, notes)
+
+
+def _catalog(workspace: Workspace, salvage: Salvage) -> Catalog:
+    project = workspace.project
+    try:
+        catalog = project.catalog(workspace.progress, workspace.offline)
+    except SetupError as error:
+        if not error.message.startswith("`dbt parse` failed"):
+            raise
+        workspace.progress.stage("Parsing the project without its broken files")
+        catalog = salvage.catalog_past(error)
+    return offline_catalog(project, catalog) if workspace.offline else catalog
+
+
+def _checked(
+    workspace: Workspace, salvage: Salvage, catalog: Catalog, chosen: list[Subject]
+) -> list[FileCheck]:
+    if not chosen:
+        return []
+    workspace.progress.stage("Compiling")
+    file_sql = FileSql(salvage, catalog, workspace.offline)
+    texts = file_sql.of(chosen)
+    # YAML that was set aside may have marked personal data, so then all data counts as such.
+    unmarked = any(path.suffix in YAML for path in salvage.broken)
+    flags = {"sample_hours": 0, "samples": False if unmarked else None}
+    workspace.forget_columns()
+    with workspace.job(flags, bare=catalog) as job:
+        done = count(1)
+
+        def one(subject: Subject) -> FileCheck:
+            text = texts[subject.path]
+            causes = [text] if isinstance(text, Cause) else list(recheck(job, subject, text))
+            if any(cause.level in FAILING for cause in causes) and file_sql.is_disabled(subject):
+                causes = [_DISABLED]
+            job.progress.stage("Checking", next(done), len(chosen))
+            return file_check(subject.name, subject.label, [*causes, *hand_edit(subject)])
+
+        return parallel_map(one, chosen, _WORKERS)
+
+
+def _report(workspace: Workspace, files: list[FileCheck], notes: list[str]) -> CheckReport:
+    statuses = [file.status for file in files]
+    root = workspace.project.root
+    return CheckReport(
+        ok=not any(status in FAILING for status in statuses),
+        files=tuple(sorted(files, key=lambda file: file.path)),
+        counts={status: statuses.count(status) for status in STATUSES},
+        notes=tuple(notes),
+        offline=workspace.offline,
+        project_path=root.relative_to(_repository(root)).as_posix(),
+    )
+
+
+def _repository(root: Path) -> Path:
+    """Without git, a GitHub runner checks out an archive, which has no `.git`."""
+    runner = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
+    tops = [folder for folder in (root, *root.parents) if (folder / ".git").exists()]
+    return next(iter(tops), runner if root.is_relative_to(runner) else root)
