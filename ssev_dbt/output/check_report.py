@@ -1,10 +1,11 @@
 """The report of `check`, for a terminal."""
 
+import textwrap
+
 from rich.console import Console
-from rich.padding import Padding
 
 from ssev_dbt.output.check_formats import summary
-from ssev_dbt.output.terminal import labelled, text
+from ssev_dbt.output.terminal import text
 from ssev_dbt.pipeline.verdict import CheckReport
 
 LISTED = 20  # with more files than this, those with nothing to say are only counted
@@ -18,11 +19,18 @@ def print_report(console: Console, report: CheckReport) -> None:
         console.print(status, text(file.path), soft_wrap=True)
         for cause in file.causes:
             label = "Warning" if cause.level == "warning" else "Cause"
-            lines = [(f"{label:<7}", [cause.message], "bold"), ("Next", [cause.hint], "dim")]
-            console.print(Padding(labelled(lines), (0, 0, 0, 2), expand=False))
+            _print_under(console, label, cause.message, "bold")
+            _print_under(console, "Next", cause.hint, "dim")
     if shown:
         console.print()
     if report.files:
         console.print(text(summary(report), "bold green" if report.ok else "bold red"))
     for note in report.notes:
         console.print(text(note))
+
+
+def _print_under(console: Console, label: str, sentence: str, style: str) -> None:
+    """Wrapped by hand, since a table would pad each line of a CI log with blanks."""
+    width = max(console.width - 12, 20)
+    for number, line in enumerate(textwrap.wrap(sentence, width, break_on_hyphens=False)):
+        console.print(text(f"  {'' if number else label:<8}", style), text(line), soft_wrap=True)

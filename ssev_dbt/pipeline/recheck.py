@@ -1,8 +1,10 @@
 """Puts one saved file through the guard and the warehouse again, and says what is wrong."""
 
+import re
 from collections.abc import Iterator
 
 from ssev_dbt.context.error_mask import mask_values
+from ssev_dbt.context.personal_shapes import has_personal_shape
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import OverBudget, Refused, SsevError, TimedOut, Unparsable
 from ssev_dbt.pipeline.candidate import Candidate
@@ -13,7 +15,9 @@ from ssev_dbt.pipeline.trial import run
 from ssev_dbt.pipeline.verdict import Cause
 from ssev_dbt.project.subjects import Subject
 
-_FROM_THE_WAREHOUSE = ("Database Error", "Runtime Error")
+_FROM_THE_WAREHOUSE = re.compile(
+    r"(?:Database|Runtime) Error (?!Syntax error near|\w+ names cannot)"
+)
 
 
 def recheck(job: Job, subject: Subject, text: str) -> Iterator[Cause]:
@@ -40,11 +44,10 @@ def hand_edit(subject: Subject) -> Iterator[Cause]:
 
 def not_compiled(error: SsevError, code: str, catalog: Catalog) -> Cause:
     """A macro may run a query, whose error dbt then repeats with the data that it quotes."""
-    message = error.message
-    if starts := [message.find(sign) for sign in _FROM_THE_WAREHOUSE if sign in message]:
-        names = [table.name for table in catalog.tables]
-        own, theirs = message[: min(starts)], message[min(starts) :]
-        message = message if "Error reading" in own else own + mask_values(theirs, code, names)
+    lead, compiling, said = error.message.partition("`dbt compile` failed: ")
+    if _FROM_THE_WAREHOUSE.search(said) or has_personal_shape(said):
+        said = mask_values(said, code, [table.name for table in catalog.tables])
+    message = lead + compiling + said
     return Cause("guard" if isinstance(error, Refused) else "compile", message, error.hint)
 
 

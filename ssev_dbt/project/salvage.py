@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.files import read_text
-from ssev_dbt.project.layout import SETTINGS_FILES
+from ssev_dbt.project.layout import SETTINGS_FILES, YAML
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql import jinja
 
@@ -84,9 +84,13 @@ class Salvage:
 
     def drop(self, error: SetupError) -> bool:
         """Set aside the file at fault, any with the same fault, and all that read them."""
-        if (culprit := self.culprit(error)) is None:
+        culprit = self.culprit(error)
+        if "codec can't decode" in error.message:  # dbt doesn't say where
+            faults = self._undecodable()
+        else:
+            faults = {culprit: own_fault(error)} if culprit else {}
+        if not faults:
             return False
-        faults = {culprit: own_fault(error)}
         if missing := _MISSING.search(error.message):
             name, state = missing[1], "is disabled" if missing[2] == "disabled" else "doesn't exist"
             fault = SetupError(
@@ -95,12 +99,12 @@ class Salvage:
             )
             # Only one version, or one package's model of that name, may be gone.
             alike = () if re.search("with version|in package", missing[0]) else self._readers[name]
-            faults = dict.fromkeys([culprit, *alike], fault)
+            faults = dict.fromkeys([*faults, *alike], fault)
         self.broken |= faults
         waiting = list(faults)
         for path in waiting:  # grows as it is walked
             is_node = not any(map(path.is_relative_to, self.project.analysis_paths))
-            for reader in self._readers[path.stem] if is_node and path.suffix != ".yml" else ():
+            for reader in self._readers[path.stem] if is_node and path.suffix not in YAML else ():
                 if reader not in self.set_aside:
                     message = f"It depends on {path.stem}, which dbt can't parse."
                     self.stranded[reader] = SetupError(message, f"Mend {path.stem} first.")
@@ -110,6 +114,16 @@ class Salvage:
         except OSError:  # such as on Windows, without the right to make links
             return False
         return True
+
+    def _undecodable(self) -> dict[Path, SetupError]:
+        faults = {}
+        for path in (self.project.root / name for name in self.project.layout.inputs()):
+            try:
+                if path.suffix != ".csv" and path not in self.broken:
+                    read_text(path)
+            except UsageError as error:
+                faults[path] = SetupError(error.message, error.hint)
+        return faults
 
     @cached_property
     def _readers(self) -> dict[str, list[Path]]:

@@ -1,0 +1,16 @@
+# Both run the dbt-ssev on your PATH, which has your dbt and its adapter beside it.
+- id: dbt-ssev-check
+  name: dbt-ssev check
+  description: Check that generated dbt files still compile, run and hold.
+  entry: dbt-ssev check --hook
+  language: system
+  files: \.(sql|ya?ml)$
+  require_serial: true
+
+- id: dbt-ssev-check-offline
+  name: dbt-ssev check (offline)
+  description: Check generated dbt files against the manifest and the catalog, with no warehouse.
+  entry: dbt-ssev check --hook --offline
+  language: system
+  files: \.(sql|ya?ml)$
+  require_serial: true
