@@ -20,6 +20,8 @@ class Briefing:
     metrics: tuple[Metric, ...] = ()
     examples: tuple[Example, ...] = ()
     previous_sql: str = ""  # the answer that is being revised
+    is_own_sql: bool = False  # a person's file is being repaired, so it is shown as written
+    background: str = ""  # where that SQL came from
     dialect_notes: str = ""
     observations: tuple[str, ...] = ()  # probes, each with its masked result
     omitted: int = 0

@@ -46,6 +46,7 @@ def prompt(
         "metrics": briefing.metrics,
         "examples": briefing.examples,
         "previous_sql": briefing.previous_sql,
+        "background": briefing.background,
         "dialect_notes": briefing.dialect_notes,
         "observations": briefing.observations,
         "question": briefing.question,

@@ -62,7 +62,9 @@ class Job:
         """This job, unable to read one of the project's models or anything built on it."""
         if not any(("ref", name) in table.refs for table in self.catalog.tables):
             return self
-        catalog = narrow(self.catalog, (), (f"{name}+",))
+        return self.reading(narrow(self.catalog, (), (f"{name}+",)))
+
+    def reading(self, catalog: Catalog) -> "Job":
         return replace(
             self,
             guard=Guard(catalog, self.settings.allow_functions),

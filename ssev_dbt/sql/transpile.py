@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from msgspec.structs import replace
 from sqlglot import TokenType, exp
 from sqlglot.errors import ErrorLevel
 
-from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql import jinja
 from ssev_dbt.sql.accents import likely_dialects
 from ssev_dbt.sql.dialects import engine
-from ssev_dbt.sql.names import Names, visible_cte
 from ssev_dbt.sql.parsing import MAX_LENGTH, Parsed, parse, parse_tokens, readable
+from ssev_dbt.sql.porting.passage import Difference, Passage
 from ssev_dbt.sql.safety import check_reads_only
 
 MAX_RESCUES = 4
@@ -21,7 +22,20 @@ MAX_RESCUES = 4
 
 def port(text: str, source: str, target: str, catalog: Catalog | None = None) -> str:
     """With a catalog, columns get their types first, on which division and dates depend."""
-    return _port(text, source, target, catalog, is_rescue=False)
+    return _port(text, Passage(source, target), catalog, is_rescue=False)
+
+
+def port_file(
+    text: str, source: str, target: str, catalog: Catalog | None, is_jinja: bool
+) -> tuple[str, tuple[Difference, ...]]:
+    """The file in the target dialect, and each construct in it that the two engines read apart."""
+    from ssev_dbt.sql.porting.templates import Template
+
+    way = Passage(source, target)
+    template = Template(text, way, lambda sql: _port(sql, way, catalog, is_rescue=False), is_jinja)
+    ported = text if source == target else template.ported()
+    found = sorted(way.found.values(), key=lambda difference: difference.mended)
+    return ported, tuple(replace(each, sql=template.restored(each.sql)) for each in found)
 
 
 def rescues(text: str, target: str, catalog: Catalog | None = None) -> Iterator[str]:
@@ -29,7 +43,7 @@ def rescues(text: str, target: str, catalog: Catalog | None = None) -> Iterator[
     seen = {text}
     for source in likely_dialects(text, target) if len(text) <= MAX_LENGTH else ():
         with suppress(Refused):
-            ported = _port(text, source, target, catalog, is_rescue=True)
+            ported = _port(text, Passage(source, target), catalog, is_rescue=True)
             if ported not in seen and not _same_words(ported, text):
                 seen.add(ported)
                 yield ported
@@ -37,65 +51,41 @@ def rescues(text: str, target: str, catalog: Catalog | None = None) -> Iterator[
             return
 
 
-def _port(text: str, source: str, target: str, catalog: Catalog | None, is_rescue: bool) -> str:
-    parsed = parse(text, source)
-    with readable(source):
+def _port(text: str, way: Passage, catalog: Catalog | None, is_rescue: bool) -> str:
+    from ssev_dbt.sql.porting.column_types import set_types
+    from ssev_dbt.sql.porting.meaning import keep_meaning
+
+    parsed = parse(text, way.source)
+    with readable(way.source):
         # The target may have no word for a write or a lock, and the port would quietly lose it.
         check_reads_only(parsed)
-        tree = _with_comments(parsed)
-        if catalog:
-            _set_types(tree, parsed, catalog)
+        tree = _read_again(parsed, is_rescue)
+        if catalog or not is_rescue:
+            set_types(tree, parsed, catalog)
         if is_rescue:
-            _drop_habits(tree, text, target)
-        _keep_whole_division(tree, target)
+            _drop_habits(tree, text, way.target)
+        else:
+            keep_meaning(tree, way)
         level = ErrorLevel.RAISE if is_rescue else ErrorLevel.IGNORE
-        ported = engine(target).generate(tree, pretty="\n" in text, unsupported_level=level)
+        writer = engine(way.target).generator(pretty="\n" in text, unsupported_level=level)
+        ported = writer.generate(tree)
+    for message in writer.unsupported_messages:
+        way.doubt("no equivalent", None, f"{message.rstrip('.')}.")
     calls = {f"__ref_{start}__": jinja.write_call(ref) for start, ref in parsed.calls.items()}
     return re.sub(r"__ref_\d+__", lambda name: calls.get(name[0], name[0]), ported)
 
 
-def _with_comments(parsed: Parsed) -> exp.Expr:
-    if not re.search(r"--|/\*|#|//", parsed.text) or "sqlglot." in parsed.text:
-        return parsed.tree
-    with readable(parsed.dialect):
+def _read_again(parsed: Parsed, is_rescue: bool) -> exp.Expr:
+    """The tree with its comments, unless one could give sqlglot orders."""
+    from ssev_dbt.sql.porting.time_formats import hide_formats
+
+    if "sqlglot." not in parsed.text:
         for token in engine(parsed.dialect).tokenize(parsed.text):
             if token.token_type is not TokenType.SEMICOLON:
                 parsed.tokens[parsed.token_at(token.start)].comments += token.comments
+    if not is_rescue:
+        hide_formats(parsed.tokens, parsed.dialect)
     return parse_tokens(parsed.tokens, parsed.text, parsed.dialect)
-
-
-def _set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog) -> None:
-    """Type each column whose name has one type in the query's tables, and what is made from it."""
-    from sqlglot.optimizer.annotate_types import annotate_types
-
-    from ssev_dbt.sql.resolve import data_type
-
-    types: dict[str, set[exp.DataType]] = {}
-    for table in _tables(tree, parsed, Names(catalog)):
-        for column in table.columns:
-            kind = data_type(column.type, catalog.dialect)
-            types.setdefault(column.name.lower(), set()).add(kind)
-    computed = {
-        alias.alias.lower()
-        for alias in tree.find_all(exp.Alias)
-        if not isinstance(alias.this, exp.Column) or alias.this.name.lower() != alias.alias.lower()
-        if alias.parent is not tree
-    }
-    for node in tree.find_all(exp.Column):
-        kinds = types.get(node.name.lower(), set())
-        if len(kinds) == 1 and node.name.lower() not in computed:
-            node.type = next(iter(kinds))
-    annotate_types(tree, dialect=parsed.dialect, overwrite_types=False)
-
-
-def _tables(tree: exp.Expr, parsed: Parsed, names: Names) -> Iterator[Table]:
-    for node in tree.find_all(exp.Table):
-        if isinstance(node.this, exp.Identifier) and not visible_cte(
-            node.this, node, parsed.dialect
-        ):
-            ref = parsed.calls.get(node.this.meta.get("start", -1))
-            with suppress(Refused):
-                yield names.by_ref(ref) if ref else names.by_name([p.name for p in node.parts])
 
 
 def _drop_habits(tree: exp.Expr, text: str, target: str) -> None:
@@ -110,24 +100,6 @@ def _drop_habits(tree: exp.Expr, text: str, target: str) -> None:
     for division in tree.find_all(exp.Div):
         if division.args.get("typed"):
             division.set("typed", own.TYPED_DIVISION)
-
-
-def _keep_whole_division(tree: exp.Expr, target: str) -> None:
-    """Where 7 / 2 is 3, sqlglot would port it as a cast of 3.5, which rounds to 4."""
-    if engine(target).TYPED_DIVISION:
-        return
-    for division in reversed(list(tree.find_all(exp.Div))):
-        sides = division.this, division.expression
-        if division.args.get("typed") and all(
-            s.is_type(*exp.DataType.INTEGER_TYPES) for s in sides
-        ):
-            if target in ("duckdb", "bigquery", "mysql", "spark", "databricks"):
-                whole: exp.Expr = exp.IntDiv(this=sides[0], expression=sides[1])
-            else:
-                quotient = exp.Div(this=sides[0], expression=sides[1])
-                whole = exp.cast(exp.Anonymous(this="TRUNC", expressions=[quotient]), "bigint")
-            whole.type = division.type
-            division.replace(whole)
 
 
 def _same_words(a: str, b: str) -> bool:

@@ -1,0 +1,182 @@
+"""Running a file's text and, if it fails, repairing it outside its Jinja. For fix and translate."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ssev_dbt.core.answer import Answer, Usage
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import ModelError, QueryError, SetupError
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.explain import explain
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.repair import downstream_barred, is_repairable, repair, veiled
+from ssev_dbt.pipeline.trial import checked, run, trial
+from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.preview import catalog_with, rendering
+from ssev_dbt.project.sql_file import SqlFile
+from ssev_dbt.sql.carry import Edit, apply, edits_to
+from ssev_dbt.sql.pieces import as_template, code_pieces
+from ssev_dbt.sql.template import Rendering, live_jinja, tags
+
+_INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
+_BY_HAND = "Make the change by hand, from the query that worked."
+
+
+@dataclass
+class Mending:
+    status: Literal["fine", "fixed", "split", "failed", "unrun"] = "failed"
+    text: str | None = None  # the file's new text
+    error: str = ""  # how it failed at first
+    reason: str = ""  # why it is not fixed
+    working: Candidate | None = None
+    vote: Answer | None = None  # None where no model was asked
+    warnings: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+
+
+class Mender:
+    def __init__(self, workspace: Workspace, file: SqlFile, flags: Mapping[str, Any]) -> None:
+        self._workspace, self._file, self._flags = workspace, file, flags
+        self.parse_error: SetupError | None = None
+        self.stand_in: Catalog | None = None  # where dbt can't parse the project as it is
+        if file.project:
+            workspace.settings(flags)
+            workspace.progress.stage("Reading the project")
+            try:
+                file.project.catalog(workspace.progress, workspace.offline)
+            except SetupError as error:
+                if not (file.kind and error.message.startswith("`dbt parse` failed")):
+                    raise
+                self.parse_error, self.stand_in = error, catalog_with(file, "select 1")
+
+    def mend(self, text: str, is_jinja: bool, masked: bool, ported_from: str = "") -> Mending:
+        """`ported_from` tells of a port's original. Raises QueryError if dbt can't render."""
+        done = Mending()
+        forms = [False, True] if self._file.kind == "model" and _is_incremental(text) else [False]
+        renderings = [self._render(text, is_jinja, incremental) for incremental in forms]
+        with self._workspace.job(self._flags, bare=self.stand_in) as whole:
+            for incremental, old in zip(forms, renderings, strict=True):
+                if (confined := self._confined(whole, incremental)) is None:
+                    done.warnings.append("It is not built, so its incremental form was not run.")
+                    continue
+                job = veiled(confined, old.sql, ported_from)
+                first = run(job, "file", old.sql)
+                if not first.works:
+                    done.error, done.working = first.error, None
+                    if is_repairable(whole, first, may_change_tables=not ported_from):
+                        self._repair(done, job, first, masked, ported_from)
+                    else:
+                        done.status = "unrun"
+                    break
+                done.working = done.working or checked(job, first, "")
+            edits = self._edits(done, job, old, is_jinja) if done.error else None
+            done.usage = job.usage()
+        if not done.error:
+            done.status = "fine"
+        elif edits is not None:
+            self._carry(done, text, old, edits, is_jinja, incremental, job.catalog.dialect)
+        if done.working and not done.vote:
+            done.warnings += [finding.message for finding in done.working.findings]
+        return done
+
+    def _render(self, text: str, is_jinja: bool, incremental: bool) -> Rendering:
+        if incremental:  # dbt is asked for a full refresh. The spaces keep each position.
+            text = _INCREMENTAL.sub(lambda call: "true".ljust(len(call[0])), text)
+        self._workspace.progress.stage("Rendering the file")
+        try:
+            return rendering(self._file, text, is_jinja)
+        except SetupError as error:
+            raise QueryError(error.message, error.hint) from error
+
+    def _confined(self, job: Job, incremental: bool) -> Job | None:
+        """A model reads nothing that is built on it, and itself only in its incremental form."""
+        if self._file.kind != "model":
+            return job
+        own = next((t for t in job.catalog.by_id.values() if self._is_own(t.path, t.package)), None)
+        if own and incremental and own not in job.catalog.tables:
+            return None
+        return downstream_barred(job, own, keep_itself=incremental) if own else job
+
+    def _is_own(self, path: str, package: str) -> bool:
+        project = self._file.project
+        return project is not None and (path, package) == (self._file.name, project.name)
+
+    def _repair(
+        self, done: Mending, job: Job, first: Candidate, masked: bool, background: str
+    ) -> None:
+        if (sure := trial(job, "file", first.text or "", "")).works:
+            done.working = sure
+        else:
+            try:
+                outcome = repair(job, first, background)
+            except ModelError as error:
+                message = f"{self._file.name} fails: {first.error}\nA repair needs a model."
+                raise ModelError(f"{message} {error.message}", error.hint) from error
+            done.vote = explain(job, outcome, masked)
+            done.warnings += done.vote.warnings
+            done.reason = done.vote.reason
+            if done.vote.status == "split":
+                done.status = "split"
+            elif done.vote.status == "answered":
+                done.working = outcome.winner
+
+    def _edits(self, done: Mending, job: Job, old: Rendering, is_jinja: bool) -> list[Edit] | None:
+        """Those that the file can take, once they are seen to give the query that won."""
+        if not (done.working and (query := done.working.query)):
+            return None
+        every = edits_to(old, query, job.catalog, with_refs=is_jinja)
+        own = [edit for edit in every if old.origin(edit.start, edit.end) is not None]
+        needed = [e for e in own if (old.sql[e.start : e.end] + e.text).strip().lower() != "as"]
+        for edits in (needed, own):
+            made = run(job, "file", apply(old.sql, edits))
+            if made.works and made.query and made.query.canonical == query.canonical:
+                return edits
+        if inside := [edit for edit in every if edit not in own]:
+            near = " ".join(old.sql[max(0, inside[0].start - 20) : inside[0].end + 20].split())
+            done.reason = f"The repair changes SQL that Jinja wrote, near `{near[:120]}`."
+        else:
+            done.reason = "The repair can't be carried into the file's own text."
+        done.reason += f" {_BY_HAND}"
+        return None
+
+    def _carry(
+        self,
+        done: Mending,
+        text: str,
+        old: Rendering,
+        edits: list[Edit],
+        is_jinja: bool,
+        incremental: bool,
+        dialect: str,
+    ) -> None:
+        placed = []
+        for edit in edits:
+            start = old.origin(edit.start, edit.end) or 0
+            words = as_template(edit.text, dialect) if is_jinja else edit.text
+            placed.append(Edit(start, start + edit.end - edit.start, words))
+        new = apply(text, placed)
+        own_ref = re.compile(rf"""ref\([^)]*['"]{re.escape(self._file.path.stem)}['"]""")
+        if self._file.kind == "model" and any(own_ref.search(edit.text) for edit in edits):
+            done.reason = f"The repair would have the model ref() itself. {_BY_HAND}"
+        # dbt sees the new text only once it is known to hold no Jinja that the old did not.
+        elif (is_jinja and live_jinja(new) != live_jinja(text)) or not _renders_to(
+            self._render(new, is_jinja, incremental), apply(old.sql, edits), dialect
+        ):
+            done.reason = f"With the repair in it, the file renders to another query. {_BY_HAND}"
+        else:
+            done.status, done.text = "fixed", new
+
+
+def _is_incremental(text: str) -> bool:
+    return any(_INCREMENTAL.search(tag.text) for tag in tags(text) if tag.word)
+
+
+def _renders_to(new: Rendering, sql: str, dialect: str) -> bool:
+    """A string that Jinja wrote may differ: it can hold the time of the run."""
+    made, wanted = code_pieces(new.sql, dialect), code_pieces(sql, dialect)
+    return len(made) == len(wanted) and all(
+        a.text == b.text or (a.kind == b.kind == "string" and new.origin(a.start, a.end) is None)
+        for a, b in zip(made, wanted, strict=True)
+    )

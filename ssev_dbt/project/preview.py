@@ -1,0 +1,67 @@
+"""What dbt would make of a file if it held other text. The file itself is never touched."""
+
+import os
+import shutil
+
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import SetupError, SsevError
+from ssev_dbt.project.compiled import plain_sql, runnable_sql
+from ssev_dbt.project.manifest import read_catalog
+from ssev_dbt.project.salvage import Salvage
+from ssev_dbt.project.sql_file import SqlFile
+from ssev_dbt.sql.template import Rendering, marked
+
+
+class Preview(Salvage):
+    """A mirror of the project in which one file holds `text`."""
+
+    def __init__(self, file: SqlFile, text: str) -> None:
+        if not (file.project and file.kind and file.path.is_relative_to(file.project.root)):
+            message = (
+                f"Only dbt can render the Jinja of {file.name}, and dbt doesn't read it there."
+            )
+            raise SetupError(message, "Move it to the project's analyses folder.")
+        super().__init__(file.project)
+        place = file.path.relative_to(file.project.root)
+        try:
+            self._write_mirror()
+            mirror = self.target_path.parent
+            (mirror / place.parts[0]).unlink()
+            if len(place.parts) > 1:
+                folder = file.project.root / place.parts[0]
+                shutil.copytree(folder, mirror / place.parts[0], copy_function=os.symlink)
+                (mirror / place).unlink()
+            with (mirror / place).open("x", encoding="utf-8") as stand_in:
+                stand_in.write(text)
+        except OSError as error:
+            self.__exit__()
+            message = f"Can't mirror the project in a temporary folder: {error}."
+            raise SetupError(message, "On Windows, turn on Developer Mode for links.") from error
+
+
+def rendering(file: SqlFile, text: str, is_jinja: bool) -> Rendering:
+    """Call it while no query runs: dbt can't open a DuckDB file that we hold."""
+    if not is_jinja:
+        return Rendering(text, ((0, len(text), 0),))
+    if (plain := plain_sql(marked(text, for_dbt=False))) is not None:
+        return Rendering.read(plain)
+    with Preview(file, marked(text, for_dbt=True)) as preview:
+        compiled = runnable_sql(preview.project, [file.path], preview)[file.path]
+    if isinstance(compiled, SsevError):
+        raise compiled
+    return Rendering.read(compiled)
+
+
+def catalog_with(file: SqlFile, text: str) -> Catalog | None:
+    """For a project that dbt can't parse, its catalog if the file held `text`.
+
+    Other broken files are set aside. None if dbt still stops at this one.
+    """
+    with Preview(file, text) as preview:
+        try:
+            preview.run("parse", "--write-json")
+        except SetupError as still:
+            preview.parse_past(still)
+        if file.path in preview.broken:
+            return None
+        return read_catalog(preview.target_path / "manifest.json")

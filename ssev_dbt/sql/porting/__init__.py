@@ -1,0 +1,1 @@
+"""What sqlglot leaves undone in a port: types, changes of meaning, and Jinja."""

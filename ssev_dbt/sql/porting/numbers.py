@@ -1,0 +1,119 @@
+"""Arithmetic that engines spell alike and work out differently."""
+
+from sqlglot import exp
+
+from ssev_dbt.sql.dialects import engine
+from ssev_dbt.sql.porting.passage import (
+    MYSQL,
+    POSTGRES,
+    SPARK,
+    Passage,
+    call,
+    is_float,
+    is_untyped,
+    is_whole,
+)
+
+_BARE_DECIMAL = {"postgres": (38, 12), "bigquery": (38, 9), "mysql": (10, 0), "sqlite": (38, 12)}
+_CAST_TRUNCATES = ("sqlite", "tsql", "fabric", "clickhouse", *SPARK)
+_FLOATS_TO_EVEN = ("postgres", "mysql")
+_LOG_IS_BASE_10 = (*POSTGRES, "duckdb", "sqlite")
+_GREATEST_SKIPS_NULL = (*POSTGRES, *SPARK, "duckdb", "tsql")
+
+
+def division(node: exp.Div, way: Passage) -> exp.Expr | None:
+    sides = node.this, node.expression
+    if way.target == "duckdb" and node.is_type("decimal"):
+        way.doubt("decimal division", node, "DuckDB divides in floating point: last digits differ.")
+    if not node.args.get("typed") or engine(way.target).TYPED_DIVISION:
+        return None
+    if not all(is_whole(side) or is_untyped(side) for side in sides):
+        return None
+    if not all(map(is_whole, sides)):
+        detail = f"The types are unknown. If both are integers, {way.source} drops the fraction."
+        way.doubt("integer division", node, f"{detail} The port keeps it.")
+        return None
+    way.mended("integer division", node, f"7 / 2 is 3 in {way.source}, and 3.5 in {way.target}.")
+    if way.target in ("duckdb", "bigquery", "snowflake", *MYSQL, *SPARK):
+        return exp.IntDiv(this=sides[0], expression=sides[1])
+    return exp.cast(call("TRUNC", exp.Div(this=sides[0], expression=sides[1])), "bigint")
+
+
+def decimal_cast(node: exp.Cast, way: Passage) -> exp.Expr | None:
+    if not node.to.is_type("decimal"):
+        return None
+    size = [part.name for part in node.to.expressions]
+    if way.target == "bigquery" and size:
+        way.mended("numeric cast", node, "A cast in BigQuery takes no scale, so the port rounds.")
+        return exp.Round(this=node.copy(), decimals=exp.Literal.number([*size, 0][1]))
+    if not size and way.source in _BARE_DECIMAL and way.target != "bigquery":
+        digits, scale = _BARE_DECIMAL[way.source]
+        detail = f"With no scale given, {way.target} keeps other places. The port keeps {scale}."
+        way.mended("numeric cast", node, detail)
+        node.set("to", exp.DataType.build(f"decimal({digits}, {scale})"))
+    return None
+
+
+def integer_cast(node: exp.Cast, way: Passage) -> exp.Expr | None:
+    value = node.this
+    if not node.to.is_type(*exp.DataType.INTEGER_TYPES) or is_whole(value):
+        return None
+    is_fraction = value.is_type(*exp.DataType.REAL_TYPES)
+    detail = "Engines round or cut a fraction differently."
+    to_even = ("postgres", "duckdb")  # for floats; every engine that rounds takes 2.5 exact to 3
+    tie_moves = (is_float(value) and way.enters(*to_even)) or (
+        value.is_type("decimal") and way.target == "duckdb" and value.find(exp.Div, exp.Avg)
+    )
+    if way.leaves(*_CAST_TRUNCATES) and is_fraction:
+        way.mended("cast to integer", node, detail)
+        node.set("this", exp.Trunc(this=value))
+    elif is_fraction and (way.enters(*_CAST_TRUNCATES) or tie_moves):
+        way.mended("cast to integer", node, detail)
+        exact = exp.cast(value, "decimal") if way.target == "postgres" else value
+        node.set("this", exp.Round(this=exact))
+    elif is_untyped(value) or (is_float(value) and way.leaves(*to_even)):
+        way.doubt("cast to integer", node, detail)
+    return None
+
+
+def rounding(node: exp.Round, way: Passage) -> exp.Expr | None:
+    value, places = node.this, node.args.get("decimals")
+    detail = "Postgres and MySQL round a float's half to even, and others away from zero."
+    if way.target == "postgres" and not value.is_type("decimal") and not is_whole(value):
+        if places or way.source not in _FLOATS_TO_EVEN:
+            way.mended("rounding", node, "Postgres rounds as others do only on a numeric.")
+            node.set("this", exp.cast(value, "decimal"))
+    elif way.leaves(*_FLOATS_TO_EVEN) and is_float(value) and way.target == "duckdb":
+        way.mended("rounding", node, detail)
+        return call("ROUND_EVEN", value, places or exp.Literal.number(0))
+    elif way.leaves(*_FLOATS_TO_EVEN) or way.enters(*_FLOATS_TO_EVEN):
+        is_numeric = way.source == "postgres" and places
+        if not is_numeric and (is_float(value) or is_untyped(value)):
+            way.doubt("rounding", node, detail)
+    return None
+
+
+def logarithm(node: exp.Log, way: Passage) -> exp.Expr | None:
+    if node.expression or not way.leaves(*_LOG_IS_BASE_10):
+        return None
+    way.mended("log", node, f"With one argument it is base 10 in {way.source}.")
+    return exp.Log(this=exp.Literal.number(10), expression=node.this)
+
+
+def extreme(node: exp.Greatest | exp.Least, way: Passage) -> exp.Expr | None:
+    leaves, enters = way.leaves(*_GREATEST_SKIPS_NULL), way.enters(*_GREATEST_SKIPS_NULL)
+    if not node.expressions or not (leaves or enters):
+        return None
+    way.mended("greatest and least", node, "Some engines skip a NULL, and others return it.")
+    if way.target in ("duckdb", "snowflake"):  # sqlglot sees to these
+        return None
+    values = [node.this, *node.expressions]
+    if node.args.get("ignore_nulls") and leaves:
+        turns = (values[start:] + values[:start] for start in range(len(values)))
+        filled = (call("COALESCE", *(value.copy() for value in turn)) for turn in turns)
+        first, *rest = filled
+        return type(node)(this=first, expressions=rest, ignore_nulls=False)
+    if not node.args.get("ignore_nulls") and enters:
+        any_null = exp.or_(*(value.is_(exp.null()) for value in values))
+        return exp.case().when(any_null, exp.null()).else_(node.copy())
+    return None
