@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from ssev_dbt.api.doctor import Diagnosis
     from ssev_dbt.api.evaluate import Evaluation
     from ssev_dbt.api.fix import Fix
-    from ssev_dbt.api.scaffold import Scaffold
     from ssev_dbt.api.translate import Translation
+    from ssev_dbt.output.scaffold import Scaffold
 
 PathText = str | PathLike[str]
 
@@ -101,12 +101,21 @@ class Ssev:
         return context.context(self._workspace, question, settings)
 
     def scaffold(
-        self, description: str, *, dry_run: bool = False, force: bool = False, **settings: Any
+        self,
+        description: str,
+        *,
+        name: str | None = None,
+        dry_run: bool = False,
+        force: bool = False,
+        pick: int | None = None,
+        **settings: Any,
     ) -> Scaffold:
         """Plan, prove and write the layered models that a description calls for."""
         from ssev_dbt.api.scaffold import scaffold
 
-        return scaffold(self._workspace, description, dry_run, force, self._confined, settings)
+        wish = Wish("model", name)
+        request = self._request(description, wish, dry_run, force, pick, flags=settings)
+        return scaffold(self._workspace, request)
 
     def check(
         self, names: Sequence[str] = (), *, all: bool = False, hook: bool = False
@@ -137,7 +146,9 @@ class Ssev:
         """Port a SQL file from one dialect to another, by default the target's."""
         from ssev_dbt.api.translate import translate
 
-        return translate(self._workspace, Path(file), source, to, write, self._confined, settings)
+        return translate(
+            self._workspace, Path(file), source, to, write, self._confined, self._masked, settings
+        )
 
     def approve(self, name: str) -> Approval:
         """Make an answer an example, a regression test and a weight update."""

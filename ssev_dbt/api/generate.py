@@ -1,7 +1,9 @@
 """`generate`: from a question to an answer, and from an answer to files."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,24 +11,29 @@ from msgspec.structs import replace
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.evidence import Evidence
+from ssev_dbt.core.evidence import Evidence, Vote
 from ssev_dbt.core.files import write_all
-from ssev_dbt.output.dbt_files import answer_files
-from ssev_dbt.output.destination import Destination, destination_for
+from ssev_dbt.output.dbt_files import answer_files, model_files
+from ssev_dbt.output.destination import Destination, analysis_destination, model_destination
+from ssev_dbt.output.model_yaml import ModelYaml
 from ssev_dbt.pipeline.candidate import Candidate
-from ssev_dbt.pipeline.explain import explain
+from ssev_dbt.pipeline.explain import explain, preview_of
 from ssev_dbt.pipeline.gather import clean_question, gather
 from ssev_dbt.pipeline.given import judge
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.models.model import Model
 from ssev_dbt.pipeline.outcome import Outcome
-from ssev_dbt.pipeline.picks import Wish, find_split, keep_split, pick
+from ssev_dbt.pipeline.picks import Split, Wish, find_split, keep_split, pick
 from ssev_dbt.pipeline.record import evidence_for
 from ssev_dbt.pipeline.revision import revision, text_diff
 from ssev_dbt.pipeline.ssev import solve
 from ssev_dbt.pipeline.trial import run
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
+from ssev_dbt.project.habits import Habits
 from ssev_dbt.project.project import Project
+from ssev_dbt.sql.jinja import without_config
+from ssev_dbt.sql.query import Query
 
 
 @dataclass(frozen=True)
@@ -51,44 +58,101 @@ def generate(workspace: Workspace, request: Request) -> Answer:
         wish = Wish(wish.kind or split.wish.kind, wish.name or split.wish.name, split.wish.revise)
     question = clean_question(question or "")
     earlier = find_answer(workspace.project, wish.revise) if wish.revise else None
-
-    def destination() -> Destination:
-        if earlier and not wish.name and wish.kind in (None, earlier.kind):
-            return Destination.of(earlier)
-        kind = wish.kind or (earlier.kind if earlier else "analysis")
-        return destination_for(workspace.project, question, kind, wish.name, request.force)
+    kind = wish.kind or (earlier.kind if earlier else "analysis")
 
     with workspace.job(request.flags, question=question) as job:
+        catalog = job.catalog
+
+        def destination(query: Query | None = None) -> Destination:
+            if earlier and not wish.name and kind == earlier.kind:
+                place = Destination.of(earlier)
+            elif kind == "analysis":
+                place = analysis_destination(workspace.project, question, wish.name, request.force)
+            else:
+                project, force = workspace.project, request.force
+                place = model_destination(project, catalog, question, wish.name, force, query)
+            if request.confined:
+                place.require_inside(workspace.project.root)
+            return place
+
         # A name that is taken is refused now, before any model call is paid for.
         planned = destination() if workspace.has_project and not request.dry_run else None
-        if planned and request.confined:
-            planned.require_inside(workspace.project.root)
         for own in {each.name for each in (planned, earlier) if each and each.kind == "model"}:
             job = job.without_model(own)
-        before = run(job, "", earlier.query_text) if earlier else None
+        before = run(job, "", without_config(earlier.query_text)) if earlier else None
+        request = dataclasses.replace(request, wish=wish)
+        outcome, answer, votes = settle(workspace, job, request, question, split, before)
+        winner = outcome.winner
+        if answer.status != "answered" or not (winner and winner.query):
+            return replace(answer, usage=job.usage())
 
-        if split and request.pick is not None:
-            outcome, votes = pick(job, split, request.pick)
-            answer = explain(job, outcome, request.masked)
-            if outcome.winner:
-                answer = replace(answer, status="answered", reason="", hints=(), picked=True)
-        else:
-            outcome = (
-                solve(job, _briefing(job, question, before))
-                if request.candidates is None
-                else judge(job, question, request.candidates)
+        model, query = None, winner.query
+        if kind == "model" and workspace.has_project:
+            place = destination(query).sql_path if planned else None
+            model = _draft(workspace.project, job, winner, place)
+            answer, winner = as_written(job, answer, model, request.masked), model.candidate
+        if earlier and before:
+            answer = _with_revision(job, answer, earlier, before, winner, request.masked)
+        if planned:
+            evidence = (
+                model_evidence(job, answer, model, votes)
+                if model
+                else evidence_for(job, answer, winner, votes)
             )
-            answer, votes = explain(job, outcome, request.masked), outcome.votes
-        _follow_up(workspace, job, outcome, answer, wish)
-
-        if answer.status == "answered" and (winner := outcome.winner):
-            if earlier and before:
-                answer = _with_revision(job, answer, earlier, before, winner, request.masked)
-            if planned:
-                evidence = evidence_for(job, answer, winner, votes)
-                with job.cache.lock("write"):  # the name may have been taken meanwhile
-                    answer = _write(workspace.project, destination(), answer, evidence)
+            with job.cache.lock("write"):  # the name may have been taken meanwhile
+                answer = _write(workspace.project, job, destination(query), answer, evidence, model)
         return replace(answer, usage=job.usage())
+
+
+def settle(
+    workspace: Workspace,
+    job: Job,
+    request: Request,
+    question: str,
+    split: Split | None,
+    before: Candidate | None = None,
+) -> tuple[Outcome, Answer, tuple[Vote, ...]]:
+    """By a vote, or by a person's pick from a split one."""
+    if split and request.pick is not None:
+        outcome, votes = pick(job, split, request.pick)
+        answer = explain(job, outcome, request.masked)
+        if outcome.winner:
+            answer = replace(answer, status="answered", reason="", hints=(), picked=True)
+    else:
+        outcome = (
+            solve(job, _briefing(job, question, before))
+            if request.candidates is None
+            else judge(job, question, request.candidates)
+        )
+        answer, votes = explain(job, outcome, request.masked), outcome.votes
+    _follow_up(workspace, job, outcome, answer, request.wish)
+    return outcome, answer, votes
+
+
+def as_written(job: Job, answer: Answer, model: Model, masked: bool) -> Answer:
+    """The answer, telling of the model's text and not of the text that won."""
+    assert model.candidate.query
+    shown = preview_of(job, model.candidate, masked)
+    return replace(
+        answer,
+        sql=model.candidate.query.sql,
+        dbt_sql=model.text,
+        columns=shown.columns,
+        rows=shown.rows,
+        warnings=tuple(dict.fromkeys((*answer.warnings, *job.warnings))),
+    )
+
+
+def model_evidence(job: Job, answer: Answer, model: Model, votes: tuple[Vote, ...]) -> Evidence:
+    return replace(evidence_for(job, answer, model.candidate, votes), grain=model.grain)
+
+
+def _draft(project: Project, job: Job, winner: Candidate, path: Path | None) -> Model:
+    from ssev_dbt.pipeline.models.drafting import draft_model
+    from ssev_dbt.project.formatter import find_formatter
+
+    path = path or Habits(project, job.catalog).mart_folder() / "model.sql"
+    return draft_model(job, winner, find_formatter(project.root, path))
 
 
 def _full_question(workspace: Workspace, request: Request) -> str | None:
@@ -130,8 +194,22 @@ def _with_revision(
 
 
 def _write(
-    project: Project, destination: Destination, answer: Answer, evidence: Evidence
+    project: Project,
+    job: Job,
+    destination: Destination,
+    answer: Answer,
+    evidence: Evidence,
+    model: Model | None,
 ) -> Answer:
-    files = answer_files(destination, answer.dbt_sql or "", evidence)
+    if model:
+        properties = ModelYaml(project, model).properties()
+        files = model_files(destination, model.text, properties, evidence, job.warn)
+    else:
+        files = answer_files(destination, answer.dbt_sql or "", evidence)
     write_all(files)
-    return replace(answer, name=destination.name, files=tuple(map(project.layout.relative, files)))
+    return replace(
+        answer,
+        name=destination.name,
+        files=tuple(map(project.layout.relative, files)),
+        warnings=tuple(dict.fromkeys((*answer.warnings, *job.warnings))),
+    )

@@ -35,6 +35,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     votes: tuple[Vote, ...] = ()
     picked: bool = False  # a person chose it from a split vote
     approved: str = ""  # when a person marked it right, as an ISO time
+    written: str = ""  # digests of a model's generated docs and tests, to tell them from a person's
 
 
 def sql_digest(text: str) -> str:

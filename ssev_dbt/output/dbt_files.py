@@ -1,5 +1,6 @@
 """The SQL file of an answer, and the YAML beside it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,32 +11,52 @@ from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.files import read_text
 from ssev_dbt.output.destination import Destination
 from ssev_dbt.project.evidence import dump_yaml, evidence_block, with_evidence
-from ssev_dbt.sql.jinja import escape
+from ssev_dbt.sql.jinja import escape, without_config
 
 
 def answer_files(destination: Destination, sql: str, evidence: Evidence) -> dict[Path, str]:
     """The SQL comes first: if a kill lands between the two, SQL without its YAML does no harm."""
     evidence = replace(evidence, sql_digest=sql_digest(sql))
-    return {
-        destination.sql_path: sql.rstrip() + "\n",
-        destination.yaml_path: _yaml(destination, evidence),
-    }
-
-
-def _yaml(destination: Destination, evidence: Evidence) -> str:
     old, path = destination.replaces, destination.yaml_path
-    if old and read_text(path) != _whole_file(destination, old.evidence):
-        return with_evidence(old, evidence)  # someone has added to it
-    if not old and path.exists():
+    if old and read_text(path) != _whole_file(destination, old.evidence, {}):
+        text = with_evidence(old, evidence)  # someone has added to it
+    else:
+        text = _whole_file(destination, evidence, {})
+    return {destination.sql_path: sql.rstrip() + "\n", path: text}
+
+
+def model_files(
+    destination: Destination,
+    sql: str,
+    properties: dict[str, Any],
+    evidence: Evidence,
+    warn: Callable[[str], None],
+) -> dict[Path, str]:
+    """Like `answer_files`. A model that is replaced keeps its config() and what a person added."""
+    from ssev_dbt.project.yaml_merge import merged, record
+
+    old, path = destination.replaces, destination.yaml_path
+    if old and old.sql.endswith(rest := without_config(old.sql).lstrip()):
+        sql = old.sql.removesuffix(rest) + sql
+    entry = _entry(destination, evidence, properties)
+    evidence = replace(evidence, sql_digest=sql_digest(sql), written=record(entry))
+    if old is None:
+        text = _whole_file(destination, evidence, properties)
+    else:
+        text, retired = merged(with_evidence(old, evidence), path, entry, old.evidence.written)
+        if retired:
+            warn(f"No longer columns, so commented out in {path.name}: {', '.join(retired)}.")
+    return {destination.sql_path: sql.rstrip() + "\n", path: text}
+
+
+def _entry(destination: Destination, evidence: Evidence, more: dict[str, Any]) -> dict[str, Any]:
+    return {"name": destination.name, "description": escape(evidence.question), **more}
+
+
+def _whole_file(destination: Destination, evidence: Evidence, properties: dict[str, Any]) -> str:
+    if not destination.replaces and (path := destination.yaml_path).exists():
         raise UsageError(f"{path} was not generated, so it is kept.", "Choose another --name.")
-    return _whole_file(destination, evidence)
-
-
-def _whole_file(destination: Destination, evidence: Evidence) -> str:
-    entry: dict[str, Any] = {
-        "name": destination.name,
-        "description": escape(evidence.question),
-        "config": {"meta": {"ssev": evidence_block(evidence)}},
-    }
+    entry = _entry(destination, evidence, properties)
+    entry["config"] = {"meta": {"ssev": evidence_block(evidence)}}
     section = "models" if destination.kind == "model" else "analyses"
     return dump_yaml({"version": 2, section: [entry]})

@@ -7,15 +7,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssev_dbt.core.cache import digest
+from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, saved_answers
+from ssev_dbt.project.habits import MART_PREFIXES, Habits, is_raw, layer_of
 from ssev_dbt.project.project import Project
+from ssev_dbt.sql.promises import aggregates
+from ssev_dbt.sql.query import Query
 
 MAX_NAME = 63  # Postgres cuts a longer name short
 _SLUG = 48
 _FILLER = re.compile(
     "a|all|an|are|be|been|can|could|did|do|does|each|find|for|get|give|has|have|i|in|is|it|list|"
     "me|of|our|please|show|tell|that|the|their|there|was|we|were|what|which|who|you"
+)
+_ABOUT_A_MODEL = re.compile(
+    r"^\W*(create|build|make|add|write|scaffold)\b"
+    r"|\b(dbt|marts?|models?|dim|dimension|fact|table)\b( (with|showing|from)\b)?",
+    re.IGNORECASE,
 )
 
 
@@ -37,43 +46,82 @@ class Destination:
                 raise UsageError(f"{path} lies outside the project.", "Use the command line.")
 
 
-def destination_for(
-    project: Project, question: str, kind: AnswerKind, name: str | None, force: bool
+def analysis_destination(
+    project: Project, question: str, name: str | None, force: bool
 ) -> Destination:
-    folders = project.model_paths if kind == "model" else project.analysis_paths
-    if not folders:
-        raise UsageError(f"The project has no {kind}-paths.", "Add one to dbt_project.yml.")
-    names = project.names()
-    saved = {answer.name.lower(): answer for answer in saved_answers(project)}
-
-    def new(name: str) -> Destination:
-        return Destination(name, kind, folders[0] / f"{name}.sql", folders[0] / f"{name}.yml")
-
-    def holder(name: str) -> str | None:
-        files = (path for path in (new(name).sql_path, new(name).yaml_path) if path.exists())
-        return names.get(name.lower()) or next(map(project.layout.relative, files), None)
-
-    def open_to_question(name: str) -> bool:
-        ours = saved.get(name)
-        return (ours.kind, ours.evidence.question) == (kind, question) if ours else not holder(name)
-
+    if not project.analysis_paths:
+        raise UsageError("The project has no analysis-paths.", "Add one to dbt_project.yml.")
+    folder = project.analysis_paths[0]
     if name is None:
-        stem = slug(question)
-        spellings = (stem if n == 1 else f"{stem}_{n}" for n in itertools.count(1))
-        name = next(filter(open_to_question, spellings))
-    name = _valid(name)
-    if not (taken := holder(name)):
-        return new(name)
+        name = _free_name(project, folder, "analysis", question, slug(question))
+    return destination_at(project, folder / _valid(name), "analysis", force)
 
-    ours = saved.get(name.lower())
+
+def model_destination(
+    project: Project,
+    catalog: Catalog,
+    question: str,
+    name: str | None,
+    force: bool,
+    query: Query | None = None,
+    layered: bool = False,
+) -> Destination:
+    """By the project's habits. Until there is a `query`, the folder and prefix are a guess."""
+    habits = Habits(project, catalog, layered)
+    folder = habits.mart_folder(query.tables if query else ())
+    if name is None:
+        is_dimension = bool(re.search(r"\bdim(ension)?\b", question, re.IGNORECASE)) or bool(
+            query
+            and not aggregates(query)
+            and {table.name[:4].lower() for table in query.tables} == {"dim_"}
+        )
+        stem = habits.mart_prefix(is_dimension) + slug(_ABOUT_A_MODEL.sub(" ", question))
+        name = _free_name(project, folder, "model", question, stem)
+    elif (layer := layer_of(Table("", name))) != "mart":
+        raws = [table for table in query.tables if is_raw(table)] if query else []
+        if layer == "intermediate" or raws:
+            folder = (
+                habits.staging(raws[0]) if layer == "staging" else habits.intermediate("")
+            ).parent
+    return destination_at(project, folder / _valid(name), "model", force)
+
+
+def destination_at(project: Project, path: Path, kind: AnswerKind, force: bool) -> Destination:
+    """`path` has no ending. An earlier answer of this name is replaced where it stands."""
+    name, relative = _valid(path.name), project.layout.relative
+    new = Destination(name, kind, path.with_suffix(".sql"), path.with_suffix(".yml"))
+    if not (taken := _holder(project, project.names(), path)):
+        return new
+
+    ours = next((a for a in saved_answers(project) if a.name.lower() == name.lower()), None)
     # Replacing a file elsewhere would leave two nodes with one name, and dbt would stop.
-    same_file = taken in map(project.layout.relative, (new(name).sql_path, new(name).yaml_path))
+    # A hand-written model has docs, tests and children that would no longer fit.
+    same_file = kind == "analysis" and taken in map(relative, (new.sql_path, new.yaml_path))
     if not (ours.kind == kind if ours else same_file):
-        raise UsageError(f"The name {name} is taken by {taken}.", "Choose another with --name.")
+        hint = "Choose another with --name, or rename that file."
+        raise UsageError(f"The name {name} is taken by {taken}.", hint)
     if not force:
         hint = "Replace it with --force, choose another --name, or only look with --dry-run."
         raise UsageError(f"{taken} already exists.", hint)
-    return Destination.of(ours) if ours else new(name)
+    return Destination.of(ours) if ours else new
+
+
+def _free_name(project: Project, folder: Path, kind: AnswerKind, question: str, stem: str) -> str:
+    """That of an earlier answer to this question, or else the first that is not in use."""
+    saved = [a for a in saved_answers(project) if (a.kind, a.evidence.question) == (kind, question)]
+    # A model's prefix may have been another, as it depends on the query.
+    bare = re.escape(re.sub(rf"^({'|'.join(MART_PREFIXES)})_", "", stem))
+    for answer in saved:
+        if re.fullmatch(rf"([a-z]+_)?{bare}(_\d+)?", answer.name):
+            return answer.name
+    names = project.names()
+    spellings = (stem if n == 1 else f"{stem}_{n}" for n in itertools.count(1))
+    return next(name for name in spellings if not _holder(project, names, folder / name))
+
+
+def _holder(project: Project, names: dict[str, str], path: Path) -> str | None:
+    files = (file for file in map(path.with_suffix, (".sql", ".yml")) if file.exists())
+    return names.get(path.name.lower()) or next(map(project.layout.relative, files), None)
 
 
 def slug(question: str) -> str:

@@ -46,7 +46,7 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
     assert winner.query
     backers = outcome.readings[0]
     warnings += [finding.message for backer in backers for finding in backer.findings]
-    if winner.result and winner.result.row_count == 0:
+    if winner.empty:
         warnings.append("The query returns no rows.")
     readings = tuple(_readings(job, outcome, masked))
     split = outcome.tally.confidence == "split"
@@ -70,7 +70,7 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
     )
 
 
-def _shown(job: Job, candidate: Candidate, masked: bool) -> Result:
+def preview_of(job: Job, candidate: Candidate, masked: bool) -> Result:
     if candidate.query is None or candidate.result is None:
         return Result(candidate.columns, (), 0)
     preview = dataclasses.replace(candidate.result, rows=candidate.result.rows[:PREVIEW_ROWS])
@@ -82,7 +82,7 @@ def _readings(job: Job, outcome: Outcome, masked: bool) -> Iterable[Reading]:
     for number, index in enumerate(outcome.tally.ranking, 1):
         best = outcome.groups[index][0]
         rival = queries[0] if number > 1 else next(iter(queries[1:]), None)
-        shown = _shown(job, best, masked)
+        shown = preview_of(job, best, masked)
         assert best.query
         yield Reading(
             number,

@@ -20,15 +20,21 @@ _TRAILER = re.compile(
 )  # dbt 2's backtrace and sign-off
 
 
-def find_dbt() -> str:
+def find_program(name: str) -> str | None:
+    """Beside our own Python, or else on PATH."""
     beside = os.pathsep.join((str(Path(sys.executable).parent), sysconfig.get_path("scripts")))
-    program = shutil.which("dbt", path=beside) or shutil.which("dbt")
+    program = shutil.which(name, path=beside) or shutil.which(name)
+    return program and str(Path(program).absolute())
+
+
+def find_dbt() -> str:
+    program = find_program("dbt")
     if program is None:
         raise SetupError(
             "dbt is not installed here or on PATH.",
             "Install it with your adapter, or use an existing manifest with --offline.",
         )
-    return str(Path(program).absolute())
+    return program
 
 
 def run(args: Sequence[str], root: Path, secrets: Callable[[], set[str]]) -> str:

@@ -1,0 +1,192 @@
+"""`scaffold`: from a description to staging, intermediate and mart models, all written or none."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ssev_dbt.api.generate import Request, as_written, model_evidence, settle
+from ssev_dbt.core.answer import Answer
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.evidence import Vote
+from ssev_dbt.core.files import write_all
+from ssev_dbt.output.dbt_files import model_files
+from ssev_dbt.output.destination import MAX_NAME, destination_at, model_destination
+from ssev_dbt.output.model_yaml import ModelYaml
+from ssev_dbt.output.scaffold import PlannedModel, Scaffold
+from ssev_dbt.pipeline.gather import clean_question
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.models.existing import existing_answer
+from ssev_dbt.pipeline.models.plan import Plan, step_of
+from ssev_dbt.pipeline.models.staging_request import asks_for_staging, tables_to_stage
+from ssev_dbt.pipeline.picks import find_split
+from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.evidence import saved_answers
+from ssev_dbt.project.habits import MART_PREFIXES, is_raw, layer_of
+from ssev_dbt.project.project import Project
+from ssev_dbt.sql.promises import aggregates
+
+_GIVEN_NAME = re.compile(
+    r"\b(?:model|mart|table|dimension)\s+(?:called|named)\s+[`'\"]?([A-Za-z_]\w*)"
+    rf"|^(?:(?:create|build|make|add|write)\s+)?(?:an?\s+)?`?((?:{'|'.join(MART_PREFIXES)})_\w+)"
+    r"`?(?=$|:|,| with\b| model\b| mart\b)",
+    re.IGNORECASE,
+)
+
+
+def scaffold(workspace: Workspace, request: Request) -> Scaffold:
+    description, project = clean_question(request.question or ""), workspace.project
+    with workspace.job(request.flags, description) as job:
+        raws = [] if request.wish.name else tables_to_stage(description, job.catalog)
+        if raws:
+            result = _staging_only(Plan(job, project), project, request, raws, description)
+        else:
+            result = _layered(workspace, job, request, description)
+        warnings = tuple(dict.fromkeys((*result.warnings, *job.warnings)))
+        answer = result.answer and replace(
+            result.answer, warnings=warnings, files=result.files, usage=job.usage()
+        )
+        return replace(result, answer=answer, warnings=warnings, usage=job.usage())
+
+
+def _staging_only(
+    plan: Plan, project: Project, request: Request, raws: list[Table], description: str
+) -> Scaffold:
+    known = [model for raw in raws for model in plan.staging_of(raw)]
+    # Offline, the manifest may not know yet of what an earlier run wrote.
+    ours = {answer.name: answer.sql_path for answer in saved_answers(project)}
+    for raw in (raw for raw in raws if not plan.staging_of(raw)):
+        name = plan.staging_path(raw).name
+        if name in ours and not any(t.name == name for t in plan.job.catalog.by_id.values()):
+            known.append(Table("", name, path=project.layout.relative(ours[name])))
+        else:
+            plan.stage(raw)
+    if not plan.models:
+        return _exists(description, known, "each of these tables is staged")
+    return _written(plan, project, request, Scaffold(description, "answered"), known)
+
+
+def _layered(workspace: Workspace, job: Job, request: Request, description: str) -> Scaffold:
+    project, saved = workspace.project, saved_answers(workspace.project)
+    split = find_split(job.cache, description) if request.pick is not None else None
+    given = _GIVEN_NAME.search(description)
+    name = request.wish.name or (split.wish.name if split else None)
+    name = name or (given[1] or given[2] if given else None)
+    for earlier in saved if not request.force else ():
+        same = (earlier.kind, earlier.evidence.question) == ("model", description)
+        if same and name in (None, earlier.name):
+            models = [t for t in job.catalog.by_id.values() if ("ref", earlier.name) in t.refs]
+            return _exists(description, models[:1], "it was written for this description")
+
+    # A name that is taken is refused now, before any model call is paid for.
+    mart = model_destination(project, job.catalog, description, name, request.force)
+    steps = {a.name for a in saved if mart.replaces and a.evidence.question == step_of(mart.name)}
+    for own in (mart.name, *steps):
+        job = _without(job, own)
+    outcome, answer, votes = settle(workspace, job, request, description, split)
+    result = Scaffold(description, answer.status, answer.confidence, answer.reason, answer=answer)
+    result = replace(result, warnings=answer.warnings)
+    winner = outcome.winner
+    if answer.status != "answered" or not (winner and winner.query):
+        return result
+    if not request.force and (found := existing_answer(job, winner, outcome.briefing.tables)):
+        exists = _exists(description, [found[0]], found[1])
+        return replace(result, status="exists", reason=exists.reason, models=exists.models)
+
+    plan, (first, *others) = Plan(job, project), winner.query.tables or (None,)
+    unstaged = first and is_raw(first) and not others and not plan.staging_of(first)
+    is_staging = asks_for_staging(description) and not (name or aggregates(winner.query))
+    if first and unstaged and is_staging:
+        plan.add(plan.staging_path(first), "staging", description, winner)
+    else:
+        mart = model_destination(
+            project, job.catalog, description, name, request.force, winner.query, layered=True
+        )
+        query = plan.through_staging(winner)
+        taken = project.names().keys() - {name.lower() for name in steps} | {mart.name.lower()}
+        query = plan.through_steps(query, mart.name, lambda stem: _step_path(plan, stem, taken))
+        plan.add(mart.sql_path.with_suffix(""), "mart", description, query)
+        for unused in sorted(steps - {planned.path.name for planned in plan.models}):
+            job.warn(f"{mart.name} no longer reads {unused}. Delete it if nothing else does.")
+    answer = as_written(plan.job, answer, plan.models[-1].model, request.masked)
+    answer = replace(answer, name=plan.models[-1].path.name)
+    return _written(plan, project, request, replace(result, answer=answer), (), votes)
+
+
+def _without(job: Job, name: str) -> Job:
+    other = job.without_model(name)
+    other.warnings, other.completions = job.warnings, job.completions
+    return other
+
+
+def _step_path(plan: Plan, stem: str, taken: set[str]) -> Path:
+    stem = re.sub(r"[^a-z0-9]+", "_", stem.lower()).removeprefix("int_")[: MAX_NAME - 20]
+    used = taken | {planned.path.name for planned in plan.models}
+    stems = (stem if number == 1 else f"{stem}_{number}" for number in itertools.count(1))
+    return next(path for path in map(plan.habits.intermediate, stems) if path.name not in used)
+
+
+def _exists(description: str, models: list[Table], why: str) -> Scaffold:
+    names = ", ".join(model.name for model in models)
+    reason = f"This is already answered by {names}: {why}. Nothing was written."
+    return Scaffold(description, "exists", reason=reason, models=tuple(map(_reused, models)))
+
+
+def _reused(model: Table) -> PlannedModel:
+    return PlannedModel(model.name, layer_of(model), "reuse", model.path)
+
+
+def _written(
+    plan: Plan,
+    project: Project,
+    request: Request,
+    result: Scaffold,
+    known: Iterable[Table],
+    votes: tuple[Vote, ...] = (),
+) -> Scaffold:
+    job, relative = plan.job, project.layout.relative
+    names = [planned.path.name for planned in plan.models]
+    if len(set(map(str.lower, names))) < len(names):
+        raise UsageError(f"Two of {', '.join(names)} share a name.", "Choose another --name.")
+    evidence = [
+        model_evidence(job, result.answer, planned.model, votes)
+        if result.answer and planned is plan.models[-1]
+        else model_evidence(job, Answer(planned.purpose, "answered"), planned.model, ())
+        for planned in plan.models
+    ]
+    reused = {table.name: table for table in known}
+    files: dict[Path, str] = {}
+    shown = []
+    with job.cache.lock("write"):  # a name may have been taken meanwhile
+        for planned, proof in zip(plan.models, evidence, strict=True):
+            model, yaml = planned.model, ModelYaml(project, planned.model)
+            # --force is for what this description wrote, and no staging model is only that.
+            force = request.force and planned.layer != "staging"
+            place = destination_at(project, planned.path, "model", force)
+            if request.confined:
+                place.require_inside(project.root)
+            files |= model_files(place, model.text, yaml.properties(), proof, job.warn)
+            query, rows = model.candidate.query, model.candidate.result
+            assert query
+            reused |= {t.name: t for t in query.tables if t.kind == "model" and t.name not in names}
+            shown.append(
+                PlannedModel(
+                    place.name,
+                    planned.layer,
+                    "replace" if place.sql_path.exists() else "create",
+                    relative(place.sql_path),
+                    tuple(table.name for table in query.tables),
+                    model.text,
+                    proof.columns,
+                    model.grain,
+                    rows.row_count if rows else None,
+                    yaml.test_count(),
+                )
+            )
+        if not request.dry_run:
+            write_all(files)
+    written = () if request.dry_run else tuple(map(relative, files))
+    return replace(result, models=(*map(_reused, reused.values()), *shown), files=written)

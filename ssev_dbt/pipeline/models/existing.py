@@ -1,0 +1,49 @@
+"""Whether a model that the project already has gives the answer."""
+
+from collections.abc import Sequence
+
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.models.polish import same_answer
+from ssev_dbt.pipeline.trial import run
+from ssev_dbt.sql.ctes import only_reads
+from ssev_dbt.sql.dialects import quote, quote_short
+from ssev_dbt.sql.imports import top_level_columns
+
+MAX_COMPARED = 5
+
+
+def existing_answer(
+    job: Job, winner: Candidate, shown: Sequence[Table]
+) -> tuple[Table, str] | None:
+    """The model, and how we know. `shown` are the tables that seemed to bear on the request."""
+    query, dialect = winner.query, job.catalog.dialect
+    assert query
+    if only_reads(query) and query.tables[0].kind == "model":
+        return query.tables[0], "the query that won only reads its columns"
+    if not (winner.result and winner.result.row_count):
+        return None
+
+    # A table that the query filters or joins may equal the result today, and not tomorrow.
+    read = {table.id for table in query.tables}
+    for table_id in (ids := list(read)):
+        parents = job.catalog.by_id[table_id].parents if table_id in job.catalog.by_id else ()
+        ids += [parent for parent in parents if parent not in read]
+        read.update(parents)
+    near = {table.id for table in shown}
+    rivals: list[tuple[Table, list[Column]]] = []
+    for table in job.catalog.tables:
+        related = table.id in near or not read.isdisjoint(table.parents)
+        if table.kind == "model" and table.id not in read and related:
+            named = [column for name in winner.columns if (column := table.column(name))]
+            if len(named) == len(winner.columns):
+                rivals.insert(0, (table, named))
+            elif len(table.columns) == len(winner.columns) and winner.result.row_count > 1:
+                rivals.append((table, top_level_columns(table)))
+    for table, columns in rivals[:MAX_COMPARED]:
+        listed = ", ".join(quote(column.name, dialect) for column in columns)
+        theirs = run(job, "", f"select {listed} from {quote_short(table.name, dialect)}")
+        if same_answer(job, winner, theirs):
+            return table, "it holds the same rows as the query that won"
+    return None

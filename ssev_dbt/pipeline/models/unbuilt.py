@@ -1,0 +1,42 @@
+"""A job whose tools can read models that are not built, by inlining their code."""
+
+import dataclasses
+
+from msgspec.structs import replace
+
+from ssev_dbt.context.privacy import Privacy
+from ssev_dbt.context.values import Values
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.pipeline.checks import Checker
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.warehouse.session import Session
+
+
+def with_table(job: Job, table: Table) -> Job:
+    catalog = replace(
+        job.catalog,
+        tables=(*(each for each in job.catalog.tables if each.id != table.id), table),
+        left_out=tuple(out for out in job.catalog.left_out if out.table.id != table.id),
+        stamp="",  # nothing about a mere plan belongs in a cache
+    )
+    return _retooled(job, catalog, job.session)
+
+
+def without_data(job: Job) -> Job:
+    return _retooled(job, job.catalog, None)
+
+
+def _retooled(job: Job, catalog: Catalog, session: Session | None) -> Job:
+    guard = Guard(catalog, job.settings.allow_functions)
+    privacy = Privacy(catalog, job.settings, job.cache)
+    values = (
+        Values(guard, session, privacy, Cache(None), "", job.settings, True) if session else None
+    )
+    checker = Checker(guard, session, values, privacy)
+    other = dataclasses.replace(
+        job, guard=guard, privacy=privacy, values=values, checker=checker, session=session
+    )
+    other.warnings, other.completions = job.warnings, job.completions
+    return other
