@@ -22,6 +22,8 @@ from ssev_dbt.project.runner import find_dbt
 
 ANALYSES = 200
 REPEATS = 3
+# What is deleted before each run.
+STARTS = {"fresh checkout": "target", "first check after a dbt command": "target/ssev", "warm": ""}
 SWITCHES = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
 SHAPES = (
     "select count(*) as orders from orders where status = '{status}' and order_total > {n}",
@@ -89,12 +91,12 @@ def main(root: Path) -> None:
     )
     print("| Start | dbt compile, wall / CPU s | check, wall / CPU s | Ratio, wall / CPU |")
     print("|---|---|---|---|")
-    for start in ("fresh checkout", "warm"):
+    for start, cleared in STARTS.items():
         runs: tuple[list[tuple[float, float]], ...] = ([], [])
         for _ in range(REPEATS):
             for command, times in zip(commands, runs, strict=True):
-                if start != "warm":
-                    shutil.rmtree(root / "target", ignore_errors=True)
+                if cleared:
+                    shutil.rmtree(root / cleared, ignore_errors=True)
                 times.append(timed(root, command))
         theirs, ours = ([*map(statistics.median, zip(*times, strict=True))] for times in runs)
         ratio = [one / other for one, other in zip(ours, theirs, strict=True)]

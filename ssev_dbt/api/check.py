@@ -10,6 +10,7 @@ from ssev_dbt.core.errors import SetupError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.wording import counted
 from ssev_dbt.pipeline.file_sql import FileSql
+from ssev_dbt.pipeline.probe_log import ProbeLog
 from ssev_dbt.pipeline.recheck import hand_edit, not_compiled, recheck
 from ssev_dbt.pipeline.verdict import FAILING, STATUSES, Cause, CheckReport, FileCheck, file_check
 from ssev_dbt.pipeline.workspace import Workspace
@@ -29,13 +30,15 @@ def check(
     workspace: Workspace, names: Sequence[str], everything: bool, hook: bool = False
 ) -> CheckReport:
     project = workspace.project
-    workspace.settings()  # so that a bad flag is named even with nothing to check
+    settings = workspace.settings()  # so that a bad flag is named even with nothing to check
     state = state_manifest(project)
     chosen = subjects(project, names, everything, hook)
     if not chosen:
         wider = "" if everything or hook else " Add --all to take in every analysis."
         return _report(workspace, [], [f"Nothing to check: there is no generated file.{wider}"])
 
+    if not workspace.offline:
+        workspace.warehouse(project.connection(), settings).warm()  # while dbt parses
     notes = []
     with Salvage(project) as salvage:
         catalog = _catalog(workspace, salvage)
@@ -91,17 +94,19 @@ def _checked(
     flags = {"sample_hours": 0, "samples": False if unmarked else None}
     workspace.forget_columns()
     with workspace.job(flags, bare=catalog) as job:
-        done = count(1)
+        done, log = count(1), ProbeLog(job)
 
         def one(subject: Subject) -> FileCheck:
             text = texts[subject.path]
-            causes = [text] if isinstance(text, Cause) else list(recheck(job, subject, text))
+            causes = [text] if isinstance(text, Cause) else list(recheck(job, log, subject, text))
             if any(cause.level in FAILING for cause in causes) and file_sql.is_disabled(subject):
                 causes = [_DISABLED]
             job.progress.stage("Checking", next(done), len(chosen))
             return file_check(subject.name, subject.label, [*causes, *hand_edit(subject)])
 
-        return parallel_map(one, chosen, _WORKERS)
+        files = parallel_map(one, chosen, _WORKERS)
+    log.save()
+    return files
 
 
 def _report(workspace: Workspace, files: list[FileCheck], notes: list[str]) -> CheckReport:

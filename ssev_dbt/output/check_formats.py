@@ -44,7 +44,8 @@ def junit(report: CheckReport) -> str:
         SubElement(suite, "system-out").text = _xml("\n".join(report.notes))
     indent(root)
     # As ASCII, so that no locale can damage it.
-    return tostring(root, "us-ascii", xml_declaration=True).decode()
+    document: bytes = tostring(root, "us-ascii", xml_declaration=True)
+    return document.decode()
 
 
 def github(report: CheckReport) -> str:

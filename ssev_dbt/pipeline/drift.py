@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
+from ssev_dbt.core.cache import digest
 from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
 from ssev_dbt.core.evidence import Evidence, FilterValue
 from ssev_dbt.core.findings import Finding
@@ -13,6 +14,7 @@ from ssev_dbt.core.wording import counted
 from ssev_dbt.pipeline.checks import MAX_VALUES
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.missing_values import missing_value
+from ssev_dbt.pipeline.probe_log import Counts, ProbeLog
 from ssev_dbt.pipeline.verdict import Cause, Level
 from ssev_dbt.sql.blocks import blocks_of
 from ssev_dbt.sql.filters import Filter, filters
@@ -22,6 +24,7 @@ from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.suspects.fan_out import fan_outs
 from ssev_dbt.sql.suspects.passes import MAX_SUSPECTS
 from ssev_dbt.sql.suspects.suspect import Inquiry
+from ssev_dbt.sql.traits import has_join, has_text
 from ssev_dbt.sql.value_probes import ValueProbes
 
 _UNNAMED = re.compile(r"column_\d+")  # offline, for an expression that has no alias
@@ -33,10 +36,12 @@ class Drift:
     """With no evidence there is nothing to have drifted from, so findings are only warnings."""
 
     job: Job
+    log: ProbeLog
     name: str
     query: Query
     evidence: Evidence | None
     edited: bool
+    _seen: Counts = field(default_factory=dict)
 
     def columns(self, names: Sequence[str], result: Result | None) -> Iterator[Cause]:
         if self.evidence is None or self._same_columns(names):
@@ -66,7 +71,7 @@ class Drift:
         else:
             try:
                 names = [result.columns[place] for place in places]
-                [surplus] = self._counts(repeats_probe(self.query, names))
+                [surplus] = self.log.counts(repeats_probe(self.query, names))
             except QueryError as error:
                 yield _unchecked("grain", "Its grain", error)
                 return
@@ -82,8 +87,20 @@ class Drift:
                 "warning" if regrained else "failed",
             )
 
-    def values(self, result: Result) -> Iterator[Cause]:
+    def values_and_joins(self, result: Result) -> list[Cause]:
+        query = self.query
+        key = digest(query.text, query.tables, self.evidence, self.edited, bool(result.row_count))
+        if self.log.still_clean(key):
+            return []
+        causes = [*self._values(result), *(self._fan_outs(result) if has_join(self.query) else ())]
+        if not causes:
+            self.log.note_clean(key, self._seen)
+        return causes
+
+    def _values(self, result: Result) -> Iterator[Cause]:
         """Read from the SQL as it is now, so a filter that an edit removed is not looked up."""
+        if not has_text(self.query):
+            return
         recorded = self.evidence.filter_values if self.evidence else ()
         open_ = (f for f in filters(self.query) if not (result.row_count and f.proven_by_rows))
         for number, found in enumerate(open_):
@@ -97,7 +114,7 @@ class Drift:
                 what = f"A filter on {found.table.name}.{found.column.name}"
                 yield _unchecked("missing_value", what, error)
 
-    def fan_outs(self, result: Result) -> Iterator[Cause]:
+    def _fan_outs(self, result: Result) -> Iterator[Cause]:
         # A join mostly begins to fan out when a tested key gains duplicates, so none is trusted.
         blocks = blocks_of(self.query)
         inquiry = Inquiry(self.query, blocks, self.job.catalog, "", result, trust_keys=False)
@@ -130,10 +147,8 @@ class Drift:
         )
 
     def _exists(self, found: Filter) -> bool:
-        if found.probe:
-            return bool(self._counts(found.probe)[0])
         probes = ValueProbes(found.table, self.query.dialect)
-        return bool(self._run(probes.exists(found.column.name, found.value)).row_count)
+        return any(self._counts(found.probe or probes.exists(found.column.name, found.value)))
 
     def _missing(self, found: Filter, existed: bool) -> Iterator[Cause]:
         table, column, values = found.table, found.column.name, self.job.values
@@ -160,11 +175,7 @@ class Drift:
         return bool(stood) and not {key, key.partition("=")[0]}.isdisjoint(stood or ())
 
     def _counts(self, probe: str) -> list[int]:
-        return [int(count or 0) for count in self._run(probe).rows[0]]
-
-    def _run(self, probe: str) -> Result:
-        assert self.job.session
-        return self.job.session.run(self.job.guard.admit(probe))
+        return self._seen.setdefault(probe, self.log.counts(probe))
 
 
 def _unchecked(kind: str, what: str, error: QueryError) -> Cause:

@@ -10,7 +10,7 @@ from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.pipeline.recheck import not_compiled
 from ssev_dbt.pipeline.verdict import Cause
 from ssev_dbt.project.artifacts import FileNode, manifest_files
-from ssev_dbt.project.compiled import compiled_sql, plain_sql, without_dbt_names
+from ssev_dbt.project.compiled import compiled_sql, plain_sql, runnable_sql, without_dbt_names
 from ssev_dbt.project.salvage import Salvage, literal_refs
 from ssev_dbt.project.subjects import Subject
 from ssev_dbt.sql.jinja import write_call
@@ -49,10 +49,13 @@ class FileSql:
 
     def _without_dbt(self, subject: Subject) -> str | Cause | SsevError | None:
         if subject.damage:
-            return Cause.of("evidence", subject.damage)
+            message = subject.damage.message.replace(str(subject.path), subject.label)
+            return Cause("evidence", message, subject.damage.hint)
         if error := self._salvage.set_aside.get(subject.path):
             return error
-        text, refs = plain_sql(subject.code) if subject.code else None, literal_refs(subject.code)
+        if not subject.code:  # empty, or not to be read
+            return runnable_sql(self._salvage.project, [subject.path])[subject.path]
+        text, refs = plain_sql(subject.code), literal_refs(subject.code)
         if text is not None:
             # The guard doesn't read comments, and dbt does.
             if unknown := next((ref for ref in refs if ref not in self._tables), None):
@@ -61,7 +64,7 @@ class FileSql:
                 return Cause("compile", message, hint)
             if not any(self._needs_dbt(self._tables[ref]) for ref in refs):
                 return text
-        if not self._offline or not subject.code:
+        if not self._offline:
             return None
         node = self._manifest[0].get(subject.label)
         current = node and sql_digest(node.raw_code or "") == sql_digest(subject.code)

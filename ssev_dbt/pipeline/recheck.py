@@ -11,28 +11,26 @@ from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.drift import Drift
 from ssev_dbt.pipeline.hints import repair_hint
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.probe_log import ProbeLog
 from ssev_dbt.pipeline.trial import run
 from ssev_dbt.pipeline.verdict import Cause
 from ssev_dbt.project.subjects import Subject
 
-_FROM_THE_WAREHOUSE = re.compile(
-    r"(?:Database|Runtime) Error (?!Syntax error near|\w+ names cannot)"
-)
+_FROM_THE_WAREHOUSE = re.compile(r"Database Error|Runtime Error in ")
 
 
-def recheck(job: Job, subject: Subject, text: str) -> Iterator[Cause]:
+def recheck(job: Job, log: ProbeLog, subject: Subject, text: str) -> Iterator[Cause]:
     candidate = run(job, subject.name, text)
     if not (candidate.works and candidate.query):
         yield _failure(job, subject, candidate)
         return
     saved, result = subject.saved, candidate.result
-    edited = bool(saved and saved.stale)
-    drift = Drift(job, subject.name, candidate.query, saved and saved.evidence, edited)
+    evidence, edited = (saved.evidence, saved.stale) if saved else (None, False)
+    drift = Drift(job, log, subject.name, candidate.query, evidence, edited)
     yield from drift.columns(candidate.columns, result)
     if result:
         yield from drift.grain(result)
-        yield from drift.values(result)
-        yield from drift.fan_outs(result)
+        yield from drift.values_and_joins(result)
 
 
 def hand_edit(subject: Subject) -> Iterator[Cause]:

@@ -45,7 +45,7 @@ def subjects(project: Project, names: Sequence[str], everything: bool, hook: boo
     index = _index(default if hook else known)
     chosen: set[Path] = set()
     for name in names:
-        keys = [name.lower().removesuffix(".sql"), *_places(project, name)]
+        keys: list[str | Path] = [name.lower().removesuffix(".sql"), *_places(project, name)]
         found = next((index[key] for key in keys if key in index), None)
         if found is None and not hook:
             raise _unknown(name, known)
@@ -60,7 +60,12 @@ def _known(project: Project) -> list[Subject]:
     saved = {answer.sql_path: answer for answer in saved_answers(project, damaged)}
     names = (name for name in layout.files("analysis-paths") if name.lower().endswith(".sql"))
     paths = {*saved, *damaged, *(project.root / name for name in names)}
-    found = (Subject(p, layout.relative(p), saved.get(p), damaged.get(p)) for p in paths)
+    found = [Subject(p, layout.relative(p), saved.get(p), damaged.get(p)) for p in paths]
+    if (ignore_file := project.root / ".dbtignore").is_file():
+        from pathspec import GitIgnoreSpec
+
+        ignored = GitIgnoreSpec.from_lines(read_text(ignore_file).splitlines())
+        found = [subject for subject in found if not ignored.match_file(subject.label)]
     return sorted(found, key=lambda subject: subject.label)
 
 

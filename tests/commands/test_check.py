@@ -212,3 +212,10 @@ def test_offline_knows_only_what_the_catalog_does(ssev):
     with breakage.deleted_model(ssev, "models/marts/products.sql"):
         report = ssev.json("check", "--offline", code=1)
     assert "products" in cause_of(report, "analyses/listing.sql", "compile")
+
+
+def test_what_dbt_ignores_is_not_checked(ssev):
+    ssev.write("analyses/drafts/half.sql", "")
+    assert statuses(ssev.json("check", "--all", "--offline", code=1)) == {"half": "failed"}
+    ssev.write(".dbtignore", "drafts/\n")
+    assert statuses(ssev.json("check", "--all", "--offline")) == {}

@@ -43,14 +43,17 @@ def test_jinja_is_compiled_and_one_broken_file_hides_no_other(ssev):
     totals = "select {{ 'order_total' }} from {{ ref('int_order_totals') }}"
     ssev.write("analyses/my own, [all]/totals.sql", totals)
     ssev.write("analyses/wrong.sql", "select {{ 'nope' }} from {{ ref('orders') }}")
-    cast = "'select cast(email as int) from ' ~ ref('customers')"
+    cast = "'select cast(upper(email[:8]) as int) from ' ~ ref('customers')"
     ssev.write("analyses/a_leak.sql", f"{{% do run_query({cast}) %}} select 1")
+    ssev.write("analyses/b_typo.sql", "select {{ no_such_macro() }}")
     manifest = ssev.read("target/manifest.json")
 
     report = ssev.json("check", "--all", code=1)
     assert "nope" in cause_of(report, "analyses/wrong.sql", "run")
-    assert "example" not in cause_of(report, "analyses/a_leak.sql", "compile")
-    assert (names(report, "failed"), names(report, "stale")) == ({"wrong", "a_leak"}, {"open"})
+    assert "KIRA" not in cause_of(report, "analyses/a_leak.sql", "compile")
+    assert "'no_such_macro' is undefined" in cause_of(report, "analyses/b_typo.sql", "compile")
+    assert names(report, "failed") == {"wrong", "a_leak", "b_typo"}
+    assert names(report, "stale") == {"open"}
     assert ssev.read("target/manifest.json") == manifest
 
     assert ssev.json("approve", "open")["renewed"]
