@@ -14,7 +14,7 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote
 from ssev_dbt.core.files import write_all
 from ssev_dbt.output.dbt_files import model_files
-from ssev_dbt.output.destination import MAX_NAME, destination_at, model_destination
+from ssev_dbt.output.destination import MAX_NAME, destination_at, model_destination, model_names
 from ssev_dbt.output.model_yaml import ModelYaml
 from ssev_dbt.output.scaffold import PlannedModel, Scaffold
 from ssev_dbt.pipeline.gather import clean_question
@@ -29,6 +29,7 @@ from ssev_dbt.project.habits import MART_PREFIXES, is_raw, layer_of
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.promises import aggregates
 
+_A_MART = re.compile(r"\b(marts?|dim|dimension|fct|fact)(\b|_)", re.IGNORECASE)
 _GIVEN_NAME = re.compile(
     r"\b(?:model|mart|table|dimension)\s+(?:called|named)\s+[`'\"]?([A-Za-z_]\w*)"
     rf"|^(?:(?:create|build|make|add|write)\s+)?(?:an?\s+)?`?((?:{'|'.join(MART_PREFIXES)})_\w+)"
@@ -92,7 +93,8 @@ def _layered(workspace: Workspace, job: Job, request: Request, description: str)
     winner = outcome.winner
     if answer.status != "answered" or not (winner and winner.query):
         return result
-    if not request.force and (found := existing_answer(job, winner, outcome.briefing.tables)):
+    shown, marts_only = outcome.briefing.tables, bool(name or _A_MART.search(description))
+    if not request.force and (found := existing_answer(job, winner, shown, marts_only)):
         exists = _exists(description, [found[0]], found[1])
         return replace(result, status="exists", reason=exists.reason, models=exists.models)
 
@@ -106,7 +108,7 @@ def _layered(workspace: Workspace, job: Job, request: Request, description: str)
             project, job.catalog, description, name, request.force, winner.query, layered=True
         )
         query = plan.through_staging(winner)
-        taken = project.names().keys() - {name.lower() for name in steps} | {mart.name.lower()}
+        taken = model_names(project, job.catalog).keys() - steps | {mart.name.lower()}
         query = plan.through_steps(query, mart.name, lambda stem: _step_path(plan, stem, taken))
         plan.add(mart.sql_path.with_suffix(""), "mart", description, query)
         for unused in sorted(steps - {planned.path.name for planned in plan.models}):
@@ -161,11 +163,12 @@ def _written(
     files: dict[Path, str] = {}
     shown = []
     with job.cache.lock("write"):  # a name may have been taken meanwhile
+        taken = model_names(project, job.catalog)
         for planned, proof in zip(plan.models, evidence, strict=True):
             model, yaml = planned.model, ModelYaml(project, planned.model)
             # --force is for what this description wrote, and no staging model is only that.
             force = request.force and planned.layer != "staging"
-            place = destination_at(project, planned.path, "model", force)
+            place = destination_at(project, taken, planned.path, "model", force)
             if request.confined:
                 place.require_inside(project.root)
             files |= model_files(place, model.text, yaml.properties(), proof, job.warn)

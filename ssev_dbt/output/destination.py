@@ -51,10 +51,10 @@ def analysis_destination(
 ) -> Destination:
     if not project.analysis_paths:
         raise UsageError("The project has no analysis-paths.", "Add one to dbt_project.yml.")
-    folder = project.analysis_paths[0]
+    folder, names = project.analysis_paths[0], project.names()
     if name is None:
-        name = _free_name(project, folder, "analysis", question, slug(question))
-    return destination_at(project, folder / _valid(name), "analysis", force)
+        name = _free_name(project, names, folder, "analysis", question, slug(question))
+    return destination_at(project, names, folder / _valid(name), "analysis", force)
 
 
 def model_destination(
@@ -67,7 +67,7 @@ def model_destination(
     layered: bool = False,
 ) -> Destination:
     """By the project's habits. Until there is a `query`, the folder and prefix are a guess."""
-    habits = Habits(project, catalog, layered)
+    habits, names = Habits(project, catalog, layered), model_names(project, catalog)
     folder = habits.mart_folder(query.tables if query else ())
     if name is None:
         is_dimension = bool(re.search(r"\bdim(ension)?\b", question, re.IGNORECASE)) or bool(
@@ -76,21 +76,35 @@ def model_destination(
             and {table.name[:4].lower() for table in query.tables} == {"dim_"}
         )
         stem = habits.mart_prefix(is_dimension) + slug(_ABOUT_A_MODEL.sub(" ", question))
-        name = _free_name(project, folder, "model", question, stem)
+        name = _free_name(project, names, folder, "model", question, stem)
     elif (layer := layer_of(Table("", name))) != "mart":
         raws = [table for table in query.tables if is_raw(table)] if query else []
         if layer == "intermediate" or raws:
             folder = (
                 habits.staging(raws[0]) if layer == "staging" else habits.intermediate("")
             ).parent
-    return destination_at(project, folder / _valid(name), "model", force)
+    return destination_at(project, names, folder / _valid(name), "model", force)
 
 
-def destination_at(project: Project, path: Path, kind: AnswerKind, force: bool) -> Destination:
+def model_names(project: Project, catalog: Catalog) -> dict[str, str]:
+    """The names that no new model may take, in lower case, with the file that holds each.
+
+    A model that is named like a source in its own schema would be built over that source.
+    """
+    stored = [(table, table.relation) for table in catalog.by_id.values() if table.relation]
+    schemas = {place.schema.lower() for table, place in stored if table.kind == "model"}
+    near = ((t, place) for t, place in stored if not schemas or place.schema.lower() in schemas)
+    tables = {place.identifier.lower(): f"a table of {table.path}" for table, place in near}
+    return tables | project.names()
+
+
+def destination_at(
+    project: Project, names: dict[str, str], path: Path, kind: AnswerKind, force: bool
+) -> Destination:
     """`path` has no ending. An earlier answer of this name is replaced where it stands."""
     name, relative = _valid(path.name), project.layout.relative
     new = Destination(name, kind, path.with_suffix(".sql"), path.with_suffix(".yml"))
-    if not (taken := _holder(project, project.names(), path)):
+    if not (taken := _holder(project, names, path)):
         return new
 
     ours = next((a for a in saved_answers(project) if a.name.lower() == name.lower()), None)
@@ -98,7 +112,7 @@ def destination_at(project: Project, path: Path, kind: AnswerKind, force: bool) 
     # A hand-written model has docs, tests and children that would no longer fit.
     same_file = kind == "analysis" and taken in map(relative, (new.sql_path, new.yaml_path))
     if not (ours.kind == kind if ours else same_file):
-        hint = "Choose another with --name, or rename that file."
+        hint = "Choose another with --name, or rename what holds it."
         raise UsageError(f"The name {name} is taken by {taken}.", hint)
     if not force:
         hint = "Replace it with --force, choose another --name, or only look with --dry-run."
@@ -106,15 +120,22 @@ def destination_at(project: Project, path: Path, kind: AnswerKind, force: bool) 
     return Destination.of(ours) if ours else new
 
 
-def _free_name(project: Project, folder: Path, kind: AnswerKind, question: str, stem: str) -> str:
+def _free_name(
+    project: Project,
+    names: dict[str, str],
+    folder: Path,
+    kind: AnswerKind,
+    question: str,
+    stem: str,
+) -> str:
     """That of an earlier answer to this question, or else the first that is not in use."""
     saved = [a for a in saved_answers(project) if (a.kind, a.evidence.question) == (kind, question)]
     # A model's prefix may have been another, as it depends on the query.
-    bare = re.escape(re.sub(rf"^({'|'.join(MART_PREFIXES)})_", "", stem))
+    prefix = rf"^(({'|'.join(MART_PREFIXES)})_)?"
+    bare = re.escape(re.sub(prefix, "", stem))
     for answer in saved:
-        if re.fullmatch(rf"([a-z]+_)?{bare}(_\d+)?", answer.name):
+        if re.fullmatch(rf"{prefix}{bare}(_\d+)?", answer.name):
             return answer.name
-    names = project.names()
     spellings = (stem if n == 1 else f"{stem}_{n}" for n in itertools.count(1))
     return next(name for name in spellings if not _holder(project, names, folder / name))
 

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssev_dbt.project.runner import find_program
+from ssev_dbt.sql import jinja
 
 SECONDS = 60
+_HIDDEN = re.compile(r"ssev\d+x+", re.IGNORECASE)
 _SIGNS = {
     "sqlfmt": {"pyproject.toml": rb"\[tool\.sqlfmt", ".pre-commit-config.yaml": rb"id: *sqlfmt"},
     "sqlfluff": {
@@ -29,27 +31,43 @@ class Formatter:
     path: Path  # of the file to be
 
     def styles(self, sql: str) -> Iterator[str]:
-        """The text in the project's style, the most thorough restyling first."""
-        program = find_program(self.name)
-        # A comment can configure sqlfluff, even to load Python, and this text is a model's reply.
-        if program is None or re.search(r"--\s*sqlfluff", sql, re.IGNORECASE):
+        """A file's text in the project's style, unescaped. The most thorough restyling is first."""
+        if self.name == "sqlfmt":  # it renders nothing
+            yield from map(jinja.unescape, self._run(sql, "--quiet"))
             return
-        # The dbt templater would connect, and run the project's macros.
-        safely = ["--templater", "jinja", "--library-path", "none", "--stdin-filename"]
-        runs = [[verb, *safely, str(self.path), "-"] for verb in ("fix", "format")]
-        for arguments in runs if self.name == "sqlfluff" else [["--quiet", "-"]]:
-            with suppress(OSError, UnicodeError, subprocess.TimeoutExpired):
-                done = subprocess.run(
-                    [program, *arguments],
-                    cwd=self.home,
-                    env=os.environ | {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"},
-                    input=f"{sql}\n",
-                    capture_output=True,
-                    encoding="utf-8",
-                    timeout=SECONDS,
-                )
-                if done.returncode in (0, 1) and done.stdout.strip():  # 1: some faults have no fix
-                    yield done.stdout.strip()
+        # A comment can configure sqlfluff, even to load Python, and this text is a model's reply.
+        if re.search(r"--\s*sqlfluff", sql, re.IGNORECASE):
+            return
+        # Its dbt templater would connect and run macros, and its Jinja one imports the project's
+        # Python. So it gets no Jinja: each ref() is a plain name of the same length.
+        calls: dict[str, str] = {}
+
+        def hidden(call: re.Match[str]) -> str:
+            name = f"ssev{len(calls)}x".ljust(len(call[0]), "x")
+            calls[name] = call[0]
+            return name
+
+        plain = jinja.CALL.sub(hidden, jinja.unescape(sql))
+        fix = ("fix", "--templater", "raw", "--stdin-filename", str(self.path))
+        for rules in ((), ("--rules", "layout,capitalisation")):
+            for output in self._run(plain, *fix, *rules):
+                yield _HIDDEN.sub(lambda name: calls.get(name[0].lower(), name[0]), output)
+
+    def _run(self, sql: str, *arguments: str) -> list[str]:
+        """Its output, or nothing if it is not installed or fails."""
+        with suppress(OSError, UnicodeError, subprocess.TimeoutExpired):
+            done = subprocess.run(
+                [find_program(self.name) or self.name, *arguments, "-"],
+                cwd=self.home,
+                env=os.environ | {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"},
+                input=f"{sql}\n",
+                capture_output=True,
+                encoding="utf-8",
+                timeout=SECONDS,
+            )
+            if done.returncode in (0, 1) and done.stdout.strip():  # 1: some faults have no fix
+                return [done.stdout.strip()]
+        return []
 
 
 def find_formatter(root: Path, path: Path) -> Formatter | None:

@@ -7,6 +7,7 @@ from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.polish import same_answer
 from ssev_dbt.pipeline.trial import run
+from ssev_dbt.project.habits import layer_of
 from ssev_dbt.sql.ctes import only_reads
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.imports import top_level_columns
@@ -15,12 +16,16 @@ MAX_COMPARED = 5
 
 
 def existing_answer(
-    job: Job, winner: Candidate, shown: Sequence[Table]
+    job: Job, winner: Candidate, shown: Sequence[Table], marts_only: bool
 ) -> tuple[Table, str] | None:
     """The model, and how we know. `shown` are the tables that seemed to bear on the request."""
     query, dialect = winner.query, job.catalog.dialect
     assert query
-    if only_reads(query) and query.tables[0].kind == "model":
+
+    def counts(table: Table) -> bool:
+        return table.kind == "model" and (not marts_only or layer_of(table) == "mart")
+
+    if only_reads(query) and counts(query.tables[0]):
         return query.tables[0], "the query that won only reads its columns"
     if not (winner.result and winner.result.row_count):
         return None
@@ -35,7 +40,7 @@ def existing_answer(
     rivals: list[tuple[Table, list[Column]]] = []
     for table in job.catalog.tables:
         related = table.id in near or not read.isdisjoint(table.parents)
-        if table.kind == "model" and table.id not in read and related:
+        if counts(table) and table.id not in read and related:
             named = [column for name in winner.columns if (column := table.column(name))]
             if len(named) == len(winner.columns):
                 rivals.insert(0, (table, named))

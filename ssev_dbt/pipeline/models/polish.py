@@ -70,7 +70,7 @@ def _rewrites(job: Job, winner: Candidate, keep_names: bool) -> Iterator[str]:
 def _styled(job: Job, plain: Candidate, text: str, formatter: Formatter) -> tuple[Candidate, str]:
     job.progress.stage(f"Formatting with {formatter.name}")
     for output in formatter.styles(text):
-        styled = run(job, plain.generator, jinja.unescape(output))
+        styled = run(job, plain.generator, output)
         if styled.query and _means_the_same(plain, styled) and same_answer(job, plain, styled):
             return styled, file_text(styled.query)
     job.warn(
