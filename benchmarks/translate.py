@@ -14,6 +14,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import sqlglot
 from msgspec.structs import replace
 
@@ -75,17 +76,30 @@ def _verdict(port, gold, catalog, postgres, duck, expected) -> tuple[str, str, b
     sql, doubted = "", False
     try:
         sql, doubted = port(gold, catalog)
-        if _bag(duck.execute(sql).fetchall()) == _bag(expected):
+        if _bag(_rows(duck, sql)) == _bag(expected):
             return "same", sql, doubted
         # Where LIMIT cuts through equal sort keys, each engine may keep other rows.
         if (whole := re.sub(r"(?i)\blimit \d+\s*;?\s*$", "", gold)) != gold:
             postgres.execute(whole)
-            ported = duck.execute(port(whole, catalog)[0]).fetchall()
+            ported = _rows(duck, port(whole, catalog)[0])
             if _bag(postgres.fetchall()) == _bag(ported):
                 return "tie", sql, doubted
     except (duckdb.Error, Refused, sqlglot.errors.SqlglotError) as error:
         return "fails", f"{sql}\n{error}", doubted
     return "differs", sql, doubted
+
+
+def _rows(duck, sql: str) -> list[list]:
+    """DuckDB's client widens a 4-byte 4.7 to 4.699999809, where Postgres's gives 4.7."""
+    relation = duck.sql(sql)
+    narrow = [str(kind) == "FLOAT" for kind in relation.types]
+    return [
+        [
+            float(str(np.float32(v))) if v and is_narrow else v
+            for v, is_narrow in zip(row, narrow, strict=True)
+        ]
+        for row in relation.fetchall()
+    ]
 
 
 def _bag(rows) -> Counter:

@@ -16,7 +16,8 @@ from ssev_dbt.pipeline.trial import checked, run, trial
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.preview import catalog_with, rendering
 from ssev_dbt.project.sql_file import SqlFile
-from ssev_dbt.sql.carry import Edit, apply, edits_to
+from ssev_dbt.sql.carry import edits_to, misnamed
+from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.pieces import as_template, code_pieces
 from ssev_dbt.sql.template import Rendering, live_jinja, tags
 
@@ -70,7 +71,15 @@ class Mender:
                     else:
                         done.status = "unrun"
                     break
-                done.working = done.working or checked(job, first, "")
+                done.working = checked(job, first, "")
+                if first.query and (names := misnamed(first.query, job.catalog)):
+                    fault = f"The warehouse has no table by the name {names[0]}."
+                    if not ported_from:
+                        done.error = fault
+                        break
+                    done.warnings.append(
+                        f"{fault} It ran with the project's relation in its place."
+                    )
             edits = self._edits(done, job, old, is_jinja) if done.error else None
             done.usage = job.usage()
         if not done.error:

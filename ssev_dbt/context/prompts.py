@@ -36,6 +36,7 @@ def prompt(
         start = len(tables) // 2 + rotation // 2 - 1
         tables = tables[start:] + tables[:start]
     dialect = briefing.catalog.dialect
+    system = "own_sql" if briefing.is_own_sql else system
     fields = task | {
         "dialect": _DIALECT_NAMES.get(dialect, dialect.title()),
         "tables": [_table_text(table, briefing) for table in tables],

@@ -19,13 +19,13 @@ _BETWEEN = re.compile(r"not|in|i?like|is|distinct|from|between|when|lower|upper|
 
 class VeiledModels(Models):
     def __init__(self, models: Models, values: Iterable[str]) -> None:
-        self._models = models
+        self._inner = models
         longest_first = sorted(set(values), key=lambda value: (-len(value), value))
         self._veils = {value: f"hidden_{n}_value" for n, value in enumerate(longest_first, 1)}
 
     def complete(self, spec: ModelSpec, messages: Messages, temperature: float = 0.0) -> Completion:
         veiled = [message | {"content": self._veiled(message["content"])} for message in messages]
-        completion = self._models.complete(spec, veiled, temperature)
+        completion = self._inner.complete(spec, veiled, temperature)
         text = completion.text
         for value, veil in self._veils.items():
             text = text.replace(veil, value)

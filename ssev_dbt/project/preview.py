@@ -5,7 +5,7 @@ import shutil
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError, SsevError
-from ssev_dbt.project.compiled import plain_sql, runnable_sql
+from ssev_dbt.project.compiled import compiled_sql, plain_sql
 from ssev_dbt.project.manifest import read_catalog
 from ssev_dbt.project.salvage import Salvage
 from ssev_dbt.project.sql_file import SqlFile
@@ -46,7 +46,7 @@ def rendering(file: SqlFile, text: str, is_jinja: bool) -> Rendering:
     if (plain := plain_sql(marked(text, for_dbt=False))) is not None:
         return Rendering.read(plain)
     with Preview(file, marked(text, for_dbt=True)) as preview:
-        compiled = runnable_sql(preview.project, [file.path], preview)[file.path]
+        compiled = compiled_sql(preview.project, [file.path], preview)[file.path]
     if isinstance(compiled, SsevError):
         raise compiled
     return Rendering.read(compiled)
@@ -61,7 +61,6 @@ def catalog_with(file: SqlFile, text: str) -> Catalog | None:
         try:
             preview.run("parse", "--write-json")
         except SetupError as still:
-            preview.parse_past(still)
-        if file.path in preview.broken:
-            return None
+            catalog = preview.catalog_past(still)
+            return None if file.path in preview.broken else catalog
         return read_catalog(preview.target_path / "manifest.json")

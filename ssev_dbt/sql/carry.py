@@ -1,28 +1,21 @@
 """The fewest changes that turn one query's text into another query, keeping its layout."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql import jinja
+from ssev_dbt.sql.edits import Edit, changes
 from ssev_dbt.sql.mentions import Mention, find_mentions
 from ssev_dbt.sql.names import Names, is_at
 from ssev_dbt.sql.parsing import parse
 from ssev_dbt.sql.pieces import Piece, code_pieces
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.template import Rendering
-
-
-@dataclass(frozen=True, order=True)
-class Edit:
-    start: int
-    end: int
-    text: str
 
 
 @dataclass(frozen=True)
@@ -34,17 +27,23 @@ class _Word:
     table: Table | None = None
 
 
-def apply(text: str, edits: Iterable[Edit]) -> str:
-    parts, done = [], 0
-    for edit in sorted(set(edits)):
-        parts += [text[done : edit.start], edit.text]
-        done = max(done, edit.end)
-    return "".join([*parts, text[done:]])
-
-
 def named_tables(sql: str, catalog: Catalog) -> list[Table]:
     """Those that even a broken query is seen to read."""
     return list({w.table.id: w.table for w in _old_words(sql, catalog) if w.table}.values())
+
+
+def misnamed(query: Query, catalog: Catalog) -> list[str]:
+    """Names of tables that the guard understands, and the warehouse would not."""
+    parsed = parse(query.text, query.dialect)
+    names = []
+    for mention in find_mentions(parsed, Names(catalog)):
+        is_call = mention.span[0] in parsed.calls
+        written = (
+            [mention.known_as.strip('"`')] if is_call else [p.name for p in mention.node.parts]
+        )
+        if any(written) and not is_at(mention.table, written):
+            names.append(".".join(written))
+    return names
 
 
 def edits_to(old: Rendering, query: Query, catalog: Catalog, with_refs: bool) -> list[Edit]:
@@ -56,11 +55,8 @@ def edits_to(old: Rendering, query: Query, catalog: Catalog, with_refs: bool) ->
             replace(w, text=w.key) if w.text.isupper() and w.text not in seen and not w.table else w
             for w in after
         ]
-    matcher = SequenceMatcher(None, *([w.key for w in ws] for ws in (before, after)), False)
     edits: list[Edit] = []
-    for change, i, j, m, n in matcher.get_opcodes():
-        if change == "equal":
-            continue
+    for change, i, j, m, n in changes([w.key for w in before], [w.key for w in after]):
         lead, trail = _gap(query.text, after, m), _gap(query.text, after, n)
         text = "".join(
             (_gap(query.text, after, at) if at > m else "") + after[at].text for at in range(m, n)
@@ -139,27 +135,28 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
     names, found = Names(catalog), code_pieces(sql, catalog.dialect)
     while found and found[-1].text == ";":
         found.pop()
+    texts = [piece.text.strip('"`').lower() for piece in found]
+    ctes = {name for at, name in enumerate(texts) if texts[at + 1 : at + 3] == ["as", "("]}
     words: list[_Word] = []
     at = 0
     while at < len(found):
-        word, last, table = _word(found[at]), at, None
+        word, last, table, is_known = _word(found[at]), at, None, True
+        while texts[last + 1 : last + 2] == ["."] and last + 2 < len(found):
+            last += 2
+        leads = ("from", "join", ",") if last > at else ("from", "join")
         with suppress(Refused):
             if call := jinja.CALL.fullmatch(word.text):
-                table = names.by_ref(jinja.read_call(call))
-            elif words and words[-1].key in ("from", "join") and _is_name(found[at]):
-                while last + 2 < len(found) and found[last + 1].text == ".":
-                    last += 2
-                path = ".".join(part.text.strip('"`') for part in found[at : last + 1 : 2])
-                table = names.by_name(path.split("."))
+                table, last = names.by_ref(jinja.read_call(call)), at
+            elif at and texts[at - 1] in leads and (last > at or texts[at] not in ctes):
+                path = ".".join(texts[at : last + 1 : 2]).split(".")
+                table = names.by_name(path)
+                is_known = is_at(table, path)
         if table:
-            word = _Word(word.start, found[last].end, word.text, table.name.lower(), table)
+            key = table.name.lower() if is_known else ""
+            word = _Word(word.start, found[last].end, word.text, key, table)
         words.append(word)
         at = last + 1 if table else at + 1
     return words
-
-
-def _is_name(piece: Piece) -> bool:
-    return piece.kind in ("word", "quoted")
 
 
 def _new_words(query: Query, catalog: Catalog, with_refs: bool) -> list[_Word]:
@@ -186,5 +183,5 @@ def _table_words(mention: Mention, query: Query, with_refs: bool) -> Iterator[_W
         text = table.relation.sql
     yield _Word(start, end, text, table.name.lower(), table)
     # dbt gives a table no alias, so columns know it only by its name in the warehouse.
-    if mention.known_as and not (table.relation and is_at(table, [mention.known_as.strip('"`')])):
+    if mention.known_as and not is_at(table, [mention.known_as.strip('"`')]):
         yield _Word(end + 1, end, f" as {mention.known_as}", f"as {mention.known_as}")

@@ -38,13 +38,16 @@ def test_only_the_fault_changes_and_only_with_write(ssev):
         (
             "select\n  status, -- why\n  count(*) n\nfrom orders -- all\norder by 1\n",
             "select status, count(*) as n\nfrom orders\ngroup by status\norder by 1",
-            "select\n  status, -- why\n  count(*) n\nfrom orders -- all\ngroup by status\norder by 1\n",
+            "select\n  status, -- why\n  count(*) n\nfrom orders -- all\n"
+            "group by status\norder by 1\n",
         ),
         (
             "select\n  order_id,\n  nope,\n  status\nfrom orders",
             "select order_id, status from orders",
             "select\n  order_id,\n  status\nfrom orders",
         ),
+        ("select 1 from {{ ref('order') }} o", None, "select 1 from {{ ref('orders') }} o"),
+        ("select 1 from int_order_totals", None, "select 1 from {{ ref('int_order_totals') }}"),
         (
             "selct order_id from orders where status = 'completed",
             "select order_id from orders where status = 'completed'",
@@ -114,7 +117,7 @@ def test_a_confined_caller_stays_in_the_project(ssev, tmp_path):
 
 def test_a_model_that_breaks_the_parse_is_not_repaired_into_a_cycle(ssev):
     name = "models/staging/stg_orders.sql"
-    good = ssev.read(name).replace("    id as", "    {{ 'id' }} as")
+    good = ssev.read(name)
     path = ssev.write(name, good.replace("'raw', 'orders'", "'raw', 'ordrs'"))
     select = "select id as order_id, customer_id, status, channel, ordered_at from "
     cycle = "select order_id, customer_id, status, channel, ordered_at from orders"
@@ -129,3 +132,15 @@ def test_an_edit_inside_a_macro_is_not_written(ssev):
     ssev.llm.reply(fenced("select status as v from orders"))
     fix = ssev.json("fix", ssev.write("analyses/a.sql", text), "--write", code=1)
     assert "SQL that Jinja wrote" in fix["reason"] and ssev.read("analyses/a.sql") == text
+
+
+def test_a_fault_in_a_loop_of_the_incremental_form(ssev):
+    text = """{{ config(materialized='incremental') }}
+select order_id, status from {{ ref('stg_orders') }}
+{% if is_incremental() -%}
+where order_id > (select max(order_id) from {{ this }})
+{% for n in [1, 2] %}  and OrderId <> {{ n }}
+{% endfor %}{% endif %}
+"""
+    fix = ssev.json("fix", ssev.write("models/marts/orders.sql", text))
+    assert fix["text"] == text.replace("OrderId", "order_id") and not ssev.prompts

@@ -16,13 +16,16 @@ TYPES = {"i": "int", "j": "int", "big": "bigint", "n": "decimal(10,4)", "f": "fl
 TYPES |= {"d": "date", "e": "date", "t": "timestamp", "nothing": "int"}
 SETUP = f"""create temp table t ({", ".join(f"{name} {kind}" for name, kind in TYPES.items())});
 insert into t values (7, 2, 7, 1.2346, 2.5, 'a_b12', '2024-05-05', '2024-01-31',
-'2024-05-05 15:04:05.25', null)"""
+'2024-05-05 15:04:05.25', null);
+create temp table keyed (id int primary key, s text, nothing int);
+insert into keyed values (1, 'a', 2)"""
 COLUMNS = tuple(Column(name, kind) for name, kind in TYPES.items())
 CATALOG = Catalog("duckdb", (Table("t", "t", refs=(("ref", "t"),), columns=COLUMNS),))
 
 FROM_POSTGRES = """
 i / j; -i / j; i / 2.0; i * 3 / j * 2; sum(i) / count(*); sum(big) / count(*); avg(i) / 2; n / j
-(select k / 2 from (select i + 2 as k from t) as u); (with c as (select * from t) select i / j from c)
+(select k / 2 from (select i + 2 as k from t) as u)
+(with c as (select * from t) select i / j from c)
 extract(day from d) / 2; (d - e) / 7; floor(i) / 2; round(i) / 2; length(s) / 2; ceil(n) / 4
 coalesce(nothing, i) / nullif(j, 0); case when i > 0 then i else 0 end / 2; count(*) over () / 2
 sum(case when i > 0 then 3 else 0 end) / 2; max(i) / min(j); i::float / j; abs(i) / 2
@@ -32,6 +35,7 @@ to_char(d, 'Month'); to_char(d, 'FMMonth YYYY'); to_char(d, 'Mon DD, YYYY'); to_
 to_char(d, 'dy'); to_char(d, 'YYYY-"Q"Q'); to_char(d, 'D'); to_char(d, 'IYYY-IW'); to_char(d, 'W')
 to_char(t, 'HH12:MI AM'); to_char(t, 'HH24:MI:SS'); to_char(d, 'FMDD/FMMM %'); to_char(d, 'yyyy-mm')
 to_date('05 May 2024', 'DD Mon YYYY'); s like 'a\\_b%'; 'axb' like 'a\\_b'; s not like 'a\\_b%'
+to_char(t::time, 'HH24:MI'); (select s || count(*) from keyed group by id order by nothing)
 s::varchar(2); substring(s from '[0-9]+'); substring(s from '_(.)'); d + 1; d - e
 (select k from (values (1), (null)) as v(k) order by k desc limit 1)
 """
@@ -116,6 +120,13 @@ def test_other_engines_documented_values(source, expression, value, on_duckdb):
 )
 def test_spelling_for_engines_that_are_not_here(target, expression, expected):
     assert ported(f"select {expression} from t", target=target)[0] == f"SELECT {expected} FROM t"
+
+
+def test_snowflake_holds_integers_as_numbers_with_no_scale():
+    columns = (Column("I", "NUMBER(38,0)"), Column("N", "NUMBER(10,2)"))
+    catalog = Catalog("snowflake", (Table("t", "t", columns=columns),))
+    sql, _ = ported("select i / 2, n / 2 from t", target="snowflake", catalog=catalog)
+    assert sql == "SELECT CAST(TRUNC(i / 2) AS BIGINT), n / 2 FROM t"
 
 
 def test_what_may_differ_is_named():

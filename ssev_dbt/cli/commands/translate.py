@@ -25,8 +25,8 @@ def command(file: str, source: str, to: str | None, write: bool, **given: Any) -
 
     The SQL goes to stdout. Whether it ran, and where its meaning may differ, go to stderr.
     """
-    if given["schema"] and not given["dialect"]:
-        given["dialect"] = to or source
+    if given["schema"]:
+        given["dialect"] = given["dialect"] or to
     with front(**given) as cli:
         port = cli.ssev.translate(file, source, to, write=write)
         cli.show(port, _show)

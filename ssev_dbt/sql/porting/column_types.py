@@ -13,7 +13,7 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.names import Names, visible_cte
 from ssev_dbt.sql.parsing import Parsed
-from ssev_dbt.sql.porting.passage import is_float, is_untyped, is_whole
+from ssev_dbt.sql.porting.passage import ONE_INTEGER_TYPE, is_float, is_untyped, is_whole
 from ssev_dbt.sql.resolve import caseless, data_type
 
 _NUMBER = "ssev_number"
@@ -63,12 +63,20 @@ def _schema(tree: exp.Expr, parsed: Parsed, catalog: Catalog) -> dict[str, objec
             is_call = node.this.meta.get("start") in parsed.calls
             alias = node.alias or (table.name if is_call else node.name)
             key = f"ssev_table_{len(schema)}"
-            schema[key] = {c.name: data_type(c.type, catalog.dialect) for c in table.columns}
+            schema[key] = {c.name: _likely_type(c.type, catalog.dialect) for c in table.columns}
             if not node.alias:
                 node.set("alias", exp.TableAlias(this=exp.to_identifier(alias)))
             for part, value in (("this", exp.to_identifier(key)), ("db", None), ("catalog", None)):
                 node.set(part, value)
     return schema
+
+
+def _likely_type(text: str, dialect: str) -> exp.DataType:
+    """Some engines keep every integer in one type, which hides the size that it had before."""
+    kind = data_type(text, dialect)
+    scale = [part.name for part in kind.expressions][1:] if kind.is_type("decimal") else None
+    is_integer = kind.is_type("bigint") or (dialect == "snowflake" and scale in ([], ["0"]))
+    return data_type("int", "") if dialect in ONE_INTEGER_TYPE and is_integer else kind
 
 
 def _table(node: exp.Table, parsed: Parsed, names: Names) -> Table | None:

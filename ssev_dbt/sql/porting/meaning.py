@@ -6,7 +6,7 @@ from typing import Any
 from sqlglot import exp
 
 from ssev_dbt.sql.dialects import stored_name
-from ssev_dbt.sql.porting import dates, numbers, strings, time_formats
+from ssev_dbt.sql.porting import dates, groups, numbers, strings, time_formats
 from ssev_dbt.sql.porting.passage import Passage
 
 
@@ -55,6 +55,7 @@ _RULES: tuple[tuple[Any, Callable[[Any, Passage], exp.Expr | None]], ...] = (
     ((exp.RegexpLike, exp.RegexpILike, exp.RegexpReplace, exp.RegexpExtract), strings.regex),
     (exp.Length, strings.length),
     (exp.Ordered, strings.order),
+    (exp.Select, groups.dependent_columns),
     (exp.Anonymous, _unknown_function),
     (exp.Identifier, _quoted_name),
 )

@@ -5,6 +5,7 @@ from sqlglot import exp
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.porting.passage import (
     MYSQL,
+    ONE_INTEGER_TYPE,
     POSTGRES,
     SPARK,
     Passage,
@@ -33,6 +34,9 @@ def division(node: exp.Div, way: Passage) -> exp.Expr | None:
         detail = f"The types are unknown. If both are integers, {way.source} drops the fraction."
         way.doubt("integer division", node, f"{detail} The port keeps it.")
         return None
+    if way.source == "postgres" and way.target in ONE_INTEGER_TYPE and node.find(exp.Sum):
+        detail = "The port drops the fraction, which Postgres keeps if it summed a bigint."
+        way.doubt("integer division", node, detail)
     way.mended("integer division", node, f"7 / 2 is 3 in {way.source}, and 3.5 in {way.target}.")
     if way.target in ("duckdb", "bigquery", "snowflake", *MYSQL, *SPARK):
         return exp.IntDiv(this=sides[0], expression=sides[1])

@@ -32,13 +32,19 @@ class Template:
             if tag.word in ("set", "do") and f"jinja_{number}_note" in body:
                 raise self._refusal(number, "stands inside the query")
         head = re.sub(r"(?m)(^[ \t]*|\*/[ \t]*)(?:#|//)", r"\1--", head)
-        text = head + "\n".join(self._lines(body)) + body[len(body.rstrip()) :]
+        lines = _HOLE.sub(self._placed, "\n".join(self._lines(body)))
+        text = head + lines + body[len(body.rstrip()) :]
         calls = {self._respelled(tag): tag.text for tag in reversed(self._tags) if tag.is_call}
         text = jinja.CALL.sub(lambda call: calls.get(call[0], call[0]), text)
         return self.restored(text)
 
     def restored(self, text: str) -> str:
         return _HOLE.sub(lambda hole: self._tags[int(hole[1] or hole[2])].text, text)
+
+    def _placed(self, hole: re.Match[str]) -> str:
+        """A note may have moved to where its whitespace control would join two words."""
+        tag = self.restored(hole[0])
+        return re.sub(r"(?<=\A..)-|-(?=..\Z)", "", tag) if hole[1] else hole[0]
 
     def _with_stand_ins(self) -> str:
         def swapped(stand_in: Callable[[int, Tag], str]) -> str:

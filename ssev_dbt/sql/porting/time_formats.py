@@ -3,8 +3,7 @@
 import re
 from functools import reduce
 
-from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from ssev_dbt.sql.porting.passage import Passage, call
 
@@ -53,6 +52,8 @@ def read_format(node: exp.Anonymous, way: Passage) -> exp.Expr | None:
     if re.fullmatch(r"(?i)(?:FM|MI|PR|SG|[\sDGLSVX$.,%])*[90].*|auto", pattern):
         way.doubt(name.lower(), node, "A pattern for numbers is left as it is.")
         return None
+    if value.is_type("time") and way.target == "duckdb":  # its strftime takes no bare time
+        value = exp.cast(exp.Literal.string("1970-01-01"), "date") + value
     pieces = _pieces(node, pattern, value, writes, way)
     way.mended(name.lower(), node, f"Its pattern is spelled differently in {way.target}.")
     if not writes:
@@ -80,7 +81,7 @@ def write_format(node: exp.Expr, way: Passage) -> exp.Expr | None:
         if part[0] == "%" and part not in words:
             way.doubt("date pattern", node, f"{way.target} has no word for {part}.")
         spelled += words.get(part) or (f'"{part}"' if part.isalnum() else part)
-    name = {exp.StrToDate: "TO_DATE", exp.StrToTime: "TO_TIMESTAMP"}.get(type(node), "TO_CHAR")
+    name = {"strtodate": "TO_DATE", "strtotime": "TO_TIMESTAMP"}.get(node.key, "TO_CHAR")
     return call(name, node.this, exp.Literal.string(spelled))
 
 
@@ -96,7 +97,7 @@ def _pieces(
         quoted, unpadded, word = found.groups()
         piece: str | exp.Expr = (found[0] if quoted is None else quoted).replace("%", "%%")
         if word and word.upper() in computed:
-            number = exp.maybe_parse(computed[word.upper()], dialect="postgres")
+            number: exp.Expr = exp.maybe_parse(computed[word.upper()], dialect="postgres")
             next(number.find_all(exp.Column)).replace(value.copy())
             piece = exp.cast(exp.cast(number, "int"), "text")
         elif word and (piece := words.get(word.upper(), "")):
