@@ -94,7 +94,7 @@ def _checked(
     flags = {"sample_hours": 0, "samples": False if unmarked else None}
     workspace.forget_columns()
     with workspace.job(flags, bare=catalog) as job:
-        done, log = count(1), ProbeLog(job)
+        done, log = count(1), ProbeLog(job, len(chosen))
 
         def one(subject: Subject) -> FileCheck:
             text = texts[subject.path]

@@ -115,9 +115,8 @@ class Drift:
                 yield _unchecked("missing_value", what, error)
 
     def _fan_outs(self, result: Result) -> Iterator[Cause]:
-        # A join mostly begins to fan out when a tested key gains duplicates, so none is trusted.
         blocks = blocks_of(self.query)
-        inquiry = Inquiry(self.query, blocks, self.job.catalog, "", result, trust_keys=False)
+        inquiry = Inquiry(self.query, blocks, self.job.catalog, "", result, self._keys_hold())
         for suspect in islice(fan_outs(inquiry), MAX_SUSPECTS):
             if self._stood(suspect.finding):
                 continue
@@ -132,6 +131,18 @@ class Drift:
                     yield Cause("fan_out", finding.message, f"{hint} Or {self._accept}.")
                 else:
                     yield Cause("fan_out", finding.message, hint, "warning")
+
+    def _keys_hold(self) -> bool:
+        """A join mostly begins to fan out when a tested key gains duplicates, so none is trusted
+        unproven. One proof of each key serves every file, and spares most probes of joins.
+        """
+        if not self.log.proves_keys:
+            return False
+        keys = ((table, key) for table in self.query.tables for key in table.unique_keys)
+        try:
+            return not any(self._counts(self.log.key_probe(*each))[0] for each in keys)
+        except QueryError:
+            return False
 
     @property
     def _accept(self) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ssev_dbt.pipeline.probe_log import MANY_FILES
 from tests.support import breakage
 from tests.support.answers import ANSWERS, answered, answered_shop  # noqa: F401
 from tests.support.breakage import cause_of
@@ -56,6 +57,14 @@ def test_each_breakage_is_named_with_its_cause_and_then_clears(ssev):
         report = ssev.json("check", code=1)
         assert "newcomer" in cause_of(report, "analyses/listing.sql", "columns")
     assert ssev.json("check")["ok"]
+
+
+def test_with_many_files_a_key_is_proved_before_it_is_trusted(ssev):
+    for number in range(MANY_FILES):
+        ssev.write(f"analyses/more_{number}.sql", "select 1")
+    ssev("check", "--all")
+    with breakage.duplicated_rows(ssev, "customers"):
+        assert cause_of(ssev.json("check", "--all", code=1), "analyses/by_country.sql", "fan_out")
 
 
 def test_grain_is_checked_past_the_rows_that_are_held(ssev):
