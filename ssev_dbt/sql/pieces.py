@@ -43,6 +43,6 @@ def _pattern(dialect: str) -> re.Pattern[str]:
         rf"(?P<call>{jinja.CALL.pattern})|(?P<comment>(?:{to_line_end})[^\n]*|/\*.*?(?:\*/|\Z))"
         rf"|(?P<string>[rRbBxXnN]?(?:{string})|\$\$.*?\$\$)"
         r"""|(?P<quoted>"(?:[^"]|"")*"|`[^`]*`)"""
-        r"|(?P<word>\d+\.\d+|[\w$]+)|(?P<mark>::|<>|[<>!]=|\|\||->>?|=>|//|\S)",
+        r"|(?P<word>\d+\.\d+|[\w$]+)|(?P<mark>::|<>|[<>!]=|\|\||->>?|=>|//|[^ \t\r\n])",
         re.DOTALL,
     )

@@ -48,6 +48,7 @@ def test_only_the_fault_changes_and_only_with_write(ssev):
         ),
         ("select 1 from {{ ref('order') }} o", None, "select 1 from {{ ref('orders') }} o"),
         ("select 1 from int_order_totals", None, "select 1 from {{ ref('int_order_totals') }}"),
+        ("select\xa0status from orders", "select status from orders", "select status from orders"),
         (
             "selct order_id from orders where status = 'completed",
             "select order_id from orders where status = 'completed'",

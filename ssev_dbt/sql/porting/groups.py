@@ -26,7 +26,8 @@ def dependent_columns(node: exp.Select, way: Passage) -> None:
             name = column.name.lower()
             is_alias = isinstance(clause, exp.Order) and not column.table and name in outputs
             if name not in grouped and column.table.lower() in owners and not is_alias:
-                way.mended("grouping by a key", group, f"{way.target} wants each column in it.")
+                detail = "The port adds the columns that Postgres lets a primary key stand for."
+                way.mended("grouping by a key", group, detail)
                 group.append("expressions", column.copy())
                 grouped.add(name)
 
