@@ -7,11 +7,14 @@ import csv
 import json
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import Path
 
 import yaml
+from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Relation, Table
 from ssev_dbt.sql.dialects import quote
@@ -80,7 +83,7 @@ def spider_project(data: Path, db_id: str, folder: Path) -> Path:
     folder = folder.resolve()
     (folder / "models").mkdir(parents=True, exist_ok=True)
     database = shutil.copyfile(spider_database(data, db_id), folder / f"{db_id}.sqlite")
-    catalog = spider_catalogs(data)[db_id]
+    catalog = _with_real_keys(spider_catalogs(data)[db_id], database)
     tables = [
         {"name": table.name, "columns": [_column_yaml(c, table, catalog) for c in table.columns]}
         for table in catalog.tables
@@ -104,6 +107,19 @@ def spider_project(data: Path, db_id: str, folder: Path) -> Path:
     for name, content in files.items():
         (folder / name).write_text(yaml.safe_dump(content, sort_keys=False), encoding="utf-8")
     return folder
+
+
+def _with_real_keys(catalog: Catalog, database: Path) -> Catalog:
+    """tables.json lists only the first column of a composite key, which alone is not unique."""
+    listing = "select count(*) from pragma_table_info(?) where pk"
+    with closing(sqlite3.connect(database)) as connection:
+        tables = tuple(
+            replace(table, unique_keys=())
+            if connection.execute(listing, [table.name]).fetchone()[0] > 1
+            else table
+            for table in catalog.tables
+        )
+    return replace(catalog, tables=tables)
 
 
 def _column_yaml(column: Column, table: Table, catalog: Catalog) -> dict:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,6 +27,7 @@ class Front:
 
         self.as_json = as_json
         self.options = options
+        self.stdout = sys.stdout
         self.progress = TerminalProgress(verbose)
 
     @cached_property
@@ -49,7 +50,7 @@ class Front:
     def show(self, report: Report, printer: Callable[[Console, Report], None]) -> None:
         self.progress.stop()
         if self.as_json:
-            _print_json(report)
+            _print_json(self, report)
         else:
             printer(self.console, report)
 
@@ -59,7 +60,9 @@ def front(**options: Any) -> Iterator[Front]:
     made = Front(**options)
     try:
         try:
-            yield made
+            # A single sign-on prompt is printed to stdout, where it would spoil the JSON.
+            with redirect_stdout(sys.stderr if made.as_json else sys.stdout):
+                yield made
         finally:
             made.progress.stop()
             if "ssev" in vars(made):
@@ -76,13 +79,13 @@ def _fail(made: Front, message: str, hint: str, code: int) -> None:
     from ssev_dbt.core.wording import printable
 
     if made.as_json:
-        _print_json({"error": message, "hint": hint})
+        _print_json(made, {"error": message, "hint": hint})
     label = "" if code == INTERRUPTED else click.style("Error: ", fg="red", bold=True)
     click.echo(label + printable(f"{message}\n{hint}".strip()), sys.stderr)
     sys.exit(code)
 
 
-def _print_json(value: Any) -> None:
+def _print_json(made: Front, value: Any) -> None:
     from ssev_dbt.output.strict_json import to_json
 
-    click.echo(to_json(value))
+    click.echo(to_json(value), made.stdout)

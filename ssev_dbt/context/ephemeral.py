@@ -10,9 +10,9 @@ from ssev_dbt.core.cache import digest
 from ssev_dbt.core.catalog import Catalog, Column, LeftOut, Table
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.sql import jinja
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.jinja import unescape, without_config
 from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.warehouse.session import Session
 
@@ -62,7 +62,7 @@ def _passed_types(table: Table, guard: Guard) -> dict[str, str]:
     """The types of the columns that come through unchanged."""
     types = {}
     with suppress(QueryError):
-        query = guard.admit(jinja.unescape(jinja.without_config(table.code)))
+        query = guard.admit(unescape(without_config(table.code)))
         for output in output_sources(query) or ():
             for table_id, name in output.sources if output.direct else ():
                 if source := guard.catalog.by_id[table_id].column(name):

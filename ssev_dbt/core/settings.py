@@ -19,6 +19,11 @@ class ModelSpec(Struct, frozen=True):
     max_tokens: Count | None = None  # of a reply
     reasoning_effort: str | None = None
 
+    @property
+    def small(self) -> bool:
+        """An embedded model reads slowly, and a long prompt leads it astray."""
+        return self.name.partition(":")[0] == "local"
+
 
 class Settings(Struct, frozen=True):
     models: tuple[ModelSpec, ...] = ()

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def is_local(spec: ModelSpec) -> bool:
     """Whether the model runs on this machine's own cores, one reply at a time."""
-    return spec.name.partition(":")[0] == "local" and not spec.base_url
+    return spec.small and not spec.base_url
 
 
 class Models:

@@ -3,18 +3,25 @@
 import re
 
 AFTER_SQL_CHARS = 400
-LOOP_CHARS = 200
-LOOP_TURNS = 4
+CAVEATS = ("ambig", "assum")
+LOOP_CHARS = 120
+LOOP_TURNS = 3
 
 
 def finished(text: str) -> str | None:
-    """The reply up to its last whole sentence, once enough has followed a closed SQL block."""
+    """The reply to keep, once a SQL block has closed and no caveat is still being written.
+
+    A small model's own explanation is not worth the wait: ours is read from the query.
+    """
     *before, after = text.split("```")
-    closed = bool(before) and len(before) % 2 == 0
-    if not closed or len(after) < AFTER_SQL_CHARS or not re.search(r"(?i)\bselect\b", before[-1]):
+    if not before or len(before) % 2 or not re.search(r"(?i)\bselect\b", before[-1]):
         return None
-    end = max(after.rfind("\n"), after.rfind(". ") + 1)
-    return "```".join([*before, after[:end]])
+    *lines, last = after.split("\n")
+    begun = last.lstrip("*- ").lower()
+    may_be_caveat = any(label.startswith(begun[: len(label)]) for label in CAVEATS)
+    if may_be_caveat and len(after) < AFTER_SQL_CHARS:
+        return None
+    return "```".join([*before, "\n".join(lines)])
 
 
 def looping(text: str) -> bool:

@@ -29,5 +29,9 @@ class Candidate:
         return self.query is not None and not self.error
 
     @property
+    def empty(self) -> bool:
+        return self.result is not None and self.result.row_count == 0
+
+    @property
     def flawed(self) -> bool:
         return any(finding.hint for finding in self.findings)

@@ -14,6 +14,8 @@ from ssev_dbt.pipeline.job import Job
 
 MAX_QUESTION_CHARS = 10_000
 SAMPLED_TABLES = 20
+VALUE_CHARS = 3000
+EXAMPLES = 2
 
 
 def clean_question(question: str) -> str:
@@ -49,10 +51,14 @@ def gather(
     known = [*job.approved, *catalog.examples]
     if withheld:
         known = [each for each in known if not _gives_away(job, each, question, withheld)]
-    examples = similar(question, known, job.guard, job.embedder, job.cache)
+    examples = similar(question, known, job.guard, job.embedder, job.cache, EXAMPLES)
 
     job.progress.stage("Reading values")
-    values = job.values.of(choice.best_first[:SAMPLED_TABLES], question) if job.values else {}
+    values = (
+        job.values.of(choice.best_first[:SAMPLED_TABLES], question, VALUE_CHARS)
+        if job.values
+        else {}
+    )
     return Briefing(
         question,
         catalog,
@@ -73,7 +79,7 @@ def gather(
 
 def narrowed(job: Job, briefing: Briefing, tables: Sequence[Table]) -> Briefing:
     """The briefing with just these tables, and values for just their columns."""
-    values = job.values.of(tables, briefing.question) if job.values else {}
+    values = job.values.of(tables, briefing.question, VALUE_CHARS) if job.values else {}
     return replace(briefing.showing(tables), values=values)
 
 

@@ -21,7 +21,15 @@ CUT_OFF = "The reply was cut off at the output limit. Raise the model's `max_tok
 
 
 def first_prompt(briefing: Briefing, generator: Generator) -> Messages:
-    return prompt("generate", briefing, generator.rotation, framing=generator.framing)
+    return _prompt("generate", briefing, generator)
+
+
+def _prompt(template: str, briefing: Briefing, generator: Generator, **task: str) -> Messages:
+    system = "system"
+    if generator.model.small:
+        own = tuple(each for each in briefing.examples if each.origin != "built-in")
+        briefing, system = replace(briefing, examples=own), "small_model"
+    return prompt(template, briefing, generator.rotation, system, framing=generator.framing, **task)
 
 
 def generate(
@@ -81,9 +89,11 @@ def _refine(
         tried.add(spelling)
         repairs += 1
         job.progress.stage("Repairing a query")
-        sql = latest.query.short_sql if latest.query else latest.text
-        shown = _pruned(briefing, used, problem) if latest.query else briefing
-        messages = prompt("repair", shown, sql=sql, problem=problem, framing=generator.framing)
+        sql = latest.query.short_sql if latest.query and not briefing.is_own_sql else latest.text
+        # A small model has the whole briefing in its cache, and would read a pruned one anew.
+        prune = latest.query and not generator.model.small
+        shown = _pruned(briefing, used, problem) if prune else briefing
+        messages = _prompt("repair", shown, generator, sql=sql, problem=problem)
         latest = ask(job, generator, messages, briefing.question)
         if latest.works or (not vote.works and (latest.text or latest.declined)):
             vote = latest
@@ -92,7 +102,7 @@ def _refine(
 
 def _problem(job: Job, candidate: Candidate, repairs: int) -> str:
     """What to tell the model, or "" where asking again would not help."""
-    query, result = candidate.query, candidate.result
+    query = candidate.query
     if query is None:
         return f"It was refused: {candidate.error}"
     if candidate.error:
@@ -100,7 +110,7 @@ def _problem(job: Job, candidate: Candidate, repairs: int) -> str:
     if candidate.flawed:
         lines = (f"- {finding.message} {finding.hint}" for finding in candidate.findings)
         return "It ran, but a check found:\n" + "\n".join(lines)
-    if result is not None and result.row_count == 0:
+    if candidate.empty:
         # An empty answer can be right. Where the filter values account for it, it stands.
         explained = candidate.findings or job.checker.filter_values(query)
         if job.settings.effort == "thorough" or not (explained or repairs):

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from ssev_dbt.core.settings import ModelSpec, Settings
 
 FRAMINGS = {
-    "direct": "Write the query.",
+    "direct": "Write the query for this question.",
     "stepwise": "Work out the tables, joins and filters step by step, then write the query.",
-    "simple": "Write the simplest query that answers the question, with the fewest tables.",
-    "grain": "Decide what one row of the result stands for, then write the query at that grain.",
-    "careful": "Match each phrase of the question to a column or a value, then write the query.",
+    "simple": "Write the simplest query for this question. Use one table if that is enough.",
+    "grain": "Write a query whose rows and columns are exactly those that the question asks for.",
+    "careful": "Write the query with every column qualified by the table that really has it.",
 }
+# Asked to think first, a small model may never get to the query.
+_SMALL_FRAMINGS = {"stepwise": "Write the query with table aliases, joining on the declared keys."}
 FIRST_ROUND = 3
 
 
@@ -35,5 +37,8 @@ def generators_for(settings: Settings) -> list[Generator]:
         name = f"{model.name}/{label}"
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
-        generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
+        if model.small:  # a new table order would cost it as much as five replies
+            generators.append(Generator(name, model, _SMALL_FRAMINGS.get(label, framing)))
+        else:
+            generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
     return generators

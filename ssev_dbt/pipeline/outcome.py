@@ -49,7 +49,10 @@ def count_votes(job: Job, briefing: Briefing, candidates: Sequence[Candidate]) -
             group_of.get(candidate.generator),
             flawed=candidate.flawed,
             doubted=bool(
-                candidate.findings or candidate.saw_part or undefined_terms(candidate, briefing)
+                candidate.findings
+                or candidate.empty
+                or candidate.saw_part
+                or undefined_terms(candidate, briefing)
             ),
         )
         for candidate in candidates

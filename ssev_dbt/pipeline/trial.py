@@ -54,5 +54,5 @@ def _mended(job: Job, failed: Candidate) -> Iterator[Candidate]:
             break
         latest = run(job, failed.generator, fixed)
         yield latest
-    for ported in rescues(failed.text, job.catalog.dialect):
+    for ported in rescues(failed.text, job.catalog.dialect, job.catalog):
         yield run(job, failed.generator, ported)

@@ -118,9 +118,10 @@ def test_a_missing_engine_names_the_extra(monkeypatch):
 
 
 def test_a_reply_ends_soon_after_its_sql():
-    answer = "```sql\nselect 1\n```\nExplanation: one."
+    answer = "```sql\nselect 1\n```\nAssumption: one."
     assert finished(answer) is None
-    assert finished(f"{answer}\n{'and so on ' * 50}") == answer
+    assert finished(f"{answer}\nAmb") is None
+    assert finished(f"{answer}\nThis") == answer
     assert finished(f"```sql\nselect {'a, ' * 500}") is None
     assert finished(f"```\nplan\n```\n{'and so on ' * 50}") is None
 

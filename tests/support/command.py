@@ -73,10 +73,10 @@ class Command:
             stderr=subprocess.PIPE,
         )
 
-    def sql(self, text):
+    def sql(self, text, read_only=False):
         """Run SQL straight on the shop's database."""
         settings = {"autoinstall_known_extensions": False}
-        with duckdb.connect(self.root / "shop.duckdb", config=settings) as database:
+        with duckdb.connect(self.root / "shop.duckdb", read_only, config=settings) as database:
             return [list(row) for row in database.execute(text).fetchall()]
 
     def write(self, path, text):
