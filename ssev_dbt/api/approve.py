@@ -1,6 +1,5 @@
 """`approve`: a person says that an answer is right."""
 
-import dataclasses
 from datetime import datetime, timezone
 
 from msgspec import Struct
@@ -12,7 +11,7 @@ from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.files import write_all
 from ssev_dbt.pipeline.generators import generators_for
 from ssev_dbt.pipeline.recheck import not_compiled
-from ssev_dbt.pipeline.record import measured
+from ssev_dbt.pipeline.record import distrusting_keys, measured
 from ssev_dbt.pipeline.trial import run
 from ssev_dbt.pipeline.weights import Standing, learned_weights
 from ssev_dbt.pipeline.workspace import Workspace
@@ -42,8 +41,7 @@ def approve(workspace: Workspace, name: str) -> Approval:
         candidate = run(job, saved.name, text)
         if not (candidate.works and candidate.query):
             raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Mend it first.")
-        findings = job.checker.check(candidate.query, candidate.result, "", trust_keys=False)
-        candidate = dataclasses.replace(candidate, findings=findings)
+        candidate = distrusting_keys(job, candidate)
         warnings = tuple(finding.message for finding in candidate.findings)
         evidence = measured(job, saved.evidence, candidate) if job.session else saved.evidence
     if saved.stale:  # the votes were cast for other SQL

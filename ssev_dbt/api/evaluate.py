@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.errors import SsevError, UsageError
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.pipeline import evaluation
 from ssev_dbt.pipeline.evaluation import Run, Scored, Summary
@@ -15,6 +15,7 @@ from ssev_dbt.pipeline.generators import generators_for
 from ssev_dbt.pipeline.scoring import Case
 from ssev_dbt.pipeline.weights import Weights
 from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.compiled import runnable_sql
 from ssev_dbt.project.evidence import saved_answers
 
 _SHAPE = "It needs `questions:`, a list in which each item has a `question` and its `sql`."
@@ -63,15 +64,15 @@ def evaluate(
 
 
 def _approved_cases(workspace: Workspace) -> list[Case]:
-    cases = [
-        Case(
-            answer.evidence.question,
-            answer.query_text,
-            answer.name if answer.kind == "model" else "",
-        )
-        for answer in saved_answers(workspace.project)
-        if answer.evidence.approved and not answer.stale
-    ]
+    saved = saved_answers(workspace.project)
+    approved = [answer for answer in saved if answer.evidence.approved and not answer.stale]
+    texts = runnable_sql(workspace.project, [answer.sql_path for answer in approved])
+    cases = []
+    for answer in approved:
+        if isinstance(text := texts[answer.sql_path], SsevError):
+            raise UsageError(f"{answer.name} does not compile: {text.message}", text.hint)
+        model = answer.name if answer.kind == "model" else ""
+        cases.append(Case(answer.evidence.question, text, model))
     if not cases:
         hint = "Mark some with `dbt-ssev approve NAME`, or name a file of questions."
         raise UsageError("No answer is approved yet.", hint)

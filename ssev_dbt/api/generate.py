@@ -29,10 +29,10 @@ from ssev_dbt.pipeline.revision import revision, text_diff
 from ssev_dbt.pipeline.ssev import solve
 from ssev_dbt.pipeline.trial import run
 from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
 from ssev_dbt.project.habits import Habits
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.jinja import without_config
 from ssev_dbt.sql.query import Query
 
 
@@ -60,6 +60,8 @@ def generate(workspace: Workspace, request: Request) -> Answer:
     earlier = find_answer(workspace.project, wish.revise) if wish.revise else None
     kind = wish.kind or (earlier.kind if earlier else "analysis")
 
+    earlier_sql = _runnable(workspace.project, earlier) if earlier else ""
+
     with workspace.job(request.flags, question=question) as job:
         catalog = job.catalog
 
@@ -79,7 +81,7 @@ def generate(workspace: Workspace, request: Request) -> Answer:
         planned = destination() if workspace.has_project and not request.dry_run else None
         for own in {each.name for each in (planned, earlier) if each and each.kind == "model"}:
             job = job.without_model(own)
-        before = run(job, "", without_config(earlier.query_text)) if earlier else None
+        before = run(job, "", earlier_sql) if earlier else None
         request = dataclasses.replace(request, wish=wish)
         outcome, answer, votes = settle(workspace, job, request, question, split, before)
         winner = outcome.winner
@@ -166,6 +168,16 @@ def _full_question(workspace: Workspace, request: Request) -> str | None:
     return f"{find_answer(workspace.project, request.wish.revise).evidence.question}\n{question}"
 
 
+def _runnable(project: Project, earlier: SavedAnswer) -> str:
+    """A revision replaces the file's text, so it would freeze what hand-written Jinja renders."""
+    if (text := plain_sql(earlier.sql)) is None:
+        path = project.layout.relative(earlier.sql_path)
+        raise UsageError(
+            f"{path} holds hand-written Jinja, which a revision would lose.", "Edit it by hand."
+        )
+    return text
+
+
 def _briefing(job: Job, question: str, before: Candidate | None) -> Briefing:
     if before and before.query:
         return gather(job, question, (t.id for t in before.query.tables), before.query.short_sql)
@@ -211,5 +223,6 @@ def _write(
         answer,
         name=destination.name,
         files=tuple(map(project.layout.relative, files)),
-        warnings=tuple(dict.fromkeys((*answer.warnings, *job.warnings))),
+        confidence="medium" if evidence.confidence == "medium" else answer.confidence,
+        warnings=tuple(dict.fromkeys((*evidence.warnings, *job.warnings))),
     )

@@ -104,6 +104,16 @@ class Values:
                 lists += self._profiler(table).look_up([known.name], words).values()
         return () if self._privacy.is_personal(table, known.name) else nearest_values(value, lists)
 
+    def home_of(self, value: str) -> tuple[str, str] | None:
+        """A column already read that holds the value in some spelling, and that spelling."""
+        key = fold(value)
+        for table_id, profile in list(self._profiles.items()):
+            for name, listed in profile.lists.items():
+                if len(key) > 2 and key in listed.keys:
+                    table = self._guard.catalog.by_id[table_id]
+                    return f"{table.name}.{name}", listed.values[listed.keys.index(key)]
+        return None
+
     def _profiled(
         self, shown: Sequence[Table], search: Search | None = None, asked: str = ""
     ) -> dict[str, Profile]:

@@ -12,7 +12,6 @@ import threading
 import time
 from importlib import import_module
 from importlib.metadata import version
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -27,7 +26,7 @@ from ssev_dbt.llm.weights import QUANTISATION, Weights
 
 mistralrs: Any = import_module("mistralrs")  # its type stubs reject its own documented calls
 
-REPLY_TOKENS = 1024
+REPLY_TOKENS = 300
 LEAST_ROOM = 128  # for a reply, and for the marks that the chat template adds
 CACHED_TOKENS = 10_000  # up to 3 GB for a small model
 UNSHARED_CHARS = 800  # of a prompt, from which it is worth a place in the cache
@@ -91,8 +90,7 @@ class Engine:
         began = time.monotonic()
         if self._cached and self._cached_tokens + read > CACHED_TOKENS:
             self._load()
-        shared = max((len(commonprefix([prompt, other])) for other in self._cached), default=0)
-        if len(prompt) - shared > UNSHARED_CHARS:
+        if not any(other.startswith(prompt[:-UNSHARED_CHARS]) for other in self._cached):
             # The engine caches a prompt only when its reply ends, and we may not wait for that.
             # It takes no exact match from that cache, so the primer ends a little differently.
             primer = [*messages[:-1], {**messages[-1], "content": messages[-1]["content"] + " ."}]

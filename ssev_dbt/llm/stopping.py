@@ -6,6 +6,7 @@ AFTER_SQL_CHARS = 400
 CAVEATS = ("ambig", "assum")
 LOOP_CHARS = 120
 LOOP_TURNS = 3
+_UNFENCED = re.compile(r"\s*(?:SELECT|WITH)\s(?:'[^']*'|[^';])*;")
 
 
 def finished(text: str) -> str | None:
@@ -14,6 +15,8 @@ def finished(text: str) -> str | None:
     A small model's own explanation is not worth the wait: ours is read from the query.
     """
     *before, after = text.split("```")
+    if not before and (bare := _UNFENCED.match(text)):
+        return bare[0]
     if not before or len(before) % 2 or not re.search(r"(?i)\bselect\b", before[-1]):
         return None
     *lines, last = after.split("\n")

@@ -124,7 +124,9 @@ class Checker:
         if self._values and not personal:
             nearest = self._values.nearest(found.table, found.column.name, found.value.strip("%"))
         # Looking at its values may have shown the column to be personal.
-        return missing_value(found, query, question, nearest, self._is_personal(found))
+        personal = self._is_personal(found)
+        home = self._values.home_of(found.value) if self._values and not personal else None
+        return missing_value(found, query, question, nearest, personal, home)
 
     def _is_personal(self, found: Filter) -> bool:
         return self._privacy.is_personal(found.table, found.column.name)

@@ -12,8 +12,12 @@ FRAMINGS = {
     "grain": "Write a query whose rows and columns are exactly those that the question asks for.",
     "careful": "Write the query with every column qualified by the table that really has it.",
 }
-# Asked to think first, a small model may never get to the query.
-_SMALL_FRAMINGS = {"stepwise": "Write the query with table aliases, joining on the declared keys."}
+# Asked to think first, a small model may never get to the query. Told of joins, it adds some.
+_SMALL_FRAMINGS = {
+    "stepwise": "Write a short query for this question.",
+    "grain": "Write the query. Select only the columns that the question asks for.",
+    "careful": "Write the query, using only column names that stand in the tables above.",
+}
 FIRST_ROUND = 3
 
 

@@ -15,8 +15,14 @@ _LISTED = 12
 
 
 def missing_value(
-    found: Filter, query: Query, question: str, nearest: Sequence[str], personal: bool
+    found: Filter,
+    query: Query,
+    question: str,
+    nearest: Sequence[str],
+    personal: bool,
+    home: tuple[str, str] | None = None,
 ) -> Finding | None:
+    """`home` is another column that holds the value, and how it is spelled there."""
     column = f"{found.table.name}.{found.column.name}"
     accepted = () if personal else found.column.accepted_values
     others = [value for value in dict.fromkeys([*nearest, *accepted]) if value != found.value]
@@ -36,8 +42,8 @@ def missing_value(
     asked_for = f" {fold(found.value)} " in f" {fold(question)} "
     if alike:
         hint = f"Use {_listed(alike[:3])} if that is the same thing. Never swap in another value."
-    elif home := _declared_elsewhere(found, query.tables):
-        hint = f"'{found.value}' is a value of {home}. Filter on that column if it is meant."
+    elif home := _declared_elsewhere(found, query.tables) or (None if declared else home):
+        hint = f"'{home[1]}' is a value of {home[0]}. Filter on that column if it is meant."
     elif asked_for and found.value.strip("%") not in question:
         hint = "Spell the value as the question does, or compare in lower case."
     elif asked_for or declared or personal:
@@ -63,14 +69,14 @@ def _alike(wanted: str, held: str) -> bool:
     return close or bool(one and f" {one} " in f" {other} ")
 
 
-def _declared_elsewhere(found: Filter, tables: Sequence[Table]) -> str:
+def _declared_elsewhere(found: Filter, tables: Sequence[Table]) -> tuple[str, str] | None:
     homes = (
-        f"{table.name}.{column.name}"
+        (f"{table.name}.{column.name}", found.value)
         for table in tables
         for column in table.columns
         if found.value in column.accepted_values and column.name != found.column.name
     )
-    return next(homes, "")
+    return next(homes, None)
 
 
 def _listed(values: Sequence[str]) -> str:

@@ -1,5 +1,7 @@
 """The facts about a working query that `check` later holds it to."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from ssev_dbt.core.answer import Answer
@@ -8,17 +10,29 @@ from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 
 
+def distrusting_keys(job: Job, candidate: Candidate) -> Candidate:
+    """With what `check` would find too: it probes joins on tested keys, which may have broken."""
+    assert candidate.query
+    found = job.checker.check(candidate.query, candidate.result, "", trust_keys=False)
+    known = {(finding.kind, finding.subject) for finding in candidate.findings}
+    more = (finding for finding in found if (finding.kind, finding.subject) not in known)
+    return dataclasses.replace(candidate, findings=(*candidate.findings, *more))
+
+
 def evidence_for(job: Job, answer: Answer, winner: Candidate, votes: tuple[Vote, ...]) -> Evidence:
     """The digest is left for whoever settles the file's text."""
+    winner = distrusting_keys(job, winner)
+    warnings = dict.fromkeys((*answer.warnings, *(each.message for each in winner.findings)))
+    doubted = winner.findings and answer.confidence == "high"
     told = Evidence(
         format=FORMAT,
         question=answer.question,
-        confidence=answer.confidence or "unverified",
+        confidence="medium" if doubted else answer.confidence or "unverified",
         sql_digest="",
         explanation=answer.explanation,
         assumptions=(*answer.assumptions, *answer.ambiguities),
         rules=answer.rules,
-        warnings=answer.warnings,
+        warnings=tuple(warnings),
         votes=votes,
         picked=answer.picked,
     )

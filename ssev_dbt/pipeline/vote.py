@@ -35,7 +35,7 @@ def tally(
     seed: str = "",
     executed: bool = True,
 ) -> Tally:
-    """Ballots come in the generators' order, and a tie goes to the earliest."""
+    """Ballots come in the generators' order, and a tie goes to the earliest with no flaw."""
     totals: dict[int, float] = {}
     declined = 0.0
     for ballot in ballots:
@@ -47,7 +47,8 @@ def tally(
     # Rounded, so that the order of adding never breaks a tie.
     whole = declined + sum(totals.values())
     shares = {group: round(total / whole, 9) for group, total in totals.items()}
-    ranking = sorted(shares, key=lambda group: -shares[group])
+    sound = {ballot.group for ballot in ballots if not ballot.flawed}
+    ranking = sorted(shares, key=lambda group: (-shares[group], group not in sound))
     if not ranking or declined >= totals[ranking[0]]:
         return Tally((), {}, None)
     if voting == "rwma":

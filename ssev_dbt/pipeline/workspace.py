@@ -25,6 +25,7 @@ from ssev_dbt.pipeline.checks import Checker
 from ssev_dbt.pipeline.generators import generators_for
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.weights import learned_weights
+from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.dialects import known_dialect
@@ -149,9 +150,9 @@ class Workspace:
                     (answer.evidence for answer in current),
                 ),
                 approved=tuple(
-                    Example(answer.evidence.question, answer.query_text, "approved", answer.name)
+                    Example(answer.evidence.question, sql, "approved", answer.name)
                     for answer in current
-                    if answer.evidence.approved
+                    if answer.evidence.approved and (sql := plain_sql(answer.sql))
                 ),
                 warehouse=warehouse,
                 session=session,

@@ -33,11 +33,6 @@ class SavedAnswer:
     evidence: Evidence
 
     @property
-    def query_text(self) -> str:
-        """The SQL as the guard takes it, with the Jinja that we escaped as plain text again."""
-        return unescape(self.sql)
-
-    @property
     def stale(self) -> bool:
         """Whether the SQL was edited after the evidence was stored."""
         return sql_digest(self.sql) != self.evidence.sql_digest

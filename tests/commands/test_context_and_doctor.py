@@ -17,7 +17,8 @@ def test_context_is_exactly_what_generate_sends(ssev):
 
 
 def test_the_prompt_holds_schema_values_the_date_and_the_question_last(ssev):
-    prompt = ssev.json("context", "orders in zurich")["prompts"][0]["messages"][1]["content"]
+    messages = ssev.json("context", "orders in zurich")["prompts"][0]["messages"]
+    prompt = "\n".join(message["content"] for message in messages)
     for part in ("channel", "refunded", "Sample rows", "'Zürich'", date.today().isoformat()):
         assert part in prompt
     assert "@example.test" not in prompt

@@ -112,6 +112,21 @@ def test_a_revision_shows_its_change_in_sql_and_rows(ssev):
     assert "approved" not in ssev.read("analyses/by_status.yml")
 
 
+def test_a_revision_never_flattens_hand_written_jinja(ssev):
+    ssev.llm.reply(COUNT)
+    ssev.ask("How many orders?", "--name=n")
+    ssev.write("analyses/n.sql", "select {{ var('n', 1) }} as n")
+    assert "Jinja" in ssev("generate", "double it", "--revise=n", code=2).stderr
+
+
+def test_a_tested_key_that_has_broken_is_noticed_before_writing(ssev):
+    ssev.sql("insert into customers from customers")
+    ssev.llm.reply("select sum(order_total) from orders join customers using (customer_id)")
+    answer = ssev.ask("revenue")
+    assert (answer["confidence"], "times" in answer["warnings"][0]) == ("medium", True)
+    assert ssev.json("check")["ok"]
+
+
 def test_the_report_shows_sql_rows_a_chart_confidence_and_cost(ssev):
     sql = "select status, count(*) as n from orders group by 1 order by 2 desc"
     ssev.llm.reply(fenced(sql, "Explanation: Counts orders.\nAssumption: All years count."))

@@ -108,10 +108,19 @@ def test_a_shared_zero_from_an_absent_value_is_flagged(ssev):
     assert "Zürich" in ssev.prompts[0]
 
 
+def test_a_value_sought_in_the_wrong_column_is_pointed_home(ssev):
+    wrong, right = (
+        f"select count(*) from customers where {c} = 'Paris'" for c in ("country", "city")
+    )
+    ssev.llm.reply(lambda request: right if "value of customers.city" in request.prompt else wrong)
+    assert ssev.ask("How many customers in Paris?", "--dry-run")["rows"] == ssev.sql(right)
+
+
 def test_an_empty_answer_can_be_right(ssev):
     ssev.llm.reply("select order_id from orders where order_total < 0")
     answer = ssev.ask("orders with a negative total", "--dry-run")
     assert (answer["row_count"], answer["warnings"]) == (0, ["The query returns no rows."])
+    assert answer["confidence"] == "medium"
 
 
 def test_a_truncated_prompt_is_never_high(ssev):

@@ -122,6 +122,7 @@ def test_a_reply_ends_soon_after_its_sql():
     assert finished(answer) is None
     assert finished(f"{answer}\nAmb") is None
     assert finished(f"{answer}\nThis") == answer
+    assert (finished("SELECT 'a;"), finished("SELECT 'a;';\nIt")) == (None, "SELECT 'a;';")
     assert finished(f"```sql\nselect {'a, ' * 500}") is None
     assert finished(f"```\nplan\n```\n{'and so on ' * 50}") is None
 

@@ -168,6 +168,8 @@ def test_filter_values_are_those_that_exist(store):
     [
         ("How many customers are there?", "select id, name from customers", ["no_count"]),
         ("How many units are in item 3?", "select quantity from order_items where id = 3", []),
+        ("Average amount", "select sum(amount) from orders", ["no_average"]),
+        ("Average amount", "select sum(amount) / count(*) from orders", []),
         ("Top 2 orders", "select id from orders limit 2", ["top_n"]),
         ("Top two orders", "select id from orders order by amount desc limit 1", ["top_n"]),
         ("The 2 largest orders", "select id from orders order by amount desc", ["top_n"]),

@@ -29,6 +29,12 @@ def test_winner_and_confidence(groups, winner, confidence):
     assert (counted.ranking[0], counted.confidence) == (winner, confidence)
 
 
+def test_one_sound_query_leads_four_with_a_proven_flaw_but_a_person_decides():
+    ballots = [*(Ballot(name, 0, flawed=True) for name in "abcd"), Ballot("e", 1)]
+    counted = tally(ballots, lambda _: 1)
+    assert (counted.ranking, counted.confidence) == ((1, 0), "split")
+
+
 def test_as_many_refusals_as_backers_is_no_answer():
     assert count(0, 0, None, None).ranking == ()
 

@@ -18,6 +18,8 @@ _SUPERLATIVE = (
 _UNIT = r"(?!\s*(?:%|percent|per cent|[.,]\d|-|stars?\b))"
 _TOP = re.compile(rf"\b(?:top|bottom)[ -]{_N}\b{_UNIT}|\bthe {_N} {_SUPERLATIVE}\b")
 _HOW_MANY = re.compile(r"(?:^|[.?!,] *)how many\b")
+_AVERAGE = re.compile(r"\b(?:average|avg)\b")
+_AVERAGED = re.compile(r"avg|aver|mean|\bao[vs]\b|arp[ua]|_per_", re.IGNORECASE)
 _NUMERIC = re.compile(r"[-+]?[\d.,]*\d(?:e[-+]?\d+)?|\d+ days?.*|\d+:\d\d:\d\d.*", re.IGNORECASE)
 
 
@@ -26,6 +28,9 @@ def misfit_shapes(inquiry: Inquiry) -> Iterator[Suspect]:
     if _HOW_MANY.search(question) and _gives_no_quantity(inquiry):
         message = 'The question asks "how many", but the query returns no count or quantity.'
         yield Suspect(Finding("no_count", message, "Return a count or a sum.", "how many"))
+    if _AVERAGE.search(question) and not _averages(inquiry):
+        message = "The question speaks of an average, but the query takes none."
+        yield Suspect(Finding("no_average", message, "Use AVG where it does.", "average"))
     if top := _TOP.search(question):
         wanted = top[1] or top[2]
         size = _NUMBERS.index(wanted) + 1 if wanted in _NUMBERS else int(wanted)
@@ -33,6 +38,19 @@ def misfit_shapes(inquiry: Inquiry) -> Iterator[Suspect]:
             message = f'The question asks for "{top[0]}", but the query {fault}.'
             hint = f"Order by the measure that ranks them, and keep {size}."
             yield Suspect(Finding("top_n", message, hint, "ranking"))
+
+
+def _averages(inquiry: Inquiry) -> bool:
+    """By itself, or because a table may hold an average already."""
+    tree = inquiry.query.tree
+    if tree.find(exp.Avg, exp.Div, exp.SafeDivide, exp.Anonymous, exp.Median):
+        return True
+    names = {column.name.lower() for column in tree.find_all(exp.Column)}
+    texts = [literal.name for literal in tree.find_all(exp.Literal)]
+    for table in inquiry.query.tables:
+        read = [c for c in table.columns if c.name.lower() in names or tree.is_star]
+        texts += [table.name, table.description, *(f"{c.name} {c.description}" for c in read)]
+    return any(map(_AVERAGED.search, texts))
 
 
 def _gives_no_quantity(inquiry: Inquiry) -> bool:
