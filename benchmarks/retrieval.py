@@ -22,9 +22,9 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.project.manifest import read_catalog
-from ssev_dbt.sql.ddl import ddl
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.link import columns_read
+from ssev_dbt.sql.lineage.link import columns_read
+from ssev_dbt.sql.schemas.ddl import ddl
 
 SAMPLE = 2000
 # A question, and the queries of which any one answers it: each the columns that it reads, by table.

@@ -27,10 +27,10 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.progress import SILENT
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
-from ssev_dbt.sql.ddl import ddl
 from ssev_dbt.sql.dialects import literal, quote, quote_short
-from ssev_dbt.sql.filters import filters
 from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.probing.filters import filters
+from ssev_dbt.sql.schemas.ddl import ddl
 from tests.support.engines import postgres_connection, postgres_server, sqlite_target
 from tests.warehouse.helpers import warehouse_for
 

@@ -27,7 +27,7 @@ from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.habits import MART_PREFIXES, is_raw, layer_of
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.promises import aggregates
+from ssev_dbt.sql.shaping.promises import aggregates
 
 _A_MART = re.compile(r"\b(marts?|dim|dimension|fct|fact)(\b|_)", re.IGNORECASE)
 _GIVEN_NAME = re.compile(

@@ -17,7 +17,7 @@ from ssev_dbt.project.project import Project
 from ssev_dbt.project.sql_file import SqlFile
 from ssev_dbt.sql.dialects import known_dialect
 from ssev_dbt.sql.porting.passage import Difference
-from ssev_dbt.sql.transpile import port_file
+from ssev_dbt.sql.porting.transpile import port_file
 
 
 class Translation(Struct, frozen=True):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from ssev_dbt.context.privacy import Privacy
 from ssev_dbt.context.value_text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
-from ssev_dbt.sql.ddl import among_themselves
+from ssev_dbt.sql.schemas.ddl import among_themselves
 
 
 @dataclass(frozen=True)

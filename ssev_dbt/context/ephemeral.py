@@ -13,7 +13,7 @@ from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.jinja import unescape, without_config
-from ssev_dbt.sql.lineage import output_sources
+from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.warehouse.session import Session
 
 Known = dict[str, tuple[Column, ...]]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ssev_dbt.core.catalog import Column, Table
-from ssev_dbt.sql.column_kinds import kind_of
+from ssev_dbt.sql.schemas.column_kinds import kind_of
 
 _MACRO_CALL = re.compile(r"\{\{(?![-\s]*(?:ref|source|config)\b)")
 _ALIAS = re.compile(r"\bas\s+[\"`]?(\w+)")

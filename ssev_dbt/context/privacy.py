@@ -10,9 +10,9 @@ from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import Settings
-from ssev_dbt.sql.lineage import output_sources
+from ssev_dbt.sql.lineage.sources import output_sources
+from ssev_dbt.sql.probing.value_probes import dialect_words
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.value_probes import dialect_words
 
 
 class Privacy:

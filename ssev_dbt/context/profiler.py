@@ -14,9 +14,9 @@ from ssev_dbt.context.value_text import cell_text
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
 from ssev_dbt.core.result import Row
-from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.value_probes import ValueProbes, is_field
+from ssev_dbt.sql.probing.value_probes import ValueProbes, is_field
+from ssev_dbt.sql.schemas.column_kinds import kind_of
 from ssev_dbt.warehouse.session import Session
 
 SAMPLE_ROWS = 3

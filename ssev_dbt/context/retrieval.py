@@ -17,7 +17,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
-from ssev_dbt.sql.ddl import among_themselves
+from ssev_dbt.sql.schemas.ddl import among_themselves
 
 if TYPE_CHECKING:
     from ssev_dbt.context.index import Index

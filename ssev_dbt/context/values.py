@@ -21,7 +21,7 @@ from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.value_probes import ValueProbes
+from ssev_dbt.sql.probing.value_probes import ValueProbes
 from ssev_dbt.warehouse.session import Session
 
 _WORKERS = 6

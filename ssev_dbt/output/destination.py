@@ -12,8 +12,8 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, saved_answers
 from ssev_dbt.project.habits import MART_PREFIXES, Habits, is_raw, layer_of
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.promises import aggregates
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.shaping.promises import aggregates
 
 MAX_NAME = 63  # Postgres cuts a longer name short
 _SLUG = 48

@@ -11,13 +11,13 @@ from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.result import Result
 from ssev_dbt.pipeline.missing_values import missing_value
-from ssev_dbt.sql.filters import Filter, filters
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.keys import grain_positions
-from ssev_dbt.sql.probes import repeats_probe
+from ssev_dbt.sql.probing.filters import Filter, filters
+from ssev_dbt.sql.probing.probes import repeats_probe
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.suspects.passes import suspects
 from ssev_dbt.sql.suspects.suspect import Suspect
+from ssev_dbt.sql.tree.keys import grain_positions
 from ssev_dbt.warehouse.session import Session
 
 MAX_VALUES = 100  # looked up for one query

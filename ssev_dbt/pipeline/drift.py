@@ -16,16 +16,16 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.missing_values import missing_value
 from ssev_dbt.pipeline.probe_log import Counts, ProbeLog
 from ssev_dbt.pipeline.verdict import Cause, Level
-from ssev_dbt.sql.blocks import blocks_of
-from ssev_dbt.sql.filters import Filter, filters
-from ssev_dbt.sql.keys import grain_positions
-from ssev_dbt.sql.probes import repeats_probe
+from ssev_dbt.sql.probing.filters import Filter, filters
+from ssev_dbt.sql.probing.probes import repeats_probe
+from ssev_dbt.sql.probing.value_probes import ValueProbes
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.suspects.fan_out import fan_outs
 from ssev_dbt.sql.suspects.passes import MAX_SUSPECTS
 from ssev_dbt.sql.suspects.suspect import Inquiry
-from ssev_dbt.sql.traits import has_join, has_text
-from ssev_dbt.sql.value_probes import ValueProbes
+from ssev_dbt.sql.tree.blocks import blocks_of
+from ssev_dbt.sql.tree.keys import grain_positions
+from ssev_dbt.sql.tree.traits import has_join, has_text
 
 _UNNAMED = re.compile(r"column_\d+")  # offline, for an expression that has no alias
 _PIVOT = re.compile(r"\bpivot\b", re.IGNORECASE)

@@ -14,7 +14,7 @@ from ssev_dbt.core.wording import brief_result
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.outcome import Outcome, undefined_terms
-from ssev_dbt.sql.describe import describe, difference
+from ssev_dbt.sql.describing.describe import describe, difference
 
 PREVIEW_ROWS = 50
 TRUNCATED = (

@@ -3,8 +3,8 @@
 from ssev_dbt.context.joins import Join, join_path
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.mend import blamed, mended
-from ssev_dbt.sql.misnames import Misname, nearest_columns
+from ssev_dbt.sql.mending.mend import blamed, mended
+from ssev_dbt.sql.mending.misnames import Misname, nearest_columns
 from ssev_dbt.sql.query import Query
 
 _MOST_NAMES = 4

@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA
 from ssev_dbt.context.folding import fold
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.filters import Filter
+from ssev_dbt.sql.probing.filters import Filter
 from ssev_dbt.sql.query import Query
 
 _LETTERS_TO_A_SLIP = 5

@@ -11,7 +11,7 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.sql.dialects import quote, quote_short
-from ssev_dbt.sql.probes import repeats_probe
+from ssev_dbt.sql.probing.probes import repeats_probe
 
 Counts = dict[str, list[int]]  # by the probe's text
 _KEPT = 10_000

@@ -15,9 +15,9 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.outcome import Outcome, count_votes
 from ssev_dbt.pipeline.veil import VeiledModels, personal_values
 from ssev_dbt.pipeline.vote import unanimous
-from ssev_dbt.sql.carry import named_tables
-from ssev_dbt.sql.parsing import ONE_QUERY
-from ssev_dbt.sql.pieces import code_pieces
+from ssev_dbt.sql.mending.carry import named_tables
+from ssev_dbt.sql.mending.pieces import code_pieces
+from ssev_dbt.sql.text.parsing import ONE_QUERY
 
 TASK = (
     "What does this query's author mean it to return? Change only what makes it fail. Keep its "

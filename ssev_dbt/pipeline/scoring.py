@@ -12,7 +12,7 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.ssev import solve
 from ssev_dbt.pipeline.trial import run
 from ssev_dbt.pipeline.vote import Ballot
-from ssev_dbt.sql.describe import difference
+from ssev_dbt.sql.describing.describe import difference
 
 
 class Case(Struct, frozen=True):

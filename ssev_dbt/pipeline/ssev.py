@@ -11,7 +11,7 @@ from ssev_dbt.pipeline.generators import FIRST_ROUND, Generator, generators_for
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.outcome import Outcome, count_votes
 from ssev_dbt.pipeline.vote import unanimous
-from ssev_dbt.sql.link import link
+from ssev_dbt.sql.lineage.link import link
 
 
 def solve(job: Job, briefing: Briefing) -> Outcome:

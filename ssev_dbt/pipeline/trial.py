@@ -7,8 +7,8 @@ from ssev_dbt.core.errors import OverBudget, QueryError, QueryFailed, TimedOut
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.hints import sure_fix
 from ssev_dbt.pipeline.job import Job
-from ssev_dbt.sql.transpile import rescues
-from ssev_dbt.sql.validate import validate
+from ssev_dbt.sql.lineage.validate import validate
+from ssev_dbt.sql.porting.transpile import rescues
 
 MAX_SURE_FIXES = 4
 

@@ -11,7 +11,7 @@ from ssev_dbt.core.settings import ModelSpec
 from ssev_dbt.llm.completion import Completion, Messages
 from ssev_dbt.llm.models import Models
 from ssev_dbt.pipeline.job import Job
-from ssev_dbt.sql.pieces import pieces
+from ssev_dbt.sql.mending.pieces import pieces
 
 # What may stand between a column and the value that it is compared with.
 _BETWEEN = re.compile(r"not|in|i?like|is|distinct|from|between|when|lower|upper|trim|text|varchar")

@@ -180,7 +180,7 @@ class Workspace:
     def _documented_catalog(self) -> Catalog:
         if self._schema is None:
             return self.project.catalog(self.progress, self.offline)
-        from ssev_dbt.sql.schema_files import read_schema
+        from ssev_dbt.sql.schemas.files import read_schema
 
         return read_schema(self._schema, known_dialect(self._dialect) if self._dialect else "")
 

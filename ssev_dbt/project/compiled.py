@@ -9,7 +9,7 @@ from ssev_dbt.core.errors import Refused, SetupError, SsevError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.salvage import MAX_ROUNDS, Salvage, own_fault
-from ssev_dbt.sql import jinja
+from ssev_dbt.sql.jinja import CALL, can_inline, unescape, without_config
 
 Texts = dict[Path, str | SsevError]
 
@@ -40,14 +40,14 @@ def runnable_sql(project: Project, paths: Sequence[Path]) -> Texts:
 
 def plain_sql(code: str) -> str | None:
     """A file's text as the guard takes it. None if only dbt can tell what it renders to."""
-    bare = jinja.without_config(code)
-    if bare.strip() and not jinja.can_inline(code):
+    bare = without_config(code)
+    if bare.strip() and not can_inline(code):
         return None
     # dbt renders a ref() inside a string, where the guard would take it for text.
-    marked = jinja.unescape(jinja.CALL.sub("\0", bare))
+    marked = unescape(CALL.sub("\0", bare))
     if any("\0" in string for string in _COMMENT_OR_STRING.findall(marked)):
         return None
-    return jinja.unescape(bare)
+    return unescape(bare)
 
 
 def compiled_sql(project: Project, paths: Sequence[Path], salvage: Salvage | None = None) -> Texts:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssev_dbt.project.runner import find_program
-from ssev_dbt.sql import jinja
+from ssev_dbt.sql.jinja import CALL, unescape
 
 SECONDS = 60
 _HIDDEN = re.compile(r"ssev\d+x+", re.IGNORECASE)
@@ -33,7 +33,7 @@ class Formatter:
     def styles(self, sql: str) -> Iterator[str]:
         """A file's text in the project's style, unescaped. The most thorough restyling is first."""
         if self.name == "sqlfmt":  # it renders nothing
-            yield from map(jinja.unescape, self._run(sql, "--quiet"))
+            yield from map(unescape, self._run(sql, "--quiet"))
             return
         # A comment can configure sqlfluff, even to load Python, and this text is a model's reply.
         if re.search(r"--\s*sqlfluff", sql, re.IGNORECASE):
@@ -47,7 +47,7 @@ class Formatter:
             calls[name] = call[0]
             return name
 
-        plain = jinja.CALL.sub(hidden, jinja.unescape(sql))
+        plain = CALL.sub(hidden, unescape(sql))
         fix = ("fix", "--templater", "raw", "--stdin-filename", str(self.path))
         for rules in ((), ("--rules", "layout,capitalisation")):
             for output in self._run(plain, *fix, *rules):

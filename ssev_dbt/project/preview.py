@@ -9,7 +9,7 @@ from ssev_dbt.project.compiled import compiled_sql, plain_sql
 from ssev_dbt.project.manifest import read_catalog
 from ssev_dbt.project.salvage import Salvage
 from ssev_dbt.project.sql_file import SqlFile
-from ssev_dbt.sql.template import Rendering, marked
+from ssev_dbt.sql.mending.template import Rendering, marked
 
 
 class Preview(Salvage):

@@ -13,7 +13,7 @@ from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.layout import SETTINGS_FILES, YAML
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql import jinja
+from ssev_dbt.sql.jinja import CALL, Ref, read_call, without_config
 
 MAX_ROUNDS = 20  # dbt stops at its first error, so each new cause costs one more run
 _MISSING = re.compile(r"depends on a (?:node|source) named '([^']+)'[^.]*?(not found|disabled)")
@@ -157,8 +157,8 @@ class Salvage:
         Path(self._mirror.name, _IGNORE_FILE).write_text("\n".join(lines), "utf-8")
 
 
-def literal_refs(code: str) -> list[jinja.Ref]:
-    return [jinja.read_call(call) for call in jinja.CALL.finditer(jinja.without_config(code))]
+def literal_refs(code: str) -> list[Ref]:
+    return [read_call(call) for call in CALL.finditer(without_config(code))]
 
 
 def own_fault(error: SetupError) -> SetupError:

@@ -11,9 +11,9 @@ from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_text, write_all
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql import jinja
-from ssev_dbt.sql.parsing import MAX_LENGTH
-from ssev_dbt.sql.pieces import pieces
+from ssev_dbt.sql.jinja import OPENER
+from ssev_dbt.sql.mending.pieces import pieces
+from ssev_dbt.sql.text.parsing import MAX_LENGTH
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
@@ -61,7 +61,7 @@ class SqlFile:
     def is_jinja(self, dialect: str) -> bool:
         """Outside dbt's folders, braces that stand only in strings and comments are just text."""
         code = (piece for piece in pieces(self.text, dialect) if piece.text[0] == "{")
-        return bool(self.kind) or any(jinja.OPENER.match(self.text, piece.start) for piece in code)
+        return bool(self.kind) or any(OPENER.match(self.text, piece.start) for piece in code)
 
     def write(self, text: str) -> None:
         with (self.project.cache if self.project else Cache(None)).lock("write"):

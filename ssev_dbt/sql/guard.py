@@ -7,13 +7,14 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql import jinja, splice
-from ssev_dbt.sql.calls import Functions
-from ssev_dbt.sql.mentions import Mention, find_mentions
-from ssev_dbt.sql.names import Names
-from ssev_dbt.sql.parsing import Parsed, parse, readable
+from ssev_dbt.sql.jinja import can_inline, unescape, without_config
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.safety import check_fields, check_safe
+from ssev_dbt.sql.rules.calls import Functions
+from ssev_dbt.sql.rules.safety import check_fields, check_safe
+from ssev_dbt.sql.text.mentions import Mention, find_mentions
+from ssev_dbt.sql.text.names import Names
+from ssev_dbt.sql.text.parsing import Parsed, parse, readable
+from ssev_dbt.sql.text.splice import dbt_text, short_text, warehouse_text
 
 MAX_INLINED_LENGTH = 1_000_000
 MAX_INLINED_DEPTH = 30
@@ -36,9 +37,9 @@ class Guard:
             self._check_size(mentions, ())
             return Query(
                 text=parsed.text,
-                sql=splice.warehouse_text(parsed, mentions, sql_of),
-                dbt_sql=splice.dbt_text(parsed, mentions, sql_of),
-                short_sql=splice.short_text(parsed, mentions),
+                sql=warehouse_text(parsed, mentions, sql_of),
+                dbt_sql=dbt_text(parsed, mentions, sql_of),
+                short_sql=short_text(parsed, mentions),
                 dialect=parsed.dialect,
                 tables=tuple({mention.table.id: mention.table for mention in mentions}.values()),
             )
@@ -70,13 +71,13 @@ class Guard:
         try:
             if table.id in within or len(within) >= MAX_INLINED_DEPTH:
                 raise Refused(f"It reads itself, or lies {MAX_INLINED_DEPTH} models deep.")
-            if not jinja.can_inline(table.code):
+            if not can_inline(table.code):
                 raise Refused("It has no SQL, or Jinja that only dbt can render.")
-            code = jinja.unescape(jinja.without_config(table.code))
+            code = unescape(without_config(table.code))
             parsed, mentions = self._inspect(code, by_project_code=True)
             within = (*within, table.id)
             self._check_size(mentions, within)
-            return splice.warehouse_text(parsed, mentions, partial(self._sql_of, within=within))
+            return warehouse_text(parsed, mentions, partial(self._sql_of, within=within))
         except Refused as error:
             message = f"The model {table.name} can't be inlined. {error.message}"
             raise Refused(message, "Use other tables.") from error

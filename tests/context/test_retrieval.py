@@ -11,7 +11,7 @@ from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Column, LeftOut
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
-from ssev_dbt.sql.ddl import ddl
+from ssev_dbt.sql.schemas.ddl import ddl
 from tests.support.retrieval import NoEmbedder, Recorder, WordEmbedder, catalog_of, table
 
 

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.value_text import TableValues
 from ssev_dbt.core.catalog import Column
-from ssev_dbt.sql import value_probes
-from ssev_dbt.sql.ddl import ddl
+from ssev_dbt.sql.probing import value_probes
+from ssev_dbt.sql.schemas.ddl import ddl
 from tests.support.lab import model
 
 SALES = model("sales")

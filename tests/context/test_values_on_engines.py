@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Column
-from ssev_dbt.sql import value_probes
 from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.probing.value_probes import ValueProbes
 from tests.support.engines import fresh_target
 from tests.support.lab import Command, model
 from tests.warehouse.helpers import load, table_in, warehouse_for
@@ -59,7 +59,7 @@ def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
 @pytest.mark.parametrize("dialect", ["", "mysql", "tsql", "redshift", "databricks", "trino"])
 def test_probes_pass_the_guard_in_other_dialects(dialect):
     table = model("sales")
-    guard, probes = Guard(Catalog(dialect, (table,))), value_probes.ValueProbes(table, dialect)
+    guard, probes = Guard(Catalog(dialect, (table,))), ValueProbes(table, dialect)
     for text in (
         probes.sample(["city"], 3),
         probes.ranges(["sold"]),

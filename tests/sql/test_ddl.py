@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut, Table
-from ssev_dbt.sql.ddl import among_themselves, ddl
+from ssev_dbt.sql.schemas.ddl import among_themselves, ddl
 
 USERS = Table("u", "users", columns=(Column("id", "int"),), unique_keys=(("id",),))
 ORDERS = Table(

@@ -1,6 +1,6 @@
 import pytest
 
-from ssev_dbt.sql.describe import describe, difference
+from ssev_dbt.sql.describing.describe import describe, difference
 from ssev_dbt.sql.guard import Guard
 from tests.support.store import store_catalog
 

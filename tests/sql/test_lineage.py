@@ -2,10 +2,10 @@ import pytest
 from sqlglot import exp
 
 from ssev_dbt.core.errors import QueryFailed
-from ssev_dbt.sql.lineage import model_sources, output_sources
-from ssev_dbt.sql.link import columns_read, link
-from ssev_dbt.sql.resolve import resolved, sources
-from ssev_dbt.sql.validate import validate
+from ssev_dbt.sql.lineage.link import columns_read, link
+from ssev_dbt.sql.lineage.sources import model_sources, output_sources
+from ssev_dbt.sql.lineage.validate import validate
+from ssev_dbt.sql.tree.resolve import resolved, sources
 from tests.sql.catalogs import guard, table
 
 

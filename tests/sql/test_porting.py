@@ -9,7 +9,7 @@ import pytest
 
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.transpile import port_file
+from ssev_dbt.sql.porting.transpile import port_file
 from tests.support.engines import postgres_connection
 
 TYPES = {"i": "int", "j": "int", "big": "bigint", "n": "decimal(10,4)", "f": "float8", "s": "text"}

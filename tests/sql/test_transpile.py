@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 from ssev_dbt.core.errors import Refused, Unparsable
-from ssev_dbt.sql.transpile import port, rescues
+from ssev_dbt.sql.porting.transpile import port, rescues
 from tests.sql.catalogs import ORDERS, guard
 
 

@@ -17,11 +17,11 @@ from ssev_dbt.pipeline.models.proofs import Proofs
 from ssev_dbt.pipeline.models.upstream import Origin, Upstream, is_id, own_key
 from ssev_dbt.pipeline.trial import checked
 from ssev_dbt.project.formatter import Formatter
-from ssev_dbt.sql.column_kinds import kind_of
-from ssev_dbt.sql.keys import grain_positions
-from ssev_dbt.sql.lineage import output_sources
-from ssev_dbt.sql.promises import Promise, joined_key, likely_grain, promises, reads_clock
+from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.schemas.column_kinds import kind_of
+from ssev_dbt.sql.shaping.promises import Promise, joined_key, likely_grain, promises, reads_clock
+from ssev_dbt.sql.tree.keys import grain_positions
 
 # Sets of values that a program fixes. Cities and product names grow with the business.
 _CLOSED_SETS = {"status", "type", "kind", "method", "channel", "tier", "stage", "priority", "mode"}

@@ -8,9 +8,9 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.polish import same_answer
 from ssev_dbt.pipeline.trial import run
 from ssev_dbt.project.habits import layer_of
-from ssev_dbt.sql.ctes import only_reads
 from ssev_dbt.sql.dialects import quote, quote_short
-from ssev_dbt.sql.imports import top_level_columns
+from ssev_dbt.sql.shaping.imports import top_level_columns
+from ssev_dbt.sql.text.ctes import only_reads
 
 MAX_COMPARED = 5
 

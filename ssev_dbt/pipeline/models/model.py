@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ssev_dbt.core.catalog import Column, ForeignKey, Table
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.models.upstream import Origin
-from ssev_dbt.sql.promises import Total
+from ssev_dbt.sql.shaping.promises import Total
 
 
 @dataclass(frozen=True)

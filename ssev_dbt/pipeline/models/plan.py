@@ -20,8 +20,8 @@ from ssev_dbt.pipeline.trial import run
 from ssev_dbt.project.formatter import find_formatter
 from ssev_dbt.project.habits import Habits, Layer, is_raw, layer_of, raw_names
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.restage import Staged, restaged, staging_sql
-from ssev_dbt.sql.steps import Step, steps
+from ssev_dbt.sql.shaping.restage import Staged, restaged, staging_sql
+from ssev_dbt.sql.shaping.steps import Step, steps
 
 MAX_STEPS = 8
 

@@ -9,11 +9,11 @@ from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.trial import run
 from ssev_dbt.project.formatter import Formatter
-from ssev_dbt.sql import jinja
-from ssev_dbt.sql.imports import file_text, with_imports
-from ssev_dbt.sql.output_names import has_star, with_named_outputs
-from ssev_dbt.sql.promises import constants
+from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.shaping.imports import file_text, with_imports
+from ssev_dbt.sql.shaping.output_names import has_star, with_named_outputs
+from ssev_dbt.sql.shaping.promises import constants
 
 _DEPENDS_ON = re.compile(r"\A(-- depends_on: .*\n)+")
 
@@ -97,4 +97,4 @@ def _seed_hints(query: Query) -> str:
     """dbt doesn't know that a source is one of its own seeds, and might build them out of order."""
     sources = (table for table in query.tables if table.kind == "source")
     seeds = (next((ref for ref in table.refs if ref[0] == "ref"), None) for table in sources)
-    return "".join(f"-- depends_on: {jinja.write_call(ref)}\n" for ref in seeds if ref)
+    return "".join(f"-- depends_on: {write_call(ref)}\n" for ref in seeds if ref)

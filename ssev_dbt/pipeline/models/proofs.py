@@ -7,8 +7,8 @@ from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.result import Row
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.sql.dialects import literal, quote, quote_short
-from ssev_dbt.sql.promises import Total
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.shaping.promises import Total
 
 MAX_VALUES = 10
 ROWS_PER_VALUE = 10  # fewer, and the next row may well bring a new value

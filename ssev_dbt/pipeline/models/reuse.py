@@ -6,10 +6,10 @@ from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.upstream import Upstream, own_query
-from ssev_dbt.sql.ctes import keeps_rows
-from ssev_dbt.sql.lineage import model_sources, output_sources
-from ssev_dbt.sql.link import columns_read
-from ssev_dbt.sql.restage import Staged
+from ssev_dbt.sql.lineage.link import columns_read
+from ssev_dbt.sql.lineage.sources import model_sources, output_sources
+from ssev_dbt.sql.shaping.restage import Staged
+from ssev_dbt.sql.text.ctes import keeps_rows
 
 
 def as_inlined(job: Job, model: Table) -> Table | None:

@@ -9,9 +9,9 @@ from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.project.habits import layer_of
-from ssev_dbt.sql import jinja
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage import OutputColumn, output_sources
+from ssev_dbt.sql.jinja import can_inline, unescape, without_config
+from ssev_dbt.sql.lineage.sources import OutputColumn, output_sources
 from ssev_dbt.sql.query import Query
 
 Origin = tuple[Table, Column]
@@ -71,9 +71,9 @@ class Upstream:
 
 def own_query(guard: Guard, model: Table) -> Query | None:
     """A model's code, unless only dbt can render it."""
-    if jinja.can_inline(model.code):
+    if can_inline(model.code):
         with suppress(Refused):
-            return guard.admit(jinja.unescape(jinja.without_config(model.code)))
+            return guard.admit(unescape(without_config(model.code)))
     return None
 
 

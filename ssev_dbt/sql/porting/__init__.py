@@ -1,1 +1,1 @@
-"""What sqlglot leaves undone in a port: types, changes of meaning, and Jinja."""
+"""Ports between dialects, with what sqlglot leaves undone: types, changes of meaning, Jinja."""

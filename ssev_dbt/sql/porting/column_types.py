@@ -11,10 +11,10 @@ from sqlglot.optimizer.qualify import qualify
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.dialects import engine
-from ssev_dbt.sql.names import Names, visible_cte
-from ssev_dbt.sql.parsing import Parsed
 from ssev_dbt.sql.porting.passage import ONE_INTEGER_TYPE, is_float, is_untyped, is_whole
-from ssev_dbt.sql.resolve import caseless, data_type
+from ssev_dbt.sql.text.names import Names, visible_cte
+from ssev_dbt.sql.text.parsing import Parsed
+from ssev_dbt.sql.tree.resolve import caseless, data_type
 
 _NUMBER = "ssev_number"
 _MAX_NODES = 500_000

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from itertools import pairwise, takewhile
 
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql import jinja
-from ssev_dbt.sql.pieces import as_template, code_pieces, pieces
+from ssev_dbt.sql.jinja import CALL, read_call, without_config, write_call
+from ssev_dbt.sql.mending.pieces import as_template, code_pieces, pieces
+from ssev_dbt.sql.mending.template import Tag, tags
 from ssev_dbt.sql.porting.passage import Passage
-from ssev_dbt.sql.template import Tag, tags
 
 MAX_FORMS = 32  # each way through the `if` blocks is ported on its own
 _HOLE = re.compile(r"/\*\s*jinja_(\d+)_note\s*\*/|jinja_(\d+)_(?:hole|note)", re.IGNORECASE)
@@ -35,7 +35,7 @@ class Template:
         lines = _HOLE.sub(self._placed, "\n".join(self._lines(body)))
         text = head + lines + body[len(body.rstrip()) :]
         calls = {self._respelled(tag): tag.text for tag in reversed(self._tags) if tag.is_call}
-        text = jinja.CALL.sub(lambda call: calls.get(call[0], call[0]), text)
+        text = CALL.sub(lambda call: calls.get(call[0], call[0]), text)
         return self.restored(text)
 
     def restored(self, text: str) -> str:
@@ -69,7 +69,7 @@ class Template:
                 raise self._refusal(number, "builds SQL that can't be ported piece by piece")
             if tag.is_call and not within:
                 return tag.text
-            is_silent = tag.word in ("set", "do") or not jinja.without_config(tag.text)
+            is_silent = tag.word in ("set", "do") or not without_config(tag.text)
             if is_silent and not within:
                 if re.search(r"hook|sql_header|predicates|endset|\bselect\b", tag.text, re.I):
                     self._way.doubt("Jinja", None, "SQL inside config() or a `set` is not ported.")
@@ -141,7 +141,7 @@ class Template:
         return as_template(ported, self._way.target) if self._is_jinja else ported
 
     def _respelled(self, tag: Tag) -> str:
-        return jinja.CALL.sub(lambda call: jinja.write_call(jinja.read_call(call)), tag.text)
+        return CALL.sub(lambda call: write_call(read_call(call)), tag.text)
 
     def _refusal(self, number: int, why: str) -> Refused:
         tag = self._tags[number]

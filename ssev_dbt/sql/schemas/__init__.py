@@ -1,1 +1,1 @@
-"""Readers for each kind of file that `--schema` takes."""
+"""Schemas as text: a reader for each kind of `--schema` file, and the DDL that prompts show."""

@@ -7,10 +7,10 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.describing.words import entity, singular, squashed, words
 from ssev_dbt.sql.dialects import literal, quote, quote_short
-from ssev_dbt.sql.resolve import data_type
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
-from ssev_dbt.sql.words import entity, singular, squashed, words
+from ssev_dbt.sql.tree.resolve import data_type
 
 _QUOTED = re.compile(r"""(?<!\w)(?:'([^']{2,60})'|"([^"]{2,60})"|[“‘]([^”’]{2,60})[”’])(?!\w)""")
 _YEAR = re.compile(r"(?<![\w$€£#.,])((?:19|20)\d\d)(?!\w|[.,]\d)")

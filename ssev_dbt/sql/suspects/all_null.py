@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import has_aggregate, outermost
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
+from ssev_dbt.sql.tree.blocks import has_aggregate, outermost
 
 _HINT = (
     "Check the joins, casts and date formats. If no rows meet the question's own conditions, "

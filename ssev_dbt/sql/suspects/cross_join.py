@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.keys import Pinned
-from ssev_dbt.sql.probes import Draft, count_up_to
+from ssev_dbt.sql.probing.probes import Draft, count_up_to
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
+from ssev_dbt.sql.tree.blocks import Block
+from ssev_dbt.sql.tree.keys import Pinned
 
 _OUTSIDE = ""  # stands for the enclosing blocks among the aliases
 

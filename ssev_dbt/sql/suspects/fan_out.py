@@ -8,12 +8,12 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.keys import Pinned
-from ssev_dbt.sql.probes import Draft, over
+from ssev_dbt.sql.describing.words import entity
+from ssev_dbt.sql.probing.probes import Draft, over
 from ssev_dbt.sql.suspects.measures import Measure, Step, is_many_side, measures
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
-from ssev_dbt.sql.words import entity
+from ssev_dbt.sql.tree.blocks import Block
+from ssev_dbt.sql.tree.keys import Pinned
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.probes import Draft, count_up_to
+from ssev_dbt.sql.probing.probes import Draft, count_up_to
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
+from ssev_dbt.sql.tree.blocks import Block
 
 _DAY = timedelta(days=1)
 _TYPED_LITERALS = (exp.Cast, exp.Date, exp.Timestamp, exp.Datetime, exp.TsOrDsToDate, exp.StrToDate)

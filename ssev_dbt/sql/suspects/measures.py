@@ -9,9 +9,9 @@ from itertools import combinations, islice
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.keys import Pinned
-from ssev_dbt.sql.words import entity, singular, words
+from ssev_dbt.sql.describing.words import entity, singular, words
+from ssev_dbt.sql.tree.blocks import Block
+from ssev_dbt.sql.tree.keys import Pinned
 
 # A repeated row changes these. It leaves min, max and anything DISTINCT as they are.
 _SENSITIVE = (exp.Sum, exp.Avg, exp.Count, exp.Median, exp.Stddev, exp.StddevPop, exp.Variance)

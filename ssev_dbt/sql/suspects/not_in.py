@@ -6,10 +6,10 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.filters import is_negated
-from ssev_dbt.sql.probes import Draft, count_up_to, over
+from ssev_dbt.sql.probing.filters import is_negated
+from ssev_dbt.sql.probing.probes import Draft, count_up_to, over
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
+from ssev_dbt.sql.tree.blocks import Block
 
 
 def not_ins_over_nulls(inquiry: Inquiry) -> Iterator[Suspect]:

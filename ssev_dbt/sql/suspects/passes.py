@@ -5,7 +5,6 @@ from itertools import islice
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.result import Result
-from ssev_dbt.sql.blocks import blocks_of
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.suspects.absent_filter import absent_filters
 from ssev_dbt.sql.suspects.all_null import all_null
@@ -17,6 +16,7 @@ from ssev_dbt.sql.suspects.not_in import not_ins_over_nulls
 from ssev_dbt.sql.suspects.shape import misfit_shapes
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
 from ssev_dbt.sql.suspects.wrong_join import wrong_joins
+from ssev_dbt.sql.tree.blocks import blocks_of
 
 PASSES = (
     wrong_joins,

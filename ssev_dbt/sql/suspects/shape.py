@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block, outermost
+from ssev_dbt.sql.describing.words import words
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
-from ssev_dbt.sql.words import words
+from ssev_dbt.sql.tree.blocks import Block, outermost
 
 _NUMBERS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
 _N = rf"(\d{{1,3}}|{'|'.join(_NUMBERS)})"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.result import Result
-from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.tree.blocks import Block
 
 
 @dataclass(frozen=True)

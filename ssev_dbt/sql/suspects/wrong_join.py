@@ -6,10 +6,10 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.describing.words import entity, squashed
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
-from ssev_dbt.sql.words import entity, squashed
+from ssev_dbt.sql.tree.blocks import Block
 
 End = tuple[Table, Column]
 Name = tuple[str, str]  # a table's id and a lower-case column

@@ -1,0 +1,1 @@
+"""Queries and names in plain words."""

@@ -1,0 +1,1 @@
+"""Small, sure edits to a user's own SQL."""

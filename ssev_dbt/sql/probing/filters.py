@@ -1,0 +1,100 @@
+"""The text values that a query compares its tables' columns with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
+
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.sql.dialects import quote, quote_short
+from ssev_dbt.sql.probing.probes import count_up_to
+from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.tree.blocks import Block, blocks_of, outermost
+
+_TESTS = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Like, exp.ILike)
+_NOT_TEXT = (*exp.DataType.TEMPORAL_TYPES, *exp.DataType.NUMERIC_TYPES, exp.DataType.Type.BOOLEAN)
+
+
+@dataclass(frozen=True)
+class Filter:
+    table: Table
+    column: Column
+    value: str
+    beside: frozenset[str]  # all the values of its IN list
+    keeps: bool  # rows with the value are kept, rather than left out or merely labelled
+    proven_by_rows: bool  # a result with any row shows that the value exists
+    # Counts matches, for a pattern or a column inside lower() or trim(). Empty for plain equality.
+    probe: str
+
+
+def filters(query: Query) -> list[Filter]:
+    blocks = blocks_of(query)
+    return [found for block in blocks for found in _filters(block, blocks, query.dialect)]
+
+
+def is_negated(test: exp.Expr) -> bool:
+    negated = isinstance(test, exp.NEQ | exp.NullSafeNEQ) != bool(test.args.get("negate"))
+    while isinstance(test.parent, exp.Not | exp.Paren | exp.Connector | exp.Escape):
+        test = test.parent
+        negated ^= isinstance(test, exp.Not)
+    return negated
+
+
+def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter]:
+    gives_a_row_a_match = block is outermost(blocks) and block.groups != []
+    lists: dict[int, frozenset[str]] = {}
+    deciding = {id(node) for condition in block.conditions for node in condition.walk()}
+    for test, compared, item in _comparisons(block):
+        value, column = _text(item), compared.unnest()
+        while isinstance(column, exp.Lower | exp.Upper | exp.Trim):
+            column = column.this
+        origin = block.origin(column)
+        if not value or not origin or column.is_type(*_NOT_TEXT):
+            continue
+        is_pattern = isinstance(test, exp.Like | exp.ILike)
+        keeps = id(test) in deciding and not is_negated(test)
+        # A pattern that leaves rows out, such as '%test%', is a precaution.
+        if is_pattern and (not keeps or isinstance(test.parent, exp.Escape)):
+            continue
+        probe = ""
+        if is_pattern or column is not compared.unnest():
+            kind = type(test) if is_pattern else exp.EQ
+            probe = _probe(
+                kind(this=compared.copy(), expression=exp.Literal.string(value)), origin, dialect
+            )
+        alone = not isinstance(test, exp.In) or len(test.expressions) == 1
+        required = keeps and alone and any(test is condition for condition in block.filters)
+        proven = required and gives_a_row_a_match and not block.has_subtotals
+        if id(test) not in lists:
+            lists[id(test)] = frozenset(map(_text, test.expressions))
+        yield Filter(*origin, value, lists[id(test)], keeps, proven, probe)
+
+
+def _comparisons(block: Block) -> Iterator[tuple[exp.Expr, exp.Expr, exp.Expr]]:
+    """Each test, with what it compares and one thing that it compares that with."""
+    for test in find_all_in_scope(block.select, exp.In, exp.Case, *_TESTS):
+        if isinstance(test, exp.In):
+            yield from ((test, test.this, item) for item in test.expressions)
+        elif isinstance(test, exp.Case):
+            yield from ((test, test.this, when.this) for when in test.args["ifs"] if test.this)
+        else:
+            yield test, test.this, test.expression
+            if not isinstance(test, exp.Like | exp.ILike):
+                yield test, test.expression, test.this
+
+
+def _text(item: exp.Expr) -> str:
+    item = item.unnest()
+    if isinstance(item, exp.Lower | exp.Upper):
+        text = _text(item.this)
+        return text.lower() if isinstance(item, exp.Lower) else text.upper()
+    return item.name if item.is_string else ""
+
+
+def _probe(test: exp.Expr, origin: tuple[Table, Column], dialect: str) -> str:
+    table, column = quote_short(origin[0].name, dialect), quote(origin[1].name, dialect)
+    for node in list(test.find_all(exp.Column)):
+        node.replace(exp.var(column))
+    rows = exp.select("1 as hit").from_(exp.Table(this=exp.var(table))).where(test)
+    return count_up_to(rows).sql(dialect=dialect)

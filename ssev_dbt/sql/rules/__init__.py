@@ -1,0 +1,1 @@
+"""The guard's rules on what a query may be made of, and may call."""

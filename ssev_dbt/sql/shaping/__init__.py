@@ -1,0 +1,1 @@
+"""Turning a query into dbt models: imports, output names, steps and tests."""

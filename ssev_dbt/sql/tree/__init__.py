@@ -1,0 +1,1 @@
+"""What a query's tree says: its sources, blocks, keys and order."""
