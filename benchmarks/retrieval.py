@@ -15,7 +15,7 @@ from statistics import mean
 from msgspec.structs import replace
 
 from benchmarks import datasets
-from ssev_dbt.context.retrieval import Retriever
+from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused

@@ -29,7 +29,7 @@ from ssev_dbt.core.catalog import Catalog
 folder = Path(sys.argv[1])
 catalog = msgspec.msgpack.decode((folder / "catalog").read_bytes(), type=Catalog)
 start, cpu = time.perf_counter(), time.process_time()
-from ssev_dbt.context.retrieval import Retriever
+from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder

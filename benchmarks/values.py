@@ -18,10 +18,10 @@ from pathlib import Path
 
 from benchmarks import datasets
 from ssev_dbt.context.live import live_catalog
-from ssev_dbt.context.privacy import Privacy
-from ssev_dbt.context.retrieval import Retriever
-from ssev_dbt.context.value_text import value_literal
-from ssev_dbt.context.values import Values
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.retrieval.retriever import Retriever
+from ssev_dbt.context.values.text import value_literal
+from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.progress import SILENT

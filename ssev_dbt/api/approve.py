@@ -9,11 +9,11 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed, SsevError
 from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.files import write_all
+from ssev_dbt.pipeline.checking.recheck import not_compiled
 from ssev_dbt.pipeline.generators import generators_for
-from ssev_dbt.pipeline.recheck import not_compiled
 from ssev_dbt.pipeline.record import distrusting_keys, measured
 from ssev_dbt.pipeline.trial import run
-from ssev_dbt.pipeline.weights import Standing, learned_weights
+from ssev_dbt.pipeline.voting.weights import Standing, learned_weights
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.compiled import runnable_sql
 from ssev_dbt.project.evidence import find_answer, saved_answers, with_evidence

@@ -9,10 +9,17 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.wording import counted
-from ssev_dbt.pipeline.file_sql import FileSql
-from ssev_dbt.pipeline.probe_log import ProbeLog
-from ssev_dbt.pipeline.recheck import hand_edit, not_compiled, recheck
-from ssev_dbt.pipeline.verdict import FAILING, STATUSES, Cause, CheckReport, FileCheck, file_check
+from ssev_dbt.pipeline.checking.file_sql import FileSql
+from ssev_dbt.pipeline.checking.probe_log import ProbeLog
+from ssev_dbt.pipeline.checking.recheck import hand_edit, not_compiled, recheck
+from ssev_dbt.pipeline.checking.verdict import (
+    FAILING,
+    STATUSES,
+    Cause,
+    CheckReport,
+    FileCheck,
+    file_check,
+)
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.artifacts import offline_catalog
 from ssev_dbt.project.changes import state_manifest, touched

@@ -12,7 +12,7 @@ from ssev_dbt.api import context, generate
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
-from ssev_dbt.pipeline.picks import Wish
+from ssev_dbt.pipeline.voting.picks import Wish
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import AnswerKind
 

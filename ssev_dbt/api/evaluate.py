@@ -8,12 +8,11 @@ from msgspec import Struct
 
 from ssev_dbt.core.errors import SsevError, UsageError
 from ssev_dbt.core.files import read_yaml
-from ssev_dbt.pipeline import evaluation
-from ssev_dbt.pipeline.evaluation import Run, Scored, Summary
+from ssev_dbt.pipeline.evaluation.runs import Run, Scored, Summary, forget_sittings, run_cases
+from ssev_dbt.pipeline.evaluation.scoring import Case
 from ssev_dbt.pipeline.gather import clean_question
 from ssev_dbt.pipeline.generators import generators_for
-from ssev_dbt.pipeline.scoring import Case
-from ssev_dbt.pipeline.weights import Weights
+from ssev_dbt.pipeline.voting.weights import Weights
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.compiled import runnable_sql
 from ssev_dbt.project.evidence import saved_answers
@@ -57,9 +56,9 @@ def evaluate(
         jobs = {label: whole.fresh(settings=settings) for label, settings in variants.items()}
         for job in jobs.values():
             job.weights = Weights("naive", len(generators_for(job.settings)), len(cases))
-        runs = [evaluation.evaluate(job, cases, label, workers) for label, job in jobs.items()]
+        runs = [run_cases(job, cases, label, workers) for label, job in jobs.items()]
         for job in jobs.values():
-            evaluation.forget_sittings(job, cases)
+            forget_sittings(job, cases)
     return Evaluation(runs[0].label, runs[0].questions, runs[0].summary, tuple(runs[1:]))
 
 

@@ -19,15 +19,15 @@ from ssev_dbt.output.model_yaml import ModelYaml
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.explain import explain, preview_of
 from ssev_dbt.pipeline.gather import clean_question, gather
-from ssev_dbt.pipeline.given import judge
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.model import Model
-from ssev_dbt.pipeline.outcome import Outcome
-from ssev_dbt.pipeline.picks import Split, Wish, find_split, keep_split, pick
 from ssev_dbt.pipeline.record import evidence_for
 from ssev_dbt.pipeline.revision import revision, text_diff
 from ssev_dbt.pipeline.ssev import solve
 from ssev_dbt.pipeline.trial import run
+from ssev_dbt.pipeline.voting.given import judge
+from ssev_dbt.pipeline.voting.outcome import Outcome
+from ssev_dbt.pipeline.voting.picks import Split, Wish, find_split, keep_split, pick
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer, find_answer

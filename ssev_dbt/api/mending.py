@@ -11,7 +11,7 @@ from ssev_dbt.core.errors import ModelError, QueryError, SetupError
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.explain import explain
 from ssev_dbt.pipeline.job import Job
-from ssev_dbt.pipeline.repair import downstream_barred, is_repairable, repair, veiled
+from ssev_dbt.pipeline.repair.repair import downstream_barred, is_repairable, repair, veiled
 from ssev_dbt.pipeline.trial import checked, run, trial
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.preview import catalog_with, rendering

@@ -22,7 +22,7 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.existing import existing_answer
 from ssev_dbt.pipeline.models.plan import Plan, step_of
 from ssev_dbt.pipeline.models.staging_request import asks_for_staging, tables_to_stage
-from ssev_dbt.pipeline.picks import find_split
+from ssev_dbt.pipeline.voting.picks import find_split
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.habits import MART_PREFIXES, is_raw, layer_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from ssev_dbt.context.privacy import Privacy
-from ssev_dbt.context.value_text import TableValues
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
 from ssev_dbt.sql.schemas.ddl import among_themselves
 

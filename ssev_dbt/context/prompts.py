@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ssev_dbt.context.briefing import Briefing
-from ssev_dbt.context.value_text import TableValues
+from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql.schemas.ddl import ddl
 

@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 
 from ssev_dbt.output.terminal import labelled, plain_table, text
-from ssev_dbt.pipeline.evaluation import Run, Score, Summary
-from ssev_dbt.pipeline.weights import Standing
+from ssev_dbt.pipeline.evaluation.runs import Run, Score, Summary
+from ssev_dbt.pipeline.voting.weights import Standing
 
 
 def print_runs(console: Console, runs: Sequence[Run]) -> None:

@@ -13,7 +13,7 @@ from ssev_dbt.core.result import Result
 from ssev_dbt.core.wording import brief_result
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
-from ssev_dbt.pipeline.outcome import Outcome, undefined_terms
+from ssev_dbt.pipeline.voting.outcome import Outcome, undefined_terms
 from ssev_dbt.sql.describing.describe import describe, difference
 
 PREVIEW_ROWS = 50

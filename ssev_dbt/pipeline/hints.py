@@ -1,6 +1,6 @@
 """Help for a query that failed: a fix that needs no model, or else a better hint than the error."""
 
-from ssev_dbt.context.joins import Join, join_path
+from ssev_dbt.context.retrieval.joins import Join, join_path
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.mending.mend import blamed, mended

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ssev_dbt.context.privacy import Privacy
+from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.prompts import Messages
-from ssev_dbt.context.retrieval import Retriever
+from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.context.selection import narrow
-from ssev_dbt.context.values import Values
+from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.answer import Usage
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Example
@@ -20,9 +20,9 @@ from ssev_dbt.core.settings import ModelSpec, Settings
 from ssev_dbt.llm.completion import Completion
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.llm.models import Models
-from ssev_dbt.pipeline.checks import Checker
+from ssev_dbt.pipeline.checking.checks import Checker
 from ssev_dbt.pipeline.generators import Generator
-from ssev_dbt.pipeline.weights import Weights
+from ssev_dbt.pipeline.voting.weights import Weights
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 from ssev_dbt.warehouse.warehouse import Warehouse

@@ -9,8 +9,8 @@ from ssev_dbt.pipeline.gather import narrowed
 from ssev_dbt.pipeline.generation import generate
 from ssev_dbt.pipeline.generators import FIRST_ROUND, Generator, generators_for
 from ssev_dbt.pipeline.job import Job
-from ssev_dbt.pipeline.outcome import Outcome, count_votes
-from ssev_dbt.pipeline.vote import unanimous
+from ssev_dbt.pipeline.voting.outcome import Outcome, count_votes
+from ssev_dbt.pipeline.voting.vote import unanimous
 from ssev_dbt.sql.lineage.link import link
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.context.live import forget, live_catalog
-from ssev_dbt.context.privacy import Privacy
-from ssev_dbt.context.retrieval import Retriever, unbuilt_for
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.retrieval.retriever import Retriever, unbuilt_for
 from ssev_dbt.context.selection import narrow
-from ssev_dbt.context.values import Values
+from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Example
 from ssev_dbt.core.config import load_settings
@@ -21,10 +21,10 @@ from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Connection, DbtOptions, Settings
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.llm.models import Models
-from ssev_dbt.pipeline.checks import Checker
+from ssev_dbt.pipeline.checking.checks import Checker
 from ssev_dbt.pipeline.generators import generators_for
 from ssev_dbt.pipeline.job import Job
-from ssev_dbt.pipeline.weights import learned_weights
+from ssev_dbt.pipeline.voting.weights import learned_weights
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.project import Project

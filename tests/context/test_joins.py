@@ -1,6 +1,6 @@
 import pytest
 
-from ssev_dbt.context.joins import Join, join_path, namesakes
+from ssev_dbt.context.retrieval.joins import Join, join_path, namesakes
 from ssev_dbt.core.catalog import LeftOut
 from tests.support.retrieval import catalog_of, table
 

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from ssev_dbt.context.retrieval import Retriever
+from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import LeftOut
 from ssev_dbt.core.settings import Settings

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssev_dbt.context.personal_names import is_personal_name
-from ssev_dbt.context.personal_shapes import column_looks_personal, has_personal_shape
+from ssev_dbt.context.privacy.names import is_personal_name
+from ssev_dbt.context.privacy.shapes import column_looks_personal, has_personal_shape
 
 PERSONAL_NAMES = """
 email EMAIL customer_email emailAddress e_mail useremail billing.email phone phone_number Phone2

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from ssev_dbt.context.error_mask import MASK
-from ssev_dbt.context.privacy import Privacy
+from ssev_dbt.context.privacy.error_mask import MASK
+from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Column, LeftOut
 from ssev_dbt.core.errors import QueryFailed

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ssev_dbt.context.retrieval import Retriever
+from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.context.selection import narrow
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Column, LeftOut
@@ -76,7 +76,7 @@ def test_a_project_that_fits_is_shown_whole_in_one_order():
 def test_a_project_that_fits_imports_nothing_heavy():
     script = """
 import sys
-from ssev_dbt.context import examples, meaning, retrieval
+from ssev_dbt.context import examples, meaning; from ssev_dbt.context.retrieval import retriever
 from ssev_dbt.core import cache, catalog, settings
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.sql.guard import Guard

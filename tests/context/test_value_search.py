@@ -2,9 +2,9 @@
 
 import pytest
 
-from ssev_dbt.context.profile import Profile, value_list
-from ssev_dbt.context.value_matches import best_matches, nearest_values
-from ssev_dbt.context.value_search import Search
+from ssev_dbt.context.values.matches import best_matches, nearest_values
+from ssev_dbt.context.values.profile import Profile, value_list
+from ssev_dbt.context.values.search import Search
 
 VALUES = [
     *("Zürich", "ZURICH ", "New York", "York", "São Paulo", "Straße", "Łódź", "東京", "Москва"),

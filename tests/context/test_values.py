@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from ssev_dbt.context.value_text import TableValues
+from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Column
 from ssev_dbt.sql.probing import value_probes
 from ssev_dbt.sql.schemas.ddl import ddl
@@ -189,8 +189,8 @@ def test_exists_is_live_and_nearest_reaches_past_the_cached_list(lab):
 
 
 def test_a_long_question_is_looked_up_in_a_wide_table(lab, monkeypatch):
-    monkeypatch.setattr("ssev_dbt.context.profiler._COMMONEST", 1)
-    monkeypatch.setattr("ssev_dbt.context.profiler._ALL_UP_TO", 0)
+    monkeypatch.setattr("ssev_dbt.context.values.profiler._COMMONEST", 1)
+    monkeypatch.setattr("ssev_dbt.context.values.profiler._ALL_UP_TO", 0)
     columns = ", ".join(f"if(n = 9, 'Zürich', 'Bern') as place_{n}" for n in range(25))
     lab.execute(f"create table sales as select {columns} from range(10) t(n)")
     command = lab.command(SALES)

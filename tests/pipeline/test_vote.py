@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from ssev_dbt.pipeline.grouping import asks_for_order
-from ssev_dbt.pipeline.vote import Ballot, tally
-from ssev_dbt.pipeline.weights import Weights
+from ssev_dbt.pipeline.voting.grouping import asks_for_order
+from ssev_dbt.pipeline.voting.vote import Ballot, tally
+from ssev_dbt.pipeline.voting.weights import Weights
 
 
 def count(*groups, **options):

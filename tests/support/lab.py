@@ -5,8 +5,8 @@ import json
 import duckdb
 
 from ssev_dbt.context.live import live_catalog
-from ssev_dbt.context.privacy import Privacy
-from ssev_dbt.context.values import Values
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Relation, Table
 from ssev_dbt.core.settings import Connection, Settings

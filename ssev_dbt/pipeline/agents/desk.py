@@ -5,7 +5,7 @@ from typing import Any
 
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.context.prompts import Messages, prompt
-from ssev_dbt.context.value_text import cell_text
+from ssev_dbt.context.values.text import cell_text
 from ssev_dbt.core.wording import counted
 from ssev_dbt.llm.blocks import without_thinking
 from ssev_dbt.pipeline.candidate import Candidate

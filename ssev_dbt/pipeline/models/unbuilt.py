@@ -4,11 +4,11 @@ import dataclasses
 
 from msgspec.structs import replace
 
-from ssev_dbt.context.privacy import Privacy
-from ssev_dbt.context.values import Values
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
-from ssev_dbt.pipeline.checks import Checker
+from ssev_dbt.pipeline.checking.checks import Checker
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session

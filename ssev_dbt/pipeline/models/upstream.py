@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ssev_dbt.context.layers import entity
+from ssev_dbt.context.retrieval.layers import entity
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import Refused

@@ -1,0 +1,1 @@
+"""Which columns are personal, and keeping their values out of whatever travels."""

@@ -1,0 +1,83 @@
+"""Values that plainly are personal data or secrets, whatever their column is called."""
+
+import re
+from collections.abc import Iterable
+from datetime import date, time, timedelta
+from decimal import Decimal
+
+from ssev_dbt.context.privacy.names import is_personal_name
+
+# No more of a cell than this is ever shown, with room for a shape that straddles the cut.
+_CHECKED_LENGTH = 2000
+_CARD_LENGTHS = (15, 16)
+_SHAPELESS = (type(None), float, date, time, timedelta, bytes, memoryview)
+
+_EMAIL = re.compile(r"(?<=[\w+-])(?:@|%40)[\w-]{1,63}(?:\.[\w-]{1,63}){0,5}\.[^\W\d_]{2}")
+_SECRET = re.compile(
+    r"""-----BEGIN[A-Z ]{0,30}PRIVATE\ KEY | \beyJ[\w-]{8,}\.[\w-]{8} | \$(?:2[aby]|argon2\w*)\$\w
+    | \b(?:[spr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|AIza)[\w-]{16}
+    | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b | \b[Bb]earer\ [\w.~+/-]{16} | ://[^\s/:@]{1,64}:[^\s/@]{1,128}@
+    | (?i:pass(?:word|wd)|secret|token|api_?key)(?:=|:\ ?(?=\S{0,40}\d))[^\s&]{4}""",
+    re.VERBOSE,
+)
+# A phone number is known by its punctuation: bare digits are more often an id or an amount.
+_PHONE_OR_SSN = re.compile(
+    r"""(?<![\w+.:/-])(?:
+      \+[1-9](?:[ ()-]{0,2}\d){8,14} | \+[1-9]\d{0,2}(?:\.\d{1,4}){3,5}
+    | (?:1[ .-]?)?\(\d{3}\)[ -]?\d{3}[ .-]?\d{4} | (?:1[ .-]|001-)?\d{3}([ .-])\d{3}[ .-]\d{4}
+    | \(0\d{1,4}\)\ ?\d{3,4}[ -]?\d{3,4} | 0[1-9]\d{0,3}(?:\ \d{2,4}){3,4}
+    | 0[1-9]\d{1,3}\ \d{3,4}\ ?\d{3,4} | \d{3}-\d{2}-\d{4}
+    )(?:x\d{1,5})?(?![\w]|[.:/-]\d)""",
+    re.VERBOSE,
+)
+_CARD = re.compile(
+    r"(?<![\w.-])(?:[2-6]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}"
+    r"|3[47]\d\d([ -]?)\d{6}\2\d{5})(?![\w-]|\.\d)"
+)
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
+_KEY = re.compile(r"""["']([\w -]{2,40})\\?["']\s?:\s?(?!null|None|true|false|True|False)\S""")
+_ESCAPED_BLANK = re.compile(r"\\[nrt]")  # as in JSON
+_WORTH_A_LOOK = re.compile(r"[@%$:=_-]|\d")
+
+
+def has_personal_shape(text: str) -> bool:
+    """Whether the text is, or holds, an e-mail address, a phone, a card or a secret."""
+    if not _WORTH_A_LOOK.search(text):
+        return False
+    text = _ESCAPED_BLANK.sub(" ", text)
+    return bool(
+        _EMAIL.search(text)
+        or _SECRET.search(text)
+        or _PHONE_OR_SSN.search(text)
+        or any(_passes_luhn(card[0]) for card in _CARD.finditer(text))
+        or any(_passes_iban(iban[0]) for iban in _IBAN.finditer(text))
+        or any(is_personal_name(key) for key in _KEY.findall(text))
+    )
+
+
+def column_looks_personal(cells: Iterable[object]) -> bool:
+    """One such cell is enough, but for bare numbers: one long id in ten passes for a card."""
+    numbers = []
+    for text in {str(cell)[:_CHECKED_LENGTH] for cell in cells if _may_have_shape(cell)}:
+        if text.isdecimal():
+            if len(text) in _CARD_LENGTHS:
+                numbers.append(has_personal_shape(text))
+        elif has_personal_shape(text):
+            return True
+    return sum(numbers) * 2 > len(numbers)
+
+
+def _may_have_shape(cell: object) -> bool:
+    if isinstance(cell, int | Decimal):
+        return len(str(cell)) in _CARD_LENGTHS
+    return not isinstance(cell, _SHAPELESS)
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0
+
+
+def _passes_iban(text: str) -> bool:
+    code = text.replace(" ", "")
+    return int("".join(str(int(char, 36)) for char in code[4:] + code[:4])) % 97 == 1

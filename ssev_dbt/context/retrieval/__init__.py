@@ -1,0 +1,1 @@
+"""Choosing the tables and columns that a question calls for."""

@@ -1,0 +1,173 @@
+"""What search knows of every table, as flat arrays that load at once: words, vectors and joins."""
+
+import re
+from collections import defaultdict
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from ssev_dbt.context.retrieval.joins import joins, namesakes
+from ssev_dbt.context.retrieval.layers import MART, RAW, layer
+from ssev_dbt.context.vectors import vectors
+from ssev_dbt.context.words import split, stems
+from ssev_dbt.core.cache import Cache, digest
+from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.llm.embeddings import REVISION, Embedder
+
+FORMAT = 1  # raise it when what is stored, or how text becomes words, changes
+# What a word counts for, by where it stands.
+NAME, COLUMN, PROSE = 4.0, 1.0, 0.4
+SATURATION, LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b; b is low so that wide tables are found
+# What is left of a table's score.
+BELOW_MART, RAW_UNDER_MODEL, UNDOCUMENTED = 0.85, 0.7, 0.95
+NEIGHBOUR_PULL = 0.7
+MAX_COMPOUNDS = 30
+EMBEDDED_CHARS = 320  # the cost of a first run grows with this
+
+
+class _Stored(Struct, frozen=True):
+    words: str  # one a line
+    starts: bytes  # of each word's stretch in `holders` and `weights`
+    holders: bytes
+    weights: bytes
+    joins: bytes  # pairs of tables, both ways round, sorted
+    priors: bytes
+    vectors: bytes = b""
+
+
+class Index:
+    """Tables are known by their position in `catalog.tables`."""
+
+    def __init__(
+        self, catalog: Catalog, embedder: Embedder, cache: Cache, progress: Progress
+    ) -> None:
+        stamp = digest(FORMAT, REVISION, catalog.stamp or catalog.tables)
+        cached = cache.get("index", stamp, _Stored)
+        stored = cached or _build(catalog, progress)
+        if not stored.vectors and embedder.embed([""]) is not None:
+            texts = [_summary(table) for table in catalog.tables]
+            left_out = (_summary(out.table) for out in catalog.left_out)
+            rows = vectors(texts, embedder, cache, "table-vectors", progress, keep=left_out)
+            if rows is not None:
+                stored = replace(stored, vectors=_in_context(rows, _pairs(stored)).tobytes())
+        if stored is not cached:
+            cache.put("index", stamp, stored)
+
+        self.size = len(catalog.tables)
+        self.words = {word: number for number, word in enumerate(stored.words.split("\n"))}
+        self.priors = np.frombuffer(stored.priors, np.float32)
+        self.joins = _pairs(stored)
+        self.vectors = np.frombuffer(stored.vectors, np.float32).reshape(self.size, -1)
+        self._lines = stored.words + "\n"
+        self._starts = np.frombuffer(stored.starts, np.int32)
+        self._holders = np.frombuffer(stored.holders, np.int32)
+        self._weights = np.frombuffer(stored.weights, np.float32)
+        self._first_join = np.searchsorted(self.joins[:, 0], np.arange(self.size + 1))
+
+    def matches(self, word: str) -> NDArray[Any]:
+        """Each table's BM25 score for one word."""
+        scores = np.zeros(self.size, np.float32)
+        if (number := self.words.get(word)) is not None:
+            stretch = slice(self._starts[number], self._starts[number + 1])
+            count = stretch.stop - stretch.start
+            rarity = np.log(1 + (self.size - count + 0.5) / (count + 0.5))
+            scores[self._holders[stretch]] = rarity * self._weights[stretch]
+        return scores
+
+    def holding(self, part: str) -> list[str]:
+        """The longer words that have `part` in them: at one end, unless it is long."""
+        found = []
+        for hit in islice(re.finditer(re.escape(part), self._lines), MAX_COMPOUNDS):
+            start = self._lines.rfind("\n", 0, hit.start()) + 1
+            word = self._lines[start : self._lines.find("\n", hit.end())]
+            at_an_end = word.startswith(part) or word.endswith(part)
+            if len(word) > len(part) + 1 and (at_an_end or len(part) > 4):
+                found.append(word)
+        return found
+
+    def neighbours(self, table: int) -> NDArray[Any]:
+        return self.joins[self._first_join[table] : self._first_join[table + 1], 1]
+
+
+def _pairs(stored: _Stored) -> NDArray[Any]:
+    return np.frombuffer(stored.joins, np.int32).reshape(-1, 2)
+
+
+def _in_context(rows: NDArray[Any], pairs: NDArray[Any]) -> NDArray[Any]:
+    """Draws each vector towards its neighbours': they tell what `items` are items of."""
+    to, source = pairs.T
+    pulls = NEIGHBOUR_PULL / np.bincount(to)[to]
+    drawn = rows.copy()
+    for table, neighbour, pull in zip(to, source, pulls, strict=True):
+        drawn[table] += pull * rows[neighbour]
+    drawn /= np.linalg.norm(drawn, axis=1, keepdims=True)
+    return drawn
+
+
+def _build(catalog: Catalog, progress: Progress) -> _Stored:
+    progress.stage("Indexing the project")
+    numbers: dict[str, int] = {}
+    words: list[int] = []
+    counts: list[float] = []
+    sizes = []
+    for table in catalog.tables:
+        counted = _counted(table)
+        words += [numbers.setdefault(word, len(numbers)) for word in counted]
+        counts += counted.values()
+        sizes.append(len(counted))
+    holders = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    length = np.array(sizes)[holders] / max(np.mean(sizes), 1)
+    count = np.array(counts)
+    weights = count / (count + SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * length))
+    order = np.argsort(words, kind="stable")
+    starts = np.searchsorted(np.array(words)[order], np.arange(len(numbers) + 2))
+
+    position = {table.id: number for number, table in enumerate(catalog.tables)}
+    pairs = {(position[join.from_table], position[join.to_table]) for join in joins(catalog)}
+    pairs |= {(position[a], position[b]) for a, b in namesakes(catalog)}
+    return _Stored(
+        words="\n".join(numbers),
+        starts=starts.astype(np.int32).tobytes(),
+        holders=holders[order].tobytes(),
+        weights=weights[order].astype(np.float32).tobytes(),
+        joins=np.array(sorted(pairs | {(b, a) for a, b in pairs}), np.int32).tobytes(),
+        priors=np.array(_priors(catalog), np.float32).tobytes(),
+    )
+
+
+def _counted(table: Table) -> dict[str, float]:
+    prose = [table.description]
+    for column in table.columns:
+        prose.append(column.description)
+        if not (column.personal or table.personal):
+            prose += column.accepted_values
+    counts: dict[str, float] = defaultdict(float)
+    for weight, texts in (
+        (NAME, [table.name]),
+        (COLUMN, [column.name for column in table.columns]),
+        (PROSE, prose),
+    ):
+        for word in dict.fromkeys(word for text in texts for word in stems(text)):
+            counts[word] += weight
+    return counts
+
+
+def _priors(catalog: Catalog) -> list[float]:
+    built_on = {parent for table in catalog.by_id.values() for parent in table.parents}
+    return [
+        (1 if layer(table) == MART else BELOW_MART)
+        * (RAW_UNDER_MODEL if layer(table) == RAW and table.id in built_on else 1)
+        * (1 if table.description else UNDOCUMENTED)
+        for table in catalog.tables
+    ]
+
+
+def _summary(table: Table) -> str:
+    columns = ", ".join(" ".join(split(column.name)) for column in table.columns[:40])
+    about = " ".join(table.description.split())[: EMBEDDED_CHARS // 2]
+    return f"{' '.join(split(table.name))}: {about} {columns}"[:EMBEDDED_CHARS]

@@ -1,0 +1,1 @@
+"""Real values from the warehouse: reading, keeping, searching and showing them."""

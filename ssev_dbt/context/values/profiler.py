@@ -1,0 +1,171 @@
+"""Reads one table's values from the warehouse, in a few bounded queries."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.values.folding import spellings
+from ssev_dbt.context.values.profile import Profile, ValueList, value_list
+from ssev_dbt.context.values.text import cell_text
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
+from ssev_dbt.core.result import Row
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.probing.value_probes import ValueProbes, is_field
+from ssev_dbt.sql.schemas.column_kinds import kind_of
+from ssev_dbt.warehouse.session import Session
+
+SAMPLE_ROWS = 3
+OUT_OF_TIME = "the time for sampling ran out"
+# A session holds 10,000 rows of a result, and these keep each query within that.
+_HELD_ROWS = 10_000
+_COLUMNS_A_QUERY = 40
+_COMMONEST = 250
+_ALL_UP_TO = 5000
+_LOOKED_UP = 100
+# These keep a look-up within the guard's limit on the length of a query.
+_SEARCHED_COLUMNS, _SOUGHT_WORDS, _SOUGHT_LETTERS = 15, 16, 12
+
+
+class Profiler:
+    """Personal columns are never selected. One that turns out personal is read no further."""
+
+    def __init__(self, table: Table, guard: Guard, session: Session, privacy: Privacy) -> None:
+        self._table = table
+        self._guard = guard
+        self._session = session
+        self._privacy = privacy
+        self._probes = ValueProbes(table, guard.catalog.dialect)
+
+    def read(self, names: Sequence[str], deadline: float) -> Profile:
+        """As much as can be had. `deadline` is a `time.monotonic` after which no query starts."""
+        profile = Profile(time.time(), tuple(names))
+        steps = [self._sample, self._ranges, self._lists, self._longer_lists]
+        if self._table.required_filter:
+            del steps[1:]  # BigQuery lists a few rows with no query
+            profile = replace(profile, skipped="a query on it needs a partition filter")
+        try:
+            for step in steps:
+                if time.monotonic() > deadline:
+                    return replace(profile, skipped=OUT_OF_TIME)
+                profile = step(profile).keeping(self._is_open) if profile.columns else profile
+        except QueryError as error:
+            return replace(profile, skipped=profile.skipped or cause_of(error))
+        return profile
+
+    def look_up(self, names: Sequence[str], words: Sequence[str]) -> dict[str, ValueList]:
+        """The values that hold some of these folded words, and little else."""
+        forms = [form for word in words for form in spellings(word[:_SOUGHT_LETTERS])]
+        names = names[:_SEARCHED_COLUMNS]
+        rows = self._by_column(self._probes.containing(names, forms[:_SOUGHT_WORDS], _LOOKED_UP))
+        found = {
+            names[place]: [row[1] for row in sorted(rows[place], key=lambda row: (row[2], row[1]))]
+            for place in rows
+        }
+        return {
+            name: value_list(values)
+            for name, values in found.items()
+            if not self._privacy.screen(self._table, name, values)
+        }
+
+    def _sample(self, profile: Profile) -> Profile:
+        columns = [c for c in self._columns(profile) if not is_field(self._table, c.name)]
+        if not columns:
+            return profile
+        query = self._guard.admit(self._probes.sample([c.name for c in columns], SAMPLE_ROWS))
+        rows = self._session.sample(query, replace(self._table, columns=tuple(columns))).rows
+        cells, lists = {}, {}
+        for place, column in enumerate(columns):
+            seen = [row[place] for row in rows]
+            self._privacy.screen(self._table, column.name, seen)
+            cells[column.name] = tuple(map(cell_text, seen))
+            if _is_text(column, seen):
+                lists[column.name] = value_list([v for v in dict.fromkeys(seen) if type(v) is str])
+        for column in self._columns(profile):
+            if column.name not in cells and self._is_text_field(column):
+                lists[column.name] = value_list([])
+        return replace(profile, cells=cells, lists=lists)
+
+    def _ranges(self, profile: Profile) -> Profile:
+        names = [
+            column.name
+            for column in self._columns(profile)
+            if column.name in profile.cells and kind_of(column.type) == "time"
+        ]
+        if not names and not profile.lists:
+            return profile
+        [(scanned, *ends)] = self._rows(self._probes.ranges(names))
+        ranges = {
+            name: (cell_text(low), cell_text(high))
+            for name, low, high in zip(names, ends[::2], ends[1::2], strict=True)
+            if low is not None and not self._privacy.screen(self._table, name, (low, high))
+        }
+        return replace(profile, ranges=ranges, whole=scanned < self._probes.scan_rows)
+
+    def _lists(self, profile: Profile) -> Profile:
+        names = list(profile.lists)
+        for start in range(0, len(names), _COLUMNS_A_QUERY):
+            profile = self._listed(profile, names[start : start + _COLUMNS_A_QUERY], _COMMONEST)
+        return profile
+
+    def _longer_lists(self, profile: Profile) -> Profile:
+        """All values of a few middling columns, so that questions match them with no query."""
+        names, room = [], _HELD_ROWS
+        for name, found in sorted(profile.lists.items(), key=lambda item: item[1].distinct):
+            if found.values and _COMMONEST < found.distinct <= min(room, _ALL_UP_TO):
+                names.append(name)
+                room -= found.distinct
+        return self._listed(profile, names, _ALL_UP_TO) if names else profile
+
+    def _listed(self, profile: Profile, names: list[str], limit: int) -> Profile:
+        rows, lists = self._by_column(self._probes.commonest(names, limit)), dict(profile.lists)
+        for place, name in enumerate(names):
+            ranked = sorted(rows[place], key=lambda row: (-row[2], row[1]))
+            values = [row[1] for row in ranked]
+            self._privacy.screen(self._table, name, values)
+            distinct = int(ranked[0][3]) if ranked else 0
+            repeats = sum(row[2] for row in ranked) >= 1.5 * len(ranked)
+            lists[name] = value_list(values, distinct, profile.whole, repeats)
+        return replace(profile, lists=lists)
+
+    def _by_column(self, text: str) -> dict[int, list[Row]]:
+        rows = defaultdict(list)
+        for row in self._rows(text):
+            if isinstance(row[1], str):
+                rows[int(row[0])].append(row)
+        return rows
+
+    def _rows(self, text: str) -> tuple[Row, ...]:
+        return self._session.run(self._guard.admit(text)).rows
+
+    def _columns(self, profile: Profile) -> list[Column]:
+        return [column for column in self._table.columns if column.name in profile.columns]
+
+    def _is_open(self, name: str) -> bool:
+        return not self._privacy.is_personal(self._table, name)
+
+    def _is_text_field(self, column: Column) -> bool:
+        """A path through an array can't be selected, so only plain structs count."""
+        root = self._table.column(column.name.partition(".")[0])
+        plain = (
+            root and root.type.lower().startswith("struct") and "array<" not in root.type.lower()
+        )
+        return bool(plain) and kind_of(column.type) == "text"
+
+
+def _is_text(column: Column, seen: list[Any]) -> bool:
+    kind = kind_of(column.type)
+    return kind == "text" or (kind == "unknown" and any(type(cell) is str for cell in seen))
+
+
+def cause_of(error: QueryError) -> str:
+    """Never the warehouse's own words, which may quote a value."""
+    if isinstance(error, TimedOut):
+        return "reading it took too long"
+    if isinstance(error, OverBudget):
+        return "reading it would scan too many bytes"
+    return "a query on it failed"

@@ -1,0 +1,127 @@
+"""Writes values as prompt text: exact, on one line, and within a budget."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import accumulate
+
+from ssev_dbt.context.values.profile import Profile, ValueList
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.sql.dialects import literal
+
+_CELL_LENGTH = 40
+_SHORT_LIST, _LONG_LIST, _PARTIAL_LIST = 120, 600, 60  # in characters
+_LEAST_BUDGET = 4000
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?")
+# What gives way last when the budget is tight comes first.
+_CATEGORY, _RANGE, _FIRST_ROW, _FULL_LIST, _LATER_ROW, _FEW_VALUES = range(6)
+
+
+@dataclass
+class TableValues:
+    notes: dict[str, str] = field(default_factory=dict)  # by column; the same for any question
+    sample: str = ""  # SQL comment lines; the same for any question
+    matches: dict[str, tuple[str, ...]] = field(default_factory=dict)  # by column, as SQL literals
+
+
+def describe(
+    tables: Sequence[Table], profiles: Mapping[str, Profile], dialect: str, budget: int | None
+) -> dict[str, TableValues]:
+    """`budget` is in characters. On a wide context, the default is half of the DDL's."""
+    if budget is None:
+        budget = max(_LEAST_BUDGET, sum(map(_ddl_length, tables)) // 2)
+    pieces = [
+        (rank, table.id, column, text)
+        for table in tables
+        for rank, column, text in _pieces(table, profiles[table.id], dialect)
+    ]
+    described = {table.id: TableValues() for table in tables}
+    for rank, table_id, column, text in sorted(pieces, key=lambda p: (p[0], len(p[3]))):
+        values = described[table_id]
+        if len(text) + 4 > budget or (rank == _LATER_ROW and not values.sample):
+            continue
+        budget -= len(text) + 4
+        if column:
+            values.notes[column] = text
+        else:
+            values.sample = f"{values.sample}\n{text}".lstrip()
+    return described
+
+
+def value_literal(value: str, dialect: str) -> str:
+    return _one_line(literal(value, dialect))
+
+
+def cell_text(cell: object) -> str:
+    if cell is None:
+        return "NULL"
+    if isinstance(cell, bytes | bytearray | memoryview):
+        return "<binary>"
+    if isinstance(cell, datetime):
+        return cell.isoformat(" ", "seconds")
+    nested = isinstance(cell, dict | list | tuple)
+    text = json.dumps(cell, ensure_ascii=False, default=str, skipkeys=True) if nested else str(cell)
+    text = _one_line(text if len(text) <= _CELL_LENGTH else f"{text[: _CELL_LENGTH - 3]}...")
+    return "'" + text.replace("'", "''") + "'" if isinstance(cell, str) else text
+
+
+def _pieces(table: Table, profile: Profile, dialect: str) -> Iterator[tuple[int, str, str]]:
+    """Each piece's rank, its column ("" for a sample row) and its text."""
+    for column in table.columns:
+        if ends := profile.ranges.get(column.name):
+            yield _RANGE, column.name, _range_note(*ends, profile.whole)
+        elif (found := profile.lists.get(column.name)) and found.values:
+            for rank, note in _list_note(column, found, dialect):
+                yield rank, column.name, note
+    names = [column.name for column in table.columns if column.name in profile.cells]
+    rows = zip(*(profile.cells[name] for name in names), strict=True)
+    for number, row in enumerate(dict.fromkeys(rows)):
+        line = f"-- {', '.join(row)}"
+        if number == 0:
+            yield _FIRST_ROW, "", f"-- Sample rows ({_one_line(', '.join(names))}):\n{line}"
+        else:
+            yield _LATER_ROW, "", line
+
+
+def _list_note(column: Column, found: ValueList, dialect: str) -> Iterator[tuple[int, str]]:
+    if all(_ISO_DATE.fullmatch(value) for value in found.values):
+        ends = (value_literal(end(found.values), dialect) for end in (min, max))
+        yield _RANGE, _range_note(next(ends), next(ends), found.complete)
+        return
+    if found.complete and set(found.values) == set(column.accepted_values):
+        return  # the DDL lists them already
+    if found.complete and _fitting(found.values, _LONG_LIST) == found.values:
+        listed = ", ".join(value_literal(value, dialect) for value in found.values)
+        rank = _CATEGORY if len(listed) <= _SHORT_LIST else _FULL_LIST
+        yield rank if found.repeats else _FEW_VALUES, f"all values: {listed}"
+        return
+    # A few rare values tell no more than the sample rows do.
+    shown = _fitting(found.values, _SHORT_LIST if found.repeats else _PARTIAL_LIST)
+    literals = [value_literal(value, dialect) for value in shown]
+    size = f"{found.distinct}" if found.complete else f"at least {found.distinct}"
+    note = f"partial list, {len(literals)} of {size} values: {', '.join(literals)}, ..."
+    yield _FULL_LIST if found.repeats else _FEW_VALUES, note
+
+
+def _fitting(values: tuple[str, ...], room: int) -> tuple[str, ...]:
+    """The first of them, and as many more as a list of that many characters holds."""
+    ends = accumulate(len(value) + len("'', ") for value in values[: room // 4])
+    return values[: max(1, sum(end <= room + 2 for end in ends))]
+
+
+def _range_note(low: str, high: str, whole: bool) -> str:
+    return f"from {low} to {high}" if whole else f"partial range: {low} to {high}, maybe wider"
+
+
+def _one_line(text: str) -> str:
+    """Shows line breaks and other unseen characters as escapes, so they can't end a comment."""
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return text.replace("```", "` ` `")  # nor a fenced block
+
+
+def _ddl_length(table: Table) -> int:
+    columns = sum(len(c.name) + len(c.type) + len(c.description) + 5 for c in table.columns)
+    return len(table.name) + len(table.description) + 20 + columns

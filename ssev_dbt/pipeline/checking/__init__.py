@@ -1,0 +1,1 @@
+"""Checks that need no language model: on a candidate, and later on a saved file."""

@@ -1,0 +1,132 @@
+"""Checks on a query that need no language model: dbt's tested keys, and counts on real data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.values.values import Values
+from ssev_dbt.core.errors import QueryError
+from ssev_dbt.core.evidence import FilterValue
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.result import Result
+from ssev_dbt.pipeline.checking.missing_values import missing_value
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.probing.filters import Filter, filters
+from ssev_dbt.sql.probing.probes import repeats_probe
+from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.suspects.passes import suspects
+from ssev_dbt.sql.suspects.suspect import Suspect
+from ssev_dbt.sql.tree.keys import grain_positions
+from ssev_dbt.warehouse.session import Session
+
+MAX_VALUES = 100  # looked up for one query
+_WORKERS = 4
+
+
+class Checker:
+    """With no session, it reports only what keys, types and accepted values prove."""
+
+    def __init__(
+        self, guard: Guard, session: Session | None, values: Values | None, privacy: Privacy
+    ) -> None:
+        self._guard = guard
+        self._session = session
+        self._values = values
+        self._privacy = privacy
+
+    def check(
+        self, query: Query, result: Result | None, question: str, trust_keys: bool = True
+    ) -> tuple[Finding, ...]:
+        """An empty question skips the checks that compare the query with it.
+
+        Without `trust_keys`, joins on tested keys are probed too, in case a key has broken.
+        """
+        missing = [
+            self._missing(found, query, question)
+            for found, exists in self._looked_up(query, bool(result and result.row_count))
+            if exists is False
+        ]
+        trust_keys = trust_keys or self._session is None
+        suspected = suspects(query, self._guard.catalog, question, result, trust_keys)
+        probed = [suspect for suspect in suspected if suspect.probes]
+        settled = parallel_map(self._settle, probed, _WORKERS)
+        plain = [suspect.finding for suspect in suspected if not suspect.probes]
+        findings: dict[tuple[str, str], Finding] = {}
+        for finding in filter(None, [*missing, *settled, *plain]):
+            # The missing value is the cause, and its own hint says whether a repair can help.
+            explained = finding.kind == "all_null" and any(missing)
+            kept = replace(finding, hint="") if explained else finding
+            findings.setdefault((finding.kind, finding.subject), kept)
+        return tuple(findings.values())
+
+    def filter_values(self, query: Query) -> tuple[FilterValue, ...]:
+        """The values that the query filters on, which exist and may be stored."""
+        stored = (
+            FilterValue(found.table.id, found.column.name, found.value)
+            for found, exists in self._looked_up(query, has_rows=False)
+            if exists and not found.probe and not self._is_personal(found)
+        )
+        return tuple(dict.fromkeys(stored))
+
+    def grain(self, query: Query, result: Result | None) -> tuple[str, ...]:
+        """The output columns that are unique together by construction, and on the data."""
+        places = grain_positions(query)
+        if not result or not places or places[-1] >= len(result.columns):
+            return ()
+        names = tuple(result.columns[place] for place in places)
+        if not result.complete:
+            return names if self.is_unique(query, names) else ()
+        keys = {repr([row[place] for place in places]) for row in result.rows}
+        return names if len(keys) == result.row_count else ()
+
+    def is_unique(self, query: Query, columns: Sequence[str]) -> bool | None:
+        """Whether no two rows of the result agree on these columns. None if it can't be told."""
+        counts = self._counts(repeats_probe(query, columns)) if columns else None
+        return None if counts is None else not counts[0]
+
+    def _settle(self, suspect: Suspect) -> Finding | None:
+        if self._session is None:
+            return suspect.finding if suspect.declared else None
+        counts: list[int] = []
+        for probe in suspect.probes:
+            if (row := self._counts(probe)) is None:
+                return None
+            counts += row
+        return suspect.settle(counts)
+
+    def _counts(self, probe: str) -> list[int] | None:
+        if self._session is None:
+            return None
+        try:
+            rows = self._session.run(self._guard.admit(probe)).rows
+        except QueryError:
+            return None
+        return [int(count or 0) for count in rows[0]]
+
+    def _looked_up(self, query: Query, has_rows: bool) -> list[tuple[Filter, bool | None]]:
+        found = [each for each in filters(query) if not (has_rows and each.proven_by_rows)]
+        found = found[:MAX_VALUES]
+        return list(zip(found, parallel_map(self._exists, found, _WORKERS), strict=True))
+
+    def _exists(self, found: Filter) -> bool | None:
+        if found.probe:
+            counts = self._counts(found.probe)
+            return None if counts is None else bool(counts[0])
+        if self._values:
+            return self._values.exists(found.table, found.column.name, found.value)
+        accepted = found.column.accepted_values
+        return False if accepted and found.value not in accepted else None
+
+    def _missing(self, found: Filter, query: Query, question: str) -> Finding | None:
+        personal = self._is_personal(found)
+        nearest: Sequence[str] = ()
+        if self._values and not personal:
+            nearest = self._values.nearest(found.table, found.column.name, found.value.strip("%"))
+        # Looking at its values may have shown the column to be personal.
+        personal = self._is_personal(found)
+        home = self._values.home_of(found.value) if self._values and not personal else None
+        return missing_value(found, query, question, nearest, personal, home)
+
+    def _is_personal(self, found: Filter) -> bool:
+        return self._privacy.is_personal(found.table, found.column.name)

@@ -1,0 +1,83 @@
+"""What to say of a filter value that no row holds, and whether a repair could help."""
+
+from collections.abc import Sequence
+
+from rapidfuzz.distance import OSA
+
+from ssev_dbt.context.values.folding import fold
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.probing.filters import Filter
+from ssev_dbt.sql.query import Query
+
+_LETTERS_TO_A_SLIP = 5
+_LISTED = 12
+
+
+def missing_value(
+    found: Filter,
+    query: Query,
+    question: str,
+    nearest: Sequence[str],
+    personal: bool,
+    home: tuple[str, str] | None = None,
+) -> Finding | None:
+    """`home` is another column that holds the value, and how it is spelled there."""
+    column = f"{found.table.name}.{found.column.name}"
+    accepted = () if personal else found.column.accepted_values
+    others = [value for value in dict.fromkeys([*nearest, *accepted]) if value != found.value]
+    alike = [value for value in others if _alike(found.value, value)]
+    if found.beside.intersection(alike):
+        return None  # it lists several spellings, the right one among them
+    declared = found.value in found.column.accepted_values
+    if declared:  # "returned" is not a misspelling of another accepted value
+        alike = [value for value in alike if value not in accepted]
+        if not found.keeps and not alike:
+            return None  # leaving out a valid value that has no rows yet does no harm
+
+    message = f"No row of {column} {'matches' if found.probe else 'holds'} '{found.value}'."
+    if shown := alike or ([] if declared else list(nearest)):
+        message += f" The nearest that {'exist' if shown[1:] else 'exists'}: {_listed(shown[:3])}."
+
+    asked_for = f" {fold(found.value)} " in f" {fold(question)} "
+    if alike:
+        hint = f"Use {_listed(alike[:3])} if that is the same thing. Never swap in another value."
+    elif home := _declared_elsewhere(found, query.tables) or (None if declared else home):
+        hint = f"'{home[1]}' is a value of {home[0]}. Filter on that column if it is meant."
+    elif asked_for and found.value.strip("%") not in question:
+        hint = "Spell the value as the question does, or compare in lower case."
+    elif asked_for or declared or personal:
+        hint = ""  # the honest answer is that there is none
+    elif nearest:  # with samples off there are none, and no list may be sent
+        hint = (
+            f"Its values include {_listed(others[:_LISTED])}. Use one only if it is what is meant."
+        )
+    else:
+        hint = "Check the column, and how it spells its values."
+    subject = column.lower() if personal else f"{column.lower()}={found.value}"
+    return Finding("missing_value", message, hint, subject)
+
+
+def _alike(wanted: str, held: str) -> bool:
+    """Whether one text may be another's spelling. Other digits always mean another thing."""
+    one, other = fold(wanted), fold(held)
+    if [char for char in one if char.isdigit()] != [char for char in other if char.isdigit()]:
+        return False
+    # "active" is no slip for "inactive".
+    slips = min(len(one), len(other)) // _LETTERS_TO_A_SLIP if one[:1] == other[:1] else 0
+    close = OSA.distance(one.replace(" ", ""), other.replace(" ", "")) <= slips
+    return close or bool(one and f" {one} " in f" {other} ")
+
+
+def _declared_elsewhere(found: Filter, tables: Sequence[Table]) -> tuple[str, str] | None:
+    homes = (
+        (f"{table.name}.{column.name}", found.value)
+        for table in tables
+        for column in table.columns
+        if found.value in column.accepted_values and column.name != found.column.name
+    )
+    return next(homes, None)
+
+
+def _listed(values: Sequence[str]) -> str:
+    return ", ".join(f"'{value}'" for value in values)

@@ -1,0 +1,69 @@
+"""Puts one saved file through the guard and the warehouse again, and says what is wrong."""
+
+import re
+from collections.abc import Iterator
+
+from ssev_dbt.context.privacy.error_mask import mask_values
+from ssev_dbt.context.privacy.shapes import has_personal_shape
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import OverBudget, Refused, SsevError, TimedOut, Unparsable
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.checking.drift import Drift
+from ssev_dbt.pipeline.checking.probe_log import ProbeLog
+from ssev_dbt.pipeline.checking.verdict import Cause
+from ssev_dbt.pipeline.hints import repair_hint
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.trial import run
+from ssev_dbt.project.subjects import Subject
+
+_FROM_THE_WAREHOUSE = re.compile(r"Database Error|Runtime Error in ")
+
+
+def recheck(job: Job, log: ProbeLog, subject: Subject, text: str) -> Iterator[Cause]:
+    candidate = run(job, subject.name, text)
+    if not (candidate.works and candidate.query):
+        yield _failure(job, subject, candidate)
+        return
+    saved, result = subject.saved, candidate.result
+    evidence, edited = (saved.evidence, saved.stale) if saved else (None, False)
+    drift = Drift(job, log, subject.name, candidate.query, evidence, edited)
+    yield from drift.columns(candidate.columns, result)
+    if result:
+        yield from drift.grain(result)
+        yield from drift.values_and_joins(result)
+
+
+def hand_edit(subject: Subject) -> Iterator[Cause]:
+    if subject.saved and subject.saved.stale:
+        message = "It was edited by hand, so its evidence is stale."
+        hint = f"If it is right, run `dbt-ssev approve {subject.name}`."
+        yield Cause("hand_edit", message, hint, "stale")
+
+
+def not_compiled(error: SsevError, code: str, catalog: Catalog) -> Cause:
+    """A macro may run a query, whose error dbt then repeats with the data that it quotes."""
+    lead, compiling, said = error.message.partition("`dbt compile` failed: ")
+    if _FROM_THE_WAREHOUSE.search(said) or has_personal_shape(said):
+        said = mask_values(said, code, [table.name for table in catalog.tables])
+    message = lead + compiling + said
+    return Cause("guard" if isinstance(error, Refused) else "compile", message, error.hint)
+
+
+def _failure(job: Job, subject: Subject, candidate: Candidate) -> Cause:
+    failure, fix = candidate.failure, f"Mend it, or run `dbt-ssev fix {subject.label}`."
+    assert failure
+    if isinstance(failure, TimedOut | OverBudget):
+        return Cause.of("run", failure, "incomplete")
+    if isinstance(failure, Unparsable):
+        return Cause("syntax", failure.message, fix)
+    if candidate.query is None:
+        # What ssev.yml keeps from the generators is no fault in a person's own analysis.
+        if subject.saved is None and failure.message.endswith(" is excluded."):
+            return Cause("guard", failure.message, "Allow it in ssev.yml to check this.", "skipped")
+        return Cause.of("guard", failure)
+    if job.session is None:
+        return Cause("run", failure.message, f"{failure.hint} {fix}".strip())
+    hint = repair_hint(candidate.query, candidate.error, job.catalog)
+    # Past its first paragraph, an error only quotes the SQL.
+    error = " ".join(candidate.error.partition("\n\n")[0].split())
+    return Cause("run", f"It does not run: {error}", f"{' '.join(hint.split())} {fix}".strip())

@@ -1,0 +1,1 @@
+"""`eval`: accuracy on questions with known SQL."""

@@ -1,0 +1,1 @@
+"""Repairing a person's own SQL, for `fix` and `translate`."""

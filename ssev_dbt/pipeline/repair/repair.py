@@ -1,0 +1,96 @@
+"""Repairing a person's own query: the generators' refinement and vote, from one failed draft."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from ssev_dbt.core.cache import digest
+from ssev_dbt.core.catalog import LeftOut, Table
+from ssev_dbt.core.errors import OverBudget, Refused, TimedOut, Unparsable
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.gather import gather
+from ssev_dbt.pipeline.generation import refine_all
+from ssev_dbt.pipeline.generators import FIRST_ROUND, generators_for
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.repair.veil import VeiledModels, personal_values
+from ssev_dbt.pipeline.voting.outcome import Outcome, count_votes
+from ssev_dbt.pipeline.voting.vote import unanimous
+from ssev_dbt.sql.mending.carry import named_tables
+from ssev_dbt.sql.mending.pieces import code_pieces
+from ssev_dbt.sql.text.parsing import ONE_QUERY
+
+TASK = (
+    "What does this query's author mean it to return? Change only what makes it fail. Keep its "
+    "columns and their names, its filters, its layout, and each ref() and source() that is right."
+)
+
+
+def is_repairable(job: Job, failed: Candidate, may_change_tables: bool) -> bool:
+    """False where the SQL may well be right, so that a model could only make it something else."""
+    failure = failed.failure
+    if isinstance(failure, TimedOut | OverBudget):
+        return False
+    if isinstance(failure, Refused) and not isinstance(failure, Unparsable):
+        if failure.hint == ONE_QUERY or "may read outside" in failure.message:
+            return False
+        if not may_change_tables and "is not in this project" in failure.message:
+            return False
+    unreadable = {out.table.id for out in job.catalog.left_out}
+    return not any(table.id in unreadable for table in named_tables(failed.text or "", job.catalog))
+
+
+def downstream_barred(job: Job, model: Table, keep_itself: bool) -> Job:
+    """The job, unable to read what is built on a model. The model itself may be unbuilt."""
+    barred = {model.id}
+    while more := {t.id for t in job.catalog.by_id.values() if barred & {*t.parents}} - barred:
+        barred |= more
+    barred -= {model.id} if keep_itself else set()
+    catalog = job.catalog
+    out = [LeftOut(table, "excluded") for table in catalog.tables if table.id in barred]
+    return job.reading(
+        structs.replace(
+            catalog,
+            tables=tuple(table for table in catalog.tables if table.id not in barred),
+            left_out=(*catalog.left_out, *out),
+            metrics=tuple(each for each in catalog.metrics if barred.isdisjoint(each.tables)),
+            stamp=digest(catalog.stamp, sorted(barred)),
+        )
+    )
+
+
+def veiled(job: Job, *texts: str) -> Job:
+    """The job, with no personal value in these texts reaching a model."""
+    values = (
+        value
+        for text in texts
+        for value in personal_values(job, text, named_tables(text, job.catalog))
+    )
+    return replace(job, models=VeiledModels(job.models, values))
+
+
+def repair(job: Job, failed: Candidate, background: str = "") -> Outcome:
+    sql = failed.text or ""
+    words = (
+        piece.text for piece in code_pieces(sql, job.catalog.dialect) if piece.kind != "string"
+    )
+    readable = {table.id for table in job.catalog.tables}
+    tables = [table.id for table in named_tables(sql, job.catalog) if table.id in readable]
+    briefing = replace(
+        gather(job, " ".join(dict.fromkeys(words))[:2000], tables),
+        question=TASK,
+        examples=(),
+        background=background,
+        is_own_sql=True,
+    )
+    generators = generators_for(job.settings)
+    opening = len(generators) if job.settings.effort in ("thorough", "deep") else FIRST_ROUND
+    candidates: list[Candidate] = []
+    for waiting in (generators[:opening], generators[opening:]):
+        group = job.reachable(waiting)
+        drafts = [replace(failed, generator=generator.name) for generator in group]
+        candidates += refine_all(job, briefing, group, drafts)
+        outcome = count_votes(job, briefing, candidates)
+        if unanimous(outcome.ballots):
+            break
+    job.require_a_model()
+    return outcome

@@ -1,0 +1,1 @@
+"""The vote: grouping candidates, counting them, the weights, and a person's pick."""

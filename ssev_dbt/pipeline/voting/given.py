@@ -1,0 +1,42 @@
+"""A vote among queries that the caller wrote."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ssev_dbt.context.briefing import Briefing
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.hints import repair_hint
+from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.trial import checked, run
+from ssev_dbt.pipeline.voting.outcome import Outcome, count_votes
+from ssev_dbt.pipeline.voting.vote import HIGH_NEEDS
+
+MAX_CANDIDATES = 20
+
+
+def judge(job: Job, question: str, texts: Sequence[str]) -> Outcome:
+    """Each is tried as it is written, with no repair."""
+    if not 1 <= len(texts) <= MAX_CANDIDATES:
+        raise UsageError(f"Give 1 to {MAX_CANDIDATES} candidates.", "Three to five serve best.")
+
+    def tried(position: int) -> Candidate:
+        candidate = checked(job, run(job, f"candidate {position + 1}", texts[position]), question)
+        if candidate.query and candidate.error:
+            hint = repair_hint(candidate.query, candidate.error, job.catalog)
+            return replace(candidate, error=f"{candidate.error}\n{hint}".strip())
+        return candidate
+
+    candidates = parallel_map(tried, range(len(texts)))
+    outcome = count_votes(job, Briefing(question, job.catalog, job.privacy, ()), candidates)
+    # One author's copies of one query are one opinion.
+    spellings = {each.query.canonical for each in candidates if each.query and each.works}
+    if len(outcome.groups) == 1 and len(spellings) < min(HIGH_NEEDS, len(outcome.ballots)):
+        job.warn("Some candidates are the same query, so their agreement shows little.")
+        lowered = replace(
+            outcome.tally,
+            confidence="medium" if len(spellings) > 1 and job.session else "unverified",
+        )
+        return replace(outcome, tally=lowered)
+    return outcome
