@@ -80,12 +80,20 @@ def _spider_catalog(schema: dict) -> Catalog:
 
 def spider_project(data: Path, db_id: str, folder: Path) -> Path:
     """Write a dbt-sqlite project over a copy of the database, with its profiles.yml in it."""
-    folder = folder.resolve()
-    (folder / "models").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     database = shutil.copyfile(spider_database(data, db_id), folder / f"{db_id}.sqlite")
-    catalog = _with_real_keys(spider_catalogs(data)[db_id], database)
+    return sqlite_project(_with_real_keys(spider_catalogs(data)[db_id], database), database)
+
+
+def sqlite_project(catalog: Catalog, database: Path) -> Path:
+    """A dbt project in the database's folder, with the catalog's tables as one source."""
+    folder, source = database.parent.resolve(), database.stem
+    (folder / "models").mkdir(exist_ok=True)
     tables = [
-        {"name": table.name, "columns": [_column_yaml(c, table, catalog) for c in table.columns]}
+        {
+            "name": table.name,
+            "columns": [_column_yaml(c, table, catalog, source) for c in table.columns],
+        }
         for table in catalog.tables
     ]
     output = {
@@ -93,7 +101,7 @@ def spider_project(data: Path, db_id: str, folder: Path) -> Path:
         "threads": 1,
         "database": "database",
         "schema": "main",
-        "schemas_and_paths": {"main": str(database)},
+        "schemas_and_paths": {"main": str(database.resolve())},
         "schema_directory": str(folder),
     }
     files = {
@@ -101,7 +109,7 @@ def spider_project(data: Path, db_id: str, folder: Path) -> Path:
         "profiles.yml": {"spider": {"target": "dev", "outputs": {"dev": output}}},
         "models/sources.yml": {
             "version": 2,
-            "sources": [{"name": db_id, "schema": "main", "tables": tables}],
+            "sources": [{"name": source, "schema": "main", "tables": tables}],
         },
     }
     for name, content in files.items():
@@ -122,11 +130,11 @@ def _with_real_keys(catalog: Catalog, database: Path) -> Catalog:
     return replace(catalog, tables=tables)
 
 
-def _column_yaml(column: Column, table: Table, catalog: Catalog) -> dict:
+def _column_yaml(column: Column, table: Table, catalog: Catalog, source: str) -> dict:
     tests: list = ["unique"] if (column.name,) in table.unique_keys else []
     for key in dict.fromkeys(table.foreign_keys):
         if key.columns == (column.name,):
-            _, source, name = catalog.by_id[key.to_table].refs[0]
+            name = catalog.by_id[key.to_table].name
             arguments = {"to": f"source('{source}', '{name}')", "field": key.to_columns[0]}
             tests.append({"relationships": {"arguments": arguments}})
     return {"name": column.name, **({"data_tests": tests} if tests else {})}

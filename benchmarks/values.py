@@ -27,6 +27,7 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.progress import SILENT
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
+from ssev_dbt.pipeline.gather import VALUE_CHARS
 from ssev_dbt.sql.dialects import literal, quote, quote_short
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.probing.filters import filters
@@ -70,9 +71,9 @@ def measure(target, catalog, questions, folder, embedder, tally):
             tables = retriever.choose(question.question).tables
             start = time.perf_counter()
             warm = Values(guard, session, Privacy(catalog, SETTINGS, cache), cache, "", SETTINGS)
-            cached = warm.of(tables, question.question)
+            cached = warm.of(tables, question.question, VALUE_CHARS)
             tally.seconds.append(time.perf_counter() - start)
-            text = live.of(tables, question.question)
+            text = live.of(tables, question.question, VALUE_CHARS)
             tally.ddl.append(sum(len(ddl(table, catalog)) for table in tables))
             tally.added.append(
                 sum(len(v.sample) + sum(map(len, v.notes.values())) for v in text.values())

@@ -1,9 +1,12 @@
 """The bundled shop project."""
 
+import re
 import shutil
+from importlib.metadata import distributions
 from pathlib import Path
 
 from ssev_dbt.core.errors import UsageError
+from ssev_dbt.project.environment import version_of
 
 PARTS = ("dbt_project.yml", "profiles.yml", "models", "seeds", "analyses")
 
@@ -25,6 +28,15 @@ def copy_demo(folder: Path) -> None:
         shutil.copytree(
             origin, folder, ignore=unwanted, copy_function=shutil.copyfile, dirs_exist_ok=True
         )
+        if _dbt_is_old():
+            for path in folder.glob("models/*/*.yml"):
+                flat = re.sub(r"(?m)^ *arguments:\n", "", path.read_text(encoding="utf-8"))
+                path.write_text(flat, encoding="utf-8")
     except OSError as error:
         message = f"Can't copy the demo to {folder}: {error.strerror or error}."
         raise UsageError(message, "Name another folder.") from error
+
+
+def _dbt_is_old() -> bool:
+    """Before 1.10.8, a test's arguments stand right under its name."""
+    return any(version_of(dbt.version) < (1, 10, 8) for dbt in distributions(name="dbt-core"))

@@ -1,0 +1,53 @@
+"""The manual names what the program has, and nothing else."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from ssev_dbt.cli.main import cli
+from ssev_dbt.core.evidence import Evidence
+from ssev_dbt.core.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+COMMANDS = cli.list_commands(click.Context(cli))
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def first_cells(text):
+    """The code words in the first column of each table."""
+    cells = re.findall(r"^\|([^|]*)\|", text, re.MULTILINE)
+    return set(re.findall(r"`([\w-]+)`", " ".join(cells)))
+
+
+def documented(heading):
+    return first_cells(page("commands.md").split(f"\n## {heading}\n")[1].split("\n## ")[0])
+
+
+def flags(name):
+    options = cli.get_command(click.Context(cli), name).params
+    return {f for each in options for f in (*each.opts, *each.secondary_opts) if f.startswith("--")}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_has_the_options_of_its_help(name):
+    assert flags(name) - documented("Shared options") == documented(name)
+
+
+def test_each_shared_option_exists():
+    assert documented("Shared options") <= set().union(*map(flags, COMMANDS))
+
+
+def test_each_setting_and_stored_field_is_documented():
+    assert first_cells(page("settings.md").split("## Limits")[0]) == set(Settings.__struct_fields__)
+    assert first_cells(page("method.md").split("## Evidence")[1]) == set(Evidence.__struct_fields__)
+
+
+def test_each_link_leads_to_a_file():
+    for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target in re.findall(r"\]\((?!http|#)([^)#]+)", path.read_text(encoding="utf-8")):
+            assert (path.parent / target).exists(), (path.name, target)
