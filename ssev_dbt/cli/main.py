@@ -1,6 +1,5 @@
 """The entry point."""
 
-import gc
 import io
 import os
 import pkgutil
@@ -13,6 +12,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import commands
+from ssev_dbt.cli.startup import start_lean
 
 
 class _Commands(click.Group):
@@ -43,8 +43,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # A cancelled CI job should stop its queries, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Imports make most of our objects, and none of them is garbage.
-    gc.set_threshold(200_000)
+    start_lean()
     code: Any = 0
     try:
         cli(prog_name="dbt-ssev")

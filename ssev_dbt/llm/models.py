@@ -1,12 +1,10 @@
 """The language models of one command, or of one long-lived API object."""
 
 import threading
-from functools import partial
 from typing import TYPE_CHECKING
 
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import ModelSpec, Settings
-from ssev_dbt.llm.background import in_background
 from ssev_dbt.llm.completion import Completion, Messages
 from ssev_dbt.llm.endpoint import Endpoint, endpoint_for
 from ssev_dbt.llm.local import LocalModel
@@ -34,10 +32,9 @@ class Models:
     def complete(self, spec: ModelSpec, messages: Messages, temperature: float = 0.0) -> Completion:
         return self._model(spec).complete(messages, temperature)
 
-    def warm(self) -> None:
-        """Get ready in the background. Nothing is sent, and any error waits for first use."""
-        for spec in self._settings.models:
-            in_background(partial(self._warm, spec))
+    def prepare(self, spec: ModelSpec) -> None:
+        """Import and set up the client, so that a request can leave at once. Nothing is sent."""
+        self._model(spec)
 
     def check(self, spec: ModelSpec) -> str:
         """Try the model at little cost. Returns what was reached, or raises `ModelError`."""
@@ -53,11 +50,6 @@ class Models:
         for each in held:
             if not isinstance(each, RemoteModel):
                 each.close()
-
-    def _warm(self, spec: ModelSpec) -> None:
-        model = self._model(spec)
-        if isinstance(model, LocalModel):
-            model.check()
 
     def _model(self, spec: ModelSpec) -> LocalModel | RemoteModel:
         with self._lock:

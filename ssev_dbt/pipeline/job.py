@@ -74,9 +74,11 @@ class Job:
     def complete(self, model: ModelSpec, messages: Messages) -> Completion:
         if self.ended.is_set():
             raise SsevError("The command was interrupted.")
-        if self.warehouse:
-            self.warehouse.warm()  # while the model thinks
         try:
+            # In this order, the adapter loads while the model thinks and delays no request.
+            self.models.prepare(model)
+            if self.warehouse:
+                self.warehouse.warm()
             completion = self.models.complete(model, messages)
         except ModelError as error:
             self.model_errors[model] = error

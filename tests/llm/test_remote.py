@@ -262,9 +262,9 @@ def test_an_echoed_key_is_not_shown(llm, monkeypatch):
     assert "6789" not in failure(llm.url)
 
 
-def test_warm_sends_nothing_and_check_sends_little(llm):
+def test_prepare_sends_nothing_and_check_sends_little(llm):
     models = Models(Settings(models=(SPEC,), base_url=llm.url))
-    models.warm()
+    models.prepare(SPEC)
     assert models.check(SPEC) == f"team-default at {llm.url}"
     assert [request.body["max_tokens"] for request in llm.requests] == [16]
 
