@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ssev_dbt.core.errors import ModelError
+from ssev_dbt.core.redaction import redacted
 from ssev_dbt.core.settings import ModelSpec, Settings
 
 OPENAI = "https://api.openai.com/v1"
@@ -35,11 +36,7 @@ class Endpoint:
 
     def quote(self, text: str) -> str:
         """A server's words as one short line, without our credentials or control characters."""
-        for secret in sorted(self._secrets(), key=len, reverse=True):
-            # A short placeholder key such as "x" must not eat the letters of other words.
-            pattern = re.escape(secret)
-            text = re.sub(pattern if len(secret) > 7 else rf"(?<!\w){pattern}(?!\w)", "***", text)
-        text = _KEY_LIKE.sub("***", text[: MAX_QUOTE * 2])
+        text = _KEY_LIKE.sub("***", redacted(text, self._secrets())[: MAX_QUOTE * 2])
         line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
         return line[:MAX_QUOTE].rstrip(". ")
 

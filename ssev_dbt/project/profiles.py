@@ -8,6 +8,7 @@ from typing import Any
 from ssev_dbt.core.cache import digest
 from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.files import read_yaml
+from ssev_dbt.core.redaction import Redactor
 from ssev_dbt.core.settings import DbtOptions
 from ssev_dbt.project.environment import parse_vars, render
 from ssev_dbt.project.layout import Layout
@@ -70,22 +71,18 @@ def find_target(layout: Layout, options: DbtOptions) -> Target:
     )
 
 
-def secrets_of(file: Path, cli_vars: dict[str, Any]) -> set[str]:
-    """The secret values in a profiles file, to be struck from dbt's messages."""
-    found = set()
-    pending: list[tuple[Any, bool]] = [(_read(file), False)]
-    while pending:
-        value, secret = pending.pop()
-        if isinstance(value, dict):
-            pending += [(v, secret or bool(_SECRET.search(str(k)))) for k, v in value.items()]
-        elif isinstance(value, list):
-            pending += [(item, secret) for item in value]
-        elif secret and value:
-            try:
-                found.add(str(render(value, cli_vars, file)))
-            except SetupError:  # not set, so dbt can't have printed it
-                continue
-    return found
+def redactor_for(file: Path, cli_vars: dict[str, Any]) -> Redactor:
+    """Strikes a profiles file's secrets from dbt's messages."""
+
+    def rendered(text: str) -> str:
+        try:
+            return str(render(text, cli_vars, file))
+        except SetupError:  # not set, so dbt can't have printed it
+            return ""
+
+    redactor = Redactor()
+    redactor.learn(_read(file), rendered)
+    return redactor
 
 
 def _find_profile(name: str, root: Path, given: str | None) -> tuple[Path, dict[str, Any]]:

@@ -14,7 +14,7 @@ from ssev_dbt.project.environment import dbt_variable, load_dotenv, parse_vars, 
 from ssev_dbt.project.freshness import Freshness
 from ssev_dbt.project.layout import Layout, Mark, find_root, last_build, mark
 from ssev_dbt.project.nodes import Manifest, read_manifest
-from ssev_dbt.project.profiles import Target, find_target, secrets_of
+from ssev_dbt.project.profiles import Target, find_target, redactor_for
 from ssev_dbt.project.provenance import read_parse_state
 
 _DBT_LOCK = "dbt"  # held while our other threads and processes must not rewrite the manifest
@@ -183,7 +183,7 @@ class Project:
             "--target-path": None if args[0] in ("deps", "debug") else dbt_variable("TARGET_PATH"),
         } | (replaced or {})
         given = [part for flag, value in flags.items() if value for part in (flag, value)]
-        return run([*args, *given], self.root, lambda: secrets_of(file, self._vars))
+        return run([*args, *given], self.root, lambda: redactor_for(file, self._vars))
 
     def _current_manifest(
         self, layouts: list[Layout], progress: Progress, offline: bool

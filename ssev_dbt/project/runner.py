@@ -10,14 +10,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.redaction import Redactor
 
 MAX_MESSAGE = 1500
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|^\d\d:\d\d:\d\d(?:\.\d+)? +", re.MULTILINE)
 _TROUBLE = re.compile(r"^.*(?:error\b|^Traceback)", re.IGNORECASE | re.MULTILINE)
-
-_TRAILER = re.compile(
-    r"^ +0: |^=+ Execution Summary", re.MULTILINE
-)  # dbt 2's backtrace and sign-off
+# dbt 2's backtrace and sign-off
+_TRAILER = re.compile(r"^ +0: |^=+ Execution Summary", re.MULTILINE)
 
 
 def find_program(name: str) -> str | None:
@@ -37,7 +36,7 @@ def find_dbt() -> str:
     return program
 
 
-def run(args: Sequence[str], root: Path, secrets: Callable[[], set[str]]) -> str:
+def run(args: Sequence[str], root: Path, redactor: Callable[[], Redactor]) -> str:
     """Returns what dbt printed."""
     settings = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
     try:
@@ -54,7 +53,8 @@ def run(args: Sequence[str], root: Path, secrets: Callable[[], set[str]]) -> str
     except OSError as error:
         raise SetupError(f"Can't start dbt: {error.strerror}.", "Reinstall it.") from error
     if done.returncode:
-        cause = _cause(done.stdout, secrets()) or f"it ended with code {done.returncode}"
+        output = redactor().clean(_DECORATION.sub("", done.stdout))
+        cause = _cause(output) or f"it ended with code {done.returncode}"
         raise SetupError(
             f"`dbt {args[0]}` failed: {cause.rstrip('.')}.",
             f"Mend that until `dbt {args[0]}` passes, then run this again.",
@@ -62,11 +62,7 @@ def run(args: Sequence[str], root: Path, secrets: Callable[[], set[str]]) -> str
     return done.stdout
 
 
-def _cause(output: str, secrets: set[str]) -> str:
-    hidden = {value for name, value in os.environ.items() if name.startswith("DBT_ENV_SECRET")}
-    for secret in sorted(filter(None, secrets | hidden), key=len, reverse=True):
-        output = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", "*****", output)
-    output = re.sub(r"(://[^\s/@:]+:)[^\s/@]+@", r"\1*****@", _DECORATION.sub("", output))
+def _cause(output: str) -> str:
     _, announced, cause = output.partition("Encountered an error:")
     if not announced:
         trouble = _TROUBLE.search(output)

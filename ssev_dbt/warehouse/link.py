@@ -6,11 +6,11 @@ from importlib import import_module
 from queue import SimpleQueue
 
 from ssev_dbt.core.errors import QueryFailed, SsevError, TimedOut, WarehouseError
+from ssev_dbt.core.redaction import Redactor
 from ssev_dbt.core.settings import Connection
 from ssev_dbt.warehouse.engines.base import Engine
 from ssev_dbt.warehouse.job import GRACE_SECONDS, Job
 from ssev_dbt.warehouse.login import Login
-from ssev_dbt.warehouse.redaction import Redactor
 
 _ENGINES = {
     "bigquery": "BigQuery",

@@ -13,8 +13,8 @@ from typing import Any
 
 from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.core.files import read_yaml
+from ssev_dbt.core.redaction import Redactor
 from ssev_dbt.core.settings import Connection
-from ssev_dbt.warehouse.redaction import Redactor
 
 EXTRAS = ("duckdb", "postgres", "snowflake", "bigquery")
 _KEY_FILES = ("keyfile", "private_key_path", "sslcert", "sslkey", "sslrootcert")

@@ -154,5 +154,5 @@ def test_a_failed_parse_gives_dbts_message_without_secrets(rich_copy, monkeypatc
     with pytest.raises(SetupError, match=r"\A`dbt parse` failed: Compilation Error.*\Z") as caught:
         project_at(rich_copy).catalog()
     assert "models/bad.sql" in str(caught.value).replace("\\", "/")
-    assert "'*****' which was not found" in str(caught.value)
+    assert "'***' which was not found" in str(caught.value)
     assert wants_parse(rich_copy)

@@ -9,6 +9,7 @@ import pytest
 from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.settings import DbtOptions
 from ssev_dbt.project.demo import copy_demo
+from ssev_dbt.project.profiles import redactor_for
 from ssev_dbt.project.project import Project
 from tests.project.helpers import append, project_at, write
 
@@ -174,3 +175,20 @@ def test_the_demo_never_overwrites(tmp_path):
     write(tmp_path / "dbt_project.yml", "mine")
     with pytest.raises(UsageError, match="not empty"):
         copy_demo(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "{path: 'md:shop?motherduck_token=hunter2'}",
+        """{attach: [{path: "dbname=shop password={{ env_var('PW') }}"}]}""",
+        "{api_key: hunter2}",
+        "{secrets: [{type: azure, connection_string: hunter2}]}",
+        """{keyfile_json: {private_key: hunter2}, token: "{{ env_var('NOT_SET') }}"}""",
+    ],
+)
+def test_dbts_messages_lose_a_secret_wherever_the_profile_keeps_it(tmp_path, monkeypatch, target):
+    monkeypatch.setenv("PW", "hunter2")
+    write(tmp_path / "profiles.yml", f"p: {{outputs: {{dev: {target}}}}}")
+    redactor = redactor_for(tmp_path / "profiles.yml", {})
+    assert redactor.clean("Can't open shop with hunter2") == "Can't open shop with ***"
