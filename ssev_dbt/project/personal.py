@@ -4,12 +4,20 @@ import re
 from typing import Any
 
 from ssev_dbt.project.nodes import Marked
+from ssev_dbt.sql.describing.words import words
 
 _PERSONAL = {"pii", "phi", "personal"}
 # Reason enough to hide a value, though their absence doesn't show that it isn't personal.
 _GUARDED = {"sensitive", "confidential", "restricted", "secret", "gdpr", "pci", "masking", "masked"}
 _GRADES = {"classification", "sensitivity", "privacy", "confidentiality", "category", "class"}
 _DENIALS = {"no", "non", "not", "none", "false", "free", "off", "0", "n"}
+_MARK, _DENIAL = (f"(?:{'|'.join(kind)})" for kind in (_PERSONAL | _GUARDED, _DENIALS))
+# A denial must be about the mark: `pii_free` is one, and `pii_free_text` or `pii_phone_no` is not.
+_DENIED = re.compile(
+    rf"\b(?:no|non|not) (?:(?:a|contain|contains|have) )?{_MARK}\b"
+    rf"|\b{_MARK} (?:(?:data|level|type|class|category) )?{_DENIAL}$"
+    rf"|^{_DENIAL}(?: a| applicable)?$"
+)
 
 
 def personal_mark(*places: Marked | None) -> bool | None:
@@ -35,25 +43,29 @@ def tags_of(*places: Marked) -> tuple[str, ...]:
 def _in_meta(meta: dict[str, Any]) -> list[bool | None]:
     marks: list[bool | None] = []
     for key, value in meta.items():
-        words = _words(key)
+        said = set(_words(key))
         if key == "ssev" or value is None:
             continue
-        if words & (_PERSONAL | _GUARDED) and not words & _DENIALS:
-            denied = not value or (isinstance(value, str) and bool(_words(value) & _DENIALS))
-            marks.append((False if words & _PERSONAL else None) if denied else True)
+        if said & (_PERSONAL | _GUARDED) and not _denies(key):
+            denied = not value or (isinstance(value, str) and _denies(value))
+            marks.append((False if said & _PERSONAL else None) if denied else True)
         elif isinstance(value, dict):
             marks += _in_meta(value)
-        elif words & _GRADES:
+        elif said & _GRADES:
             marks.append(_in_label(str(value)) or (True if "high" in _words(str(value)) else None))
     return marks
 
 
 def _in_label(label: str) -> bool | None:
-    words = _words(label)
-    if words & _DENIALS:
-        return False if words & _PERSONAL else None
-    return True if words & (_PERSONAL | _GUARDED) else None
+    said = set(_words(label))
+    if _denies(label):
+        return False if said & _PERSONAL else None
+    return True if said & (_PERSONAL | _GUARDED) else None
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
+def _denies(text: str) -> bool:
+    return bool(_DENIED.search(" ".join(_words(text))))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[a-z]+|\d+", " ".join(words(text)))
