@@ -30,6 +30,11 @@ def names(sources):
         ("duckdb", "select (select max(email) from customers) from orders", ["email"]),
         ("duckdb", "select note from orders union select email from customers", ["email note"]),
         ("duckdb", "select c from (select * from customers) t (a, b, c)", ["email"]),
+        (
+            "duckdb",
+            "select email from (select '' email union by name select columns(*) from customers)",
+            ["email id name"],
+        ),
         ("duckdb", "select #3 from customers", ["email id name"]),
         ("duckdb", "select value from (unpivot customers on email)", ["email id name"]),
         (

@@ -68,12 +68,7 @@ def renamed(row: Row, names: list[str]) -> Row:
 
 def joined(left: Row, right: Row, shared: list[str], shared_first: bool) -> Row:
     """Two rows side by side, with one column for each name in USING."""
-    merged = {
-        name.lower(): blend(
-            name, [c for row in (left, right) for c in named(row, name) or guessed(row, name)]
-        )
-        for name in shared
-    }
+    merged = {name.lower(): _shared(name, left, right) for name in shared}
     rest = [column for column in right if column.name.lower() not in merged]
     if shared_first or not all(named(left, name) for name in shared):
         return [*merged.values(), *(c for c in left if c.name.lower() not in merged), *rest]
@@ -84,7 +79,7 @@ def stacked(first: Row, second: Row, by_name: bool) -> Row:
     """The row of a UNION."""
     if by_name:
         names = {column.name.lower(): column.name for column in [*first, *second]}.values()
-        return [blend(name, named([*first, *second], name)) for name in names]
+        return [_shared(name, first, second) for name in names]
     if len(first) == len(second) and all(
         (a.name == OTHERS) == (b.name == OTHERS) for a, b in zip(first, second, strict=True)
     ):
@@ -106,3 +101,8 @@ def starred(row: Row, star: exp.Expr, replaced: Row) -> Row:
         for column in row
         if (key := column.name.lower()) not in dropped
     ]
+
+
+def _shared(name: str, *rows: Row) -> OutputColumn:
+    """One column for a name that several rows have, or may have."""
+    return blend(name, [c for row in rows for c in named(row, name) or guessed(row, name)])
