@@ -104,3 +104,8 @@ def test_untrusted_text_stays_in_its_comment(text):
     assert len(shown.splitlines()) == 4 and "```" not in shown
     statements = [tree.sql(comments=False) for tree in sqlglot.parse(shown, "duckdb")]
     assert statements == ["CREATE TABLE t (c INT)"]
+
+
+def test_a_short_name_needs_no_quotes_on_snowflake():
+    text = ddl(ORDERS, replace(SHOP, dialect="snowflake"))
+    assert "CREATE TABLE orders (" in text and "REFERENCES users(" in text

@@ -7,14 +7,14 @@ from types import MappingProxyType
 from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Table
-from ssev_dbt.sql.dialects import literal, quote
+from ssev_dbt.sql.dialects import literal, quote, quote_short
+from ssev_dbt.sql.schemas.column_kinds import kind_of
 
 TABLE_DESCRIPTION_CHARS = 400
 COLUMN_DESCRIPTION_CHARS = 200
 TYPE_CHARS = 400
 VALUE_LIST_CHARS = 400
 
-_NUMBER_TYPE = re.compile(r"\w*int(eger|\d*)\b|numeric|number|decimal|float|double|real", re.I)
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
@@ -66,7 +66,7 @@ def ddl(
     if table.required_filter:
         partition = _path(table.required_filter, dialect)
         lines.append(_comment(f"Every query must filter on the partition column {partition}."))
-    lines.append(f"CREATE TABLE {quote(table.name, dialect)} (")
+    lines.append(f"CREATE TABLE {quote_short(table.name, dialect)} (")
     for position, (text, remark) in enumerate(items, 1):
         comma = "," if position < len(items) else ""
         lines.append(f"  {text}{comma} {_comment(remark)}" if remark else f"  {text}{comma}")
@@ -101,7 +101,9 @@ def _target(key: ForeignKey, catalog: Catalog) -> str:
     if table is None or any(out.table is table for out in catalog.left_out):
         return ""
     names = _spelled(key.to_columns, table) or key.to_columns
-    return quote(table.name, catalog.dialect) + (_listed(names, catalog.dialect) if names else "")
+    return quote_short(table.name, catalog.dialect) + (
+        _listed(names, catalog.dialect) if names else ""
+    )
 
 
 def _spelled(names: tuple[str, ...], table: Table) -> tuple[str, ...]:
@@ -121,7 +123,7 @@ def _path(name: str, dialect: str) -> str:
 
 
 def _value_list(column: Column, dialect: str) -> str:
-    numeric = _NUMBER_TYPE.match(column.type)
+    numeric = kind_of(column.type) == "number"
     shown: list[str] = []
     room = VALUE_LIST_CHARS
     for value in column.accepted_values:
