@@ -1,4 +1,4 @@
-"""The text values that a query compares its tables' columns with."""
+"""The values that a query compares its tables' text columns with."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Filter:
     beside: frozenset[str]  # all the values of its IN list
     keeps: bool  # rows with the value are kept, rather than left out or merely labelled
     proven_by_rows: bool  # a result with any row shows that the value exists
-    # Counts matches, for a pattern or a column inside lower() or trim(). Empty for plain equality.
+    # Counts matches: of a pattern, a number, or a column inside lower() or trim(). Else empty.
     probe: str
 
 
@@ -49,6 +49,9 @@ def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter
         value, column = _text(item), compared.unnest()
         while isinstance(column, exp.Lower | exp.Upper | exp.Trim):
             column = column.this
+        # `flag = 1`, where the column holds 'yes' and 'no'
+        is_coerced = _is_number_or_truth(item) and column.is_type(*exp.DataType.TEXT_TYPES)
+        value = item.sql().lower() if is_coerced else value
         origin = block.origin(column)
         if not value or not origin or column.is_type(*_NOT_TEXT):
             continue
@@ -58,11 +61,10 @@ def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter
         if is_pattern and (not keeps or isinstance(test.parent, exp.Escape)):
             continue
         probe = ""
-        if is_pattern or column is not compared.unnest():
+        if is_pattern or is_coerced or column is not compared.unnest():
             kind = type(test) if is_pattern else exp.EQ
-            probe = _probe(
-                kind(this=compared.copy(), expression=exp.Literal.string(value)), origin, dialect
-            )
+            wanted = item.copy() if is_coerced else exp.Literal.string(value)
+            probe = _probe(kind(this=compared.copy(), expression=wanted), origin, dialect)
         alone = not isinstance(test, exp.In) or len(test.expressions) == 1
         required = keeps and alone and any(test is condition for condition in block.filters)
         proven = required and gives_a_row_a_match and not block.has_subtotals
@@ -90,6 +92,10 @@ def _text(item: exp.Expr) -> str:
         text = _text(item.this)
         return text.lower() if isinstance(item, exp.Lower) else text.upper()
     return item.name if item.is_string else ""
+
+
+def _is_number_or_truth(item: exp.Expr) -> bool:
+    return item.is_number or isinstance(item, exp.Boolean)
 
 
 def _probe(test: exp.Expr, origin: tuple[Table, Column], dialect: str) -> str:

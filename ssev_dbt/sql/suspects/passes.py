@@ -1,9 +1,9 @@
 """The passes, in the order in which their findings are shown."""
 
-from contextlib import suppress
 from itertools import islice
 
 from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.result import Result
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.suspects.absent_filter import absent_filters
@@ -30,6 +30,10 @@ PASSES = (
     absent_filters,
 )
 MAX_SUSPECTS = 20  # of one pass on one query
+# It has no hint, since the query may be right: no repair is tried.
+_UNCHECKED = Finding(
+    "unchecked", "The checks could not follow all of this query, so they may have missed a fault."
+)
 
 
 def suspects(
@@ -37,7 +41,10 @@ def suspects(
 ) -> list[Suspect]:
     inquiry = Inquiry(query, blocks_of(query), catalog, question, result, trust_keys)
     found: list[Suspect] = []
+    finished = bool(inquiry.blocks or not query.tables)
     for find in PASSES:
-        with suppress(Exception):  # SQL that a pass can't follow must not cost the user an answer
+        try:
             found += islice(find(inquiry), MAX_SUSPECTS)
-    return found
+        except Exception:  # SQL that a pass can't follow must not cost the user an answer
+            finished = False
+    return found if finished else [*found, Suspect(_UNCHECKED)]

@@ -10,6 +10,8 @@ def has_join(query: Query) -> bool:
 
 
 def has_text(query: Query) -> bool:
+    """Or a number or a truth value that a column of text may be compared with."""
     if query.dialect == "sqlite" and '"' in query.short_sql:  # which may be a string there
         return True
-    return any(literal.is_string for literal in query.tree.find_all(exp.Literal))
+    constants = query.tree.find_all(exp.Literal, exp.Boolean)
+    return any(c.is_string or isinstance(c.parent, exp.EQ | exp.NEQ | exp.In) for c in constants)
