@@ -28,7 +28,6 @@ mistralrs: Any = import_module("mistralrs")  # its type stubs reject its own doc
 
 REPLY_TOKENS = 300
 LEAST_ROOM = 128  # for a reply, and for the marks that the chat template adds
-CACHED_TOKENS = 10_000  # up to 3 GB for a small model
 UNSHARED_CHARS = 800  # of a prompt, from which it is worth a place in the cache
 
 
@@ -56,16 +55,8 @@ class Engine:
         self._progress = progress
         self.name, folder = Weights(version("mistralrs"), _quantise, progress).get(name)
         progress.stage(f"Loading {self.name}")
-        self._folder = folder
-        self._load()
-
-    def _load(self) -> None:
-        """On a CPU the engine never evicts from its prefix cache, so only a new one is empty."""
-        folder = self._folder
         shards = [str(shard) for shard in sorted(folder.glob("*.uqff"))]
-        self._runner: Any = None
         self._cached: list[str] = []
-        self._cached_tokens = 0
         try:
             self._runner = mistralrs.Runner(
                 mistralrs.Which.Plain(model_id=str(folder), from_uqff=shards),
@@ -88,20 +79,16 @@ class Engine:
                 SHORTEN_PROMPT,
             )
         began = time.monotonic()
-        if self._cached and self._cached_tokens + read > CACHED_TOKENS:
-            self._load()
         if not any(other.startswith(prompt[:-UNSHARED_CHARS]) for other in self._cached):
             # The engine caches a prompt only when its reply ends, and we may not wait for that.
             # It takes no exact match from that cache, so the primer ends a little differently.
             primer = [*messages[:-1], {**messages[-1], "content": messages[-1]["content"] + " ."}]
             self._send(primer, 1, stream=False)
-            self._remember(prompt, read)
+            self._cached.append(prompt)
         primed = time.monotonic()
         text, enough, cut_off = "", None, False
         for chunk in self._send(messages, max_tokens or REPLY_TOKENS, stream=True):
             text += chunk.choices[0].delta.content or ""
-            if chunk.choices[0].finish_reason:
-                self._remember(prompt, read)
             cut_off = chunk.choices[0].finish_reason == "length" or looping(text)
             if (enough := finished(text)) or cut_off:
                 break
@@ -114,10 +101,6 @@ class Engine:
         if cut_off and not enough:
             return Completion("", read, written, cut_off=True)
         return Completion(enough or text, read, written)
-
-    def _remember(self, prompt: str, tokens: int) -> None:
-        self._cached.append(prompt)
-        self._cached_tokens += tokens
 
     def _send(self, messages: Messages, max_tokens: int, stream: bool) -> Any:
         request = mistralrs.ChatCompletionRequest(

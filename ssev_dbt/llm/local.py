@@ -19,6 +19,8 @@ from ssev_dbt.llm.completion import Completion, Messages
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; import ssev_dbt.llm.engine as e; e.main(sys.argv[1])"
 )
+# On a CPU the engine never evicts from its prefix cache, so it is replaced once it has grown.
+MAX_GROWTH = 2 * 10**9
 
 
 class LocalModel:
@@ -55,7 +57,10 @@ class LocalModel:
             if self._closed or not self._worker:
                 self.close()
                 raise ModelError("The embedded model was closed.", "Ask again.")
-            return self._worker.ask(request, self._progress)
+            reply = self._worker.ask(request, self._progress)
+            if self._worker.growth() > MAX_GROWTH:
+                self._worker.stop()
+            return reply
 
 
 class _Worker:
@@ -68,6 +73,16 @@ class _Worker:
             stderr=subprocess.DEVNULL,
         )
         self.stop = weakref.finalize(self, _end, self._process)  # also runs at exit
+        self._sizes: list[int] = []
+
+    def growth(self) -> int:
+        """Bytes of memory gained since the first time that this was asked."""
+        import psutil
+
+        with suppress(psutil.Error):
+            self._sizes.append(psutil.Process(self._process.pid).memory_info().rss)
+            return self._sizes[-1] - self._sizes[0]
+        return 0
 
     def ask(self, request: Any, progress: Progress) -> Any:
         kind, values = "", []

@@ -28,7 +28,9 @@ def _prompt(template: str, briefing: Briefing, generator: Generator, **task: str
     system = "system"
     if generator.model.small:
         own = tuple(each for each in briefing.examples if each.origin != "built-in")
-        briefing, system = replace(briefing, examples=own), "small_model"
+        # Shown a column's values, it invents a filter on them.
+        matches = {key: replace(each, notes={}, sample="") for key, each in briefing.values.items()}
+        briefing, system = replace(briefing, examples=own, values=matches), "small_model"
     return prompt(template, briefing, generator.rotation, system, framing=generator.framing, **task)
 
 
@@ -73,7 +75,7 @@ def candidate_from(job: Job, generator: str, completion: Completion, question: s
         candidate = Candidate(generator, declined=True)
     else:
         candidate = Candidate(generator, error="The reply was empty.")
-    return replace(candidate, reply=reply, saw_part=completion.prompt_truncated)
+    return replace(candidate, reply=reply, ambiguities=reply.ambiguities)
 
 
 def _refine(
@@ -90,13 +92,11 @@ def _refine(
         repairs += 1
         job.progress.stage("Repairing a query")
         sql = latest.query.short_sql if latest.query and not briefing.is_own_sql else latest.text
-        # A small model has the whole briefing in its cache, and would read a pruned one anew.
-        prune = latest.query and not generator.model.small
-        shown = _pruned(briefing, used, problem) if prune else briefing
+        shown = _pruned(briefing, used, problem) if latest.query else briefing
         messages = _prompt("repair", shown, generator, sql=sql, problem=problem)
         latest = ask(job, generator, messages, briefing.question)
         if latest.works or (not vote.works and (latest.text or latest.declined)):
-            vote = latest
+            vote = latest.after(vote)
     return replace(vote, repairs=repairs)
 
 

@@ -41,8 +41,6 @@ def generators_for(settings: Settings) -> list[Generator]:
         name = f"{model.name}/{label}"
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
-        if model.small:  # a new table order would cost it as much as five replies
-            generators.append(Generator(name, model, _SMALL_FRAMINGS.get(label, framing)))
-        else:
-            generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
+        framing = _SMALL_FRAMINGS.get(label, framing) if model.small else framing
+        generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
     return generators
