@@ -28,7 +28,7 @@ def with_real_columns(table: Table, real: tuple[Column, ...]) -> Table:
         columns.append(replace(column, personal=True) if lower in marked else column)
     if paths := [docs for docs in table.columns if "." in docs.name]:
         columns += _nested(paths, real)
-    return replace(table, columns=tuple(columns))
+    return replace(table, columns=tuple(columns), docs_only=False)
 
 
 def with_real_keys(catalog: Catalog) -> Catalog:

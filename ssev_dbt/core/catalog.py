@@ -43,6 +43,7 @@ class Table(Struct, frozen=True, omit_defaults=True, gc=False):
     relation: Relation | None = None  # None for an ephemeral model, whose code is inlined
     description: str = ""
     columns: tuple[Column, ...] = ()
+    docs_only: bool = False  # its columns are those that dbt's docs list, so it may have more
     unique_keys: tuple[tuple[str, ...], ...] = ()  # the primary key first
     foreign_keys: tuple[ForeignKey, ...] = ()
     package: str = ""

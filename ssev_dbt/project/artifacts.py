@@ -2,18 +2,13 @@
 
 from pathlib import Path
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ssev_dbt.core.cache import digest
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.project.nodes import read_artifact
 from ssev_dbt.project.project import Project
-
-
-class _Described(Struct):
-    nodes: dict[str, Raw]
-    sources: dict[str, Raw] = {}
 
 
 class FileNode(Struct, gc=False):
@@ -33,16 +28,12 @@ def offline_catalog(project: Project, catalog: Catalog) -> Catalog:
 
     A model whose file is gone is dropped, though an old manifest may still list it.
     """
-    path, described = project.target_path / "catalog.json", set()
-    if path.exists():
-        found = read_artifact(path, _Described, "Run `dbt docs generate` to write it again.")
-        described = {*found.nodes, *found.sources}
 
     def is_gone(table: Table) -> bool:
         return table.package == project.name and not (project.root / table.path).exists()
 
     tables = tuple(
-        table if table.id in described else replace(table, columns=())
+        replace(table, columns=(), docs_only=False) if table.docs_only else table
         for table in catalog.tables
         if not is_gone(table)
     )

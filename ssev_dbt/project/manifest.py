@@ -99,6 +99,7 @@ def _table(nodes: list[Node], names: Names, declared: Declared) -> Table:
         relation=relation,
         description=next((n.description.strip() for n in nodes if n.description), ""),
         columns=_columns(nodes, declared),
+        docs_only=True,
         unique_keys=declared.unique_keys(),
         foreign_keys=tuple(declared.foreign),
         package=node.package_name,
@@ -175,4 +176,4 @@ def _with_real_columns(table: Table, real: _RealTable) -> Table:
         known = documented.get(found.name.lower()) or Column(found.name)
         description = known.description or found.comment or ""
         columns.append(replace(known, name=found.name, type=found.type, description=description))
-    return replace(table, columns=tuple(columns))
+    return replace(table, columns=tuple(columns), docs_only=False)

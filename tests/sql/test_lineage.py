@@ -1,9 +1,14 @@
+from contextlib import nullcontext
+
 import pytest
 from sqlglot import exp
 
+from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed
+from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage.link import columns_read, link
-from ssev_dbt.sql.lineage.sources import model_sources, output_sources
+from ssev_dbt.sql.lineage.models import model_sources
+from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.sql.lineage.validate import validate
 from ssev_dbt.sql.tree.resolve import resolved, sources
 from tests.sql.catalogs import guard, table
@@ -159,6 +164,26 @@ def test_resolved_columns_lead_to_their_tables():
 def test_validate_names_the_fault(text, message):
     with pytest.raises(QueryFailed, match=message):
         validate(guard().admit(text))
+
+
+@pytest.mark.parametrize(
+    ("code", "is_known"),
+    [
+        (f"select id, email as contact {SOURCE}", True),
+        (f"with c as (select id, {{{{ f() }}}} as contact {SOURCE}) select * from c", True),
+        (f"select id {{% if a %}}, email as contact {{% endif %}} {SOURCE}", True),
+        (f"select * {SOURCE}", False),
+        (f"select id, {{{{ more_columns() }}}} {SOURCE}", False),
+        (f"select id\n{{{{ more_columns() }}}}\n{SOURCE}", False),
+        (f"select email as contact {SOURCE}", False),  # the docs show that we misread it
+        ("", False),
+    ],
+)
+def test_validate_rejects_an_undocumented_column_only_if_the_code_rules_it_out(code, is_known):
+    partly = Guard(Catalog("duckdb", (table("m", "id int", code=code, docs_only=True),)))
+    assert validate(partly.admit("select contact from m")) == ("contact",)
+    with pytest.raises(QueryFailed, match="nope") if is_known else nullcontext():
+        validate(partly.admit("select m.nope from m"))
 
 
 def test_on_sqlite_a_join_condition_may_name_a_later_table():

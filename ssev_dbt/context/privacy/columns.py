@@ -10,7 +10,7 @@ from ssev_dbt.context.privacy.lineage_guess import LineageGuess
 from ssev_dbt.context.privacy.names import is_personal_name
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, Table
-from ssev_dbt.sql.lineage.sources import model_sources
+from ssev_dbt.sql.lineage.models import model_sources
 from ssev_dbt.sql.schemas.column_kinds import kind_of
 
 Sources = dict[str, frozenset[tuple[str, str]]]
@@ -86,7 +86,7 @@ class PersonalColumns:
             personal = self._own(table, column)
             if not personal and exposed and column.personal is None:
                 origins = sources.get(name, sources.get(name.split(".")[0]))
-                if origins is None or guess.is_needed(origins):
+                if origins is None or guess.is_needed(column, origins):
                     personal = guess.is_personal(column)
                 else:
                     by_id = self._catalog.by_id

@@ -7,7 +7,8 @@ from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.upstream import Upstream, own_query
 from ssev_dbt.sql.lineage.link import columns_read
-from ssev_dbt.sql.lineage.sources import model_sources, output_sources
+from ssev_dbt.sql.lineage.models import model_sources
+from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.sql.shaping.restage import Staged
 from ssev_dbt.sql.text.ctes import keeps_rows
 

@@ -22,7 +22,7 @@ class OutputColumn:
 Row = list[OutputColumn]
 
 
-def stored_row(table: Table, complete: bool) -> Row:
+def stored_row(table: Table, complete: bool = True) -> Row:
     names = [column.name for column in table.columns]
     names += [] if names and complete else [OTHERS]
     return [OutputColumn(name, frozenset({(table.id, name)}), True) for name in names]

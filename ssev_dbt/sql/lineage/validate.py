@@ -4,10 +4,12 @@ from difflib import get_close_matches
 
 from sqlglot import exp
 
+from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.lineage.flow import Scope
-from ssev_dbt.sql.lineage.rows import OTHERS, named
+from ssev_dbt.sql.lineage.models import model_columns
+from ssev_dbt.sql.lineage.rows import OTHERS, OutputColumn, Row, named, stored_row
 from ssev_dbt.sql.lineage.sources import trace
 from ssev_dbt.sql.query import Query
 
@@ -20,7 +22,7 @@ millisecond microsecond epoch monday sunday"""
 
 def validate(query: Query) -> tuple[str, ...]:
     """The names of the output columns, with `*` for those that the catalog can't name."""
-    traced = trace(query)
+    traced = trace(query, lambda table: _known_row(table, query.dialect))
     if traced is None:
         return ("*",)
     row, flow = traced
@@ -36,6 +38,16 @@ def validate(query: Query) -> tuple[str, ...]:
         "*" if column.name == OTHERS else column.name or f"column_{number}"
         for number, column in enumerate(row, 1)
     )
+
+
+def _known_row(table: Table, dialect: str) -> Row:
+    """Docs may list only some of a table's columns. Its code may spell out all of them."""
+    if not table.docs_only:
+        return stored_row(table)
+    row = [OutputColumn(name, frozenset()) for name in model_columns(table, dialect) or ()]
+    if row and all(named(row, column.name) for column in table.columns):
+        return row
+    return stored_row(table, complete=False)
 
 
 def _means_something_else(column: exp.Column, query: Query) -> bool:
