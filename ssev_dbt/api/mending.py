@@ -17,9 +17,9 @@ from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.preview import catalog_with, rendering
 from ssev_dbt.project.sql_file import SqlFile
 from ssev_dbt.sql.mending.carry import edits_to, misnamed
-from ssev_dbt.sql.mending.edits import Edit, apply
 from ssev_dbt.sql.mending.pieces import as_template, code_pieces
 from ssev_dbt.sql.mending.template import Rendering, live_jinja, tags
+from ssev_dbt.sql.text.edits import Edit, apply
 
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _BY_HAND = "Make the change by hand, from the query that worked."

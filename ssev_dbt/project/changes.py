@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.project.nodes import read_artifact
 from ssev_dbt.project.project import Project
@@ -70,14 +69,7 @@ class _Graph(Struct):
 
 def state_manifest(project: Project) -> Path | None:
     """Call it before any parse."""
-    if project.state is None:
-        return None
-    hint = "Copy the manifest.json of the base branch, or of production, to a folder of its own."
-    if not (project.state / "manifest.json").is_file():
-        raise UsageError(f"There is no manifest.json in {project.state}.", hint)
-    if project.state.resolve() == project.target_path.resolve():
-        raise UsageError("--state is dbt's target folder, which a parse overwrites.", hint)
-    return project.state / "manifest.json"
+    return project.manifest_in(project.state) if project.state else None
 
 
 def touched(subjects: Iterable[Subject], package: str, state: Path, now: Path) -> list[Subject]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.core.errors import SetupError
+from ssev_dbt.sql.jinja import OPENER
 
 _ENV_VAR = re.compile(r"""env_var\s*\(\s*(?:var\s*=\s*)?\\?['"]+([^'"\\]+)""")
 
@@ -59,7 +60,7 @@ def render(value: Any, cli_vars: dict[str, Any], file: Path) -> Any:
         return {key: render(item, cli_vars, file) for key, item in value.items()}
     if isinstance(value, list):
         return [render(item, cli_vars, file) for item in value]
-    if not isinstance(value, str) or not re.search(r"\{[{%#]", value):
+    if not isinstance(value, str) or not OPENER.search(value):
         return value
     from jinja2.sandbox import SandboxedEnvironment
 

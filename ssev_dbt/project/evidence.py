@@ -1,6 +1,5 @@
 """Generated files and the evidence beside them, read from YAML so that no parse is needed."""
 
-import difflib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import msgspec
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import FORMAT, Evidence, sql_digest
 from ssev_dbt.core.files import read_text, read_yaml
+from ssev_dbt.core.suggestions import did_you_mean, nearest
 from ssev_dbt.project.layout import YAML, Mark
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import escape, unescape
@@ -77,8 +77,8 @@ def find_answer(project: Project, name: str) -> SavedAnswer:
     if found:
         files = ", ".join(project.layout.relative(answer.sql_path) for answer in found)
         raise UsageError(f"{name} fits several answers.", f"Give one path: {files}.")
-    near = difflib.get_close_matches(name, [answer.name for answer in answers], n=1)
-    hint = f"Did you mean {near[0]}?" if near else "Write one with `dbt-ssev generate`."
+    near = nearest(name, (answer.name for answer in answers), 1)
+    hint = did_you_mean(near, "Write one with `dbt-ssev generate`.")
     raise UsageError(f"No generated analysis or model is called {name}.", hint)
 
 

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from ssev_dbt.project.nodes import Node
-
-Ref = tuple[str, ...]
+from ssev_dbt.sql.jinja import Ref
 
 _CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
 _ARGUMENT = re.compile(r"""(?:(\w+)\s*=\s*)?(?:'([^']*)'|"([^"]*)"|([\w.]+))""")

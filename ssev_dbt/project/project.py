@@ -164,6 +164,15 @@ class Project:
                     names[stem] = folder + path
         return names
 
+    def manifest_in(self, state: Path) -> Path:
+        """The manifest of another state of the project. Ask before any parse."""
+        hint = "Copy the manifest.json of production, or of the base branch, to its own folder."
+        if not (state / "manifest.json").is_file():
+            raise UsageError(f"There is no manifest.json in {state}.", hint)
+        if state.resolve() == self.target_path.resolve():
+            raise UsageError("--state is dbt's target folder, which a parse overwrites.", hint)
+        return state / "manifest.json"
+
     def run_dbt(self, *args: str, flags: dict[str, str] | None = None) -> str:
         """Run dbt on this project and target, and return what it printed. `flags` replace ours."""
         with self.cache.lock(_DBT_LOCK):
@@ -227,17 +236,10 @@ class Project:
 
     def _defer_state(self) -> Path:
         given = dbt_variable("DEFER_STATE") or self._options.state
-        hint = "Name the folder that holds production's manifest.json with --state."
         if not given:
+            hint = "Name the folder that holds production's manifest.json with --state."
             raise UsageError("--defer needs a state to defer to.", hint)
-        if not (self.root / given / "manifest.json").is_file():
-            raise UsageError(f"There is no manifest.json in {self.root / given}.", hint)
-        if (self.root / given).resolve() == self.target_path.resolve():
-            message = (
-                f"--state is dbt's target folder, {self.target_path}, which a parse overwrites."
-            )
-            raise UsageError(message, "Copy production's manifest.json to another folder.")
-        return self.root / given
+        return self.manifest_in(self.root / given).parent
 
 
 def _summarise(manifest: Manifest) -> _Summary:

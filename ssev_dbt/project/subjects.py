@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_text
+from ssev_dbt.core.suggestions import did_you_mean, nearest
 from ssev_dbt.project.evidence import SavedAnswer, saved_answers
 from ssev_dbt.project.project import Project
 
@@ -91,6 +91,6 @@ def _places(project: Project, name: str) -> list[Path]:
 
 
 def _unknown(name: str, known: list[Subject]) -> UsageError:
-    near = get_close_matches(Path(name).stem[:200], [subject.name for subject in known], n=1)
-    hint = f"Did you mean {near[0]}?" if near else "Give its name, or the path of its file."
+    near = nearest(Path(name).stem, (subject.name for subject in known), 1)
+    hint = did_you_mean(near, "Give its name, or the path of its file.")
     return UsageError(f"No generated file or analysis is called {name}.", hint)

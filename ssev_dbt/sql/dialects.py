@@ -2,15 +2,19 @@
 
 import re
 import string
-from difflib import get_close_matches
 from functools import cache
 
 from sqlglot import Dialect, Dialects, exp
 from sqlglot.dialects.dialect import NormalizationStrategy
 
 from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.suggestions import did_you_mean, nearest
 from ssev_dbt.sql.reserved import reserved_words
 
+# Engines that share most of their SQL.
+POSTGRES = ("postgres", "redshift", "materialize", "risingwave")
+MYSQL = ("mysql", "singlestore", "doris", "starrocks")
+SPARK = ("hive", "spark", "spark2", "databricks")
 _SPELLINGS = {
     "postgres": ("postgresql", "pg", "alloydb", "greenplum", "timescaledb", "cockroachdb"),
     "tsql": ("sqlserver", "mssql", "synapse", "azuresql", "transactsql"),
@@ -39,10 +43,11 @@ def dialect_for(adapter: str) -> str:
 def known_dialect(name: str) -> str:
     if (dialect := dialect_for(name)) or name.lower() in ("ansi", "generic"):
         return dialect
-    close = get_close_matches(name.lower(), _NAMES, 1)
+    close = [_NAMES[spelling] for spelling in nearest(name, _NAMES, 1)]
     choices = ", ".join(sorted({"ansi", *_NAMES.values()}))
-    hint = f"Did you mean {_NAMES[close[0]]}?" if close else f"Choose from {choices}."
-    raise UsageError(f"Unknown SQL dialect {name!r}.", hint)
+    raise UsageError(
+        f"Unknown SQL dialect {name!r}.", did_you_mean(close, f"Choose from {choices}.")
+    )
 
 
 @cache

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
+from ssev_dbt.sql.dialects import POSTGRES
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.rules.calls import Functions
@@ -18,7 +19,6 @@ from ssev_dbt.sql.text.splice import dbt_text, short_text, warehouse_text
 
 MAX_INLINED_LENGTH = 1_000_000
 MAX_INLINED_DEPTH = 30
-_POSTGRES_FAMILY = ("postgres", "redshift", "materialize", "risingwave")
 _DBT_CTE_PREFIX = "__dbt__cte__"
 
 
@@ -53,7 +53,7 @@ class Guard:
         mentions = find_mentions(parsed, self._names)
         for mention in mentions:
             self._names.check_readable(mention.table, by_project_code)
-        if parsed.dialect in _POSTGRES_FAMILY:
+        if parsed.dialect in POSTGRES:
             tables = {mention.table.id: mention.table for mention in mentions}.values()
             columns = {column.name.lower() for table in tables for column in table.columns}
             check_fields(parsed, self._functions, columns)

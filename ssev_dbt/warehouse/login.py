@@ -15,6 +15,7 @@ from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.core.redaction import Redactor
 from ssev_dbt.core.settings import Connection
+from ssev_dbt.sql.jinja import OPENER
 
 EXTRAS = ("duckdb", "postgres", "snowflake", "bigquery")
 _KEY_FILES = ("keyfile", "private_key_path", "sslcert", "sslkey", "sslrootcert")
@@ -68,7 +69,7 @@ class Login:
         profiles = read_yaml(Path(connection.profiles_dir) / "profiles.yml")
         target = profiles[connection.profile]["outputs"][connection.target]
         redactor.learn(target)
-        if any(opener in repr(target) for opener in ("{{", "{%", "{#")):
+        if OPENER.search(repr(target)):
             # The renderer takes longer to import than the adapter, so plain targets go without.
             import yaml
             from dbt.config.renderer import ProfileRenderer

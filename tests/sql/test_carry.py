@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from ssev_dbt.core.catalog import Catalog, Relation, Table
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.mending.carry import edits_to
-from ssev_dbt.sql.mending.edits import apply
 from ssev_dbt.sql.mending.pieces import pieces
 from ssev_dbt.sql.mending.template import Rendering, live_jinja, tags
+from ssev_dbt.sql.text.edits import apply
 
 TABLE = Table("t", "t", refs=(("ref", "t"),), relation=Relation("db", "main", "t", "main.t"))
 CATALOG = Catalog("duckdb", (TABLE,))

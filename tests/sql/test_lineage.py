@@ -10,7 +10,7 @@ from ssev_dbt.sql.lineage.link import columns_read, link
 from ssev_dbt.sql.lineage.models import model_sources
 from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.sql.lineage.validate import validate
-from ssev_dbt.sql.tree.resolve import resolved, sources
+from ssev_dbt.sql.tree.resolve import resolved, source_of
 from tests.sql.catalogs import guard, table
 
 
@@ -145,7 +145,8 @@ def test_link_keeps_the_columns_used_and_the_keys_that_join():
 def test_resolved_columns_lead_to_their_tables():
     query = guard("snowflake").admit("with c as (select Email e from CUSTOMERS) select E from c")
     column = resolved(query).selects[0].find(exp.Column)
-    assert [(t.name, c.name) for t, c in sources(query, column)] == [("customers", "email")]
+    inner = source_of(query, column).expression.selects[0].this
+    assert (query.table_of(source_of(query, inner)).name, inner.name) == ("customers", "email")
     assert column.is_type("text")
 
 

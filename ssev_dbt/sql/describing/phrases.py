@@ -7,7 +7,7 @@ from sqlglot import exp
 from ssev_dbt.sql.tree.blocks import Block
 
 _LONGEST = 80
-_VERBS = {
+_VERBS: dict[type, str] = {
     exp.EQ: "is",
     exp.NEQ: "is",
     exp.NullSafeEQ: "is",
@@ -20,13 +20,13 @@ _VERBS = {
     exp.LT: "is below",
     exp.LTE: "is at most",
 }
-_DATE_VERBS = {
+_DATE_VERBS: dict[type, str] = {
     exp.GT: "is after",
     exp.GTE: "is on or after",
     exp.LT: "is before",
     exp.LTE: "is on or before",
 }
-_AGGREGATES = {
+_AGGREGATES: dict[type, str] = {
     exp.Sum: "the sum of",
     exp.Avg: "the average",
     exp.Min: "the lowest",

@@ -1,11 +1,10 @@
 """Checks a query's names against the catalog, for when there is no warehouse to ask."""
 
-from difflib import get_close_matches
-
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryFailed
+from ssev_dbt.core.suggestions import did_you_mean, nearest
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.lineage.flow import Scope
 from ssev_dbt.sql.lineage.models import model_columns
@@ -80,9 +79,8 @@ def _unknown(column: exp.Column, scope: Scope) -> QueryFailed:
         hint = f"It has {aliases}." if aliases else "Add it to FROM."
         return QueryFailed(f"The query has no table or alias {column.table} at that place.", hint)
     row = place.tables[column.table.lower()] if column.table and place else scope.row
-    names = {own.name.lower(): own.name for own in row}
-    close = [names[name] for name in get_close_matches(column.name.lower(), names)]
+    close = nearest(column.name, (own.name for own in row))
     close += [f"{a}.{column.name}" for a, own in scope.tables.items() if named(own, column.name)]
     written = ".".join(part.name for part in column.parts)
-    hint = f"Did you mean {' or '.join(close)}?" if close else "Use the columns of the schema."
+    hint = did_you_mean(close, "Use the columns of the schema.")
     return QueryFailed(f"The column {written} does not exist.", hint)

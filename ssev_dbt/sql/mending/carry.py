@@ -9,10 +9,10 @@ from itertools import groupby, pairwise
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.jinja import CALL, read_call, write_call
-from ssev_dbt.sql.mending.edits import Edit, changes
 from ssev_dbt.sql.mending.pieces import Piece, code_pieces
 from ssev_dbt.sql.mending.template import Rendering
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.text.edits import Edit, changes
 from ssev_dbt.sql.text.mentions import Mention, find_mentions
 from ssev_dbt.sql.text.names import Names, is_at
 from ssev_dbt.sql.text.parsing import parse

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlglot import exp
 from sqlglot.optimizer.annotate_types import annotate_types
-from sqlglot.optimizer.qualify import qualify
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
@@ -14,10 +13,9 @@ from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.porting.passage import ONE_INTEGER_TYPE, is_float, is_untyped, is_whole
 from ssev_dbt.sql.text.names import Names, visible_cte
 from ssev_dbt.sql.text.parsing import Parsed
-from ssev_dbt.sql.tree.resolve import caseless, data_type
+from ssev_dbt.sql.tree.resolve import caseless, data_type, qualify_known
 
 _NUMBER = "ssev_number"
-_MAX_NODES = 500_000
 
 
 def set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog | None) -> None:
@@ -33,15 +31,7 @@ def set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog | None) -> None:
         rules = rules | {kind: _rule(rules.get(kind), fix) for kind, fix in _POSTGRES.items()}
     # sqlglot's optimizer raises errors of every kind. What stays untyped is named as a doubt.
     with suppress(Exception):
-        copy = qualify(
-            copy,
-            dialect=dialect,
-            schema=schema,
-            allow_partial_qualification=True,
-            validate_qualify_columns=False,
-            quote_identifiers=False,
-            max_nodes=_MAX_NODES,
-        )
+        copy = qualify_known(copy, schema, parsed.dialect)
     with suppress(Exception):
         annotate_types(copy, schema=schema, dialect=dialect, expression_metadata=rules)
     for node in copy.walk():

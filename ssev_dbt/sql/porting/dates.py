@@ -2,7 +2,8 @@
 
 from sqlglot import exp
 
-from ssev_dbt.sql.porting.passage import MYSQL, POSTGRES, Passage, is_whole
+from ssev_dbt.sql.dialects import MYSQL, POSTGRES
+from ssev_dbt.sql.porting.passage import Passage, is_whole
 
 _DATES_ARE_NUMBERS = (*POSTGRES, "duckdb", "snowflake", "oracle")
 _SUMS_ARE_TIMESTAMPS = (*POSTGRES, "duckdb")

@@ -2,12 +2,9 @@
 
 from sqlglot import exp
 
-from ssev_dbt.sql.dialects import engine
+from ssev_dbt.sql.dialects import MYSQL, POSTGRES, SPARK, engine
 from ssev_dbt.sql.porting.passage import (
-    MYSQL,
     ONE_INTEGER_TYPE,
-    POSTGRES,
-    SPARK,
     Passage,
     call,
     is_float,

@@ -7,9 +7,6 @@ from sqlglot import exp
 
 from ssev_dbt.sql.dialects import engine
 
-POSTGRES = ("postgres", "redshift", "materialize", "risingwave")
-MYSQL = ("mysql", "singlestore", "doris", "starrocks")
-SPARK = ("hive", "spark", "spark2", "databricks")
 ONE_INTEGER_TYPE = ("snowflake", "bigquery")
 _EXCERPT = 60
 

@@ -2,8 +2,8 @@
 
 from sqlglot import exp
 
-from ssev_dbt.sql.dialects import engine
-from ssev_dbt.sql.porting.passage import MYSQL, POSTGRES, SPARK, Passage, call
+from ssev_dbt.sql.dialects import MYSQL, POSTGRES, SPARK, engine
+from ssev_dbt.sql.porting.passage import Passage, call
 
 _BACKSLASH_ESCAPES = (*POSTGRES, *MYSQL, *SPARK, "bigquery", "clickhouse")
 _IGNORES_CASE = ("mysql", "tsql")

@@ -9,6 +9,7 @@ from ssev_dbt.sql.jinja import CALL, read_call, without_config, write_call
 from ssev_dbt.sql.mending.pieces import as_template, code_pieces, pieces
 from ssev_dbt.sql.mending.template import Tag, tags
 from ssev_dbt.sql.porting.passage import Passage
+from ssev_dbt.sql.text.edits import Edit, apply
 
 MAX_FORMS = 32  # each way through the `if` blocks is ported on its own
 _HOLE = re.compile(r"/\*\s*jinja_(\d+)_note\s*\*/|jinja_(\d+)_(?:hole|note)", re.IGNORECASE)
@@ -48,11 +49,8 @@ class Template:
 
     def _with_stand_ins(self) -> str:
         def swapped(stand_in: Callable[[int, Tag], str]) -> str:
-            parts, done = [], 0
-            for number, tag in enumerate(self._tags):
-                parts += [self._text[done : tag.start], stand_in(number, tag)]
-                done = tag.end
-            return "".join([*parts, self._text[done:]])
+            edits = (Edit(t.start, t.end, stand_in(n, t)) for n, t in enumerate(self._tags))
+            return apply(self._text, edits)
 
         if _HOLE.search(self._text) or "\0" in self._text:
             raise Refused("The file holds a NUL, or a name such as jinja_1_hole.", "Remove it.")

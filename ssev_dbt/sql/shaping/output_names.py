@@ -10,9 +10,9 @@ from sqlglot import TokenType, exp
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.text.ctes import keywords, same_depth, select_list, top_ctes
+from ssev_dbt.sql.text.edits import Edit, apply
 from ssev_dbt.sql.text.mentions import Span
 from ssev_dbt.sql.text.parsing import Parsed, parse
-from ssev_dbt.sql.text.splice import Edits
 from ssev_dbt.sql.tree.resolve import arms, resolved
 
 _LIST_ENDS = (TokenType.FROM, TokenType.UNION, TokenType.INTERSECT, TokenType.EXCEPT)
@@ -53,17 +53,15 @@ def with_named_outputs(query: Query, columns: Sequence[str] | None) -> str:
         done += len(items[-1])
 
     spelled = iter(_spelled([output for item in items for output in item], query, parsed))
-    edits: Edits = {}
+    edits = []
     for item, span, outputs in zip(select.selects, spans, items, strict=True):
         texts = [next(spelled) for _ in outputs]
         if _is_star(item):
-            edits[_with_spaces(span, parsed.text)] = select_list(texts) + _gap(span, parsed.text)
+            listed = select_list(texts) + _gap(span, parsed.text)
+            edits.append(Edit(*_with_spaces(span, parsed.text), listed))
         elif texts[0] != outputs[0].text:
-            edits[span] = texts[0]
-    text = parsed.text
-    for (start, end), new in sorted(edits.items(), reverse=True):
-        text = text[:start] + new + text[end:]
-    return text if edits else query.text
+            edits.append(Edit(*span, texts[0]))
+    return apply(parsed.text, edits) if edits else query.text
 
 
 def has_star(query: Query) -> bool:

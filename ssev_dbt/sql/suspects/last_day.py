@@ -14,7 +14,13 @@ from ssev_dbt.sql.tree.blocks import Block
 
 _DAY = timedelta(days=1)
 _TYPED_LITERALS = (exp.Cast, exp.Date, exp.Timestamp, exp.Datetime, exp.TsOrDsToDate, exp.StrToDate)
-_MIRRORED = {exp.LTE: exp.GTE, exp.GTE: exp.LTE, exp.LT: exp.GT, exp.GT: exp.LT, exp.EQ: exp.EQ}
+_MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
+    exp.LTE: exp.GTE,
+    exp.GTE: exp.LTE,
+    exp.LT: exp.GT,
+    exp.GT: exp.LT,
+    exp.EQ: exp.EQ,
+}
 
 # The comparison, the value compared, how it is bounded, and the bound.
 Bound = tuple[exp.Expr, exp.Expr, type[exp.Expr], date]
@@ -37,6 +43,7 @@ def dropped_last_days(inquiry: Inquiry) -> Iterator[Suspect]:
 
 def _bounds(block: Block) -> Iterator[Bound]:
     for test in find_all_in_scope(block.select, exp.Between, *_MIRRORED):
+        sides: list[tuple[exp.Expr, type[exp.Expr], exp.Expr]]
         if isinstance(test, exp.Between):
             sides = [
                 (test.this, exp.GTE, test.args["low"]),

@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlglot import TokenType, exp
+from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.text.mentions import Mention, Span, find_mentions
 from ssev_dbt.sql.text.names import Names
-from ssev_dbt.sql.text.parsing import Parsed, parse
-
-_OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
-_CLOSERS = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
+from ssev_dbt.sql.text.parsing import CLOSERS, OPENERS, Parsed, parse
 
 
 @dataclass(frozen=True)
@@ -33,19 +30,19 @@ def same_depth(parsed: Parsed, first: int) -> Iterator[int]:
     depth = 0
     for index in range(first, len(parsed.tokens)):
         kind = parsed.tokens[index].token_type
-        depth -= kind in _CLOSERS
+        depth -= kind in CLOSERS
         if depth < 0:
             return
         if depth == 0:
             yield index
-        depth += kind in _OPENERS
+        depth += kind in OPENERS
 
 
 def top_ctes(parsed: Parsed) -> list[Cte]:
     clause, tokens, found = parsed.tree.args.get("with_"), parsed.tokens, []
     for node in clause.expressions if clause else ():
         name = parsed.token_at(node.args["alias"].this.meta["start"])
-        brackets = (i for i in same_depth(parsed, name) if tokens[i].token_type in _OPENERS)
+        brackets = (i for i in same_depth(parsed, name) if tokens[i].token_type in OPENERS)
         if node.args["alias"].columns:
             next(brackets)
         opener = next(brackets)
@@ -93,7 +90,7 @@ def is_bare(table: exp.Table) -> bool:
 
 def keywords(template: str, parsed: Parsed) -> str:
     """A template in the case that the query writes its own keywords in."""
-    first = next(token for token in parsed.tokens if token.token_type not in _OPENERS)
+    first = next(token for token in parsed.tokens if token.token_type not in OPENERS)
     return template.upper() if parsed.text[first.start].isupper() else template
 
 

@@ -1,13 +1,13 @@
 """Which table of the project, or which CTE, a name in a query means."""
 
 from collections import defaultdict
-from difflib import get_close_matches
 from functools import cached_property
 
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
+from ssev_dbt.core.suggestions import did_you_mean, nearest
 from ssev_dbt.sql.dialects import name_key
 from ssev_dbt.sql.jinja import Ref, write_call
 
@@ -59,9 +59,8 @@ class Names:
             raise Refused(f"The table {table.name} {state}.", hint)
 
     def _unknown(self, written: str, name: str) -> Refused:
-        readable = {table.name.lower(): table.name for table in self._catalog.tables}
-        close = [readable[key] for key in get_close_matches(name.lower()[:100], readable)]
-        hint = f"Did you mean {' or '.join(close)}?" if close else "Use only the project's tables."
+        close = nearest(name, (table.name for table in self._catalog.tables))
+        hint = did_you_mean(close, "Use only the project's tables.")
         return Refused(f"The table {written[:200]} is not in this project.", hint)
 
     @cached_property

@@ -19,8 +19,8 @@ MAX_LENGTH = 100_000
 MAX_NESTING = 30
 # sqlglot backtracks, on some input without end. Honest SQL makes about two nodes a token.
 _NODES_PER_TOKEN = 40
-_OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
-_CLOSERS = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
+OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
+CLOSERS = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
 _TOO_DEEP = (f"The query nests more than {MAX_NESTING} levels deep.", "Flatten it with CTEs.")
 ONE_QUERY = "Write one SELECT query that only reads."
 
@@ -125,7 +125,7 @@ def _checked_tokens(text: str, dialect: str) -> tuple[list[Token], dict[int, Ref
             raise Refused(*JINJA_REFUSED)
         else:
             check_token(text, token, tokens[-1] if tokens else None, dialect)
-        depth += (token.token_type in _OPENERS) - (token.token_type in _CLOSERS)
+        depth += (token.token_type in OPENERS) - (token.token_type in CLOSERS)
         if depth > MAX_NESTING:
             raise Refused(*_TOO_DEEP)
         token.comments = []

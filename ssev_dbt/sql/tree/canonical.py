@@ -4,7 +4,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.tree.resolve import arms, qualified
+from ssev_dbt.sql.tree.resolve import arms, qualified, scope_of
 
 
 def canonical(query: Query) -> str:
@@ -74,10 +74,7 @@ def _column_changes(
     numbers: dict[tuple[int, str], str],
     outputs: dict[int, list[str]],
 ) -> list[tuple[exp.Expr, str, str]]:
-    place = column.parent
-    while place is not None and id(place) not in scopes:
-        place = place.parent
-    scope = scopes.get(id(place))
+    scope = scope_of(column, scopes)
     while scope and column.table and (id(scope), column.table) not in numbers:
         scope = scope.parent
     if scope is None:

@@ -7,10 +7,9 @@ from sqlglot import Dialect, exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 from sqlglot.schema import MappingSchema
 
-from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql.query import Query
 
-Source = tuple[Table, Column]
 _MAX_NODES = 500_000  # a chain of `select *, *` doubles at each step
 
 
@@ -22,44 +21,20 @@ def resolved(query: Query) -> exp.Expr | None:
     return _resolution(query)[0]
 
 
-def scope_of(query: Query, node: exp.Expr) -> Scope | None:
-    """The innermost scope that holds a node of the resolved tree."""
-    scopes = _resolution(query)[1]
-    place: exp.Expr | None = node
-    while place is not None and id(place) not in scopes:
-        place = place.parent
-    return scopes.get(id(place))
-
-
 def source_of(query: Query, column: exp.Column) -> exp.Expr | Scope | None:
     """The table node or the scope that a column of the resolved tree is qualified by."""
-    scope = scope_of(query, column)
+    scope = scope_of(column, _resolution(query)[1])
     while scope and column.table not in scope.sources:
         scope = scope.parent
     return scope.sources[column.table] if scope else None
 
 
-def sources(query: Query, column: exp.Column) -> list[Source]:
-    """The stored columns that a column of the resolved tree is, through CTEs and subqueries.
-
-    There is one for each arm of a UNION, and none for a value that is computed on the way.
-    """
-    found: list[Source] = []
-    waiting, seen = [column], {id(column)}
-    while waiting:
-        column = waiting.pop()
-        source = source_of(query, column)
-        if isinstance(source, exp.Table) and (table := query.table_of(source)):
-            stored = table.column(column.name)
-            if stored and (table, stored) not in found:
-                found.append((table, stored))
-        elif isinstance(source, Scope):
-            for output in outputs_named(source.expression, column.name):
-                inner = output.unalias().unnest()
-                if isinstance(inner, exp.Column) and id(inner) not in seen:
-                    seen.add(id(inner))
-                    waiting.append(inner)
-    return found
+def scope_of(node: exp.Expr, scopes: dict[int, Scope]) -> Scope | None:
+    """The innermost scope that holds a node. `scopes` is by the id of each one's expression."""
+    place: exp.Expr | None = node
+    while place is not None and id(place) not in scopes:
+        place = place.parent
+    return scopes.get(id(place))
 
 
 def arms(query: exp.Expr) -> Iterator[exp.Expr]:
@@ -73,28 +48,24 @@ def arms(query: exp.Expr) -> Iterator[exp.Expr]:
             yield node
 
 
-def outputs_named(query: exp.Expr, name: str) -> list[exp.Expr]:
-    """What each arm of a query selects for the output column of this name."""
-    selects = [arm.selects for arm in arms(query) if isinstance(arm, exp.Select)]
-    if any(union.args.get("by_name") for union in query.find_all(exp.Union)):
-        return [out for outputs in selects for out in outputs if out.alias_or_name == name]
-    positions = [
-        i for i, out in enumerate(selects[0] if selects else ()) if out.alias_or_name == name
-    ]
-    return [outputs[i] for outputs in selects for i in positions if i < len(outputs)]
-
-
 def qualified(query: Query) -> exp.Expr:
     """A new qualified tree. Raises whatever sqlglot does."""
-    from sqlglot.optimizer.qualify import qualify
-
     tree = query.tree.copy()
     if query.dialect == "sqlite":
         _restore_strings(tree, query)
+    return qualify_known(tree, schema_of(query.tables, query.dialect), query.dialect)
+
+
+def qualify_known(
+    tree: exp.Expr, schema: MappingSchema | dict[str, object], dialect: str
+) -> exp.Expr:
+    """Qualify, in place, the names that the schema can account for."""
+    from sqlglot.optimizer.qualify import qualify
+
     return qualify(
         tree,
-        dialect=caseless(query.dialect),
-        schema=schema_of(query.tables, query.dialect),
+        dialect=caseless(dialect),
+        schema=schema,
         allow_partial_qualification=True,
         validate_qualify_columns=False,
         quote_identifiers=False,
