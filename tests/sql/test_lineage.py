@@ -40,6 +40,19 @@ def names(sources):
             "select email from (select '' email union by name select columns(*) from customers)",
             ["email id name"],
         ),
+        ("postgres", "select max from (select id, max(email) from customers) t", ["email"]),
+        (
+            "duckdb",
+            "with t as (select '' email, email from customers) select email_1 from t",
+            ["email"],
+        ),
+        (
+            "duckdb",
+            "select email from (select columns(*), '' email from customers)",
+            ["email id name"],
+        ),
+        ("duckdb", "select * like 'e%' from customers", None),
+        ("duckdb", "select c.* not similar to 'id' from customers c", None),
         ("duckdb", "select #3 from customers", ["email id name"]),
         ("duckdb", "select value from (unpivot customers on email)", ["email id name"]),
         (

@@ -4,6 +4,7 @@ Unlike sqlglot's optimizer this copes with tables whose columns are only partly 
 can't follow a value it errs towards more sources, because privacy rests on it.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -23,6 +24,7 @@ from ssev_dbt.sql.lineage.rows import (
     named,
     opaque,
     renamed,
+    shadowed,
     stacked,
     starred,
 )
@@ -57,6 +59,7 @@ class Flow:
         self._work = 0
         self._on_sees_later_tables = dialect == "sqlite"
         self._shared_first = dialect not in ("duckdb", "sqlite")
+        self._first_name_wins = dialect == "duckdb"
         self.read: set[tuple[str, str]] = set()  # every stored column that is named anywhere
         self.unknown: list[tuple[exp.Column, Scope]] = []
         self.ambiguous: list[tuple[exp.Column, Scope]] = []
@@ -91,7 +94,8 @@ class Flow:
         if found is None:
             self.unknown.append((node, scope))
             # Postgres reads `orders.row_to_json` as a function of the whole row.
-            found = OutputColumn(node.name, all_sources(scope.tables.get(node.table.lower(), ())))
+            whole_row = all_sources(scope.tables.get(node.table.lower(), ()))
+            found = OutputColumn(node.name, whole_row | _engine_named(scope))
         else:
             self.read |= found.sources
         return found
@@ -158,7 +162,7 @@ class Flow:
                 self._values(clause, scope)
         if node.args.get("match") or node.args.get("kind"):  # MATCH_RECOGNIZE, SELECT AS STRUCT
             return opaque(all_sources([*scope.row, *scope.outputs]))
-        return scope.outputs
+        return shadowed(scope.outputs) if self._first_name_wins else scope.outputs
 
     def _add_joins(self, node: exp.Expr, scope: Scope) -> None:
         for join in node.args.get("joins") or ():
@@ -229,6 +233,8 @@ class Flow:
             return starred(row, star, new)
         if isinstance(value, exp.Column):
             return [replace(self.column(value, scope), name=node.output_name)]
+        if _picks_columns(value):
+            return opaque(self._everything(scope))
         sources = self._values(value, scope)
         if (isinstance(value, exp.Dot) and value.is_star) or value.find(exp.Columns):
             return opaque(sources)
@@ -263,6 +269,20 @@ class Flow:
     def _everything(self, scope: Scope) -> Sources:
         own = all_sources(column for row in scope.tables.values() for column in row)
         return own | self._everything(scope.outer) if scope.outer else own
+
+
+def _engine_named(scope: Scope) -> Sources:
+    """An engine makes up names, such as `max` or `email_1`, for computed and repeated columns."""
+    uses = Counter(column.name.lower() for column in scope.row)
+    own = all_sources(c for c in scope.row if not c.direct or uses[c.name.lower()] > 1)
+    return own | _engine_named(scope.outer) if scope.outer else own
+
+
+def _picks_columns(value: exp.Expr) -> bool:
+    """DuckDB's `* like 'e%'` tests no value: it gives the columns whose names match."""
+    while isinstance(value, exp.Not | exp.Binary):
+        value = value.this
+    return isinstance(value, exp.Star | exp.Column) and value.is_star
 
 
 def _part_of(column: OutputColumn, is_whole: bool) -> OutputColumn:

@@ -87,6 +87,17 @@ def stacked(first: Row, second: Row, by_name: bool) -> Row:
     return [OutputColumn(column.name, column.sources | all_sources(second)) for column in first]
 
 
+def shadowed(row: Row) -> Row:
+    """For an engine that gives a repeated name to its first column, which we may not know."""
+    earlier: Sources = frozenset()
+    columns = []
+    for column in row:
+        columns.append(OutputColumn(column.name, column.sources | earlier) if earlier else column)
+        if column.name == OTHERS and not column.direct:
+            earlier |= column.sources
+    return columns
+
+
 def starred(row: Row, star: exp.Expr, replaced: Row) -> Row:
     """What `*` gives once EXCLUDE, REPLACE and RENAME have had their way."""
     if star.args.get("ilike"):
