@@ -120,6 +120,35 @@ def test_plain_lines_of_unreadable_code_still_count():
     assert personal(table, PEOPLE) == {"id", "k"}
 
 
+def test_unreadable_code_is_followed_over_lines_and_through_aliases():
+    code = """{{ begin() }} with a as (select trim(
+        handle -- or city, (some day
+    ) as h, cast(id as bigint) as k from x)
+    select cast(
+        h as bigint
+    ) as digits, k + 1 as n {{ end() }}"""
+    table = model(
+        "t", Column("digits", "bigint"), Column("n", "int"), code=code, parents=["people"]
+    )
+    assert personal(table, PEOPLE) == {"digits"}
+
+
+def test_a_macro_that_renames_a_column_passes_on_only_that_one():
+    staff = model("staff", Column("pay", "int", personal=True), Column("fee", "int"))
+    select = "{{ fill() }}) select\n{{ cents('pay', alias='a') }},\n{{ cents('fee', alias='b') }}\n"
+    table = child("t", select, "staff", *(Column(name, "int") for name in "abc"))
+    assert personal(table, staff) == {"a", "c"}
+
+
+def test_a_macro_in_a_union_does_not_make_its_amounts_personal():
+    names = ["handle", *(f"c{n}" for n in range(9))]
+    wide = model("wide", *PEOPLE.columns[:2], *texts(*names[1:]))
+    arm = f"{', '.join(names)}, id * 2 as amount, length(handle) as size, {{{{ more('c1') }}}}"
+    select = f"{arm} from {{{{ ref('wide') }}}} union all select {arm}"
+    table = child("t", select, "wide", Column("amount", "int"), Column("size", "int"))
+    assert personal(table, wide) == {"size"}
+
+
 def test_a_new_mark_reaches_a_cached_verdict(tmp_path):
     mart = child("mart", "status as state", "orders", *texts("state"))
     assert personal(mart, ORDERS, cache=Cache(tmp_path)) == set()

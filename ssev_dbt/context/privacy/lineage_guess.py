@@ -2,13 +2,23 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import pairwise
 
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.sql.schemas.column_kinds import kind_of
 
 _MACRO_CALL = re.compile(r"\{\{(?![-\s]*(?:ref|source|config)\b)")
+# Strings and comments are matched whole, so that a bracket or a comma in one counts for nothing.
+_TOKEN = re.compile(r"--[^\n]*|'[^'\n]*'|\w+\.?|[(),]")
+# Values don't flow from a comment, a qualifier, a condition or a window's frame.
+_NO_FLOW = re.compile(r"--.*|\w+\.|\bwhen\b[\s\S]*?\bthen\b|\bover\n\([^()]*\)")
 _ALIAS = re.compile(r"\bas\s+[\"`]?(\w+)")
 _RENAME = re.compile(r"\s*(?:select\s|,)?\s*(?:\w+\.)?(\w+)\s+as\s+(\w+)\s*,?\s*")
+_MACRO_RENAME = re.compile(r"""\{\{\s*[\w.]+\(['"](\w+)['"],\s*alias\s*=\s*['"](\w+)['"]\)""")
+_TALLY = re.compile(r"\d+|select|sum|count|case|else|end|coalesce")
+_MEASURES = ("number", "time")
+_TOO_MANY = 8  # columns of one parent for a person to have put into one number
 
 
 class LineageGuess:
@@ -26,25 +36,62 @@ class LineageGuess:
         if len(self._parents) < len(parents):
             self._kinds.add("unknown")
 
-    def is_needed(self, origins: frozenset[tuple[str, str]]) -> bool:
-        """Behind a macro, lineage can only say that a column may come from any of a parent's."""
-        whole = (all((p.id, c.name) in origins for c in p.columns) for p in self._parents)
-        return any(whole) and bool(_MACRO_CALL.search(self._code))
+    def is_needed(self, column: Column, origins: frozenset[tuple[str, str]]) -> bool:
+        """Behind a macro, lineage can only say that a column may come from any of a parent's.
+
+        A macro in one arm of a union does the same to all the columns that the arm selects.
+        """
+        if not _MACRO_CALL.search(self._code):
+            return False
+        counts = ((sum((p.id, c.name) in origins for c in p.columns), p) for p in self._parents)
+        is_measure = kind_of(column.type) in _MEASURES
+        return any(n == len(p.columns) or (is_measure and n >= _TOO_MANY) for n, p in counts)
 
     def is_personal(self, column: Column) -> bool:
-        """The lines that name it decide; or else a namesake in a parent; or else its type."""
+        """What the code makes it of decides; or else a namesake in a parent; or else its type."""
         name = column.name.lower()
-        lines = [line for line in self._code.splitlines() if name in _ALIAS.findall(line)]
-        words = {word for line in lines for word in re.findall(r"\w+", line)}
-        if self._personal & {name, *words}:
+        words = self._made_of(name)
+        if self._personal & words:
             return True
-        if name in self._inherited or (lines and all(map(self._renames_a_parents_column, lines))):
+        if name in self._inherited or self._is_renamed(name):
             return False
         kind = kind_of(column.type)
-        if kind in ("number", "time"):
+        if kind in _MEASURES:
+            leaves = words - self._definitions.keys()
+            if self._inherited & words or (leaves and all(map(_TALLY.fullmatch, leaves))):
+                return False
             return not self._kinds.isdisjoint((kind, "nested", "unknown"))
         return kind != "boolean"
 
-    def _renames_a_parents_column(self, line: str) -> bool:
-        rename = _RENAME.fullmatch(line)
-        return bool(rename and rename[1] in self._inherited - set(_ALIAS.findall(self._code)))
+    def _made_of(self, name: str) -> set[str]:
+        words = [name]
+        for word in words:
+            words += self._definitions.get(word, set()).difference(words)
+        return set(words)
+
+    def _is_renamed(self, name: str) -> bool:
+        """Whether each line that defines it only gives a parent's column a new name."""
+        lines = [line for line in self._code.splitlines() if name in _ALIAS.findall(line)]
+        untouched = self._inherited - self._definitions.keys()
+        renames = map(_RENAME.fullmatch, lines)
+        return bool(lines) and all(rename and rename[1] in untouched for rename in renames)
+
+    @cached_property
+    def _definitions(self) -> dict[str, set[str]]:
+        """For each alias, the words of the select items that it names."""
+        found: dict[str, set[str]] = {}
+        for old, new in _MACRO_RENAME.findall(self._code):
+            found.setdefault(new, set()).add(old)
+        tokens = _TOKEN.findall(self._code)
+        starts: list[int | None] = [0]  # of the open item at each depth; None in mere brackets
+        for position, (token, following) in enumerate(pairwise(tokens)):
+            if token == "(":
+                starts.append(None)
+            elif token == ")" and len(starts) > 1:
+                starts.pop()
+            elif token == "select" or (token == "," and starts[-1] is not None):
+                starts[-1] = position
+            elif token == "as" and starts[-1] is not None and following != "(":
+                item = _NO_FLOW.sub("", "\n".join(tokens[starts[-1] : position]))
+                found.setdefault(following, set()).update(re.findall(r"\w+", item))
+        return found
