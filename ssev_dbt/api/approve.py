@@ -9,6 +9,7 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed, SsevError
 from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.files import write_all
+from ssev_dbt.output.dbt_files import require_unchanged
 from ssev_dbt.pipeline.checking.recheck import not_compiled
 from ssev_dbt.pipeline.generators import generators_for
 from ssev_dbt.pipeline.record import distrusting_keys, measured
@@ -43,7 +44,9 @@ def approve(workspace: Workspace, name: str) -> Approval:
             raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Mend it first.")
         candidate = distrusting_keys(job, candidate)
         warnings = tuple(finding.message for finding in candidate.findings)
-        evidence = measured(job, saved.evidence, candidate) if job.session else saved.evidence
+        # Offline we learn less than is recorded, but that record must be of this SQL.
+        is_kept = job.session is None and not saved.stale
+        evidence = saved.evidence if is_kept else measured(job, saved.evidence, candidate)
     if saved.stale:  # the votes were cast for other SQL
         evidence = replace(
             evidence, votes=(), picked=False, confidence="unverified", warnings=warnings
@@ -52,6 +55,7 @@ def approve(workspace: Workspace, name: str) -> Approval:
     approved = now if saved.stale else evidence.approved or now
     evidence = replace(evidence, sql_digest=sql_digest(saved.sql), approved=approved)
     with job.cache.lock("write"):
+        require_unchanged(saved)
         write_all({saved.yaml_path: with_evidence(saved, evidence)})
 
     generators = [generator.name for generator in generators_for(job.settings)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.api import context, generate
+from ssev_dbt.api.settling import Request
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
@@ -61,7 +62,7 @@ class Ssev:
         schema_file = Path(schema) if schema else None
         self._workspace = Workspace(options, settings, progress, offline, schema_file, dialect)
         self._masked, self._confined = masked, confined
-        self._request = partial(generate.Request, masked=masked, confined=confined)
+        self._request = partial(Request, masked=masked, confined=confined)
 
     def generate(
         self,
@@ -90,7 +91,10 @@ class Ssev:
         name: str | None = None,
         **settings: Any,
     ) -> Answer:
-        """Put your own queries through the guard, the checks and the vote, with no model."""
+        """Put your own queries through the guard, the checks and the vote, with no model.
+
+        After a split, `generate(question, pick=N)` takes a reading, and needs no model either.
+        """
         texts = [candidates] if isinstance(candidates, str) else candidates
         wish = Wish(kind, name)
         request = self._request(question, wish, not write, flags=settings, candidates=texts)
@@ -169,6 +173,7 @@ class Ssev:
         from ssev_dbt.api.evaluate import evaluate
 
         path = Path(file) if file else None
+        efforts = [efforts] if isinstance(efforts, str) else efforts
         return evaluate(self._workspace, path, efforts, each_model, max(1, workers), settings)
 
     def add_rule(self, rule: str) -> Path:

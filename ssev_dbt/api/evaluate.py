@@ -6,16 +6,19 @@ from typing import Any
 
 from msgspec import Struct
 
+from ssev_dbt.context.words import split
 from ssev_dbt.core.errors import SsevError, UsageError
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.pipeline.evaluation.runs import Run, Scored, Summary, forget_sittings, run_cases
 from ssev_dbt.pipeline.evaluation.scoring import Case
 from ssev_dbt.pipeline.gather import clean_question
 from ssev_dbt.pipeline.generators import generators_for
+from ssev_dbt.pipeline.models.plan import step_of
 from ssev_dbt.pipeline.voting.weights import Weights
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.compiled import runnable_sql
-from ssev_dbt.project.evidence import saved_answers
+from ssev_dbt.project.evidence import SavedAnswer, saved_answers
+from ssev_dbt.project.project import Project
 
 _SHAPE = "It needs `questions:`, a list in which each item has a `question` and its `sql`."
 
@@ -41,7 +44,9 @@ def evaluate(
 ) -> Evaluation:
     if workspace.offline:
         raise UsageError("eval compares results, so it needs the warehouse.", "Drop --offline.")
-    cases = _read_cases(file) if file else _approved_cases(workspace)
+    saved = saved_answers(workspace.project)
+    known = _read_questions(file) if file else _approved_questions(workspace.project, saved)
+    cases = [Case(question, sql, _models_for(question, saved)) for question, sql in known]
     base = workspace.settings(flags)
     pools = [[model] for model in base.models] if each_model else [list(base.models)]
     variants = {
@@ -62,23 +67,28 @@ def evaluate(
     return Evaluation(runs[0].label, runs[0].questions, runs[0].summary, tuple(runs[1:]))
 
 
-def _approved_cases(workspace: Workspace) -> list[Case]:
-    saved = saved_answers(workspace.project)
+def _models_for(question: str, saved: Sequence[SavedAnswer]) -> tuple[str, ...]:
+    """Those that would give the answer away: its own, and the steps scaffolded on the way."""
+    asked = {each.name: each.evidence.question for each in saved if each.kind == "model"}
+    own = [name for name in asked if split(asked[name]) == split(question)]
+    return *own, *(name for name in asked if asked[name] in map(step_of, own))
+
+
+def _approved_questions(project: Project, saved: Sequence[SavedAnswer]) -> list[tuple[str, str]]:
     approved = [answer for answer in saved if answer.evidence.approved and not answer.stale]
-    texts = runnable_sql(workspace.project, [answer.sql_path for answer in approved])
+    texts = runnable_sql(project, [answer.sql_path for answer in approved])
     cases = []
     for answer in approved:
         if isinstance(text := texts[answer.sql_path], SsevError):
             raise UsageError(f"{answer.name} does not compile: {text.message}", text.hint)
-        model = answer.name if answer.kind == "model" else ""
-        cases.append(Case(answer.evidence.question, text, model))
+        cases.append((answer.evidence.question, text))
     if not cases:
         hint = "Mark some with `dbt-ssev approve NAME`, or name a file of questions."
         raise UsageError("No answer is approved yet.", hint)
     return cases
 
 
-def _read_cases(file: Path) -> list[Case]:
+def _read_questions(file: Path) -> list[tuple[str, str]]:
     items = _lowered(read_yaml(file, unique_keys=True)).get("questions")
     if not isinstance(items, list) or not items:
         raise UsageError(f"{file} holds no questions.", _SHAPE)
@@ -87,7 +97,7 @@ def _read_cases(file: Path) -> list[Case]:
         for key in ("question", "sql"):
             if not isinstance(item.get(key), str) or not item[key].strip():
                 raise UsageError(f"Item {number} of {file} has no `{key}` text.", _SHAPE)
-        cases.append(Case(clean_question(item["question"]), item["sql"]))
+        cases.append((clean_question(item["question"]), item["sql"]))
     return cases
 
 

@@ -1,152 +1,119 @@
 """`generate`: from a question to an answer, and from an answer to files."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
-from ssev_dbt.context.briefing import Briefing
+from ssev_dbt.api.settling import Request, as_written, settle
 from ssev_dbt.core.answer import Answer
+from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.evidence import Evidence, Vote
+from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.files import write_all
 from ssev_dbt.output.dbt_files import answer_files, model_files
 from ssev_dbt.output.destination import Destination, analysis_destination, model_destination
 from ssev_dbt.output.model_yaml import ModelYaml
 from ssev_dbt.pipeline.candidate import Candidate
-from ssev_dbt.pipeline.explain import explain, preview_of
-from ssev_dbt.pipeline.gather import clean_question, gather
+from ssev_dbt.pipeline.explain import warned
+from ssev_dbt.pipeline.gather import clean_question
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.model import Model
-from ssev_dbt.pipeline.record import evidence_for
-from ssev_dbt.pipeline.revision import revision, text_diff
-from ssev_dbt.pipeline.ssev import solve
+from ssev_dbt.pipeline.record import evidence_for, model_evidence
+from ssev_dbt.pipeline.revision import revisable_sql, with_revision
 from ssev_dbt.pipeline.trial import run
-from ssev_dbt.pipeline.voting.given import judge
-from ssev_dbt.pipeline.voting.outcome import Outcome
-from ssev_dbt.pipeline.voting.picks import Split, Wish, find_split, keep_split, pick
+from ssev_dbt.pipeline.voting.picks import Split, find_split, resumed
 from ssev_dbt.pipeline.workspace import Workspace
-from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
 from ssev_dbt.project.habits import Habits
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.query import Query
 
 
-@dataclass(frozen=True)
-class Request:
-    question: str | None
-    wish: Wish
-    dry_run: bool
-    force: bool = False
-    pick: int | None = None
-    masked: bool = False
-    confined: bool = False
-    flags: Mapping[str, Any] | None = None
-    candidates: Sequence[str] | None = None  # the caller's own, in place of the generators'
-
-
 def generate(workspace: Workspace, request: Request) -> Answer:
-    question, wish = _full_question(workspace, request), request.wish
-    split = None
-    if request.pick is not None:
-        split = find_split(workspace.project.cache, question)
-        question = split.question
-        wish = Wish(wish.kind or split.wish.kind, wish.name or split.wish.name, split.wish.revise)
-    question = clean_question(question or "")
-    earlier = find_answer(workspace.project, wish.revise) if wish.revise else None
-    kind = wish.kind or (earlier.kind if earlier else "analysis")
-
-    earlier_sql = _runnable(workspace.project, earlier) if earlier else ""
+    request, earlier, split = _completed(workspace, request)
+    question, wish = request.question or "", request.wish
+    earlier_sql = revisable_sql(workspace.project, earlier) if earlier else ""
 
     with workspace.job(request.flags, question=question) as job:
-        catalog = job.catalog
-
-        def destination(query: Query | None = None) -> Destination:
-            if earlier and not wish.name and kind == earlier.kind:
-                place = Destination.of(earlier)
-            elif kind == "analysis":
-                place = analysis_destination(workspace.project, question, wish.name, request.force)
-            else:
-                project, force = workspace.project, request.force
-                place = model_destination(project, catalog, question, wish.name, force, query)
-            if request.confined:
-                place.require_inside(workspace.project.root)
-            return place
-
+        destination = partial(_destination, workspace, job.catalog, request, earlier)
         # A name that is taken is refused now, before any model call is paid for.
         planned = destination() if workspace.has_project and not request.dry_run else None
-        for own in {each.name for each in (planned, earlier) if each and each.kind == "model"}:
-            job = job.without_model(own)
+        # A model can't read itself.
+        if earlier and earlier.kind == "model":
+            job = job.without_model(earlier.name)
+        if wish.kind == "model" and request.force:
+            job = job.without_model(planned.name if planned else wish.name or "")
         before = run(job, "", earlier_sql) if earlier else None
-        request = dataclasses.replace(request, wish=wish)
-        outcome, answer, votes = settle(workspace, job, request, question, split, before)
-        winner = outcome.winner
-        if answer.status != "answered" or not (winner and winner.query):
+        settled = settle(workspace, job, request, question, split, before)
+        answer, winner, model = settled.answer, settled.winner, None
+        if not (winner and (query := winner.query)):
             return replace(answer, usage=job.usage())
 
-        model, query = None, winner.query
-        if kind == "model" and workspace.has_project:
+        if wish.kind == "model" and workspace.has_project:
             place = destination(query).sql_path if planned else None
             model = _draft(workspace.project, job, winner, place)
             answer, winner = as_written(job, answer, model, request.masked), model.candidate
         if earlier and before:
-            answer = _with_revision(job, answer, earlier, before, winner, request.masked)
+            answer = with_revision(job, answer, earlier, before, winner, request.masked)
         if planned:
             evidence = (
-                model_evidence(job, answer, model, votes)
+                model_evidence(job, answer, model, settled.votes)
                 if model
-                else evidence_for(job, answer, winner, votes)
+                else evidence_for(job, answer, winner, settled.votes)
             )
             with job.cache.lock("write"):  # the name may have been taken meanwhile
-                answer = _write(workspace.project, job, destination(query), answer, evidence, model)
+                is_free = not (model or planned.sql_path.exists() or planned.yaml_path.exists())
+                final = planned if is_free else destination(query)
+                if model:
+                    properties = ModelYaml(workspace.project, model).properties()
+                    files = model_files(final, model.text, properties, evidence, job.warn)
+                else:
+                    files = answer_files(final, query.dbt_sql, evidence)
+                write_all(files)
+            names = tuple(map(workspace.project.layout.relative, files))
+            answer = replace(warned(answer, job.warnings), name=final.name, files=names)
         return replace(answer, usage=job.usage())
 
 
-def settle(
+def _completed(
+    workspace: Workspace, request: Request
+) -> tuple[Request, SavedAnswer | None, Split | None]:
+    """The request with all that it left unsaid, the answer to revise and the vote to pick from."""
+    question, wish, earlier, split = request.question, request.wish, None, None
+    if wish.kind not in (None, "analysis", "model"):
+        raise UsageError(f"{wish.kind!r} is no kind of file.", "Use analysis or model.")
+    if question is not None or request.pick is None:
+        question = clean_question(question or "")
+    if wish.revise:
+        earlier = find_answer(workspace.project, wish.revise)
+        wish = replace(wish, revise=earlier.name, revised_digest=sql_digest(earlier.sql))
+        question = question and clean_question(f"{earlier.evidence.question}\n{question}")
+    if request.pick is not None:
+        split = find_split(workspace.project.cache, question)
+        question, (wish, earlier) = split.question, resumed(workspace.project, split, wish)
+    wish = replace(wish, kind=wish.kind or (earlier.kind if earlier else "analysis"))
+    return dataclasses.replace(request, question=question, wish=wish), earlier, split
+
+
+def _destination(
     workspace: Workspace,
-    job: Job,
+    catalog: Catalog,
     request: Request,
-    question: str,
-    split: Split | None,
-    before: Candidate | None = None,
-) -> tuple[Outcome, Answer, tuple[Vote, ...]]:
-    """By a vote, or by a person's pick from a split one."""
-    if split and request.pick is not None:
-        outcome, votes = pick(job, split, request.pick)
-        answer = explain(job, outcome, request.masked)
-        if outcome.winner:
-            answer = replace(answer, status="answered", reason="", hints=(), picked=True)
+    earlier: SavedAnswer | None,
+    query: Query | None = None,
+) -> Destination:
+    project, question, wish = workspace.project, request.question or "", request.wish
+    if earlier and wish.name in (None, earlier.name) and wish.kind == earlier.kind:
+        place = Destination.of(earlier)
+    elif wish.kind == "analysis":
+        place = analysis_destination(project, question, wish.name, request.force)
     else:
-        outcome = (
-            solve(job, _briefing(job, question, before))
-            if request.candidates is None
-            else judge(job, question, request.candidates)
-        )
-        answer, votes = explain(job, outcome, request.masked), outcome.votes
-    _follow_up(workspace, job, outcome, answer, request.wish)
-    return outcome, answer, votes
-
-
-def as_written(job: Job, answer: Answer, model: Model, masked: bool) -> Answer:
-    """The answer, telling of the model's text and not of the text that won."""
-    assert model.candidate.query
-    shown = preview_of(job, model.candidate, masked)
-    return replace(
-        answer,
-        sql=model.candidate.query.sql,
-        dbt_sql=model.text,
-        columns=shown.columns,
-        rows=shown.rows,
-        warnings=tuple(dict.fromkeys((*answer.warnings, *job.warnings))),
-    )
-
-
-def model_evidence(job: Job, answer: Answer, model: Model, votes: tuple[Vote, ...]) -> Evidence:
-    return replace(evidence_for(job, answer, model.candidate, votes), grain=model.grain)
+        place = model_destination(project, catalog, question, wish.name, request.force, query)
+    if request.confined:
+        place.require_inside(project.root)
+    return place
 
 
 def _draft(project: Project, job: Job, winner: Candidate, path: Path | None) -> Model:
@@ -155,74 +122,3 @@ def _draft(project: Project, job: Job, winner: Candidate, path: Path | None) -> 
 
     path = path or Habits(project, job.catalog).mart_folder() / "model.sql"
     return draft_model(job, winner, find_formatter(project.root, path))
-
-
-def _full_question(workspace: Workspace, request: Request) -> str | None:
-    if request.wish.kind not in (None, "analysis", "model"):
-        raise UsageError(f"{request.wish.kind!r} is no kind of file.", "Use analysis or model.")
-    if request.question is None:
-        return None
-    question = clean_question(request.question)
-    if not request.wish.revise:
-        return question
-    return f"{find_answer(workspace.project, request.wish.revise).evidence.question}\n{question}"
-
-
-def _runnable(project: Project, earlier: SavedAnswer) -> str:
-    """A revision replaces the file's text, so it would freeze what hand-written Jinja renders."""
-    if (text := plain_sql(earlier.sql)) is None:
-        path = project.layout.relative(earlier.sql_path)
-        raise UsageError(
-            f"{path} holds hand-written Jinja, which a revision would lose.", "Edit it by hand."
-        )
-    return text
-
-
-def _briefing(job: Job, question: str, before: Candidate | None) -> Briefing:
-    if before and before.query:
-        return gather(job, question, (t.id for t in before.query.tables), before.query.short_sql)
-    return gather(job, question, previous_sql=before.text or "" if before else "")
-
-
-def _follow_up(
-    workspace: Workspace, job: Job, outcome: Outcome, answer: Answer, wish: Wish
-) -> None:
-    if answer.status == "split":
-        keep_split(job.cache, outcome, wish)
-    elif answer.status != "answered":
-        workspace.forget_columns()  # they may have changed behind dbt's back
-
-
-def _with_revision(
-    job: Job,
-    answer: Answer,
-    earlier: SavedAnswer,
-    before: Candidate,
-    after: Candidate,
-    masked: bool,
-) -> Answer:
-    diff = text_diff(earlier.sql, answer.dbt_sql or "", earlier.sql_path.name)
-    return replace(answer, revision=revision(job, diff, before, after, masked))
-
-
-def _write(
-    project: Project,
-    job: Job,
-    destination: Destination,
-    answer: Answer,
-    evidence: Evidence,
-    model: Model | None,
-) -> Answer:
-    if model:
-        properties = ModelYaml(project, model).properties()
-        files = model_files(destination, model.text, properties, evidence, job.warn)
-    else:
-        files = answer_files(destination, answer.dbt_sql or "", evidence)
-    write_all(files)
-    return replace(
-        answer,
-        name=destination.name,
-        files=tuple(map(project.layout.relative, files)),
-        confidence="medium" if evidence.confidence == "medium" else answer.confidence,
-        warnings=tuple(dict.fromkeys((*evidence.warnings, *job.warnings))),
-    )

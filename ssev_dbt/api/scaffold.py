@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ssev_dbt.api.generate import Request, as_written, model_evidence, settle
+from ssev_dbt.api.settling import Request, as_written, settle
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import UsageError
@@ -22,6 +22,7 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.existing import existing_answer
 from ssev_dbt.pipeline.models.plan import Plan, step_of
 from ssev_dbt.pipeline.models.staging_request import asks_for_staging, tables_to_stage
+from ssev_dbt.pipeline.record import model_evidence
 from ssev_dbt.pipeline.voting.picks import find_split
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import saved_answers
@@ -87,14 +88,14 @@ def _layered(workspace: Workspace, job: Job, request: Request, description: str)
     steps = {a.name for a in saved if mart.replaces and a.evidence.question == step_of(mart.name)}
     for own in (mart.name, *steps):
         job = _without(job, own)
-    outcome, answer, votes = settle(workspace, job, request, description, split)
+    settled = settle(workspace, job, request, description, split)
+    answer, winner = settled.answer, settled.winner
     result = Scaffold(description, answer.status, answer.confidence, answer.reason, answer=answer)
     result = replace(result, warnings=answer.warnings)
-    winner = outcome.winner
-    if answer.status != "answered" or not (winner and winner.query):
+    if not (winner and winner.query):
         return result
-    shown, marts_only = outcome.briefing.tables, bool(name or _A_MART.search(description))
-    if not request.force and (found := existing_answer(job, winner, shown, marts_only)):
+    marts_only = bool(name or _A_MART.search(description))
+    if not request.force and (found := existing_answer(job, winner, settled.shown, marts_only)):
         exists = _exists(description, [found[0]], found[1])
         return replace(result, status="exists", reason=exists.reason, models=exists.models)
 
@@ -115,7 +116,7 @@ def _layered(workspace: Workspace, job: Job, request: Request, description: str)
             job.warn(f"{mart.name} no longer reads {unused}. Delete it if nothing else does.")
     answer = as_written(plan.job, answer, plan.models[-1].model, request.masked)
     answer = replace(answer, name=plan.models[-1].path.name)
-    return _written(plan, project, request, replace(result, answer=answer), (), votes)
+    return _written(plan, project, request, replace(result, answer=answer), (), settled.votes)
 
 
 def _without(job: Job, name: str) -> Job:

@@ -55,6 +55,7 @@ def build_server(ssev: Ssev) -> MCPServer:
 
         Name tables as `context` shows them, or with ref() and source(). High confidence takes
         three differently written queries that agree. Only with `write` is the winner saved.
+        If `status` is "split", put `reason` to the user, then call `generate` with `pick`.
         """
         return _reply(lambda: ssev.verify(question, candidates, kind=kind, name=name, write=write))
 

@@ -62,7 +62,10 @@ def _confidence(answer: Answer) -> str:
         return "your pick from a split vote"
     if answer.row_count is None:
         return f"unverified: checked against the schema, but not run; {votes} agree"
-    if answer.confidence == "unverified":
+    if (
+        answer.confidence == "unverified"
+        and sum(each.status == "ran" for each in answer.candidates) < 2
+    ):
         return "unverified: one query ran, with no other to confirm it"
     clean = ", and the checks are clean" if answer.confidence == "high" else ""
     return f"{answer.confidence}: {votes} {'agree' if backers > 1 else 'gives this'}{clean}"

@@ -10,14 +10,15 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.files import read_text
 from ssev_dbt.output.destination import Destination
-from ssev_dbt.project.evidence import dump_yaml, evidence_block, with_evidence
-from ssev_dbt.sql.jinja import escape, without_config
+from ssev_dbt.pipeline.revision import with_config
+from ssev_dbt.project.evidence import SavedAnswer, dump_yaml, evidence_block, with_evidence
+from ssev_dbt.sql.jinja import escape
 
 
 def answer_files(destination: Destination, sql: str, evidence: Evidence) -> dict[Path, str]:
     """The SQL comes first: if a kill lands between the two, SQL without its YAML does no harm."""
+    old, path, sql = destination.replaces, destination.yaml_path, _in_place(destination, sql)
     evidence = replace(evidence, sql_digest=sql_digest(sql))
-    old, path = destination.replaces, destination.yaml_path
     if old and read_text(path) != _whole_file(destination, old.evidence, {}):
         text = with_evidence(old, evidence)  # someone has added to it
     else:
@@ -32,12 +33,10 @@ def model_files(
     evidence: Evidence,
     warn: Callable[[str], None],
 ) -> dict[Path, str]:
-    """Like `answer_files`. A model that is replaced keeps its config() and what a person added."""
+    """Like `answer_files`. A replaced model keeps the docs and tests that a person added."""
     from ssev_dbt.project.yaml_merge import merged, record
 
-    old, path = destination.replaces, destination.yaml_path
-    if old and old.sql.endswith(rest := without_config(old.sql).lstrip()):
-        sql = old.sql.removesuffix(rest) + sql
+    old, path, sql = destination.replaces, destination.yaml_path, _in_place(destination, sql)
     entry = _entry(destination, evidence, properties)
     evidence = replace(evidence, sql_digest=sql_digest(sql), written=record(entry))
     if old is None:
@@ -47,6 +46,20 @@ def model_files(
         if retired:
             warn(f"No longer columns, so commented out in {path.name}: {', '.join(retired)}.")
     return {destination.sql_path: sql.rstrip() + "\n", path: text}
+
+
+def require_unchanged(saved: SavedAnswer) -> None:
+    """An editor or another command may have written to it while we waited for a reply."""
+    if read_text(saved.sql_path) != saved.sql:
+        message = f"{saved.sql_path.name} changed while this ran, so nothing was written."
+        raise UsageError(message, "Run the command again.")
+
+
+def _in_place(destination: Destination, sql: str) -> str:
+    if destination.replaces is None:
+        return sql
+    require_unchanged(destination.replaces)
+    return with_config(destination.replaces.sql, sql)
 
 
 def _entry(destination: Destination, evidence: Evidence, more: dict[str, Any]) -> dict[str, Any]:

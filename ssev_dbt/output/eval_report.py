@@ -7,6 +7,7 @@ from rich.table import Table
 
 from ssev_dbt.output.terminal import labelled, plain_table, text
 from ssev_dbt.pipeline.evaluation.runs import Run, Score, Summary
+from ssev_dbt.pipeline.voting.outcome import TRUNCATED
 from ssev_dbt.pipeline.voting.weights import Standing
 
 
@@ -16,6 +17,9 @@ def print_runs(console: Console, runs: Sequence[Run]) -> None:
             label = f"Missed ({run.label})" if len(runs) > 1 else "Missed"
             said = f"[{miss.confidence}] " if miss.confidence else ""
             console.print(labelled([(label, [miss.question, said + miss.reason], "bold red")]), "")
+
+    if any(TRUNCATED in each.warnings for run in runs for each in run.questions):
+        console.print(labelled([("Warning", [TRUNCATED], "bold yellow")]), "")
 
     table = plain_table("", *(run.label for run in runs))
 

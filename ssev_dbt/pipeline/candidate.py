@@ -1,6 +1,6 @@
 """One query on its way to the vote."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.findings import Finding
@@ -21,8 +21,12 @@ class Candidate:
     findings: tuple[Finding, ...] = ()
     reply: Reply | None = None
     declined: bool = False  # the model said that the project can't answer
-    saw_part: bool = False  # the server dropped some of the prompt
+    ambiguities: tuple[str, ...] = ()  # that its generator has named, in this reply or before
     repairs: int = 0
+
+    def after(self, earlier: "Candidate") -> "Candidate":
+        """A later reply seldom repeats that a term is undefined, though it still is."""
+        return replace(self, ambiguities=(*self.ambiguities, *earlier.ambiguities))
 
     @property
     def works(self) -> bool:

@@ -9,17 +9,16 @@ from msgspec.structs import replace
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.core.answer import Answer, Attempt, Reading
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.core.result import Result
-from ssev_dbt.core.wording import brief_result
+from ssev_dbt.core.result import Result, Row
+from ssev_dbt.core.wording import brief_result, is_number
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.voting.outcome import Outcome, undefined_terms
 from ssev_dbt.sql.describing.describe import describe, difference
 
 PREVIEW_ROWS = 50
-TRUNCATED = (
-    "The server truncated the prompt, so the model did not see the whole schema. Raise its context "
-    "length (OLLAMA_CONTEXT_LENGTH or num_ctx in Ollama), or lower `context_tokens` in ssev.yml."
+DREW_MINORITY = (
+    "RWMA drew this answer by lot, and most of the weight gave another. `--voting wmv` takes that."
 )
 TYPED_PERSONAL = "The question holds what looks like personal data. It is sent and stored as typed."
 
@@ -28,8 +27,6 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
     """With `masked`, the rows show no personal data."""
     briefing, winner = outcome.briefing, outcome.winner
     warnings = [*job.warnings, *(job.session.notes if job.session else ())]
-    if any(candidate.saw_part for candidate in outcome.candidates):
-        warnings.append(TRUNCATED)
     if job.privacy.typed_personal(briefing.question):
         warnings.append(TYPED_PERSONAL)
     answer = Answer(
@@ -41,13 +38,15 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
         usage=job.usage(),
     )
     if winner is None:
-        return _without_answer(answer, outcome)
+        return _without_answer(job, answer, outcome)
 
     assert winner.query
     backers = outcome.readings[0]
     warnings += [finding.message for backer in backers for finding in backer.findings]
     if winner.empty:
         warnings.append("The query returns no rows.")
+    if outcome.tally.drew_minority:
+        warnings.append(DREW_MINORITY)
     readings = tuple(_readings(job, outcome, masked))
     split = outcome.tally.confidence == "split"
     return replace(
@@ -62,12 +61,22 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
         explanation=winner.reply.explanation if winner.reply else "",
         steps=tuple(describe(winner.query)),
         assumptions=winner.reply.assumptions if winner.reply else (),
-        ambiguities=_ambiguities(backers, briefing),
+        ambiguities=_ambiguities(outcome),
         rules=_rules_used(backers, briefing),
         warnings=tuple(dict.fromkeys(warnings)),
-        reason=_which_is_meant(readings) if split else "",
+        reason=_which_is_meant(*readings[:2]) if split and readings[1:] else "",
         readings=readings,
     )
+
+
+def warned(answer: Answer, warnings: Iterable[str]) -> Answer:
+    return replace(answer, warnings=tuple(dict.fromkeys((*answer.warnings, *warnings))))
+
+
+def doubted(answer: Answer, reasons: Sequence[str]) -> Answer:
+    """With each reason as a warning. Any of them rules out high confidence."""
+    lowered = "medium" if reasons and answer.confidence == "high" else answer.confidence
+    return replace(warned(answer, reasons), confidence=lowered)
 
 
 def preview_of(job: Job, candidate: Candidate, masked: bool) -> Result:
@@ -97,16 +106,33 @@ def _readings(job: Job, outcome: Outcome, masked: bool) -> Iterable[Reading]:
         )
 
 
-def _which_is_meant(readings: Sequence[Reading]) -> str:
-    if len(readings) < 2:
-        return "Half of the generators found no answer in this project. Is this what you mean?"
-    first, second = readings[:2]
+def _which_is_meant(first: Reading, second: Reading) -> str:
+    first, second = _aligned(first, second)
     gives = brief_result(first, second), brief_result(second, first)
     how = f"; the second {second.difference}" if second.difference else ""
     return f"One reading gives {gives[0]}, the other {gives[1]}{how}. Which do you mean?"
 
 
-def _without_answer(answer: Answer, outcome: Outcome) -> Answer:
+def _aligned(first: Reading, second: Reading) -> tuple[Reading, Reading]:
+    """Cut down to the rows that share a label and differ, so that like is told against like."""
+    labelled = {repr(row[0]): row for row in second.rows}
+    pairs = [(row, labelled.get(repr(row[0]))) for row in first.rows]
+    unlike = [(row, other) for row, other in pairs if other and row_key(row) != row_key(other)]
+    if not unlike or len(labelled) < len(second.rows):
+        return first, second
+    ours, theirs = zip(*unlike, strict=True)
+    return replace(first, rows=ours), replace(second, rows=theirs)
+
+
+def row_key(row: Row) -> tuple[str, ...]:
+    """Equal for rows that differ only in the type or the last digits of a number."""
+    return tuple(
+        f"{float(cell):.13g}" if is_number(cell) and abs(float(cell)) < 1e12 else repr(cell)
+        for cell in row
+    )
+
+
+def _without_answer(job: Job, answer: Answer, outcome: Outcome) -> Answer:
     declined = [candidate.reply for candidate in outcome.candidates if candidate.declined]
     failed = [candidate for candidate in outcome.candidates if candidate.error]
     if declined and (outcome.groups or len(declined) >= len(failed)):
@@ -121,7 +147,7 @@ def _without_answer(answer: Answer, outcome: Outcome) -> Answer:
         answer,
         reason=f"No query worked. The best attempt failed: {best.error}",
         dbt_sql=best.query.dbt_sql if best.query else best.text,
-        hints=(hints if best.text else ()) + answer.hints,
+        hints=(hints if best.text and job.completions else ()) + answer.hints,
     )
 
 
@@ -130,7 +156,7 @@ def _hints(job: Job, outcome: Outcome) -> Iterable[str]:
         yield f"Left out, as not built yet: {', '.join(names)}. Run `dbt build -s +{names[0]}`."
     yield from outcome.briefing.notes
     stuck = outcome.tally.confidence == "split" or not outcome.ballots
-    if stuck and job.settings.effort == "standard" and job.session:
+    if stuck and job.completions and job.settings.effort == "standard" and job.session:
         yield "`--effort deep` looks at the data before it answers, and may settle this."
 
 
@@ -155,12 +181,15 @@ def _attempt(job: Job, outcome: Outcome, candidate: Candidate) -> Attempt:
     return replace(attempt, status="declined") if candidate.declined else attempt
 
 
-def _ambiguities(backers: Sequence[Candidate], briefing: Briefing) -> tuple[str, ...]:
+def _ambiguities(outcome: Outcome) -> tuple[str, ...]:
+    """Only a backer can say which reading the answer took."""
     lines: dict[str, str] = {}
-    for backer in backers:
-        for term, *readings in undefined_terms(backer, briefing):
+    backers = outcome.readings[0]
+    for position, candidate in enumerate((*backers, *outcome.candidates)):
+        first = "Read as" if position < len(backers) else "It could mean"
+        for term, *readings in undefined_terms(candidate, outcome.briefing):
             line = f'"{term}" is not defined.' if readings else term
-            for label, reading in zip(("Read as", "It could also mean"), readings, strict=False):
+            for label, reading in zip((first, "It could also mean"), readings, strict=False):
                 line += f" {label}: {reading.rstrip('.')}."
             lines.setdefault(term.lower(), line)
     return tuple(lines.values())

@@ -6,6 +6,7 @@ from dataclasses import replace
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.context.examples import similar
 from ssev_dbt.context.meaning import relevant
+from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.context.words import split
 from ssev_dbt.core.catalog import Example, Table
 from ssev_dbt.core.errors import Refused, SetupError, UsageError
@@ -14,13 +15,17 @@ from ssev_dbt.pipeline.job import Job
 
 MAX_QUESTION_CHARS = 10_000
 SAMPLED_TABLES = 20
+AWAITED_TABLES = 8  # once these are cached, no prompt waits for the warehouse
 VALUE_CHARS = 3000
 EXAMPLES = 2
 
 
 def clean_question(question: str) -> str:
-    # Under a non-UTF-8 locale, Python hands over an argument's bytes as lone surrogates.
-    question = question.encode(errors="surrogateescape").decode(errors="replace").strip()
+    try:
+        # Under a non-UTF-8 locale, Python hands over an argument's bytes as lone surrogates.
+        question = question.encode(errors="surrogateescape").decode(errors="replace").strip()
+    except (AttributeError, UnicodeEncodeError) as error:
+        raise UsageError("The question is not valid text.", "Give it as a string.") from error
     if not question:
         raise UsageError("The question is empty.", 'Ask one, such as "revenue by month".')
     if len(question) > MAX_QUESTION_CHARS:
@@ -54,11 +59,7 @@ def gather(
     examples = similar(question, known, job.guard, job.embedder, job.cache, EXAMPLES)
 
     job.progress.stage("Reading values")
-    values = (
-        job.values.of(choice.best_first[:SAMPLED_TABLES], question, VALUE_CHARS)
-        if job.values
-        else {}
-    )
+    values = _values(job, choice.best_first[:SAMPLED_TABLES], question)
     return Briefing(
         question,
         catalog,
@@ -79,8 +80,15 @@ def gather(
 
 def narrowed(job: Job, briefing: Briefing, tables: Sequence[Table]) -> Briefing:
     """The briefing with just these tables, and values for just their columns."""
-    values = job.values.of(tables, briefing.question, VALUE_CHARS) if job.values else {}
-    return replace(briefing.showing(tables), values=values)
+    return replace(briefing.showing(tables), values=_values(job, tables, briefing.question))
+
+
+def _values(job: Job, best_first: Sequence[Table], question: str) -> dict[str, TableValues]:
+    if job.values is None:
+        return {}
+    if all(map(job.values.has, best_first[:AWAITED_TABLES])):
+        best_first = [table for table in best_first if job.values.has(table)]
+    return job.values.of(best_first, question, VALUE_CHARS)
 
 
 def _gives_away(job: Job, example: Example, question: str, answer: Candidate) -> bool:

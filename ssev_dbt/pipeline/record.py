@@ -7,7 +7,9 @@ from msgspec.structs import replace
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.evidence import FORMAT, Evidence, Vote
 from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.explain import doubted
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.models.model import Model
 
 
 def distrusting_keys(job: Job, candidate: Candidate) -> Candidate:
@@ -19,20 +21,27 @@ def distrusting_keys(job: Job, candidate: Candidate) -> Candidate:
     return dataclasses.replace(candidate, findings=(*candidate.findings, *more))
 
 
+def with_findings(answer: Answer, candidate: Candidate) -> Answer:
+    return doubted(answer, [finding.message for finding in candidate.findings])
+
+
+def model_evidence(job: Job, answer: Answer, model: Model, votes: tuple[Vote, ...]) -> Evidence:
+    candidate = distrusting_keys(job, model.candidate)
+    evidence = evidence_for(job, with_findings(answer, candidate), candidate, votes)
+    return replace(evidence, grain=model.grain)
+
+
 def evidence_for(job: Job, answer: Answer, winner: Candidate, votes: tuple[Vote, ...]) -> Evidence:
     """The digest is left for whoever settles the file's text."""
-    winner = distrusting_keys(job, winner)
-    warnings = dict.fromkeys((*answer.warnings, *(each.message for each in winner.findings)))
-    doubted = winner.findings and answer.confidence == "high"
     told = Evidence(
         format=FORMAT,
         question=answer.question,
-        confidence="medium" if doubted else answer.confidence or "unverified",
+        confidence=answer.confidence or "unverified",
         sql_digest="",
         explanation=answer.explanation,
         assumptions=(*answer.assumptions, *answer.ambiguities),
         rules=answer.rules,
-        warnings=tuple(warnings),
+        warnings=answer.warnings,
         votes=votes,
         picked=answer.picked,
     )

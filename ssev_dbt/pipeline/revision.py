@@ -6,13 +6,19 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from ssev_dbt.core.answer import Revision
+from ssev_dbt.core.answer import Answer, Revision
+from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.result import Result, Row
-from ssev_dbt.core.wording import is_number
 from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.explain import doubted, preview_of, row_key
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.project.compiled import plain_sql
+from ssev_dbt.project.evidence import SavedAnswer
+from ssev_dbt.project.project import Project
+from ssev_dbt.sql.jinja import without_config
 
 SHOWN_ROWS = 5
+UNCHANGED = "The query is the same as before, so the change that you asked for may not be in it."
 
 
 def text_diff(before: str, after: str, name: str) -> str:
@@ -22,10 +28,37 @@ def text_diff(before: str, after: str, name: str) -> str:
     return "\n".join(lines)
 
 
-def revision(job: Job, sql_diff: str, old: Candidate, new: Candidate, masked: bool) -> Revision:
+def revisable_sql(project: Project, earlier: SavedAnswer) -> str:
+    """A revision replaces the file's text, so it would freeze what hand-written Jinja renders."""
+    if (text := plain_sql(earlier.sql)) is None:
+        path = project.layout.relative(earlier.sql_path)
+        raise UsageError(
+            f"{path} holds hand-written Jinja, which a revision would lose.", "Edit it by hand."
+        )
+    return text
+
+
+def with_revision(
+    job: Job, answer: Answer, earlier: SavedAnswer, old: Candidate, new: Candidate, masked: bool
+) -> Answer:
+    diff = text_diff(
+        earlier.sql, with_config(earlier.sql, answer.dbt_sql or ""), earlier.sql_path.name
+    )
+    if old.query and new.query and old.query.canonical == new.query.canonical:
+        answer = doubted(answer, [UNCHANGED])
+    return replace(answer, revision=_revision(job, diff, old, new, masked))
+
+
+def with_config(old: str, new: str) -> str:
+    """The new SQL, under the config() and the Jinja comments that the old file begins with."""
+    rest = without_config(old).lstrip()
+    return old.removesuffix(rest) + new if old.endswith(rest) else new
+
+
+def _revision(job: Job, sql_diff: str, old: Candidate, new: Candidate, masked: bool) -> Revision:
     if not (old.result and new.result):
         return Revision(sql_diff)
-    counts = Revision(sql_diff, old.result.row_count, old.columns)
+    counts = Revision(sql_diff, old.result.row_count, preview_of(job, old, masked).columns)
     if not (old.result.complete and new.result.complete) or len(old.columns) != len(new.columns):
         return counts
     added = _beyond(new.result.rows, old.result.rows)
@@ -48,17 +81,10 @@ def revision(job: Job, sql_diff: str, old: Candidate, new: Candidate, masked: bo
 
 
 def _beyond(rows: Iterable[Row], others: Iterable[Row]) -> tuple[Row, ...]:
-    left = Counter(map(_key, others))
+    left = Counter(map(row_key, others))
     extra = []
     for row in rows:
-        left[key := _key(row)] -= 1
+        left[key := row_key(row)] -= 1
         if left[key] < 0:
             extra.append(row)
     return tuple(extra)
-
-
-def _key(row: Row) -> tuple[str, ...]:
-    return tuple(
-        f"{float(cell):.13g}" if is_number(cell) and abs(float(cell)) < 1e12 else repr(cell)
-        for cell in row
-    )

@@ -58,4 +58,4 @@ def _contested(outcome: Outcome) -> bool:
 
 def _latest_working(earlier: Sequence[Candidate], later: Sequence[Candidate]) -> list[Candidate]:
     working = {candidate.generator: candidate for candidate in later if candidate.works}
-    return [working.get(candidate.generator, candidate) for candidate in earlier]
+    return [working.get(each.generator, each).after(each) for each in earlier]

@@ -30,6 +30,9 @@ def test_it_works_inside_a_running_event_loop_and_raises_our_errors(ssev):
         with ssev.api() as api:
             with pytest.raises(SsevError, match="Did you mean `effort`"):
                 api.generate("x", efort="single")
+            for question, candidates in ((7, ["select 1"]), ("\ud800", ["select 1"]), ("x", [7])):
+                with pytest.raises(SsevError, match="text"):
+                    api.verify(question, candidates)
             return api.generate("How many orders?", dry_run=True)
 
     assert asyncio.run(notebook()).confidence == "high"

@@ -81,7 +81,7 @@ def test_efforts_and_models_stand_side_by_side(ssev, questions):
 def test_eval_resumes_and_then_forgets(ssev, questions):
     args = ("eval", questions, "--workers=1", "--effort=single")
     ssev.llm.reply(lambda r: Raw(status=401) if "product" in asked(r) else KNOWN[asked(r)])
-    ssev(*args, code=2)
+    assert "question 3 of 3" in ssev(*args, code=2).stderr
     ssev.llm.reply(lambda request: KNOWN[asked(request)]).requests.clear()
     summary = ssev.json(*args)["summary"]
     assert (summary["correct"], summary["resumed"], len(ssev.prompts)) == (3, 2, 1)
@@ -104,3 +104,27 @@ def test_a_question_is_decided_before_its_answer_moves_the_weights(ssev):
 )
 def test_a_bad_file_is_named(ssev, text, says):
     assert says in ssev("eval", ssev.write("q.yml", text), code=2).stderr
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_a_model_is_withheld_from_the_eval_of_its_own_question(ssev, from_file):
+    question = "How many orders by status?"
+    sql = "select status, count(*) as marker_n from orders group by 1"
+    ssev.llm.reply(sql)
+    ssev.ask(question, "--as=model", "--name=by_status")
+    ssev.json("approve", "by_status")
+    ssev.sql(f"create table by_status as {sql}")
+    assert "by_status" in ssev("context", question).stdout.split("Example")[0]
+
+    file = ssev.write("q.yml", yaml.safe_dump({"questions": [{"question": question, "sql": sql}]}))
+    ssev.llm.requests.clear()
+    assert ssev.json("eval", *[file] * from_file)["summary"]["correct"] == 1
+    assert not any("marker_n" in prompt for prompt in ssev.prompts)
+
+
+def test_approving_an_edit_offline_records_its_columns(ssev):
+    ssev.llm.reply("select count(*) as n from orders where status = 'pending'")
+    ssev.ask("How many orders?", "--name=n")
+    ssev.write("analyses/n.sql", "select count(*) as total from {{ ref('orders') }}\n")
+    ssev.json("approve", "n", "--offline")
+    assert ssev.json("check")["counts"]["passed"] == 1

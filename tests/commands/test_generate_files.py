@@ -122,8 +122,8 @@ def test_a_revision_never_flattens_hand_written_jinja(ssev):
 def test_a_tested_key_that_has_broken_is_noticed_before_writing(ssev):
     ssev.sql("insert into customers from customers")
     ssev.llm.reply("select sum(order_total) from orders join customers using (customer_id)")
-    answer = ssev.ask("revenue")
-    assert (answer["confidence"], "times" in answer["warnings"][0]) == ("medium", True)
+    for answer in (ssev.ask("revenue", "--dry-run"), ssev.ask("revenue")):
+        assert (answer["confidence"], "times" in answer["warnings"][0]) == ("medium", True)
     assert ssev.json("check")["ok"]
 
 
@@ -135,3 +135,22 @@ def test_the_report_shows_sql_rows_a_chart_confidence_and_cost(ssev):
         assert part in done.stdout
     assert all(part in done.stdout for part in ("All years count.", "3 model calls"))
     assert (done.stderr, "\x1b" in done.stdout) == ("", False)
+
+
+def test_a_revision_keeps_the_config_and_says_when_it_changed_nothing(ssev):
+    ssev.llm.reply(COUNT)
+    ssev.ask("How many orders?", "--name=n")
+    text = "{{ config(tags=['daily']) }}\n" + ssev.read("analyses/n.sql")
+    ssev.write("analyses/n.sql", text)
+    answer = ssev.ask("only the late ones", "--revise=n", "--name=n")
+    assert (ssev.read("analyses/n.sql"), answer["revision"]["sql_diff"]) == (text, "")
+    assert (answer["confidence"], "same as before" in answer["warnings"][0]) == ("medium", True)
+
+
+def test_an_edit_made_while_the_model_thinks_is_kept(ssev):
+    ssev.llm.reply(COUNT)
+    ssev.ask("How many orders?", "--name=n")
+    ssev.llm.reply(lambda _: ssev.write("analyses/n.sql", "select 1 as mine\n") and "select 2")
+    done = ssev("generate", "double it", "--revise=n", "--effort=single", code=2)
+    assert "changed while" in done.stderr
+    assert ssev.read("analyses/n.sql") == "select 1 as mine\n"

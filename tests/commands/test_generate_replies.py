@@ -149,3 +149,14 @@ def test_one_dead_model_among_several_is_a_warning(ssev):
     answer = ssev.vote("How many orders?", [dead, COUNT, COUNT, COUNT, COUNT], "--dry-run")
     assert answer["rows"] == ssev.sql(COUNT)
     assert "Some candidates are missing" in answer["warnings"][0]
+
+
+def test_a_short_repair_does_not_make_up_for_a_truncated_schema(ssev):
+    columns = ", ".join(f"1 as measure_number_{n}_of_the_wide_orders" for n in range(1000))
+    ssev.sql(f"create or replace table dim_products as select {columns}")
+    ssev.write("ssev.yml", "context_tokens: 12000")
+    truncated = Raw(content="select zzz from orders", prompt_tokens=2048)
+    ssev.llm.reply(lambda request: COUNT if is_repair(request) else truncated)
+    answer = ssev.ask("How many orders have products?", "--dry-run")
+    assert len(ssev.prompts[0]) > 30_000
+    assert (answer["confidence"], "num_ctx" in answer["warnings"][0]) == ("medium", True)

@@ -105,3 +105,15 @@ def test_values_can_not_drive_the_terminal(ssev):
     shown = ssev("generate", "x").stdout
     assert "\x1b" not in shown
     assert r"\x1b[2J[bold]x" in shown
+
+
+@pytest.mark.parametrize("effort", ["single", "deep"])
+def test_no_samples_holds_through_checks_and_probes(ssev, effort):
+    probe = fenced("select distinct status, channel from orders", "PROBE")
+    slip = "select count(*) from orders where status = 'Refunded'"
+    ssev.llm.reply(lambda request: probe if "PROBE" in request.prompt else slip)
+    answer = ssev.ask("orders paid back", "--no-samples", f"--effort={effort}", "--dry-run")
+    sent = " ".join(ssev.prompts)
+    assert ("No row of" in sent, "No row of" in answer["warnings"][0]) == (True, True)
+    assert ("[masked]" in sent) == (effort == "deep")
+    assert ("'refunded'" in sent, "'pending'" in sent) == (False, False)

@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from tests.support.command import fenced
+from tests.support.command import fenced, is_repair
+from tests.support.scripted_model import Raw
 
 TOTAL = "select sum(order_total) as revenue from orders"
 KEPT = f"{TOTAL} where status <> 'refunded'"
@@ -132,3 +133,61 @@ def test_an_undefined_term_is_not_high_until_a_rule_defines_it(ssev):
     assert (answer["confidence"], answer["ambiguities"]) == ("high", [])
     assert answer["rules"] == ["takings: the total of all orders"]
     assert "the total of all orders" in ssev.prompts[-1]
+
+
+def test_an_undefined_term_outlives_a_repair(ssev):
+    first = fenced("select zzz from orders", "Ambiguous: takings | all orders | paid orders")
+    ssev.llm.reply(lambda request: TOTAL if is_repair(request) else first)
+    answer = ssev.ask("our takings", "--dry-run")
+    assert (answer["confidence"], "paid orders" in answer["ambiguities"][0]) == ("medium", True)
+
+
+def test_a_split_tells_like_against_like(ssev):
+    by_status = "select status, count(*) as n from orders {} group by 1 order by 1 {}"
+    every, web = by_status.format("", "asc"), by_status.format("where order_id > 100", "desc")
+    answer = ssev.vote("orders by status", [every, web, every, web, TOTAL], code=3)
+    (status, whole), part = ssev.sql(every)[0], ssev.sql(web)[-1][1]
+    assert f"n {whole} for {status}, the other" in answer["reason"]
+    assert f"n {part} for {status};" in answer["reason"]
+
+
+def test_a_pick_never_lands_on_another_answer_or_on_a_later_edit(ssev):
+    ssev.vote("revenue", [TOTAL] * 5, "--name=takings")
+    ssev.vote("income", SPLIT, code=3)
+    assert "no revision" in ssev("generate", "--revise=takings", "--pick=2", code=2).stderr
+
+    ssev.vote("only real sales", SPLIT, "--revise=takings", code=3)
+    sql = ssev.read("analyses/takings.sql")
+    ssev.write("analyses/takings.sql", f"{sql}-- mine\n")
+    assert "has changed" in ssev("generate", "--pick=2", code=2).stderr
+    ssev.write("analyses/takings.sql", sql)
+    picked = ssev.json("generate", "--revise=TAKINGS", "--pick=2")
+    assert (picked["name"], picked["revision"]["rows_added"]) == ("takings", 1)
+    assert "refunded" in ssev.read("analyses/takings.sql")
+
+
+def test_a_pick_runs_on_todays_data_and_may_become_a_model(ssev):
+    with ssev.api() as api:
+        assert api.verify("revenue", [TOTAL, KEPT]).status == "split"
+    ssev.sql("update orders set order_total = 2")
+    picked = ssev.ask("revenue", "--pick=2", "--as=model")
+    assert picked["rows"] == ssev.sql(KEPT)
+    assert (picked["files"][0].startswith("models/"), ssev.prompts) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("odd_one", "confidence"), [("NOT IN PROJECT: revenue", "medium"), (Raw(status=400), "high")]
+)
+def test_one_generator_that_gives_no_query_brings_in_the_rest(ssev, odd_one, confidence):
+    answer = ssev.vote("revenue", [odd_one, TOTAL, TOTAL, TOTAL, TOTAL], "--dry-run")
+    assert (answer["confidence"], len(answer["readings"][0]["generators"])) == (confidence, 4)
+
+
+def test_rwma_answers_where_there_is_a_majority_and_owns_up_to_overruling_it(ssev):
+    with ssev.api(voting="rwma") as api:
+        answers = [api.verify(f"revenue {n}", [TOTAL, TOTAL, KEPT]) for n in range(12)]
+    seen = {
+        (a.exit_code, a.confidence, "refunded" in a.sql, "by lot" in str(a.warnings))
+        for a in answers
+    }
+    assert seen == {(0, "medium", False, False), (0, "unverified", True, True)}

@@ -24,7 +24,8 @@ CITIES = [
 
 
 def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
-    monkeypatch.setattr("ssev_dbt.context.values.profiler._ALL_UP_TO", 0)  # so that the look-up is live
+    # So that the look-up is live.
+    monkeypatch.setattr("ssev_dbt.context.values.profiler._ALL_UP_TO", 0)
     engine = engine_target["type"]
     text, group = ("string", "`group`") if engine == "bigquery" else ("varchar", '"group"')
     rows = ", ".join(

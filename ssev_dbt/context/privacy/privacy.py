@@ -20,7 +20,7 @@ class Privacy:
 
     def __init__(self, catalog: Catalog, settings: Settings, cache: Cache) -> None:
         self._catalog = catalog
-        self._samples = settings.samples
+        self.shows_values = settings.samples
         self._columns = PersonalColumns(catalog, settings.personal_columns, cache)
 
     def is_personal(self, table: Table, column_name: str) -> bool:
@@ -51,7 +51,7 @@ class Privacy:
         shaped = self._shaped_outputs(query, result)
         personal, names = self.personal_outputs(query), result.columns
         if personal is None or len(personal) != len(names):
-            exposed = any(shaped) or not self._samples or self._may_read_personal(query)
+            exposed = any(shaped) or not self.shows_values or self._may_read_personal(query)
             personal = (exposed,) * len(names)
             if exposed:  # a pivot makes names of values
                 known = {name.lower() for name in self._names(query)}
@@ -61,7 +61,7 @@ class Privacy:
                     else MASK
                     for name in names
                 )
-        hidden = [a or b or not self._samples for a, b in zip(personal, shaped, strict=True)]
+        hidden = [a or b or not self.shows_values for a, b in zip(personal, shaped, strict=True)]
         rows = tuple(
             tuple(
                 MASK if hide and cell is not None else cell
@@ -73,7 +73,11 @@ class Privacy:
 
     def mask_error(self, query: Query, message: str) -> str:
         """The warehouse's message, less any value that may be personal."""
-        if self._samples and not self._may_read_personal(query) and not has_personal_shape(message):
+        if (
+            self.shows_values
+            and not self._may_read_personal(query)
+            and not has_personal_shape(message)
+        ):
             return message
         return mask_values(message, query.sql, [*self._names(query), *dialect_words(query.dialect)])
 

@@ -78,6 +78,14 @@ class Values:
             described[table_id].matches[column] = tuple(value_literal(v, dialect) for v in values)
         return described
 
+    def has(self, table: Table) -> bool:
+        """Whether its values can be given with no query."""
+        with self._lock:
+            profile = self._profiles.get(table.id) or self._store.get(self._whole(table))
+            if profile:
+                self._profiles[table.id] = profile
+            return self._lacking(table, profile) is None
+
     def exists(self, table: Table, column: str, value: str) -> bool | None:
         """Whether any row holds the value now. None where the warehouse can't say."""
         table = self._whole(table)
@@ -109,8 +117,13 @@ class Values:
         key = fold(value)
         for table_id, profile in list(self._profiles.items()):
             for name, listed in profile.lists.items():
-                if len(key) > 2 and key in listed.keys:
-                    table = self._guard.catalog.by_id[table_id]
+                table = self._guard.catalog.by_id[table_id]
+                # It may have proved personal since it was read.
+                if (
+                    len(key) > 2
+                    and key in listed.keys
+                    and not self._privacy.is_personal(table, name)
+                ):
                     return f"{table.name}.{name}", listed.values[listed.keys.index(key)]
         return None
 

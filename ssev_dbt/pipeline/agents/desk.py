@@ -46,7 +46,7 @@ class Desk:
 
     def keep(self, candidate: Candidate) -> None:
         if candidate.works or not (self.draft and self.draft.works):
-            self.draft = candidate
+            self.draft = candidate.after(self.draft) if self.draft else candidate
 
     def observe(self, probe: Candidate) -> None:
         seen = f"{' '.join((probe.text or '').split())[:SHOWN_CHARS]}\n{self.outcome(probe)}"

@@ -71,7 +71,7 @@ def act(desk: Desk) -> bool:
             desk.observe(candidate)
         if candidate.text and candidate.error:
             desk.observe(candidate)
-    return candidate is desk.draft and candidate.works
+    return bool(candidate.works and desk.draft and desk.draft.query is candidate.query)
 
 
 def critique(desk: Desk) -> str:

@@ -126,7 +126,8 @@ class Checker:
         # Looking at its values may have shown the column to be personal.
         personal = self._is_personal(found)
         home = self._values.home_of(found.value) if self._values and not personal else None
-        return missing_value(found, query, question, nearest, personal, home)
+        shows_values = self._privacy.shows_values
+        return missing_value(found, query, question, nearest, personal, shows_values, home)
 
     def _is_personal(self, found: Filter) -> bool:
         return self._privacy.is_personal(found.table, found.column.name)

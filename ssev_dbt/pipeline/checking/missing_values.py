@@ -20,11 +20,12 @@ def missing_value(
     question: str,
     nearest: Sequence[str],
     personal: bool,
+    shows_values: bool = True,
     home: tuple[str, str] | None = None,
 ) -> Finding | None:
     """`home` is another column that holds the value, and how it is spelled there."""
     column = f"{found.table.name}.{found.column.name}"
-    accepted = () if personal else found.column.accepted_values
+    accepted = found.column.accepted_values if shows_values and not personal else ()
     others = [value for value in dict.fromkeys([*nearest, *accepted]) if value != found.value]
     alike = [value for value in others if _alike(found.value, value)]
     if found.beside.intersection(alike):

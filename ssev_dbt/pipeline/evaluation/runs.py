@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from ssev_dbt.core.answer import Confidence, Usage
 from ssev_dbt.core.cache import digest
+from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Voting
 from ssev_dbt.pipeline.evaluation.scoring import Case, Sitting, sit
@@ -62,7 +63,12 @@ def run_cases(job: Job, cases: Sequence[Case], label: str, workers: int) -> Run:
     def sitting_for(case: Case) -> Sitting:
         sitting: Sitting | None = stored[case]
         if sitting is None:
-            sitting = sit(job, case)
+            try:
+                sitting = sit(job, case)
+            except ModelError as error:
+                where = f"eval stopped at question {cases.index(case) + 1} of {len(cases)}."
+                resume = "Then the same command goes on where it stopped."
+                raise ModelError(f"{where} {error.message}", f"{error.hint} {resume}") from error
             job.cache.put(_slot(job, case), "", sitting)
         job.progress.stage(f"Evaluating {label}", next(finished), len(cases))
         return sitting

@@ -18,7 +18,7 @@ from ssev_dbt.sql.describing.describe import difference
 class Case(Struct, frozen=True):
     question: str
     sql: str
-    model: str = ""  # the dbt model that holds this answer, if one does
+    models: tuple[str, ...] = ()  # the dbt models that were written for this question
 
 
 class Marked(Struct, frozen=True):
@@ -39,13 +39,19 @@ class Sitting(Struct, frozen=True):
 
 def sit(job: Job, case: Case) -> Sitting:
     known = run(job, "", case.sql)
-    job = job.without_model(case.model).fresh(progress=SILENT)
+    for model in case.models:
+        job = job.without_model(model)
+    job = job.fresh(progress=SILENT)
     briefing = gather(job, case.question, withheld=known)
     outcome = solve(job, briefing)
     if job.model_errors:  # a vote with voters missing would measure something else
         raise next(iter(job.model_errors.values()))
     groups = tuple(
-        Marked(best.query.sql, _miss(job, known, best), tuple(f.message for f in best.findings))
+        Marked(
+            best.query.sql,
+            _miss(job, known, best),
+            (*job.warnings, *(finding.message for finding in best.findings)),
+        )
         for best, *_ in outcome.groups
         if best.query
     )

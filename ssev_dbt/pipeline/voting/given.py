@@ -20,6 +20,8 @@ def judge(job: Job, question: str, texts: Sequence[str]) -> Outcome:
     """Each is tried as it is written, with no repair."""
     if not 1 <= len(texts) <= MAX_CANDIDATES:
         raise UsageError(f"Give 1 to {MAX_CANDIDATES} candidates.", "Three to five serve best.")
+    if not all(isinstance(text, str) for text in texts):
+        raise UsageError("A candidate is not text.", "Give each query as a string.")
 
     def tried(position: int) -> Candidate:
         candidate = checked(job, run(job, f"candidate {position + 1}", texts[position]), question)

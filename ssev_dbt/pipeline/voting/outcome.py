@@ -11,6 +11,11 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.voting.grouping import group
 from ssev_dbt.pipeline.voting.vote import Ballot, Tally, tally
 
+TRUNCATED = (
+    "The server truncated the prompt, so the model did not see the whole schema. Raise its context "
+    "length (OLLAMA_CONTEXT_LENGTH or num_ctx in Ollama), or lower `context_tokens` in ssev.yml."
+)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -43,17 +48,16 @@ def count_votes(job: Job, briefing: Briefing, candidates: Sequence[Candidate]) -
     group_of = {
         member.generator: index for index, members in enumerate(groups) for member in members
     }
+    # A short repair prompt that fits does not make up for a schema that never arrived.
+    if truncated := any(completion.prompt_truncated for completion in job.completions):
+        job.warn(TRUNCATED)
+    undefined = any(undefined_terms(candidate, briefing) for candidate in candidates)
     ballots = tuple(
         Ballot(
             candidate.generator,
             group_of.get(candidate.generator),
             flawed=candidate.flawed,
-            doubted=bool(
-                candidate.findings
-                or candidate.empty
-                or candidate.saw_part
-                or undefined_terms(candidate, briefing)
-            ),
+            doubted=bool(candidate.findings or candidate.empty or truncated or undefined),
         )
         for candidate in candidates
         if candidate.works or candidate.declined
@@ -66,10 +70,7 @@ def count_votes(job: Job, briefing: Briefing, candidates: Sequence[Candidate]) -
 def undefined_terms(candidate: Candidate, briefing: Briefing) -> list[list[str]]:
     """The ambiguities that a generator named and no rule settles, each as [term, *readings]."""
     definitions = [*briefing.rules, *(metric.name for metric in briefing.metrics)]
-    named = (
-        [part.strip(" \"'`") for part in line.split("|")]
-        for line in (candidate.reply.ambiguities if candidate.reply else ())
-    )
+    named = ([part.strip(" \"'`") for part in line.split("|")] for line in candidate.ambiguities)
     return [
         parts
         for parts in named

@@ -8,13 +8,14 @@ from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.evidence import Vote
+from ssev_dbt.core.evidence import Vote, sql_digest
 from ssev_dbt.llm.reply import Reply
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.trial import trial
 from ssev_dbt.pipeline.voting.outcome import Outcome
 from ssev_dbt.pipeline.voting.vote import Tally
-from ssev_dbt.project.evidence import AnswerKind
+from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, find_answer
+from ssev_dbt.project.project import Project
 
 
 class Wish(Struct, frozen=True):
@@ -23,6 +24,7 @@ class Wish(Struct, frozen=True):
     kind: AnswerKind | None = None
     name: str | None = None
     revise: str | None = None
+    revised_digest: str = ""  # of that answer's SQL, when the question was asked
 
 
 class _Choice(Struct, frozen=True):
@@ -30,6 +32,7 @@ class _Choice(Struct, frozen=True):
     generators: tuple[str, ...]
     share: float
     reply: Reply | None
+    ambiguities: tuple[str, ...]
 
 
 class Split(Struct, frozen=True):
@@ -38,22 +41,25 @@ class Split(Struct, frozen=True):
     rules: tuple[str, ...]
     choices: tuple[_Choice, ...]
     voters: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
-def keep_split(cache: Cache, outcome: Outcome, wish: Wish) -> None:
+def keep_split(job: Job, outcome: Outcome, wish: Wish) -> None:
     choices = tuple(
         _Choice(
             members[0].text or "",
             tuple(member.generator for member in members),
             outcome.tally.shares[index],
             members[0].reply,
+            members[0].ambiguities,
         )
         for index, members in zip(outcome.tally.ranking, outcome.readings, strict=True)
     )
     voters = tuple(vote.generator for vote in outcome.votes)
-    split = Split(outcome.briefing.question, wish, outcome.briefing.rules, choices, voters)
+    briefing = outcome.briefing
+    split = Split(briefing.question, wish, briefing.rules, choices, voters, tuple(job.warnings))
     for question in (split.question, None):
-        cache.put(_slot(question), "", split)
+        job.cache.put(_slot(question), "", split)
 
 
 def find_split(cache: Cache, question: str | None) -> Split:
@@ -64,12 +70,26 @@ def find_split(cache: Cache, question: str | None) -> Split:
     return split
 
 
+def resumed(project: Project, split: Split, given: Wish) -> tuple[Wish, SavedAnswer | None]:
+    """The wish of then with that of now laid over it, and the answer that it revises."""
+    then = split.wish
+    if given.revise not in (None, then.revise):
+        message = f"The split vote that is waiting is no revision of {given.revise}."
+        raise UsageError(message, "Give the change that you asked for, as well as --pick.")
+    earlier = find_answer(project, then.revise) if then.revise else None
+    if earlier and sql_digest(earlier.sql) != then.revised_digest:
+        raise UsageError(f"{earlier.name} has changed since the vote.", "Ask again without --pick.")
+    return Wish(given.kind or then.kind, given.name or then.name, then.revise), earlier
+
+
 def pick(job: Job, split: Split, number: int) -> tuple[Outcome, tuple[Vote, ...]]:
     """Run the chosen reading again. Returns it as the only one, and the votes as they were cast."""
     if not 1 <= number <= len(split.choices):
         raise UsageError(f"There is no reading {number}.", f"Pick 1 to {len(split.choices)}.")
     choice = split.choices[number - 1]
-    tried = replace(trial(job, "", choice.sql, split.question), reply=choice.reply)
+    tried = trial(job, "", choice.sql, split.question)
+    tried = replace(tried, reply=choice.reply, ambiguities=choice.ambiguities)
+    job.warnings += split.warnings
     backers = [replace(tried, generator=name) for name in choice.generators]
     counted = Tally((0,), {0: choice.share}, "split") if tried.works else Tally((), {}, None)
     briefing = Briefing(split.question, job.catalog, job.privacy, (), rules=split.rules)
@@ -80,7 +100,8 @@ def pick(job: Job, split: Split, number: int) -> tuple[Outcome, tuple[Vote, ...]
 def rule_for(answer: Answer, number: int) -> str:
     """A first wording of the business rule that a pick amounts to."""
     question = " ".join(answer.question.split())
-    difference = answer.readings[number - 1].difference
+    reading = answer.readings[number - 1]
+    difference = reading.difference or f"is like: {' '.join(reading.dbt_sql.split())}"
     return f'For questions like "{question}", the right query {difference}.'
 
 

@@ -27,6 +27,11 @@ class Tally:
     shares: dict[int, float]
     confidence: Confidence | None
 
+    @property
+    def drew_minority(self) -> bool:
+        """Whether a lot overruled a majority."""
+        return any(self.shares[group] > 0.5 for group in self.ranking[1:])
+
 
 def tally(
     ballots: Sequence[Ballot],
@@ -51,10 +56,13 @@ def tally(
     ranking = sorted(shares, key=lambda group: (-shares[group], group not in sound))
     if not ranking or declined >= totals[ranking[0]]:
         return Tally((), {}, None)
+    confidence = _confidence(ballots, shares[ranking[0]], executed)
     if voting == "rwma":
         (drawn,) = random.Random(seed).choices(ranking, [shares[group] for group in ranking])
+        if drawn != ranking[0] and confidence != "split":
+            confidence = "unverified"  # the vote is not split, but it does not bear this one out
         ranking.sort(key=lambda group: group != drawn)
-    return Tally(tuple(ranking), shares, _confidence(ballots, shares[ranking[0]], executed))
+    return Tally(tuple(ranking), shares, confidence)
 
 
 def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Confidence:
