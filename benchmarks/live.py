@@ -4,7 +4,7 @@ The model decodes greedily, so a prompt that several recipes share is answered o
 on loopback, and its replies are kept in WORK_FOLDER. That also lets a run go on after a stop.
 This takes hours of CPU.
 
-Usage: python -m benchmarks.live DATA_FOLDER WORK_FOLDER [--count 60] [--skip 300] [RECIPE]...
+Usage: python -m benchmarks.live DATA_FOLDER WORK_FOLDER [--count 60] [--skip 330] [RECIPE]...
 """
 
 import argparse
@@ -21,6 +21,8 @@ from ssev_dbt.llm.models import Models
 from ssev_dbt.llm.reply import read_reply
 from tests.support.scripted_model import Raw, ScriptedModel
 
+# Room for any gold query. It only cuts short the replies that run away.
+MODEL = ModelSpec("local", max_tokens=128)
 RECIPES = {
     "plain": (),
     "single": ("--effort=single",),
@@ -38,7 +40,7 @@ class KeptReplies:
         with self.lock:
             if not (kept := self.cache.get(name, "", tuple[str, bool])):
                 try:
-                    completion = self.models.complete(ModelSpec("local"), messages)
+                    completion = self.models.complete(MODEL, messages)
                 except ModelError as error:
                     return Raw(status=400, content=str(error))
                 self.cache.put(name, "", kept := (completion.text, completion.cut_off))
@@ -64,7 +66,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("recipes", nargs="*", default=list(RECIPES))
     parser.add_argument("--count", type=int, default=60)
-    parser.add_argument("--skip", type=int, default=300, help="those before served for tuning")
+    parser.add_argument("--skip", type=int, default=330, help="those before served for tuning")
     args = parser.parse_intermixed_args()
     questions = spider_questions(args.data)
     random.Random(0).shuffle(questions)

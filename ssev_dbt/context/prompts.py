@@ -1,5 +1,6 @@
 """Turning a briefing into messages. Stable text comes first and the question last."""
 
+import re
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,10 @@ from ssev_dbt.sql.schemas.ddl import ddl
 
 Messages = list[dict[str, str]]
 
+_ABOUT_NOW = re.compile(
+    r"(?i)\b(?:today|yesterday|tomorrow|now|ago|recent|so far|to date"
+    r"|(?:this|last|past|next|current) (?:\w+ )?(?:day|week|month|quarter|year)s?)\b"
+)
 _DIALECT_NAMES = {
     "": "SQL",
     "bigquery": "BigQuery",
@@ -89,4 +94,5 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
     )
     environment.filters["one_line"] = lambda text: " ".join(text.split())
+    environment.tests["about_now"] = _ABOUT_NOW.search
     return environment
