@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, JustifyMethod, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -15,6 +15,8 @@ from ssev_dbt.core.wording import counted, is_number, printable
 
 TABLE_ROWS = 15
 CELL_CHARS = 80
+NARROWEST = 30  # that a longer column may be folded to
+MOST_DECIMALS = 6
 BAR_WIDTH = 24
 
 
@@ -58,18 +60,27 @@ def result_table(
     total: int,
     most: int = TABLE_ROWS,
 ) -> Table:
+    """Shows the columns that fit, since a folded cell is harder to read than a missing one."""
     rows = rows[:most]
-    table = plain_table()
-    if total > len(rows):
-        table.caption, table.caption_justify = f" {len(rows)} of {total:,} rows", "left"
+    table, room = plain_table(), console.width + 1
+    cells: list[list[Text]] = []
     for position, name in enumerate(columns):
-        numeric = any(is_number(row[position]) for row in rows)
-        table.add_column(text(name), justify="right" if numeric else "left", overflow="fold")
-    bars = _bars(rows, "#" if console.options.ascii_only else "█")
-    if bars:
+        values = [row[position] for row in rows]
+        column = _cells(values)
+        room -= 3 + min(NARROWEST, max(each.cell_len for each in (text(name), *column)))
+        if cells and room < 0:
+            break
+        justify: JustifyMethod = "right" if any(map(is_number, values)) else "left"
+        table.add_column(text(name), justify=justify, overflow="fold")
+        cells.append(column)
+    sizes = ((len(rows), total, "rows"), (len(cells), len(columns), "columns"))
+    cut = [f"{shown} of {whole:,} {what}" for shown, whole, what in sizes if shown < whole]
+    table.caption, table.caption_justify = f" {', '.join(cut)}" if cut else None, "left"
+    if room > BAR_WIDTH and (bars := _bars(rows, "#" if console.options.ascii_only else "█")):
         table.add_column(style="cyan", no_wrap=True, overflow="crop")
-    for position, row in enumerate(rows):
-        table.add_row(*map(_cell, row), *bars[position : position + 1])
+        cells.append([Text(bar) for bar in bars])
+    for row in zip(*cells, strict=True):
+        table.add_row(*row)
     return table
 
 
@@ -86,12 +97,20 @@ def cost(usage: Usage) -> Text:
     return text(", ".join([*parts, f"{usage.seconds:.1f} s"]), "dim")
 
 
-def _cell(value: Any) -> Text:
-    if value is None:
-        return Text("NULL", "dim")
-    shown = f"{value:.12g}" if isinstance(value, float) and abs(value) < 1e9 else str(value)
-    shown = shown.replace("\n", " ")
-    return text(shown if len(shown) <= CELL_CHARS else shown[: CELL_CHARS - 3] + "...")
+def _cells(values: Sequence[Any]) -> list[Text]:
+    """Floats lose their noise, and share a number of decimals so that they line up."""
+    floats = [value for value in values if isinstance(value, float) and 1e-4 < abs(value) < 1e15]
+    decimals = (len(f"{value:.15g}".partition(".")[2]) for value in floats)
+    places = min(MOST_DECIMALS, max(decimals, default=0))
+
+    def cell(value: Any) -> Text:
+        if value is None:
+            return Text("NULL", "dim")
+        lines_up = isinstance(value, float) and (value in floats or not value)
+        shown = f"{value:.{places}f}" if lines_up else str(value).replace("\n", " ")
+        return text(shown if len(shown) <= CELL_CHARS else shown[: CELL_CHARS - 3] + "...")
+
+    return [cell(value) for value in values]
 
 
 def _bars(rows: Sequence[Row], block: str) -> list[str]:

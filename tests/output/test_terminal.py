@@ -1,0 +1,22 @@
+from io import StringIO
+
+from rich.console import Console
+
+from ssev_dbt.output.terminal import result_table
+
+
+def drawn(columns, rows):
+    console = Console(file=StringIO(), width=80)
+    console.print(result_table(console, columns, rows, len(rows)))
+    return console.file.getvalue()
+
+
+def test_a_wide_result_shows_whole_cells_and_counts_the_columns_left_out():
+    shown = drawn([f"column_{n}" for n in range(20)], [("2026-01-01 10:00",) * 20])
+    assert shown.count("2026-01-01 10:00") == 4
+    assert "4 of 20 columns" in shown
+
+
+def test_floats_line_up_without_their_noise():
+    cells = drawn(["n"], [(760.0,), (0.1 + 0.2,), (4564.25,), (1e-9,)]).split()[2:]
+    assert cells == ["760.00", "0.30", "4564.25", "1e-09"]
