@@ -122,7 +122,7 @@ class Ssev:
         return scaffold(self._workspace, request)
 
     def check(
-        self, names: Sequence[str] = (), *, all: bool = False, hook: bool = False
+        self, names: PathText | Sequence[PathText] = (), *, all: bool = False, hook: bool = False
     ) -> CheckReport:
         """Validate generated files with no language model. `all` takes in every analysis.
 
@@ -130,7 +130,8 @@ class Ssev:
         """
         from ssev_dbt.api.check import check
 
-        return check(self._workspace, [names] if isinstance(names, str) else names, all, hook)
+        listed = [names] if isinstance(names, str | PathLike) else names
+        return check(self._workspace, [fspath(name) for name in listed], all, hook)
 
     def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
         """Repair a model, an analysis or a plain SQL file that fails."""
@@ -154,11 +155,11 @@ class Ssev:
             self._workspace, Path(file), source, to, write, self._confined, self._masked, settings
         )
 
-    def approve(self, name: str) -> Approval:
+    def approve(self, name: PathText) -> Approval:
         """Make an answer an example, a regression test and a weight update."""
         from ssev_dbt.api.approve import approve
 
-        return approve(self._workspace, name)
+        return approve(self._workspace, fspath(name))
 
     def eval(
         self,

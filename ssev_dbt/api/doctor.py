@@ -65,12 +65,14 @@ def _profile(workspace: Workspace) -> str:
 
 
 def _manifest(workspace: Workspace) -> str:
-    catalog = workspace.project.catalog(workspace.progress)
+    catalog = workspace.project.catalog(workspace.progress, workspace.offline)
     version = ".".join(map(str, workspace.project.dbt_version))
     return f"from dbt {version}, with {counted(len(catalog.tables), 'relation')}"
 
 
 def _warehouse(workspace: Workspace) -> str:
+    if workspace.offline:
+        return "not tried, as this is offline"
     workspace.forget_columns()
     with workspace.job() as job:
         if not job.catalog.tables:

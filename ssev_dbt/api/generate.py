@@ -16,7 +16,7 @@ from ssev_dbt.output.dbt_files import answer_files, model_files
 from ssev_dbt.output.destination import Destination, analysis_destination, model_destination
 from ssev_dbt.output.model_yaml import ModelYaml
 from ssev_dbt.pipeline.candidate import Candidate
-from ssev_dbt.pipeline.explain import warned
+from ssev_dbt.pipeline.explain import doubted, warned
 from ssev_dbt.pipeline.gather import clean_question
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.model import Model
@@ -73,7 +73,10 @@ def generate(workspace: Workspace, request: Request) -> Answer:
                     files = answer_files(final, query.dbt_sql, evidence)
                 write_all(files)
             names = tuple(map(workspace.project.layout.relative, files))
+            answer = doubted(answer, [w for w in evidence.warnings if w not in answer.warnings])
             answer = replace(warned(answer, job.warnings), name=final.name, files=names)
+        elif not request.dry_run:
+            answer = replace(answer, hints=(*answer.hints, "With --schema, no file is written."))
         return replace(answer, usage=job.usage())
 
 

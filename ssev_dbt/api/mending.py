@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ssev_dbt.context.selection import without_downstream
 from ssev_dbt.core.answer import Answer, Usage
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import ModelError, QueryError, SetupError
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.explain import explain
 from ssev_dbt.pipeline.job import Job
-from ssev_dbt.pipeline.repair.repair import downstream_barred, is_repairable, repair, veiled
+from ssev_dbt.pipeline.repair.repair import is_repairable, repair, veiled
 from ssev_dbt.pipeline.trial import checked, run, trial
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.preview import catalog_with, rendering
@@ -106,7 +107,7 @@ class Mender:
         own = next((t for t in job.catalog.by_id.values() if self._is_own(t.path, t.package)), None)
         if own and incremental and own not in job.catalog.tables:
             return None
-        return downstream_barred(job, own, keep_itself=incremental) if own else job
+        return job.reading(without_downstream(job.catalog, own, incremental)) if own else job
 
     def _is_own(self, path: str, package: str) -> bool:
         project = self._file.project

@@ -74,3 +74,5 @@ output = _together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     click.option("-v", "--verbose", is_flag=True, help="Show each step on stderr."),
 )
+
+answering = _together(effort, endpoint, voting, scope, offline, no_project, project, output)

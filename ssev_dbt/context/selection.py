@@ -24,12 +24,23 @@ def narrow(catalog: Catalog, select: Sequence[str], exclude: Sequence[str]) -> C
         return catalog
     graph = _Graph(catalog)
     kept = (graph.union(select) if select else set(catalog.by_id)) - graph.union(exclude)
-    tables = tuple(table for table in catalog.tables if table.id in kept)
-    if not tables:
+    if not any(table.id in kept for table in catalog.tables):
         raise UsageError(
             "The selection leaves no table that can be read.",
             "Widen --select, narrow --exclude, or build the selected models.",
         )
+    return _keeping(catalog, kept, select, exclude)
+
+
+def without_downstream(catalog: Catalog, model: Table, keep_itself: bool = False) -> Catalog:
+    """The catalog less what is built on a model, which may itself be unbuilt."""
+    barred = _reach({model.id}, _Graph(catalog).children, "+")
+    if keep_itself:
+        barred.remove(model.id)
+    return _keeping(catalog, catalog.by_id.keys() - barred, sorted(barred))
+
+
+def _keeping(catalog: Catalog, kept: set[str], *how: object) -> Catalog:
     # An excluded model that is also unbuilt must not come back by deferral, or in a hint.
     left_out = [
         out if out.table.id in kept else LeftOut(out.table, "excluded") for out in catalog.left_out
@@ -37,10 +48,10 @@ def narrow(catalog: Catalog, select: Sequence[str], exclude: Sequence[str]) -> C
     left_out += [LeftOut(table, "excluded") for table in catalog.tables if table.id not in kept]
     return replace(
         catalog,
-        tables=tables,
+        tables=tuple(table for table in catalog.tables if table.id in kept),
         left_out=tuple(left_out),
         metrics=tuple(metric for metric in catalog.metrics if kept.issuperset(metric.tables)),
-        stamp=digest(catalog.stamp or catalog.tables, select, exclude),
+        stamp=digest(catalog.stamp or catalog.tables, *how),
     )
 
 
@@ -48,10 +59,10 @@ class _Graph:
     def __init__(self, catalog: Catalog) -> None:
         self._tables = catalog.by_id
         self._parents = {table.id: table.parents for table in self._tables.values()}
-        self._children: dict[str, list[str]] = defaultdict(list)
+        self.children: dict[str, list[str]] = defaultdict(list)
         for table in self._tables.values():
             for parent in table.parents:
-                self._children[parent].append(table.id)
+                self.children[parent].append(table.id)
 
     def union(self, selectors: Iterable[str]) -> set[str]:
         found: set[str] = set()
@@ -74,9 +85,9 @@ class _Graph:
             )
         found = self._matching(parts["method"], parts["value"])
         if parts["at"]:
-            return _reach(_reach(found, self._children, "+"), self._parents, "+")
+            return _reach(_reach(found, self.children, "+"), self._parents, "+")
         up = _reach(found, self._parents, parts["up"])
-        return up | _reach(found, self._children, parts["down"])
+        return up | _reach(found, self.children, parts["down"])
 
     def _matching(self, method: str | None, value: str) -> set[str]:
         value = value.replace("\\", "/")

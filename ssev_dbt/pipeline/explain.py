@@ -10,7 +10,7 @@ from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.core.answer import Answer, Attempt, Reading
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.result import Result, Row
-from ssev_dbt.core.wording import brief_result, is_number
+from ssev_dbt.core.wording import brief_result, counted, is_number
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.voting.outcome import Outcome, undefined_terms
@@ -136,7 +136,8 @@ def _without_answer(job: Job, answer: Answer, outcome: Outcome) -> Answer:
     declined = [candidate.reply for candidate in outcome.candidates if candidate.declined]
     failed = [candidate for candidate in outcome.candidates if candidate.error]
     if declined and (outcome.groups or len(declined) >= len(failed)):
-        said = " ".join(declined[0].prose.split())[:400] if declined[0] else ""
+        prose = declined[0].prose if declined[0] else ""
+        said = " ".join(prose.split()).removeprefix("NOT IN PROJECT: ")[:400]
         nearest = ", ".join(outcome.briefing.nearest[:5])
         hints = (f"The nearest models are: {nearest}.",) if nearest else ()
         reason = f"The answer is not in this project. The model says: {said}"
@@ -152,6 +153,8 @@ def _without_answer(job: Job, answer: Answer, outcome: Outcome) -> Answer:
 
 
 def _hints(job: Job, outcome: Outcome) -> Iterable[str]:
+    if omitted := outcome.briefing.omitted:
+        yield f"Not shown to the model: {counted(omitted, 'less relevant table')}. See --select."
     if names := outcome.briefing.unbuilt:
         yield f"Left out, as not built yet: {', '.join(names)}. Run `dbt build -s +{names[0]}`."
     yield from outcome.briefing.notes

@@ -44,6 +44,28 @@ def test_a_schema_file_needs_no_project(ssev, tmp_path):
     answer = ssev.vote("student names", replies, *args)
     assert (answer["sql"], answer["confidence"], answer["files"]) == (names, "unverified", [])
     assert "MySQL" in ssev.prompts[0]
+    assert "no file is written" in answer["hints"][0]
+
+
+def test_among_2000_tables_the_first_prompt_holds_the_right_three(ssev):
+    wide = [*(f"m{n} int" for n in range(279)), "carbon_offset int", "id int primary key"]
+    tables = {f"ledger_{n}": "id int, posted_on date, memo text" for n in range(1997)}
+    tables["suppliers"] = "id int primary key, country text"
+    tables["xref"] = "a int references suppliers(id), b int references vessels(id)"
+    tables["vessels"] = ", ".join(wide)
+    text = "\n".join(f"create table {name} ({columns});" for name, columns in tables.items())
+    ssev.llm.reply("select sum(carbon_offset) from vessels")
+    args = ("--schema", ssev.write("schema.sql", text), "--effort=single")
+    answer = ssev.ask("Total carbon offset by supplier country", *args)
+    assert all(part in ssev.prompts[0] for part in ("suppliers (", "xref (", "carbon_offset"))
+    assert len(ssev.prompts[0]) < 16_000
+    assert "less relevant tables" in answer["hints"][0]
+
+
+def test_an_offline_doctor_leaves_the_warehouse_alone(ssev):
+    (ssev.root / "shop.duckdb").unlink()
+    with ssev.api(offline=True, models=["m"]) as api:
+        assert [each.part for each in api.doctor() if not each.ok] == []
 
 
 def test_doctor_passes_a_sound_set_up(ssev):

@@ -117,3 +117,12 @@ def test_no_samples_holds_through_checks_and_probes(ssev, effort):
     assert ("No row of" in sent, "No row of" in answer["warnings"][0]) == (True, True)
     assert ("[masked]" in sent) == (effort == "deep")
     assert ("'refunded'" in sent, "'pending'" in sent) == (False, False)
+
+
+def test_a_check_that_runs_out_of_time_is_not_clean(ssev):
+    ssev.sql("drop table orders")
+    moments = "timestamp '2024-01-02' + to_seconds(range % 9) as placed"
+    ssev.sql(f"create view orders as select {moments} from range(100000000000)")
+    ssev.llm.reply("select placed from orders where placed <= '2024-01-31' limit 1")
+    answer = ssev.ask("an order", "--no-samples", "--query-timeout=0.7", "--dry-run")
+    assert (answer["confidence"], "did not finish" in answer["warnings"][0]) == ("medium", True)

@@ -10,14 +10,7 @@ from ssev_dbt.cli.front import front
 @click.command("fix")
 @click.argument("file")
 @click.option("--write", is_flag=True, help="Apply the repair to FILE.")
-@options.effort
-@options.endpoint
-@options.voting
-@options.scope
-@options.offline
-@options.no_project
-@options.project
-@options.output
+@options.answering
 def command(file: str, write: bool, **given: Any) -> None:
     """Repair a model, an analysis or a SQL file that fails.
 

@@ -20,14 +20,7 @@ from ssev_dbt.cli.front import front
 @click.option("--force", is_flag=True, help="Replace an earlier answer of the same name.")
 @click.option("--revise", metavar="NAME", help="Change an earlier answer as QUESTION says.")
 @click.option("--pick", type=int, metavar="N", help="Write reading N of a split vote.")
-@options.effort
-@options.endpoint
-@options.voting
-@options.scope
-@options.offline
-@options.no_project
-@options.project
-@options.output
+@options.answering
 def command(question: str | None, **given: Any) -> None:
     """Answer a question, and write the answer as a dbt file."""
     own = ("kind", "name", "dry_run", "force", "revise", "pick")

@@ -12,14 +12,7 @@ from ssev_dbt.cli.front import front
 @click.option("--from", "source", required=True, metavar="DIALECT", help="The dialect of FILE.")
 @click.option("--to", metavar="DIALECT", help="Default: the dialect of the dbt target.")
 @click.option("--write", is_flag=True, help="Replace FILE with the port.")
-@options.effort
-@options.endpoint
-@options.voting
-@options.scope
-@options.offline
-@options.no_project
-@options.project
-@options.output
+@options.answering
 def command(file: str, source: str, to: str | None, write: bool, **given: Any) -> None:
     """Port a SQL file to another dialect.
 

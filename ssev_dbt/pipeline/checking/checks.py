@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
-from ssev_dbt.core.errors import QueryError
+from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
 from ssev_dbt.core.evidence import FilterValue
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.parallel import parallel_map
@@ -89,20 +89,25 @@ class Checker:
         if self._session is None:
             return suspect.finding if suspect.declared else None
         counts: list[int] = []
-        for probe in suspect.probes:
-            if (row := self._counts(probe)) is None:
-                return None
-            counts += row
+        try:
+            for probe in suspect.probes:
+                counts += self._first_row(probe)
+        except (TimedOut, OverBudget) as error:  # so the checks can't be called clean
+            what = f"{suspect.finding.kind.replace('_', ' ')} in {suspect.finding.subject}"
+            return Finding("unchecked", f"The check for {what} did not finish. {error}", "", what)
+        except QueryError:
+            return None
         return suspect.settle(counts)
 
     def _counts(self, probe: str) -> list[int] | None:
-        if self._session is None:
-            return None
         try:
-            rows = self._session.run(self._guard.admit(probe)).rows
+            return self._first_row(probe) if self._session else None
         except QueryError:
             return None
-        return [int(count or 0) for count in rows[0]]
+
+    def _first_row(self, probe: str) -> list[int]:
+        assert self._session
+        return [int(count or 0) for count in self._session.run(self._guard.admit(probe)).rows[0]]
 
     def _looked_up(self, query: Query, has_rows: bool) -> list[tuple[Filter, bool | None]]:
         found = [each for each in filters(query) if not (has_rows and each.proven_by_rows)]

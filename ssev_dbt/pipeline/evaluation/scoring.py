@@ -59,14 +59,18 @@ def sit(job: Job, case: Case) -> Sitting:
         tuple(vote.generator for vote in outcome.votes),
         outcome.ballots,
         groups,
-        "" if outcome.winner else explain(job, outcome, masked=True).reason,
+        "" if outcome.winner else _fault(known) or explain(job, outcome, masked=True).reason,
         job.usage(),
     )
 
 
+def _fault(known: Candidate) -> str:
+    return known.error and f"The known SQL does not run: {known.error}"
+
+
 def _miss(job: Job, known: Candidate, given: Candidate) -> str:
     if not (known.query and known.result):
-        return f"The known SQL does not run: {known.error}"
+        return _fault(known)
     assert job.session and given.query and given.result
     if job.session.same(known.query, given.query, known.query.ordered):
         return ""

@@ -2,10 +2,6 @@
 
 from dataclasses import replace
 
-from msgspec import structs
-
-from ssev_dbt.core.cache import digest
-from ssev_dbt.core.catalog import LeftOut, Table
 from ssev_dbt.core.errors import OverBudget, Refused, TimedOut, Unparsable
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.gather import gather
@@ -37,25 +33,6 @@ def is_repairable(job: Job, failed: Candidate, may_change_tables: bool) -> bool:
             return False
     unreadable = {out.table.id for out in job.catalog.left_out}
     return not any(table.id in unreadable for table in named_tables(failed.text or "", job.catalog))
-
-
-def downstream_barred(job: Job, model: Table, keep_itself: bool) -> Job:
-    """The job, unable to read what is built on a model. The model itself may be unbuilt."""
-    barred = {model.id}
-    while more := {t.id for t in job.catalog.by_id.values() if barred & {*t.parents}} - barred:
-        barred |= more
-    barred -= {model.id} if keep_itself else set()
-    catalog = job.catalog
-    out = [LeftOut(table, "excluded") for table in catalog.tables if table.id in barred]
-    return job.reading(
-        structs.replace(
-            catalog,
-            tables=tuple(table for table in catalog.tables if table.id not in barred),
-            left_out=(*catalog.left_out, *out),
-            metrics=tuple(each for each in catalog.metrics if barred.isdisjoint(each.tables)),
-            stamp=digest(catalog.stamp, sorted(barred)),
-        )
-    )
 
 
 def veiled(job: Job, *texts: str) -> Job:

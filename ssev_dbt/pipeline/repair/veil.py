@@ -23,6 +23,9 @@ class VeiledModels(Models):
         longest_first = sorted(set(values), key=lambda value: (-len(value), value))
         self._veils = {value: f"hidden_{n}_value" for n, value in enumerate(longest_first, 1)}
 
+    def prepare(self, spec: ModelSpec) -> None:
+        self._inner.prepare(spec)
+
     def complete(self, spec: ModelSpec, messages: Messages, temperature: float = 0.0) -> Completion:
         veiled = [message | {"content": self._veiled(message["content"])} for message in messages]
         completion = self._inner.complete(spec, veiled, temperature)
