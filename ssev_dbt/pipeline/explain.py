@@ -17,6 +17,7 @@ from ssev_dbt.pipeline.voting.outcome import Outcome, undefined_terms
 from ssev_dbt.sql.describing.describe import describe, difference
 
 PREVIEW_ROWS = 50
+MANY_OMITTED = 20  # fewer are mostly the staging models and sources under what is shown
 DREW_MINORITY = (
     "RWMA drew this answer by lot, and most of the weight gave another. `--voting wmv` takes that."
 )
@@ -153,7 +154,7 @@ def _without_answer(job: Job, answer: Answer, outcome: Outcome) -> Answer:
 
 
 def _hints(job: Job, outcome: Outcome) -> Iterable[str]:
-    if omitted := outcome.briefing.omitted:
+    if (omitted := outcome.briefing.omitted) >= MANY_OMITTED:
         yield f"Not shown to the model: {counted(omitted, 'less relevant table')}. See --select."
     if names := outcome.briefing.unbuilt:
         yield f"Left out, as not built yet: {', '.join(names)}. Run `dbt build -s +{names[0]}`."
