@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from rich import box
-from rich.console import Console, JustifyMethod, RenderableType
+from rich.console import Console, ConsoleOptions, JustifyMethod, RenderableType, RenderResult
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -44,7 +45,20 @@ def labelled(sections: Iterable[tuple[str, Iterable[str], str]]) -> RenderableTy
     for label, lines, style in sections:
         for position, line in enumerate(lines):
             grid.add_row(text("" if position else label, style), text(line))
-    return grid
+    return _Unpadded(grid)
+
+
+@dataclass
+class _Unpadded:
+    """A table fills its lines with blanks, which litter a log or a pipe."""
+
+    table: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        for line in console.render_lines(self.table, options, pad=False):
+            joined = Text.assemble(*((segment.text, segment.style or "") for segment in line))
+            joined.rstrip()
+            yield joined
 
 
 def plain_table(*headers: str) -> Table:

@@ -2,7 +2,7 @@ from io import StringIO
 
 from rich.console import Console
 
-from ssev_dbt.output.terminal import result_table
+from ssev_dbt.output.terminal import labelled, result_table
 
 
 def drawn(columns, rows):
@@ -20,3 +20,9 @@ def test_a_wide_result_shows_whole_cells_and_counts_the_columns_left_out():
 def test_floats_line_up_without_their_noise():
     cells = drawn(["n"], [(760.0,), (0.1 + 0.2,), (4564.25,), (1e-9,)]).split()[2:]
     assert cells == ["760.00", "0.30", "4564.25", "1e-09"]
+
+
+def test_labelled_lines_end_in_no_blanks():
+    console = Console(file=StringIO(), width=80)
+    console.print(labelled([("Steps", ["one", "a longer one"], "bold")]))
+    assert console.file.getvalue() == "Steps  one\n       a longer one\n"
