@@ -87,7 +87,7 @@ def _layered(workspace: Workspace, job: Job, request: Request, description: str)
     mart = model_destination(project, job.catalog, description, name, request.force)
     steps = {a.name for a in saved if mart.replaces and a.evidence.question == step_of(mart.name)}
     for own in (mart.name, *steps):
-        job = _without(job, own)
+        job = job.without_model(own)
     settled = settle(workspace, job, request, description, split)
     answer, winner = settled.answer, settled.winner
     result = Scaffold(description, answer.status, answer.confidence, answer.reason, answer=answer)
@@ -117,12 +117,6 @@ def _layered(workspace: Workspace, job: Job, request: Request, description: str)
     answer = as_written(plan.job, answer, plan.models[-1].model, request.masked)
     answer = replace(answer, name=plan.models[-1].path.name)
     return _written(plan, project, request, replace(result, answer=answer), (), settled.votes)
-
-
-def _without(job: Job, name: str) -> Job:
-    other = job.without_model(name)
-    other.warnings, other.completions = job.warnings, job.completions
-    return other
 
 
 def _step_path(plan: Plan, stem: str, taken: set[str]) -> Path:

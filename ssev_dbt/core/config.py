@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +11,7 @@ import msgspec
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.core.settings import Effort, ModelSpec, Settings, VoteOn, Voting
+from ssev_dbt.core.suggestions import did_you_mean, nearest
 
 FILE_NAME = "ssev.yml"
 FORMAT = 1
@@ -60,10 +60,8 @@ def reject_unknown(names: Iterable[object], known: Iterable[str], where: str) ->
     known = list(known)
     for name in names:
         if name not in known:
-            nearest = get_close_matches(str(name).lower(), known, n=1, cutoff=0.5)
-            hint = (
-                f"Did you mean `{nearest[0]}`?" if nearest else f"Use one of: {', '.join(known)}."
-            )
+            near = [f"`{each}`" for each in nearest(str(name), known, 1)]
+            hint = did_you_mean(near, f"Use one of: {', '.join(known)}.")
             raise UsageError(f"`{name}` in {where} is not known.", hint)
 
 

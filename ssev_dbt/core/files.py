@@ -12,6 +12,7 @@ from typing import Any
 from ssev_dbt.core.errors import UsageError
 
 MAX_FILE_BYTES = 20_000_000
+_YAML_HINTS = {"\t": "Indent with spaces, not tabs.", "`": "Remove the code fence."}
 
 
 def read_text(path: Path, newline: str | None = None) -> str:
@@ -44,7 +45,9 @@ def read_yaml(path: Path, unique_keys: bool = False) -> Any:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or error
-        raise UsageError(f"{path} is not valid YAML{where}: {problem}.", "Mend it.") from error
+        opening = "".join(text.split("\n")[mark.line :][:1]).lstrip(" ")[:1] if mark else ""
+        hint = _YAML_HINTS.get(opening, "Mend it.")
+        raise UsageError(f"{path} is not valid YAML{where}: {problem}.", hint) from error
 
 
 def write_all(files: Mapping[Path, str | bytes]) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.prompts import Messages
 from ssev_dbt.context.retrieval.retriever import Retriever
-from ssev_dbt.context.selection import narrow
+from ssev_dbt.context.selection import without_downstream
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.answer import Usage
 from ssev_dbt.core.cache import Cache
@@ -45,9 +45,9 @@ class Job:
     session: Session | None
     values: Values | None
     started: float
-    warnings: list[str] = field(default_factory=list, init=False)
-    completions: list[Completion] = field(default_factory=list, init=False)
-    model_errors: dict[ModelSpec, ModelError] = field(default_factory=dict, init=False)
+    warnings: list[str] = field(default_factory=list)
+    completions: list[Completion] = field(default_factory=list)
+    model_errors: dict[ModelSpec, ModelError] = field(default_factory=dict)
     ended: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -56,13 +56,15 @@ class Job:
 
     def fresh(self, **changes: Any) -> "Job":
         """The same tools, with a new clock, no warnings and no model calls counted."""
-        return replace(self, started=time.monotonic(), **changes)
+        return replace(
+            self, started=time.monotonic(), warnings=[], completions=[], model_errors={}, **changes
+        )
 
     def without_model(self, name: str) -> "Job":
         """This job, unable to read one of the project's models or anything built on it."""
-        if not any(("ref", name) in table.refs for table in self.catalog.tables):
-            return self
-        return self.reading(narrow(self.catalog, (), (f"{name}+",)))
+        own = (table for table in self.catalog.tables if ("ref", name) in table.refs)
+        model = next(own, None)
+        return self.reading(without_downstream(self.catalog, model)) if model else self
 
     def reading(self, catalog: Catalog) -> "Job":
         return replace(

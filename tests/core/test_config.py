@@ -79,7 +79,8 @@ def test_a_flag_adds_to_the_teams_exclusions(tmp_path):
         ("models: [{name: a, api_key: hunter2}]", "api_key_env"),
         ("version: 2", "Upgrade"),
         ("- a", "name: value"),
-        ("a: b\n\tc: d", "line 2"),
+        ("a: b\n\tc: d", "line 2.*tabs"),
+        ("```yaml\neffort: single\n```", "code fence"),
         ("exclude: a\nexclude: b", "twice"),
     ],
 )

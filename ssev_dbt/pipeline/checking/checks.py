@@ -42,18 +42,18 @@ class Checker:
 
         Without `trust_keys`, joins on tested keys are probed too, in case a key has broken.
         """
+        looked_up = self._looked_up(query, bool(result and result.row_count))
         missing = [
-            self._missing(found, query, question)
-            for found, exists in self._looked_up(query, bool(result and result.row_count))
-            if exists is False
+            self._missing(found, query, question) for found, exists in looked_up if exists is False
         ]
+        unknown = [_unchecked(found) for found, exists in looked_up if exists is None and result]
         trust_keys = trust_keys or self._session is None
         suspected = suspects(query, self._guard.catalog, question, result, trust_keys)
         probed = [suspect for suspect in suspected if suspect.probes]
         settled = parallel_map(self._settle, probed, _WORKERS)
         plain = [suspect.finding for suspect in suspected if not suspect.probes]
         findings: dict[tuple[str, str], Finding] = {}
-        for finding in filter(None, [*missing, *settled, *plain]):
+        for finding in filter(None, [*missing, *unknown, *settled, *plain]):
             # The missing value is the cause, and its own hint says whether a repair can help.
             explained = finding.kind == "all_null" and any(missing)
             kept = replace(finding, hint="") if explained else finding
@@ -136,3 +136,8 @@ class Checker:
 
     def _is_personal(self, found: Filter) -> bool:
         return self._privacy.is_personal(found.table, found.column.name)
+
+
+def _unchecked(found: Filter) -> Finding:
+    column = f"{found.table.name}.{found.column.name}"
+    return Finding("unchecked", f"The filter value on {column} could not be looked up.", "", column)
