@@ -8,7 +8,6 @@ from msgspec import Struct
 from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.core.wording import counted
 from ssev_dbt.pipeline.workspace import Workspace
-from ssev_dbt.project.runner import find_dbt
 
 
 class Diagnosis(Struct, frozen=True):
@@ -56,7 +55,7 @@ def _settings(workspace: Workspace) -> str:
 
 
 def _dbt(workspace: Workspace) -> str:
-    return find_dbt()
+    return workspace.project.dbt_program
 
 
 def _profile(workspace: Workspace) -> str:

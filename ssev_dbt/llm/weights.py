@@ -15,7 +15,7 @@ from ssev_dbt.core.progress import Progress
 
 DEFAULT = "Qwen/Qwen2.5-Coder-1.5B-Instruct"
 FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-QUANTISATION = "Q4K"
+QUANTISATION = "Q8_0"  # at four bits (Q4K), SmolLM2 got under half as many queries right
 
 
 class Unavailable(ModelError):

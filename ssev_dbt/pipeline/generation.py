@@ -28,7 +28,7 @@ def _prompt(template: str, briefing: Briefing, generator: Generator, **task: str
     system = "system"
     if generator.model.small:
         own = tuple(each for each in briefing.examples if each.origin != "built-in")
-        # Shown a column's values, it invents a filter on them.
+        # Values would triple what it has to read.
         matches = {key: replace(each, notes={}, sample="") for key, each in briefing.values.items()}
         briefing, system = replace(briefing, examples=own, values=matches), "small_model"
     return prompt(template, briefing, generator.rotation, system, framing=generator.framing, **task)

@@ -1,5 +1,7 @@
 """A dbt project on disk: where its parts are, what it connects to, and what it holds."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -79,6 +81,16 @@ class Project:
         if not self._manifest_path.exists():
             self.catalog()
         return version_of(self._summary().dbt_version)
+
+    @property
+    def dbt_program(self) -> str:
+        """dbt 2 can't share our environment, so a project that it has parsed gets the user's."""
+        from ssev_dbt.project.runner import find_dbt
+
+        head = b""
+        with suppress(OSError), self._manifest_path.open("rb") as manifest:
+            head = manifest.read(1000)
+        return find_dbt(on_path_first=bool(re.search(rb'"dbt_version":\s*"2\.', head)))
 
     def connection(self) -> Connection:
         target = self._target()
@@ -192,7 +204,9 @@ class Project:
             "--target-path": None if args[0] in ("deps", "debug") else dbt_variable("TARGET_PATH"),
         } | (replaced or {})
         given = [part for flag, value in flags.items() if value for part in (flag, value)]
-        return run([*args, *given], self.root, lambda: redactor_for(file, self._vars))
+        return run(
+            self.dbt_program, [*args, *given], self.root, lambda: redactor_for(file, self._vars)
+        )
 
     def _current_manifest(
         self, layouts: list[Layout], progress: Progress, offline: bool

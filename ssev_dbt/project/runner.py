@@ -26,22 +26,22 @@ def find_program(name: str) -> str | None:
     return program and str(Path(program).absolute())
 
 
-def find_dbt() -> str:
-    program = find_program("dbt")
+def find_dbt(on_path_first: bool = False) -> str:
+    program = (on_path_first and shutil.which("dbt")) or find_program("dbt")
     if program is None:
         raise SetupError(
             "dbt is not installed here or on PATH.",
             "Install it with your adapter, or use an existing manifest with --offline.",
         )
-    return program
+    return str(Path(program).absolute())
 
 
-def run(args: Sequence[str], root: Path, redactor: Callable[[], Redactor]) -> str:
+def run(program: str, args: Sequence[str], root: Path, redactor: Callable[[], Redactor]) -> str:
     """Returns what dbt printed."""
     settings = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
     try:
         done = subprocess.run(
-            [find_dbt(), *args],
+            [program, *args],
             cwd=root,
             env=os.environ | settings,
             stdin=subprocess.DEVNULL,

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -22,4 +23,11 @@ def test_we_read_its_manifest_and_it_reads_our_files(ssev):
     assert "REFERENCES customers" in ssev.prompts[0]
     parse()
     assert sorted(ssev.ask("orders by status", "--name=counts")["rows"]) == sorted(ssev.sql(sql))
+    ssev.write("models/newcomer.sql", "select 1 as n")
+    ssev("context", "x", env={"PATH": f"{Path(DBT_2).parent}:{os.environ['PATH']}"})
+    ours = json.loads(ssev.read("target/manifest.json"))
+    assert (ours["metadata"]["dbt_version"][0], "model.shop.newcomer" in ours["nodes"]) == (
+        "2",
+        True,
+    )
     assert {"model.shop.by_status", "analysis.shop.counts"} <= parse()["nodes"].keys()
