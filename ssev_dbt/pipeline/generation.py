@@ -28,9 +28,9 @@ def _prompt(template: str, briefing: Briefing, generator: Generator, **task: str
     system = "system"
     if generator.model.small:
         own = tuple(each for each in briefing.examples if each.origin != "built-in")
-        # Values would triple what it has to read.
-        matches = {key: replace(each, notes={}, sample="") for key, each in briefing.values.items()}
-        briefing, system = replace(briefing, examples=own, values=matches), "small_model"
+        # Value lists would double what it has to read.
+        values = {key: replace(each, notes={}) for key, each in briefing.values.items()}
+        briefing, system = replace(briefing, examples=own, values=values), "small_model"
     return prompt(template, briefing, generator.rotation, system, framing=generator.framing, **task)
 
 
