@@ -22,10 +22,7 @@ def parallel_map(
     def drain() -> None:
         for item, future in waiting:
             if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(work(item))
-                except BaseException as error:
-                    future.set_exception(error)
+                _settle(future, work, item)
 
     try:
         for _ in range(min(workers, len(tasks))):
@@ -34,3 +31,16 @@ def parallel_map(
     finally:
         for _, future in tasks:
             future.cancel()
+
+
+def in_background(work: Callable[[], Value]) -> Future[Value]:
+    future: Future[Value] = Future()
+    threading.Thread(target=_settle, args=(future, work), daemon=True).start()
+    return future
+
+
+def _settle(future: Future[Value], work: Callable[..., Value], *arguments: object) -> None:
+    try:
+        future.set_result(work(*arguments))
+    except BaseException as error:
+        future.set_exception(error)

@@ -13,8 +13,8 @@ from urllib.parse import parse_qsl, urlsplit
 import openai
 
 from ssev_dbt.core.errors import ModelError
+from ssev_dbt.core.parallel import in_background
 from ssev_dbt.core.progress import Progress
-from ssev_dbt.llm.background import in_background
 from ssev_dbt.llm.endpoint import Endpoint
 from ssev_dbt.llm.failures import Rejection
 

@@ -38,8 +38,7 @@ class LocalModel:
         self._worker: _Worker | None = None
         self._closed = False
 
-    def complete(self, messages: Messages, temperature: float) -> Completion:
-        """Decoding is greedy at any temperature: a small model only gets worse with noise."""
+    def complete(self, messages: Messages) -> Completion:
         return Completion(**self._ask([messages, self._spec.max_tokens]))
 
     def check(self) -> str:

@@ -29,8 +29,8 @@ class Models:
         self._models: dict[ModelSpec, LocalModel | RemoteModel] = {}
         self._connections: dict[Endpoint, Connection] = {}
 
-    def complete(self, spec: ModelSpec, messages: Messages, temperature: float = 0.0) -> Completion:
-        return self._model(spec).complete(messages, temperature)
+    def complete(self, spec: ModelSpec, messages: Messages) -> Completion:
+        return self._model(spec).complete(messages)
 
     def prepare(self, spec: ModelSpec) -> None:
         """Import and set up the client, so that a request can leave at once. Nothing is sent."""

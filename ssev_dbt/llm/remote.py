@@ -35,13 +35,13 @@ class RemoteModel:
         # refused at once each retry, and need no lock.
         self._refused = {"max_tokens"} if connection.endpoint.url == OPENAI else set()
 
-    def complete(self, messages: Messages, temperature: float) -> Completion:
-        first = self._ask(messages, temperature, self._room)
+    def complete(self, messages: Messages) -> Completion:
+        first = self._ask(messages, self._room)
         if not first.cut_off:
             return first
         room = (self._spec.max_tokens or REPLY_TOKENS) * MORE_ROOM
         self._progress.trace("model", f"{self._spec.name} was cut off; allowing {room} tokens")
-        second = self._ask(messages, temperature, room)
+        second = self._ask(messages, room)
         if not second.cut_off:
             self._room = room  # a model that thinks at length will do so again
         return replace(
@@ -52,13 +52,13 @@ class RemoteModel:
         )
 
     def check(self) -> str:
-        self._ask([{"role": "user", "content": "Reply with the word OK."}], 0.0, 16)
+        self._ask([{"role": "user", "content": "Reply with the word OK."}], 16)
         return self._connection.endpoint.describe(self._spec.name)
 
-    def _ask(self, messages: Messages, temperature: float, room: int | None) -> Completion:
+    def _ask(self, messages: Messages, room: int | None) -> Completion:
         endpoint, name = self._connection.endpoint, self._spec.name
         while True:  # each turn takes something out of the request
-            body = self._body(messages, temperature, room)
+            body = self._body(messages, room)
             try:
                 return read_response(self._connection.post(body), messages, endpoint, name)
             except Rejection as rejection:
@@ -70,10 +70,10 @@ class RemoteModel:
                 else:
                     raise rejection.explain(endpoint, name) from None
 
-    def _body(self, messages: Messages, temperature: float, room: int | None) -> dict[str, Any]:
+    def _body(self, messages: Messages, room: int | None) -> dict[str, Any]:
         refused = self._refused.copy()
         optional = {
-            "temperature": temperature,
+            "temperature": 0.0,
             "reasoning_effort": self._spec.reasoning_effort,
             _LIMITS["max_tokens" in refused]: room,
         }

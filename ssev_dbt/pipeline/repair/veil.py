@@ -26,9 +26,9 @@ class VeiledModels(Models):
     def prepare(self, spec: ModelSpec) -> None:
         self._inner.prepare(spec)
 
-    def complete(self, spec: ModelSpec, messages: Messages, temperature: float = 0.0) -> Completion:
+    def complete(self, spec: ModelSpec, messages: Messages) -> Completion:
         veiled = [message | {"content": self._veiled(message["content"])} for message in messages]
-        completion = self._inner.complete(spec, veiled, temperature)
+        completion = self._inner.complete(spec, veiled)
         text = completion.text
         for value, veil in self._veils.items():
             text = text.replace(veil, value)
