@@ -240,3 +240,51 @@ def test_with_no_warehouse_only_what_is_declared_counts():
     ]
     for sql in (*PROVEN_BY_KEYS, CLEARED_BY_DATA[0], "select id from customers where city = 'X'"):
         assert offline.found(sql) == []
+
+
+BOUGHT = f"{ITEMS} join products p on p.id = i.product_id"
+RANKED = "select product_id from order_items group by product_id order by count(*)"
+NOT_JAM = f"select distinct o.id from {BOUGHT} where p.title <> 'Jam'"
+REPEATED = "select c.name from customers c join orders o on o.customer_id = c.id"
+JUDGED = {
+    (f"{RANKED} limit 1", ""): "2 rows tie on count(*), and the limit keeps 1 by chance.",
+    (f"{RANKED} desc limit 2", ""): "2 rows tie on count(*), and the limit keeps 1 by chance.",
+    (f"{RANKED} limit 2", ""): None,
+    (f"{RANKED} desc limit 1", ""): None,
+    (f"{RANKED}, product_id limit 1", ""): None,
+    ("select quantity from order_items order by quantity limit 1", ""): None,
+    ("select title from products group by title order by count(*) desc limit 1", ""): (
+        "All 3 rows have the same count(*), so the order ranks nothing."
+    ),
+    (NOT_JAM, "Which orders don't contain jam?"): (
+        "The test of products.title goes row by row, so the answer keeps 2 that also have a row "
+        "it drops."
+    ),
+    (NOT_JAM, "Which orders contain something other than jam?"): None,
+    ("select customer_id from orders where status <> 'refunded'", "Who never had a refund?"): (
+        "The test of orders.status goes row by row, so the answer keeps 1 that also have a row "
+        "it drops."
+    ),
+    ("select id from orders where status <> 'refunded'", "Orders never refunded"): None,
+    (REPEATED, "List the customers"): (
+        "Nothing is read from orders, yet the join repeats rows: 2 are listed as 3."
+    ),
+    (REPEATED, "List the customer of each order"): None,
+    (f"{REPEATED} where o.amount > 5", "List the big spenders"): None,
+}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_ties_nevers_and_idle_joins(engine, request, tmp_path_factory):
+    with _warehouse(engine, request, tmp_path_factory) as (warehouse, catalog):
+        store = Store(warehouse.session(), catalog)
+        said = {case: next((f.message for f in store.check(*case)), None) for case in JUDGED}
+    assert said == JUDGED
+
+
+def test_sqlite_taking_the_first_of_several_rows_is_a_finding(request, tmp_path_factory):
+    sql = "select id from orders where customer_id = (select id from customers where city = '{}')"
+    with _warehouse("sqlite", request, tmp_path_factory) as (warehouse, catalog):
+        store = Store(warehouse.session(), catalog)
+        assert store.found(sql.format("Oslo")) == ["several_rows:customers.id"]
+        assert store.found(sql.format("Zürich")) == []

@@ -40,6 +40,18 @@ def error_of(store, sql):
             'with t as (select amount as "Total" from orders) select total from t',
             'with t as (select amount as "Total" from orders) select "Total" from t',
         ),
+        ("select c.customer_id from customers c", "select c.id from customers c"),
+        ("select product_title from products", "select title from products"),
+        (
+            "select id, city from orders -- all",
+            "select orders.id, customers.city from orders "
+            "left join customers on customers.id = orders.customer_id -- all",
+        ),
+        (
+            "select 1 where 3 in (select count(*) from {{ ref('order_items') }} i group by i.title)",
+            "select 1 where 3 in (select count(*) from {{ ref('order_items') }} i "
+            "left join products on products.id = i.product_id group by products.title)",
+        ),
         ("select id from OrderItem", "select id from order_items"),
         ("select customer.id from customer", "select customer.id from customers as customer"),
         ("select id from {{ ref('product') }}", "select id from {{ ref('products') }}"),
@@ -66,6 +78,9 @@ def test_a_sure_fix_edits_the_text_in_place(store, broken, fixed):
         "select c.id from orders o",
         "select i.id from order_items i join payments p on p.id = i.order_id",
         "select amont from orders",
+        "select quantity from orders",  # that join would repeat orders
+        "select city from order_items",  # two joins away
+        "select * from orders where city = 'Oslo'",
         'select "Oslo" from customers',
         'select id from customers where name = "title"',
         "select id from clients",

@@ -9,7 +9,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.sql.describing.words import squashed, words
+from ssev_dbt.sql.describing.words import entity, squashed, words
 from ssev_dbt.sql.dialects import literal, name_key, quote
 from ssev_dbt.sql.mending.visible import Source, Visible
 from ssev_dbt.sql.text.mentions import Span
@@ -23,12 +23,20 @@ Fault = Literal["spelling", "elsewhere", "ambiguous", "unknown"]
 @dataclass(frozen=True)
 class Misname:
     fault: Fault
-    name: str
-    qualifier: str
+    column: exp.Column
+    own: list[Source]  # the sources of its block
     searched: list[Source]  # where the query looks for it
     holders: list[Source]  # the sources in scope that have it
     span: Span
     fix: str = ""  # the text to put there, if it is sure
+
+    @property
+    def name(self) -> str:
+        return self.column.name
+
+    @property
+    def qualifier(self) -> str:
+        return self.column.table
 
 
 def misnames(parsed: Parsed, catalog: Catalog) -> list[Misname]:
@@ -55,6 +63,14 @@ def nearest_columns(name: str, sources: list[Source]) -> list[tuple[Source, str]
         close = get_close_matches(name.lower(), columns, cutoff=0.75)
         found += [(source, columns[each]) for each in dict.fromkeys([*close, *longer])]
     return found
+
+
+def _prefixed(name: str, source: Source) -> Iterator[str]:
+    """The columns that differ from a name only by their table's: `id` and `customer_id`."""
+    prefix, wanted = squashed(entity(source.name)), squashed(name)
+    for column in (source.columns or {}).values() if source.table else ():
+        if wanted == prefix + squashed(column) or prefix + wanted == squashed(column):
+            yield column
 
 
 class _Mention:
@@ -89,6 +105,7 @@ class _Mention:
         elif qualifier or not (self._is_output() or self._is_known_elsewhere(sources)):
             stored = [name for source in searched for name in (source.columns or {}).values()]
             same = [name for name in stored if squashed(name) == squashed(self.name)]
+            same = same or [name for source in searched for name in _prefixed(self.name, source)]
             if len(same) == 1 and (named or not qualifier):
                 yield self._fault("spelling", searched, self._respelled(same[0]))
             else:
@@ -96,7 +113,7 @@ class _Mention:
 
     def _fault(self, fault: Fault, searched: list[Source], fix: str) -> Misname:
         span = self.column.parts[0].meta["start"], self.column.this.meta["end"] + 1
-        return Misname(fault, self.name, self.column.table, searched, self.holders, span, fix)
+        return Misname(fault, self.column, self.own, searched, self.holders, span, fix)
 
     def _is_output(self) -> bool:
         """Whether the name may mean a column of the block's own result."""

@@ -66,7 +66,7 @@ class Draft:
         return _respelled(probe, self.block.query).sql(self.block.query.dialect)
 
 
-def over(rows: exp.Select, *values: str) -> exp.Select:
+def over(rows: exp.Select, *values: str | exp.Expr) -> exp.Select:
     return exp.select(*values).from_(rows.subquery("probed", copy=False), copy=False)
 
 

@@ -96,7 +96,9 @@ def _suspect(
     )
     return Suspect(
         finding,
-        tuple(_probe(each, groups, trust_keys) for each in (measure, measure.rival) if each),
+        tuple(
+            repetition_probe(each, groups, trust_keys) for each in (measure, measure.rival) if each
+        ),
         partial(_verdict, finding, cause, row),
         declared=any(multiplier.declared for multiplier in multipliers),
     )
@@ -114,7 +116,7 @@ def _verdict(finding: Finding, cause: str, row: str, counts: Sequence[int]) -> F
     return replace(finding, message=f"{cause}: each {row} is counted {times} times on average.")
 
 
-def _probe(measure: Measure, groups: list[exp.Expr], trust_keys: bool) -> str:
+def repetition_probe(measure: Measure, groups: list[exp.Expr], trust_keys: bool) -> str:
     """Counts the measure's own rows within each group, and the joined rows that they become."""
     block = measure.steps[0].block
     draft = Draft(block)

@@ -10,11 +10,15 @@ from ssev_dbt.sql.suspects.absent_filter import absent_filters
 from ssev_dbt.sql.suspects.all_null import all_null
 from ssev_dbt.sql.suspects.cross_join import cross_joins
 from ssev_dbt.sql.suspects.fan_out import fan_outs
+from ssev_dbt.sql.suspects.idle_join import idle_joins
 from ssev_dbt.sql.suspects.integer_division import integer_divisions
 from ssev_dbt.sql.suspects.last_day import dropped_last_days
+from ssev_dbt.sql.suspects.never import nevers_tested_by_row
 from ssev_dbt.sql.suspects.not_in import not_ins_over_nulls
+from ssev_dbt.sql.suspects.several_rows import subqueries_of_several_rows
 from ssev_dbt.sql.suspects.shape import misfit_shapes
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
+from ssev_dbt.sql.suspects.ties import ties_at_the_limit
 from ssev_dbt.sql.suspects.wrong_join import wrong_joins
 from ssev_dbt.sql.tree.blocks import blocks_of
 
@@ -22,10 +26,14 @@ PASSES = (
     wrong_joins,
     cross_joins,
     fan_outs,
+    idle_joins,
     integer_divisions,
     not_ins_over_nulls,
+    nevers_tested_by_row,
+    subqueries_of_several_rows,
     dropped_last_days,
     all_null,
+    ties_at_the_limit,
     misfit_shapes,
     absent_filters,
 )

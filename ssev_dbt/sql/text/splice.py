@@ -67,7 +67,7 @@ def apply(text: str, edits: Edits, keep: Callable[[str], str] = str) -> str:
         if start < done:
             continue
         # `from"orders"where` needs spaces once the quotes are gone.
-        before = " " if new and text[start - 1 : start].isalnum() else ""
+        before = " " if new[:1].strip() and text[start - 1 : start].isalnum() else ""
         after = " " if new and _would_join(text[end : end + 1]) else ""
         # The dot keeps a piece's last line break from looking like the end of the text.
         pieces += [keep(f"{text[done:start]}.")[:-1], before, new, after]

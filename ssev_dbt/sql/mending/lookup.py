@@ -1,0 +1,76 @@
+"""Adds the join that a query forgot, where it only looks up a column and so changes no row."""
+
+from collections.abc import Iterator
+
+from sqlglot import TokenType, exp
+from sqlglot.optimizer.scope import find_all_in_scope
+
+from ssev_dbt.core.catalog import Catalog, ForeignKey, Table
+from ssev_dbt.sql.dialects import quote, quote_short
+from ssev_dbt.sql.mending.misnames import Misname, nearest_columns
+from ssev_dbt.sql.mending.visible import Source
+from ssev_dbt.sql.text.parsing import CLOSERS, OPENERS, Parsed
+from ssev_dbt.sql.text.splice import Edits
+from ssev_dbt.sql.tree.keys import is_unique
+
+_AFTER_FROM = {
+    TokenType[name]
+    for name in "WHERE GROUP_BY HAVING QUALIFY WINDOW ORDER_BY LIMIT UNION EXCEPT INTERSECT".split()  # noqa: SIM905
+}
+
+
+def lookup_edits(wrong: Misname, parsed: Parsed, catalog: Catalog) -> Edits:
+    """Empty unless exactly one declared foreign key leads to a table with the column."""
+    select = wrong.column.parent_select
+    if wrong.fault != "unknown" or not wrong.searched or not select or select.is_star:
+        return {}
+    ways = list(_ways(wrong, catalog))
+    if len(ways) != 1 or nearest_columns(wrong.name, wrong.searched):
+        return {}
+    source, key, table = ways[0]
+    taken = {node.name.lower() for node in parsed.tree.find_all(exp.TableAlias)}
+    if table.name.lower() in taken or any(each.table is table for each in wrong.own):
+        return {}
+
+    dialect, name = parsed.dialect, quote_short(table.name, parsed.dialect)
+    on = " and ".join(
+        f"{name}.{_spelled(table, theirs, dialect)} = "
+        f"{source.alias}.{_spelled(source.table, ours, dialect)}"
+        for ours, theirs in zip(key.columns, key.to_columns, strict=True)
+    )
+    end = _end_of_from(select, parsed)
+    edits = {(end, end): f" left join {name} on {on}"}
+    outputs = {item.alias.lower() for item in select.expressions}
+    for column in find_all_in_scope(select, exp.Column):
+        if not table.column(column.name) or (column is not wrong.column and column.table):
+            continue
+        holders = [each.alias for each in wrong.own if each.has(column.name)]
+        if len(holders) < 2 and (column is wrong.column or column.name.lower() not in outputs):
+            span = column.parts[0].meta["start"], column.this.meta["end"] + 1
+            edits[span] = f"{[*holders, name][0]}.{parsed.written(column.this)}"
+    return edits
+
+
+def _ways(wrong: Misname, catalog: Catalog) -> Iterator[tuple[Source, ForeignKey, Table]]:
+    for source in wrong.searched:
+        for key in dict.fromkeys(source.table.foreign_keys) if source.table else ():
+            table = catalog.by_id.get(key.to_table)
+            if table and table.column(wrong.name) and is_unique(table, frozenset(key.to_columns)):
+                yield source, key, table
+
+
+def _spelled(table: Table | None, name: str, dialect: str) -> str:
+    column = table.column(name) if table else None
+    return quote(column.name if column else name, dialect)
+
+
+def _end_of_from(select: exp.Select, parsed: Parsed) -> int:
+    """The place in the text just after a block's last table or join condition."""
+    first = min(name.meta["start"] for name in select.args["from_"].find_all(exp.Identifier))
+    at, depth = parsed.token_at(first), 0
+    for token in parsed.tokens[at + 1 :]:
+        depth += (token.token_type in OPENERS) - (token.token_type in CLOSERS)
+        if depth < 0 or (depth == 0 and token.token_type in _AFTER_FROM):
+            break
+        at += 1
+    return parsed.tokens[at].end + 1
