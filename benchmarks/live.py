@@ -4,7 +4,7 @@ The model decodes greedily, so a prompt that several recipes share is answered o
 on loopback, and its replies are kept in WORK_FOLDER. That also lets a run go on after a stop.
 This takes hours of CPU.
 
-Usage: python -m benchmarks.live DATA_FOLDER WORK_FOLDER [--count 60] [--skip 230] [RECIPE]...
+Usage: python -m benchmarks.live DATA_FOLDER WORK_FOLDER [--count 60] [--skip 170] [RECIPE]...
 """
 
 import argparse
@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("recipes", nargs="*", default=list(RECIPES))
     parser.add_argument("--count", type=int, default=60)
-    parser.add_argument("--skip", type=int, default=230, help="others served for tuning")
+    parser.add_argument("--skip", type=int, default=170, help="others served for tuning")
     args = parser.parse_intermixed_args()
     questions = spider_questions(args.data)
     random.Random(0).shuffle(questions)

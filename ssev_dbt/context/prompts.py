@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.schemas.ddl import ddl
+from ssev_dbt.sql.schemas.ddl import ddl, parents_first
 
 Messages = list[dict[str, str]]
 
@@ -33,8 +33,8 @@ _DIALECT_NAMES = {
 def prompt(
     template: str, briefing: Briefing, rotation: int = 0, system: str = "system", **task: Any
 ) -> Messages:
-    """`rotation` picks one of several table orders: 0 as chosen, odd ones backwards."""
-    tables = list(briefing.tables)
+    """`rotation` picks one of several table orders: odd ones go backwards. `system` may be ""."""
+    tables = parents_first(briefing.tables)
     if rotation % 2:
         tables.reverse()
     elif rotation:
@@ -60,6 +60,7 @@ def prompt(
     return [
         {"role": role, "content": _environment().get_template(f"{name}.jinja").render(fields)}
         for role, name in (("system", system), ("user", template))
+        if name
     ]
 
 

@@ -67,7 +67,9 @@ def _confidence(answer: Answer) -> str:
         and sum(each.status == "ran" for each in answer.candidates) < 2
     ):
         return "unverified: one query ran, with no other to confirm it"
-    clean = ", and the checks are clean" if answer.confidence == "high" else ""
+    clean = (
+        ", and the checks are clean" if answer.confidence == "high" and not answer.warnings else ""
+    )
     return f"{answer.confidence}: {votes} {'agree' if backers > 1 else 'gives this'}{clean}"
 
 

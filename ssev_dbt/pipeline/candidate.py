@@ -37,5 +37,9 @@ class Candidate:
         return self.result is not None and self.result.row_count == 0
 
     @property
+    def doubts(self) -> list[str]:
+        return [finding.message for finding in self.findings if finding.doubts]
+
+    @property
     def flawed(self) -> bool:
         return any(finding.hint for finding in self.findings)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.context.prompts import Messages, prompt
+from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.llm.completion import Completion
@@ -26,11 +27,15 @@ def first_prompt(briefing: Briefing, generator: Generator) -> Messages:
 
 def _prompt(template: str, briefing: Briefing, generator: Generator, **task: str) -> Messages:
     system = "system"
-    if generator.model.small:
+    if generator.model.small and not briefing.is_own_sql:
         own = tuple(each for each in briefing.examples if each.origin != "built-in")
-        # Value lists would double what it has to read.
-        values = {key: replace(each, notes={}) for key, each in briefing.values.items()}
-        briefing, system = replace(briefing, examples=own, values=values), "small_model"
+        # Value lists would double what it has to read, and it filters on any value it is shown.
+        values = {key: TableValues(sample=each.sample) for key, each in briefing.values.items()}
+        briefing, template, system = (
+            replace(briefing, examples=own, values=values),
+            "small_model",
+            "",
+        )
     return prompt(template, briefing, generator.rotation, system, framing=generator.framing, **task)
 
 
@@ -85,19 +90,31 @@ def _refine(
     vote = latest = draft
     tried: set[str] = set()
     repairs = 0
-    while repairs < MAX_REPAIRS and latest.text and (problem := _problem(job, latest, repairs)):
-        if (spelling := " ".join(latest.text.split())) in tried:
+    small = generator.model.small and not briefing.is_own_sql
+    while repairs < MAX_REPAIRS and latest.text:
+        problem = _advice(job, latest) if small else _problem(job, latest, repairs)
+        # A model at temperature 0 that is shown the same again gives the same again.
+        shown_before = problem if small else " ".join(latest.text.split()).rstrip("; ")
+        if not problem or shown_before in tried:
             break
-        tried.add(spelling)
+        tried.add(shown_before)
         repairs += 1
         job.progress.stage("Repairing a query")
         sql = latest.query.short_sql if latest.query and not briefing.is_own_sql else latest.text
-        shown = _pruned(briefing, used, problem) if latest.query else briefing
+        # The embedded model has the whole schema cached, and would have to read a pruned one.
+        shown = _pruned(briefing, used, problem) if latest.query and not small else briefing
         messages = _prompt("repair", shown, generator, sql=sql, problem=problem)
         latest = ask(job, generator, messages, briefing.question)
         if latest.works or (not vote.works and (latest.text or latest.declined)):
             vote = latest.after(vote)
     return replace(vote, repairs=repairs)
+
+
+def _advice(job: Job, candidate: Candidate) -> str:
+    """What a model that is not shown its query can use, or "" where there is nothing."""
+    if candidate.query and candidate.error:
+        return repair_hint(candidate.query, candidate.error, job.catalog) or candidate.error
+    return candidate.error or " ".join(each.hint for each in candidate.findings if each.hint)
 
 
 def _problem(job: Job, candidate: Candidate, repairs: int) -> str:

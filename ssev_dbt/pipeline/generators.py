@@ -14,9 +14,11 @@ FRAMINGS = {
 }
 # Asked to think first, a small model may never get to the query. Told of joins, it adds some.
 _SMALL_FRAMINGS = {
-    "stepwise": "Write a short query for this question.",
-    "grain": "Write the query. Select only the columns that the question asks for.",
-    "careful": "Write the query, using only column names that stand in the tables above.",
+    "direct": "",
+    "stepwise": "Keep it short, and use only the columns above.",
+    "simple": "Make it the simplest one. Select only what the question asks for.",
+    "grain": "Add no filter and no join that the question does not need.",
+    "careful": "Put its table's name before each column.",
 }
 FIRST_ROUND = 3
 
@@ -41,6 +43,8 @@ def generators_for(settings: Settings) -> list[Generator]:
         name = f"{model.name}/{label}"
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
-        framing = _SMALL_FRAMINGS.get(label, framing) if model.small else framing
-        generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
+        if model.small:  # another order costs it both accuracy and its cached prefix
+            generators.append(Generator(name, model, _SMALL_FRAMINGS[label]))
+        else:
+            generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
     return generators

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.evidence import FORMAT, Evidence, Vote
 from ssev_dbt.pipeline.candidate import Candidate
-from ssev_dbt.pipeline.explain import doubted
+from ssev_dbt.pipeline.explain import doubted, warned
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.model import Model
 
@@ -22,7 +22,8 @@ def distrusting_keys(job: Job, candidate: Candidate) -> Candidate:
 
 
 def with_findings(answer: Answer, candidate: Candidate) -> Answer:
-    return doubted(answer, [finding.message for finding in candidate.findings])
+    told = warned(answer, (finding.message for finding in candidate.findings))
+    return doubted(told, candidate.doubts)
 
 
 def model_evidence(job: Job, answer: Answer, model: Model, votes: tuple[Vote, ...]) -> Evidence:

@@ -36,7 +36,8 @@ def solve(job: Job, briefing: Briefing) -> Outcome:
         queries = [candidate.query for candidate in candidates if candidate.query]
         pruned = narrowed(job, briefing, link(queries, job.catalog) or briefing.tables)
         again = _round(job, briefing, job.reachable(generators), pruned)
-        outcome = count_votes(job, briefing, _latest_working(candidates, again))
+        latest = _latest_working(candidates, again, keep_sounder=not thorough)
+        outcome = count_votes(job, briefing, latest, disputed=_disputed(outcome))
     return outcome
 
 
@@ -56,6 +57,18 @@ def _contested(outcome: Outcome) -> bool:
     return outcome.tally.confidence == "split" or bool(outcome.winner and outcome.winner.flawed)
 
 
-def _latest_working(earlier: Sequence[Candidate], later: Sequence[Candidate]) -> list[Candidate]:
+def _disputed(outcome: Outcome) -> bool:
+    """Whether queries with no flaw disagree. A narrower schema can hide that, but not undo it."""
+    return len({ballot.group for ballot in outcome.ballots if not ballot.flawed}) > 1
+
+
+def _latest_working(
+    earlier: Sequence[Candidate], later: Sequence[Candidate], keep_sounder: bool
+) -> list[Candidate]:
     working = {candidate.generator: candidate for candidate in later if candidate.works}
-    return [working.get(each.generator, each).after(each) for each in earlier]
+    latest = []
+    for before in earlier:
+        after = working.get(before.generator, before)
+        is_worse = keep_sounder and before.works and after.flawed and not before.flawed
+        latest.append(before if is_worse else after.after(before))
+    return latest

@@ -34,6 +34,51 @@ def test_thorough_runs_both_stages_and_the_second_sees_only_linked_columns(ssev)
     assert len(set(ssev.prompts)) == 10
 
 
+def test_a_second_stage_that_agrees_does_not_undo_a_dispute(ssev):
+    def reply(request):
+        is_first_stage = "channel" in request.prompt.split("Example")[0]
+        return SPLIT[int(request.model)] if is_first_stage else TOTAL
+
+    ssev.llm.reply(reply)
+    answer = ssev.ask("revenue", *(f"--model={n}" for n in range(5)), "--dry-run")
+    assert [each["reading"] for each in answer["candidates"]] == [1] * 5
+    assert (answer["confidence"], answer["usage"]["calls"]) == ("medium", 10)
+
+
+def test_a_flawed_second_stage_does_not_replace_a_sound_first(ssev):
+    def reply(request):
+        is_first_stage = "channel" in request.prompt.split("Example")[0] and not is_repair(request)
+        return SPLIT[int(request.model)] if is_first_stage else FANNED
+
+    ssev.llm.reply(reply)
+    answer = ssev.ask("revenue", *(f"--model={n}" for n in range(5)), code=3)
+    assert not any("order_items" in each["sql"] for each in answer["candidates"])
+
+
+def test_a_repair_that_only_drops_the_semicolon_is_the_same_query(ssev):
+    ssev.llm.reply(lambda request: fenced(FANNED if is_repair(request) else f"{FANNED};"))
+    assert ssev.ask("revenue", "--effort=single", "--dry-run")["usage"]["calls"] == 2
+
+
+def test_a_tie_at_the_limit_is_told_but_leaves_the_query_trusted(ssev):
+    ssev.llm.reply("select order_id from orders order by status limit 1")
+    answer = ssev.ask("one order of the first status", "--dry-run")
+    assert (answer["confidence"], answer["usage"]["calls"]) == ("high", 3)
+    assert "rows tie on status, and the limit keeps 1 by chance" in answer["warnings"][0]
+
+
+def test_a_small_model_is_repaired_from_the_hint_alone(ssev):
+    ssev.write("ssev.yml", f"models: [{{name: local, base_url: '{ssev.llm.url}'}}]")
+    ssev.llm.reply(
+        lambda r: TOTAL if "no column takings" in r.prompt else "select takings from orders"
+    )
+    answer = ssev.json(
+        "generate", "revenue", "--effort=single", "--dry-run", env={"SSEV_MODEL": ""}
+    )
+    assert (answer["columns"], answer["usage"]["calls"]) == (["revenue"], 2)
+    assert "select takings" not in ssev.prompts[1]
+
+
 def test_a_single_candidate_is_unverified(ssev):
     ssev.llm.reply(TOTAL)
     answer = ssev.ask("revenue", "--effort=single", "--dry-run")

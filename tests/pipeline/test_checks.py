@@ -244,6 +244,7 @@ def test_with_no_warehouse_only_what_is_declared_counts():
 
 BOUGHT = f"{ITEMS} join products p on p.id = i.product_id"
 RANKED = "select product_id from order_items group by product_id order by count(*)"
+PAIRS = "order_items a join order_items b on b.order_id = a.order_id"
 NOT_JAM = f"select distinct o.id from {BOUGHT} where p.title <> 'Jam'"
 REPEATED = "select c.name from customers c join orders o on o.customer_id = c.id"
 JUDGED = {
@@ -253,8 +254,8 @@ JUDGED = {
     (f"{RANKED} desc limit 1", ""): None,
     (f"{RANKED}, product_id limit 1", ""): None,
     ("select quantity from order_items order by quantity limit 1", ""): None,
-    ("select title from products group by title order by count(*) desc limit 1", ""): (
-        "All 3 rows have the same count(*), so the order ranks nothing."
+    (f"select a.id from {PAIRS} group by a.id, b.id order by count(*) desc limit 1", ""): (
+        "All 17 rows have the same count(*), so the order ranks nothing."
     ),
     (NOT_JAM, "Which orders don't contain jam?"): (
         "The test of products.title goes row by row, so the answer keeps 2 that also have a row "
@@ -282,9 +283,12 @@ def test_ties_nevers_and_idle_joins(engine, request, tmp_path_factory):
     assert said == JUDGED
 
 
-def test_sqlite_taking_the_first_of_several_rows_is_a_finding(request, tmp_path_factory):
+def test_what_only_sqlite_lets_pass_is_a_finding(request, tmp_path_factory):
     sql = "select id from orders where customer_id = (select id from customers where city = '{}')"
     with _warehouse("sqlite", request, tmp_path_factory) as (warehouse, catalog):
         store = Store(warehouse.session(), catalog)
         assert store.found(sql.format("Oslo")) == ["several_rows:customers.id"]
         assert store.found(sql.format("Zürich")) == []
+        by_name = "select count(*) from orders where customer_id = '{}'"
+        assert store.found(by_name.format("Ada")) == ["missing_value:orders.customer_id=Ada"]
+        assert store.found(by_name.format("1")) == []

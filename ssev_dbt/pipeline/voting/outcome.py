@@ -42,7 +42,10 @@ class Outcome:
         return tuple(Vote(name, name in backers) for name in replied)
 
 
-def count_votes(job: Job, briefing: Briefing, candidates: Sequence[Candidate]) -> Outcome:
+def count_votes(
+    job: Job, briefing: Briefing, candidates: Sequence[Candidate], disputed: bool = False
+) -> Outcome:
+    """`disputed` says that an earlier round had dissent, which rules out high confidence."""
     job.progress.stage("Voting")
     groups = group(job, candidates, briefing.question)
     group_of = {
@@ -52,12 +55,13 @@ def count_votes(job: Job, briefing: Briefing, candidates: Sequence[Candidate]) -
     if truncated := any(completion.prompt_truncated for completion in job.completions):
         job.warn(TRUNCATED)
     undefined = any(undefined_terms(candidate, briefing) for candidate in candidates)
+    doubted = truncated or undefined or disputed
     ballots = tuple(
         Ballot(
             candidate.generator,
             group_of.get(candidate.generator),
             flawed=candidate.flawed,
-            doubted=bool(candidate.findings or candidate.empty or truncated or undefined),
+            doubted=bool(candidate.doubts or candidate.empty or doubted),
         )
         for candidate in candidates
         if candidate.works or candidate.declined

@@ -1,5 +1,6 @@
 """The values that a query compares its tables' text columns with."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from ssev_dbt.sql.tree.blocks import Block, blocks_of, outermost
 
 _TESTS = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Like, exp.ILike)
 _NOT_TEXT = (*exp.DataType.TEMPORAL_TYPES, *exp.DataType.NUMERIC_TYPES, exp.DataType.Type.BOOLEAN)
+_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter
         is_coerced = _is_number_or_truth(item) and column.is_type(*exp.DataType.TEXT_TYPES)
         value = item.sql().lower() if is_coerced else value
         origin = block.origin(column)
-        if not value or not origin or column.is_type(*_NOT_TEXT):
+        # SQLite lets `customer_id = 'Ada'` run, and finds nothing.
+        is_mistyped = column.is_type(*exp.DataType.NUMERIC_TYPES) and bool(_WORD.search(value))
+        if not value or not origin or (column.is_type(*_NOT_TEXT) and not is_mistyped):
             continue
         is_pattern = isinstance(test, exp.Like | exp.ILike)
         keeps = id(test) in deciding and not is_negated(test)
@@ -61,7 +65,7 @@ def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter
         if is_pattern and (not keeps or isinstance(test.parent, exp.Escape)):
             continue
         probe = ""
-        if is_pattern or is_coerced or column is not compared.unnest():
+        if is_pattern or is_coerced or is_mistyped or column is not compared.unnest():
             kind = type(test) if is_pattern else exp.EQ
             wanted = item.copy() if is_coerced else exp.Literal.string(value)
             probe = _probe(kind(this=compared.copy(), expression=wanted), origin, dialect)

@@ -86,6 +86,21 @@ def among_themselves(tables: Iterable[Table]) -> tuple[Table, ...]:
     )
 
 
+def parents_first(tables: Iterable[Table]) -> list[Table]:
+    """In the order given, except that a table comes after those that it refers to."""
+    waiting = {table.id: table for table in tables}
+    ordered: list[Table] = []
+    while waiting:
+        path = [waiting.pop(next(iter(waiting)))]
+        while path:
+            parents = (key.to_table for key in path[-1].foreign_keys if key.to_table in waiting)
+            if parent := next(parents, None):
+                path.append(waiting.pop(parent))
+            else:
+                ordered.append(path.pop())
+    return ordered
+
+
 def _keys(table: Table, catalog: Catalog) -> Iterator[tuple[tuple[str, ...], str, str]]:
     """Each key whose columns are all shown: its columns, and the words before and after them."""
     for position, key in enumerate(table.unique_keys):

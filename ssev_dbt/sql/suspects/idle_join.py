@@ -1,5 +1,6 @@
 """A join that nothing reads and the question doesn't ask for, but which repeats a list's rows."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,8 +28,8 @@ def idle_joins(inquiry: Inquiry) -> Iterator[Suspect]:
     read = _read(block)
     idle = sorted(map(block.source_name, Pinned(block, rows=read).loose)) if read else []
     own = {word for alias in read for word in entity(block.source_name(alias)).split()}
-    asked = set(map(singular, words(inquiry.question))) - own
-    if not idle or any(asked.intersection(entity(name).split()) for name in idle):
+    asked = Counter(map(singular, words(inquiry.question))) - Counter(own)
+    if not idle or any(word in asked for name in idle for word in entity(name).split()):
         return
     joined = " and ".join(idle)
     finding = Finding(

@@ -12,7 +12,7 @@ from ssev_dbt.sql.tree.blocks import Block, outermost
 from ssev_dbt.sql.tree.keys import Pinned
 
 _LOOKED_PAST = 100  # rows after the limit, so that the engine needn't sort them all
-_LEAST_FOR_NO_RANKING = 3
+_LEAST_FOR_NO_RANKING = 10  # fewer rows may all tie by chance
 
 
 def ties_at_the_limit(inquiry: Inquiry) -> Iterator[Suspect]:
@@ -49,7 +49,7 @@ def _verdict(measure: str, kept: int, counts: Sequence[int]) -> Finding | None:
         return Finding("tie", message, "Rank by the measure that the question means.", measure)
     how_many = f"{'At least ' if placed == kept + _LOOKED_PAST else ''}{tied} rows"
     message = f"{how_many} tie on {measure}, and the limit keeps {kept - last_rank + 1} by chance."
-    return Finding("tie", message, "", measure)
+    return Finding("tie", message, "", measure, doubts=False)
 
 
 def _probe(block: Block, keys: list[exp.Expr], kept: int) -> str:
