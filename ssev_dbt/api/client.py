@@ -192,8 +192,9 @@ class Ssev:
 
         return doctor(self._workspace)
 
-    def close(self) -> None:
-        self._workspace.close()
+    def close(self, *, exiting: bool = False) -> None:
+        """`exiting` says that the process is about to end, which saves waiting for a file."""
+        self._workspace.close(exiting)
 
     def __enter__(self) -> Ssev:
         return self

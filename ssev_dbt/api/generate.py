@@ -1,6 +1,7 @@
 """`generate`: from a question to an answer, and from an answer to files."""
 
 import dataclasses
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +28,7 @@ from ssev_dbt.pipeline.voting.picks import Split, find_split, resumed
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
 from ssev_dbt.project.habits import Habits
+from ssev_dbt.project.layout import one_look
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.query import Query
 
@@ -36,10 +38,12 @@ def generate(workspace: Workspace, request: Request) -> Answer:
     question, wish = request.question or "", request.wish
     earlier_sql = revisable_sql(workspace.project, earlier) if earlier else ""
 
-    with workspace.job(request.flags, question=question) as job:
-        destination = partial(_destination, workspace, job.catalog, request, earlier)
-        # A name that is taken is refused now, before any model call is paid for.
-        planned = destination() if workspace.has_project and not request.dry_run else None
+    with ExitStack() as held:
+        with one_look():
+            job = held.enter_context(workspace.job(request.flags, question=question))
+            destination = partial(_destination, workspace, job.catalog, request, earlier)
+            # A name that is taken is refused now, before any model call is paid for.
+            planned = destination() if workspace.has_project and not request.dry_run else None
         # A model can't read itself.
         if earlier and earlier.kind == "model":
             job = job.without_model(earlier.name)

@@ -6,6 +6,7 @@ import sys
 import threading
 from typing import TYPE_CHECKING
 
+from ssev_dbt.cli.startup import import_ahead
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.wording import printable
 
@@ -32,6 +33,9 @@ class TerminalProgress(Progress):
                 display.add_task(printable(label), total=total)
                 self._showing = label, total
             display.update(display.task_ids[0], completed=done or 0)
+
+    def lull(self) -> None:
+        import_ahead()
 
     def note(self, message: str) -> None:
         print(printable(message), file=sys.stderr)

@@ -3,18 +3,38 @@
 import gc
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
 # `import openai` builds hundreds of response classes, and we read replies as plain JSON.
 _DEFERRED = ("openai.types", "openai.types.chat", "openai.types.responses")
+_AFTER_THE_REPLY = (
+    "filelock",
+    "rich.syntax",
+    "sqlglot.optimizer.annotate_types",
+    "sqlglot.optimizer.qualify",
+    "ssev_dbt.output.answer_report",
+    "ssev_dbt.project.yaml_edit",
+)
+
+
+def import_ahead() -> None:
+    """Load what checking, writing and showing an answer will need."""
+    for name in _AFTER_THE_REPLY:
+        import_module(name)
 
 
 def start_lean() -> None:
     # Imports make most of our objects, and none of them is garbage.
     gc.set_threshold(200_000)
     sys.meta_path.insert(0, _DeferringFinder())
+
+
+def owns_process() -> bool:
+    """False where another program, such as a test, calls a command."""
+    return any(isinstance(finder, _DeferringFinder) for finder in sys.meta_path)
 
 
 class _DeferringFinder:

@@ -45,6 +45,10 @@ class Cache:
             with suppress(UsageError):
                 write_all({self.folder / name: _header(stamp, body) + b"\n" + body})
 
+    def has(self, name: str) -> bool:
+        """Whether anything was stored under the name, with whatever stamp."""
+        return self.folder is not None and (self.folder / name).exists()
+
     def drop(self, name: str) -> None:
         if self.folder is not None:
             with suppress(OSError):

@@ -7,6 +7,9 @@ class Progress:
     def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
         """Work on `label` has begun or moved on. Give `done` and `total` for a bar."""
 
+    def lull(self) -> None:
+        """The calling thread has nothing to do until a model replies."""
+
     def note(self, message: str) -> None:
         """One line that the user should see now, such as a fallback being taken."""
 

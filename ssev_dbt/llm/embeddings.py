@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import SetupError
-from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.parallel import in_background, parallel_map
 from ssev_dbt.core.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -31,13 +31,19 @@ class Embedder:
     def __init__(self, progress: Progress = SILENT) -> None:
         self._progress = progress
         self._lock = threading.Lock()
-        self._tried = False
+        self._tried = self._warming = False
         self._model: _Model | None = None
 
     @property
     def loaded(self) -> bool:
-        """Whether the cost of starting the model has been paid already."""
-        return self._model is not None
+        """Whether the cost of starting the model is paid already."""
+        return self._warming or self._model is not None
+
+    def warm(self) -> None:
+        """Start the model in the background: most of that needs no lock on the interpreter."""
+        if not self.loaded:
+            self._warming = True
+            in_background(self._load)
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
         """One unit row for each of one or more texts, or None if the model can't be had."""

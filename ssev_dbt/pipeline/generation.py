@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from concurrent.futures import wait
 from dataclasses import replace
 
 from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.context.prompts import Messages, prompt
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.errors import ModelError
-from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.parallel import in_background, parallel_map
 from ssev_dbt.llm.completion import Completion
 from ssev_dbt.llm.reply import read_reply
 from ssev_dbt.pipeline.candidate import Candidate
@@ -18,6 +19,7 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.trial import trial
 
 MAX_REPAIRS = 3
+LULL_SECONDS = 0.8  # by then the requests have left, and the adapter has mostly loaded
 CUT_OFF = "The reply was cut off at the output limit. Raise the model's `max_tokens` in ssev.yml."
 
 
@@ -44,11 +46,13 @@ def generate(
 ) -> list[Candidate]:
     """One refined candidate for each generator. They first see `shown`, if it is given."""
 
-    def draft(generator: Generator) -> Candidate:
-        return ask(job, generator, first_prompt(shown or briefing, generator), briefing.question)
-
-    drafts = parallel_map(draft, generators)
-    return refine_all(job, briefing, generators, drafts)
+    prompts = [(each, first_prompt(shown or briefing, each)) for each in generators]
+    drafts = in_background(
+        lambda: parallel_map(lambda pair: ask(job, *pair, briefing.question), prompts)
+    )
+    if not wait([drafts], LULL_SECONDS).done:
+        job.progress.lull()
+    return refine_all(job, briefing, generators, drafts.result())
 
 
 def refine_all(

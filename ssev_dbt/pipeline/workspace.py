@@ -27,6 +27,7 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.voting.weights import learned_weights
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import saved_answers
+from ssev_dbt.project.layout import one_look
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.dialects import known_dialect
 from ssev_dbt.sql.guard import Guard
@@ -114,9 +115,12 @@ class Workspace:
         started = time.monotonic()
         settings = self.settings(flags)
         self.progress.stage("Reading the project")
-        catalog = bare or self._documented_catalog()
         cache = self.project.cache if self.has_project else Cache(None)
-        saved = saved_answers(self.project) if self.has_project and not bare else []
+        if question and cache.has("table-vectors"):  # so the last question needed them
+            self._embedder.warm()
+        with one_look():
+            catalog = bare or self._documented_catalog()
+            saved = saved_answers(self.project) if self.has_project and not bare else []
         current = [answer for answer in saved if not answer.stale]
         connection = None if self.offline else self.project.connection()
         warehouse = self.warehouse(connection, settings) if connection else None
@@ -170,11 +174,13 @@ class Workspace:
             if not self.offline:
                 forget(self.project.cache)
 
-    def close(self) -> None:
+    def close(self, exiting: bool = False) -> None:
         with self._lock:
-            held: list[Warehouse | Models] = [*self._warehouses.values(), *self._models.values()]
+            warehouses, models = self._warehouses, self._models
             self._warehouses, self._models = {}, {}
-        for each in held:
+        for warehouse in warehouses.values():
+            warehouse.close(exiting)
+        for each in models.values():
             each.close()
 
     def _documented_catalog(self) -> Catalog:

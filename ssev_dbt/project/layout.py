@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,17 @@ _FOLDERS = {
 }
 
 Mark = tuple[int, int]  # a file's modification time in nanoseconds, and its size
+_SEEN: ContextVar[dict[tuple[Path, str], dict[str, Mark]]] = ContextVar("seen")
+
+
+@contextmanager
+def one_look() -> Iterator[None]:
+    """Within this block, and on this thread, each folder is listed only once."""
+    token = _SEEN.set(_SEEN.get({}))
+    try:
+        yield
+    finally:
+        _SEEN.reset(token)
 
 
 def mark(path: Path) -> Mark | None:
@@ -94,7 +106,10 @@ class Layout:
         found: dict[str, Mark] = {}
         for folder in dict.fromkeys(folder for key in keys for folder in self.folders(key)):
             prefix = "" if folder == self.root else f"{self.relative(folder)}/"
-            found.update(_walk(str(folder), prefix))
+            seen = _SEEN.get({})
+            if (folder, prefix) not in seen:
+                seen[folder, prefix] = dict(_walk(str(folder), prefix))
+            found.update(seen[folder, prefix])
         return found
 
     def inputs(self) -> dict[str, Mark]:

@@ -2,7 +2,7 @@
 
 import re
 import string
-from functools import cache
+from functools import cache, lru_cache
 
 from sqlglot import Dialect, Dialects, exp
 from sqlglot.dialects.dialect import NormalizationStrategy
@@ -72,6 +72,7 @@ def name_key(name: exp.Identifier, dialect: str) -> str:
     return stored_name(name.name, dialect, name.quoted)
 
 
+@lru_cache(maxsize=10_000)
 def quote(name: str, dialect: str) -> str:
     """Spell a name that the warehouse holds, with quotes only where they are needed."""
     if not _is_plain(name, dialect) or stored_name(name, dialect) != name:

@@ -32,10 +32,11 @@ class Warehouse:
             self._take_link, self._settings.query_timeout, Budget(self._settings.max_bytes)
         )
 
-    def close(self) -> None:
+    def close(self, exiting: bool = False) -> None:
+        """`exiting` leaves a DuckDB file to the end of the process, which lets go of it sooner."""
         with self._lock:
             link, self._link = self._link, None
-        if link:
+        if link and not (exiting and self._connection.adapter == "duckdb"):
             link.close()
 
     def _take_link(self) -> Link:

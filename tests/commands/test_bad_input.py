@@ -1,5 +1,6 @@
 """Bad input gets one message with a next step, the right exit code, and no partial file."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -102,6 +103,37 @@ def test_two_commands_at_once_do_not_share_a_name(ssev):
     assert sorted(process.returncode for process in processes.values()) == [0, 2]
     assert winner in ssev.read("analyses/same.sql")
     assert f"{winner}/direct" in ssev.read("analyses/same.yml")
+
+
+KILLED_BEFORE_THE_YAML = """
+import os, pathlib, signal
+from ssev_dbt.cli.main import main
+
+replace = pathlib.Path.replace
+def killing(source, target):
+    if target.suffix == ".yml":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return replace(source, target)
+pathlib.Path.replace = killing
+main()
+"""
+
+
+def test_a_kill_between_two_files_loses_nothing(ssev):
+    ssev.llm.reply("select count(*) as n from orders")
+    ssev.ask("orders", "--name=kept")
+    old = {name: text for name, text in ssev.files().items() if "kept" in name}
+
+    ssev.llm.reply("select count(*) as n from customers")
+    args = ["generate", "customers", "--name=kept", "--force"]
+    command = [sys.executable, "-c", KILLED_BEFORE_THE_YAML, *args]
+    assert subprocess.run(command, env=os.environ | ssev.env).returncode == -signal.SIGKILL
+
+    assert "customers" in ssev.read("analyses/kept.sql")
+    assert set(old.values()) <= set(ssev.files().values())
+    assert ssev.json("check")["files"][0]["status"] == "stale"
+    ssev(*args)
+    assert ssev.json("check")["files"][0]["status"] == "passed"
 
 
 def test_a_corrupt_cache_changes_nothing(ssev):

@@ -79,6 +79,13 @@ def test_a_small_model_is_repaired_from_the_hint_alone(ssev):
     assert "select takings" not in ssev.prompts[1]
 
 
+def test_a_made_up_constant_is_never_high(ssev):
+    ssev.llm.reply("select 1200000 as revenue")
+    answer = ssev.ask("revenue", "--dry-run")
+    assert (answer["confidence"], answer["usage"]["calls"]) == ("medium", 3)
+    assert "reads no table" in answer["warnings"][0]
+
+
 def test_a_single_candidate_is_unverified(ssev):
     ssev.llm.reply(TOTAL)
     answer = ssev.ask("revenue", "--effort=single", "--dry-run")

@@ -48,8 +48,8 @@ def error_of(store, sql):
             "left join customers on customers.id = orders.customer_id -- all",
         ),
         (
-            "select 1 where 3 in (select count(*) from {{ ref('order_items') }} i group by i.title)",
-            "select 1 where 3 in (select count(*) from {{ ref('order_items') }} i "
+            "select 3 in (select count(*) from {{ ref('order_items') }} i group by i.title)",
+            "select 3 in (select count(*) from {{ ref('order_items') }} i "
             "left join products on products.id = i.product_id group by products.title)",
         ),
         ("select id from OrderItem", "select id from order_items"),

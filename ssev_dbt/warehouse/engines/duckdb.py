@@ -27,9 +27,11 @@ from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
 
-# So that a burst of queries opens the file once, it stays open for as long as opening it took,
+# So that a burst of queries opens the file once, it stays open for twice what opening it took,
 # within these bounds. That is 15 ms for a few tables, and tenths of a second for thousands.
 LEAST_LINGER, MOST_LINGER = 0.05, 0.5
+# A file that took this long to open is slow to close too, and no answer waits for that.
+SLOW_SECONDS = 0.06
 LOCK_WAIT_SECONDS = 2.0
 _LOCKED = re.compile(r"Could not set lock|used by another process|different configuration")
 _NOT_A_FILE = re.compile(r":memory:|[a-z][a-z0-9_]+:", re.I)
@@ -94,7 +96,9 @@ class DuckDB(Engine):
     def rest(self) -> None:
         # MotherDuck has no file to lock, and opening it again would be another login.
         if not self.login.credentials.path.startswith(("md:", "motherduck:")):
-            self.close()
+            closer = threading.Thread(target=self.close, name="ssev-close")
+            closer.start()
+            closer.join(0 if self._open_seconds > SLOW_SECONDS else None)
 
     def close(self) -> None:
         with self._lock:
@@ -110,9 +114,9 @@ class DuckDB(Engine):
             if self._timer:
                 self._timer.cancel()
             if not self._database:
-                started = time.monotonic()
+                started = time.thread_time()
                 self._database = self._open(job)
-                self._open_seconds = time.monotonic() - started
+                self._open_seconds = time.thread_time() - started
             self._users += 1
         try:
             with closing(self._database.cursor()) as cursor:
@@ -121,7 +125,7 @@ class DuckDB(Engine):
             with self._lock:
                 self._users -= 1
                 if not self._users:
-                    linger = max(LEAST_LINGER, min(self._open_seconds, MOST_LINGER))
+                    linger = max(LEAST_LINGER, min(2 * self._open_seconds, MOST_LINGER))
                     self._timer = threading.Timer(linger, self.rest)
                     self._timer.start()
 
