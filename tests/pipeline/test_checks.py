@@ -254,7 +254,7 @@ JUDGED = {
     (f"{RANKED} desc limit 1", ""): None,
     (f"{RANKED}, product_id limit 1", ""): None,
     ("select quantity from order_items order by quantity limit 1", ""): None,
-    (f"select a.id from {PAIRS} group by a.id, b.id order by count(*) desc limit 1", ""): (
+    (f"select a.id as n from {PAIRS} group by a.id, b.id order by count(*) desc limit 1", ""): (
         "All 17 rows have the same count(*), so the order ranks nothing."
     ),
     (NOT_JAM, "Which orders don't contain jam?"): (

@@ -15,7 +15,6 @@ from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.probing.filters import Filter, filters
 from ssev_dbt.sql.probing.probes import repeats_probe
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.suspects.passes import suspects
 from ssev_dbt.sql.suspects.suspect import Suspect
 from ssev_dbt.sql.tree.keys import grain_positions
 from ssev_dbt.warehouse.session import Session
@@ -42,6 +41,8 @@ class Checker:
 
         Without `trust_keys`, joins on tested keys are probed too, in case a key has broken.
         """
+        from ssev_dbt.sql.suspects.passes import suspects  # no prompt needs to wait for these
+
         looked_up = self._looked_up(query, bool(result and result.row_count))
         missing = [
             self._missing(found, query, question) for found, exists in looked_up if exists is False

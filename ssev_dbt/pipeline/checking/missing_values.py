@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz.distance import OSA
-
 from ssev_dbt.context.values.folding import fold
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
@@ -61,6 +59,8 @@ def missing_value(
 
 def _alike(wanted: str, held: str) -> bool:
     """Whether one text may be another's spelling. Other digits always mean another thing."""
+    from rapidfuzz.distance import OSA
+
     one, other = fold(wanted), fold(held)
     if [char for char in one if char.isdigit()] != [char for char in other if char.isdigit()]:
         return False
