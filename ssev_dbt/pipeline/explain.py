@@ -159,6 +159,8 @@ def _hints(job: Job, outcome: Outcome) -> Iterable[str]:
     if names := outcome.briefing.unbuilt:
         yield f"Left out, as not built yet: {', '.join(names)}. Run `dbt build -s +{names[0]}`."
     yield from outcome.briefing.notes
+    if outcome.tally.confidence == "high" and all(model.small for model in job.settings.models):
+        yield "A small model often repeats its mistakes, so agreement shows less. Read the query."
     stuck = outcome.tally.confidence == "split" or not outcome.ballots
     if stuck and job.completions and job.settings.effort == "standard" and job.session:
         yield "`--effort deep` looks at the data before it answers, and may settle this."

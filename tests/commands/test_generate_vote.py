@@ -78,6 +78,10 @@ def test_a_small_model_is_repaired_from_the_hint_alone(ssev):
     assert (answer["columns"], answer["usage"]["calls"]) == (["revenue"], 2)
     assert "select takings" not in ssev.prompts[1]
 
+    agreed = ssev.json("generate", "revenue", "--dry-run", env={"SSEV_MODEL": ""})
+    assert agreed["confidence"] == "high"
+    assert "small model" in agreed["hints"][-1]
+
 
 def test_a_made_up_constant_is_never_high(ssev):
     ssev.llm.reply("select 1200000 as revenue")
