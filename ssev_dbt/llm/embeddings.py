@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import SetupError
-from ssev_dbt.core.parallel import in_background, parallel_map
+from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.progress import SILENT, Progress
 
 if TYPE_CHECKING:
@@ -43,7 +43,8 @@ class Embedder:
         """Start the model in the background: most of that needs no lock on the interpreter."""
         if not self.loaded:
             self._warming = True
-            in_background(self._load)
+            # No daemon: Python may abort if it exits while a thread is inside the runtime.
+            threading.Thread(target=self._load, name="ssev-embedder").start()
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
         """One unit row for each of one or more texts, or None if the model can't be had."""

@@ -47,6 +47,12 @@ def test_only_the_fault_changes_and_only_with_write(ssev):
             "select\n  order_id,\n  status\nfrom orders",
         ),
         ("select 1 from {{ ref('order') }} o", None, "select 1 from {{ ref('orders') }} o"),
+        (
+            "select order_id, city from {{ ref('orders') }} o",
+            None,
+            "select order_id, customers.city from {{ ref('orders') }} o "
+            "left join {{ ref('customers') }} on customers.customer_id = o.customer_id",
+        ),
         ("select 1 from int_order_totals", None, "select 1 from {{ ref('int_order_totals') }}"),
         ("select\xa0status from orders", "select status from orders", "select status from orders"),
         (

@@ -79,6 +79,8 @@ def test_a_sure_fix_edits_the_text_in_place(store, broken, fixed):
         "select i.id from order_items i join payments p on p.id = i.order_id",
         "select amont from orders",
         "select quantity from orders",  # that join would repeat orders
+        "select (select o.city) from orders o",
+        "select o.city from (select 1 as n) t cross join orders o",
         "select city from order_items",  # two joins away
         "select * from orders where city = 'Oslo'",
         'select "Oslo" from customers',

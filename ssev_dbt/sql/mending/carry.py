@@ -83,7 +83,8 @@ def _insertion(
     is_line = all("\n" in space for space in (lead, trail, gap))
     can_follow = previous is not None and old.origin(previous, previous) is not None
     can_precede = following is not None and old.origin(following, following) is not None
-    if following is not None and can_precede and (is_line or not can_follow):
+    is_prefix = bool(lead and not trail)  # as `customers.` is
+    if following is not None and can_precede and (is_line or is_prefix or not can_follow):
         lead = _space(lead, old.sql[:following][-1:])
         return Edit(following, following, lead + text + (gap if is_line else trail))
     end = previous or 0

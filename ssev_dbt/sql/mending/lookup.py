@@ -14,8 +14,16 @@ from ssev_dbt.sql.text.splice import Edits
 from ssev_dbt.sql.tree.keys import is_unique
 
 _AFTER_FROM = {
-    TokenType[name]
-    for name in "WHERE GROUP_BY HAVING QUALIFY WINDOW ORDER_BY LIMIT UNION EXCEPT INTERSECT".split()  # noqa: SIM905
+    TokenType.WHERE,
+    TokenType.GROUP_BY,
+    TokenType.HAVING,
+    TokenType.QUALIFY,
+    TokenType.WINDOW,
+    TokenType.ORDER_BY,
+    TokenType.LIMIT,
+    TokenType.UNION,
+    TokenType.EXCEPT,
+    TokenType.INTERSECT,
 }
 
 
@@ -31,6 +39,9 @@ def lookup_edits(wrong: Misname, parsed: Parsed, catalog: Catalog) -> Edits:
     taken = {node.name.lower() for node in parsed.tree.find_all(exp.TableAlias)}
     if table.name.lower() in taken or any(each.table is table for each in wrong.own):
         return {}
+    start = select.args["from_"].this if source in wrong.own else None
+    if not isinstance(start, exp.Table) or "start" not in start.this.meta:
+        return {}
 
     dialect, name = parsed.dialect, quote_short(table.name, parsed.dialect)
     on = " and ".join(
@@ -38,12 +49,14 @@ def lookup_edits(wrong: Misname, parsed: Parsed, catalog: Catalog) -> Edits:
         f"{source.alias}.{_spelled(source.table, ours, dialect)}"
         for ours, theirs in zip(key.columns, key.to_columns, strict=True)
     )
-    end = _end_of_from(select, parsed)
+    end = _end_of_from(start.this.meta["start"], parsed)
     edits = {(end, end): f" left join {name} on {on}"}
     outputs = {item.alias.lower() for item in select.expressions}
     for column in find_all_in_scope(select, exp.Column):
         if not table.column(column.name) or (column is not wrong.column and column.table):
             continue
+        if "start" not in column.parts[0].meta:
+            return {}
         holders = [each.alias for each in wrong.own if each.has(column.name)]
         if len(holders) < 2 and (column is wrong.column or column.name.lower() not in outputs):
             span = column.parts[0].meta["start"], column.this.meta["end"] + 1
@@ -64,9 +77,8 @@ def _spelled(table: Table | None, name: str, dialect: str) -> str:
     return quote(column.name if column else name, dialect)
 
 
-def _end_of_from(select: exp.Select, parsed: Parsed) -> int:
-    """The place in the text just after a block's last table or join condition."""
-    first = min(name.meta["start"] for name in select.args["from_"].find_all(exp.Identifier))
+def _end_of_from(first: int, parsed: Parsed) -> int:
+    """The place in the text just after the last table or join condition of a FROM."""
     at, depth = parsed.token_at(first), 0
     for token in parsed.tokens[at + 1 :]:
         depth += (token.token_type in OPENERS) - (token.token_type in CLOSERS)
