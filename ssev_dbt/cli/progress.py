@@ -21,6 +21,7 @@ class TerminalProgress(Progress):
         self._display: rich.progress.Progress | None = None
         self._showing: tuple[str, int | None] | None = None
         self._stopped = False
+        self._noted: set[str] = set()
 
     def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
         with self._lock:
@@ -38,11 +39,13 @@ class TerminalProgress(Progress):
         import_ahead()
 
     def note(self, message: str) -> None:
-        print(printable(message), file=sys.stderr)
+        if message not in self._noted:  # an embedded model repeats its notes when it restarts
+            self._noted.add(message)
+            print(printable(message), file=sys.stderr)
 
     def trace(self, step: str, detail: str) -> None:
         if self._verbose:
-            self.note(f"[{step}] {detail}\n")
+            print(printable(f"[{step}] {detail}\n"), file=sys.stderr)
 
     def stop(self) -> None:
         with self._lock:

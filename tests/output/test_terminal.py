@@ -2,6 +2,7 @@ from io import StringIO
 
 from rich.console import Console
 
+from ssev_dbt.cli.progress import TerminalProgress
 from ssev_dbt.output.terminal import labelled, result_table
 
 
@@ -26,3 +27,10 @@ def test_labelled_lines_end_in_no_blanks():
     console = Console(file=StringIO(), width=80)
     console.print(labelled([("Steps", ["one", "a longer one"], "bold")]))
     assert console.file.getvalue() == "Steps  one\n       a longer one\n"
+
+
+def test_a_note_is_shown_once(capsys):
+    progress = TerminalProgress(verbose=False)
+    for message in ("Using another model.", "Using another model.", "Done."):
+        progress.note(message)
+    assert capsys.readouterr().err == "Using another model.\nDone.\n"
