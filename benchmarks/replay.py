@@ -43,10 +43,10 @@ def report(label: str, marked: list[tuple[dict, bool]]) -> None:
     def share(part: list) -> str:
         return f"{sum(right for _, right in part) / len(part):.1%}" if part else "-"
 
-    cells = [label, str(len(marked)), share(marked)]
+    cells = [label, str(len(marked)), f"{sum(right for _, right in marked)} ({share(marked)})"]
     for confidence in ("high", "medium", "split"):
         part = [each for each in marked if each[0]["confidence"] == confidence]
-        cells.append(f"{share(part)} on {len(part) / len(marked):.0%}")
+        cells.append(f"{share(part)} on {len(part) / len(marked):.1%}")
     cells.append(f"{sum(scored['calls'] for scored, _ in marked) / len(marked):.2f}")
     print("|", " | ".join(cells), "|")
 
