@@ -31,13 +31,10 @@ def _prompt(template: str, briefing: Briefing, generator: Generator, **task: str
     system = "system"
     if generator.model.small and not briefing.is_own_sql:
         own = tuple(each for each in briefing.examples if each.origin != "built-in")
-        # Value lists would double what it has to read, and it filters on any value it is shown.
+        # Value lists would double what it has to read, and matches lead it to add filters.
         values = {key: TableValues(sample=each.sample) for key, each in briefing.values.items()}
-        briefing, template, system = (
-            replace(briefing, examples=own, values=values),
-            "small_model",
-            "",
-        )
+        briefing = replace(briefing, examples=own, values=values)
+        template, system = "small_model", ""
     return prompt(template, briefing, generator.rotation, system, framing=generator.framing, **task)
 
 
