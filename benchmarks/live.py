@@ -2,7 +2,7 @@
 
 The model decodes greedily, so a prompt that several recipes share is answered once: it is served
 on loopback, and its replies are kept in WORK_FOLDER. That also lets a run go on after a stop.
-This takes hours of CPU.
+This takes about an hour on two cores.
 
 Usage: python -m benchmarks.live DATA_FOLDER WORK_FOLDER [--count 60] [--skip 170] [RECIPE]...
 """

@@ -12,6 +12,7 @@ from ssev_dbt.llm.embeddings import REVISION, Embedder
 if TYPE_CHECKING:
     from ssev_dbt.llm.embeddings import Vectors
 
+TABLE_VECTORS = "table-vectors"  # the cache entry of a project that is searched by meaning
 STEP = 100  # texts between two reports of progress
 
 

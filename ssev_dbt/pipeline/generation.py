@@ -27,9 +27,14 @@ def first_prompt(briefing: Briefing, generator: Generator) -> Messages:
     return _prompt("generate", briefing, generator)
 
 
+def _gets_small_prompt(generator: Generator, briefing: Briefing) -> bool:
+    """A person's own SQL has to be shown to any model that is to repair it."""
+    return generator.model.small and not briefing.is_own_sql
+
+
 def _prompt(template: str, briefing: Briefing, generator: Generator, **task: str) -> Messages:
     system = "system"
-    if generator.model.small and not briefing.is_own_sql:
+    if _gets_small_prompt(generator, briefing):
         own = tuple(each for each in briefing.examples if each.origin != "built-in")
         # Value lists would double what it has to read, and matches lead it to add filters.
         values = {key: TableValues(sample=each.sample) for key, each in briefing.values.items()}
@@ -91,7 +96,7 @@ def _refine(
     vote = latest = draft
     tried: set[str] = set()
     repairs = 0
-    small = generator.model.small and not briefing.is_own_sql
+    small = _gets_small_prompt(generator, briefing)
     while repairs < MAX_REPAIRS and latest.text:
         problem = _advice(job, latest) if small else _problem(job, latest, repairs)
         # A model at temperature 0 that is shown the same again gives the same again.

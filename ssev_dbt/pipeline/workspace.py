@@ -13,6 +13,7 @@ from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.retrieval.retriever import Retriever, unbuilt_for
 from ssev_dbt.context.selection import narrow
 from ssev_dbt.context.values.values import Values
+from ssev_dbt.context.vectors import TABLE_VECTORS
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Example
 from ssev_dbt.core.config import load_settings
@@ -116,7 +117,7 @@ class Workspace:
         settings = self.settings(flags)
         self.progress.stage("Reading the project")
         cache = self.project.cache if self.has_project else Cache(None)
-        if question and cache.has("table-vectors"):  # so the last question needed them
+        if question and cache.has(TABLE_VECTORS):  # so an earlier question needed the model
             self._embedder.warm()
         with one_look():
             catalog = bare or self._documented_catalog()

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut, Table
-from ssev_dbt.sql.schemas.ddl import among_themselves, ddl
+from ssev_dbt.sql.schemas.ddl import among_themselves, ddl, parents_first
 
 USERS = Table("u", "users", columns=(Column("id", "int"),), unique_keys=(("id",),))
 ORDERS = Table(
@@ -109,3 +109,15 @@ def test_untrusted_text_stays_in_its_comment(text):
 def test_a_short_name_needs_no_quotes_on_snowflake():
     text = ddl(ORDERS, replace(SHOP, dialect="snowflake"))
     assert "CREATE TABLE orders (" in text and "REFERENCES users(" in text
+
+
+def test_a_table_comes_after_those_that_it_refers_to():
+    def table(name, *parents):
+        return Table(
+            name, name, foreign_keys=tuple(ForeignKey(("k",), p, ("id",)) for p in parents)
+        )
+
+    given = [table("a", "c", "unshown"), table("b"), table("c", "d", "c"), table("d")]
+    assert [each.name for each in parents_first(given)] == ["d", "c", "a", "b"]
+    circle = [table("a", "b"), table("b", "a")]
+    assert [each.name for each in parents_first(circle)] == ["b", "a"]

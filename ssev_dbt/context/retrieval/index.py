@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ssev_dbt.context.retrieval.joins import joins, namesakes
 from ssev_dbt.context.retrieval.layers import MART, RAW, layer
-from ssev_dbt.context.vectors import vectors
+from ssev_dbt.context.vectors import TABLE_VECTORS, vectors
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Table
@@ -52,7 +52,7 @@ class Index:
         if not stored.vectors and embedder.embed([""]) is not None:
             texts = [_summary(table) for table in catalog.tables]
             left_out = (_summary(out.table) for out in catalog.left_out)
-            rows = vectors(texts, embedder, cache, "table-vectors", progress, keep=left_out)
+            rows = vectors(texts, embedder, cache, TABLE_VECTORS, progress, keep=left_out)
             if rows is not None:
                 stored = replace(stored, vectors=_in_context(rows, _pairs(stored)).tobytes())
         if stored is not cached:

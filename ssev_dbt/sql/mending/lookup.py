@@ -7,7 +7,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.core.catalog import Catalog, ForeignKey, Table
 from ssev_dbt.sql.dialects import quote, quote_short
-from ssev_dbt.sql.mending.misnames import Misname, nearest_columns
+from ssev_dbt.sql.mending.misnames import Misname, nearest_columns, span_of
 from ssev_dbt.sql.mending.visible import Source
 from ssev_dbt.sql.text.parsing import CLOSERS, OPENERS, Parsed
 from ssev_dbt.sql.text.splice import Edits
@@ -30,7 +30,7 @@ _AFTER_FROM = {
 def lookup_edits(wrong: Misname, parsed: Parsed, catalog: Catalog) -> Edits:
     """Empty unless exactly one declared foreign key leads to a table with the column."""
     select = wrong.column.parent_select
-    if wrong.fault != "unknown" or not wrong.searched or not select or select.is_star:
+    if wrong.fault != "unknown" or not select or select.is_star:
         return {}
     ways = list(_ways(wrong, catalog))
     if len(ways) != 1 or nearest_columns(wrong.name, wrong.searched):
@@ -59,8 +59,7 @@ def lookup_edits(wrong: Misname, parsed: Parsed, catalog: Catalog) -> Edits:
             return {}
         holders = [each.alias for each in wrong.own if each.has(column.name)]
         if len(holders) < 2 and (column is wrong.column or column.name.lower() not in outputs):
-            span = column.parts[0].meta["start"], column.this.meta["end"] + 1
-            edits[span] = f"{[*holders, name][0]}.{parsed.written(column.this)}"
+            edits[span_of(column)] = f"{[*holders, name][0]}.{parsed.written(column.this)}"
     return edits
 
 

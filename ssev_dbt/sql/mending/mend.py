@@ -10,7 +10,7 @@ from ssev_dbt.sql.describing.words import singular, squashed
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.mending.lookup import lookup_edits
-from ssev_dbt.sql.mending.misnames import Misname, misnames
+from ssev_dbt.sql.mending.misnames import Misname, misnames, span_of
 from ssev_dbt.sql.text.names import Names
 from ssev_dbt.sql.text.parsing import Parsed, parse
 from ssev_dbt.sql.text.splice import Edits, apply
@@ -49,7 +49,7 @@ def _column_edits(parsed: Parsed, error: str, catalog: Catalog) -> Edits:
     found = _blamed(misnames(parsed, catalog), error)
     if catalog.dialect == "sqlite":  # it reads a "quoted name" as a string by itself
         found = [each for each in found if not (each.fault == "unknown" and each.fix)]
-    if edits := {each.span: each.fix for each in found if each.fix}:
+    if edits := {span_of(each.column): each.fix for each in found if each.fix}:
         return edits
     return next(filter(None, (lookup_edits(each, parsed, catalog) for each in found)), {})
 

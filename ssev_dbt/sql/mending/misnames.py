@@ -27,7 +27,6 @@ class Misname:
     own: list[Source]  # the sources of its block
     searched: list[Source]  # where the query looks for it
     holders: list[Source]  # the sources in scope that have it
-    span: Span
     fix: str = ""  # the text to put there, if it is sure
 
     @property
@@ -37,6 +36,10 @@ class Misname:
     @property
     def qualifier(self) -> str:
         return self.column.table
+
+
+def span_of(column: exp.Column) -> Span:
+    return column.parts[0].meta["start"], column.this.meta["end"] + 1
 
 
 def misnames(parsed: Parsed, catalog: Catalog) -> list[Misname]:
@@ -112,8 +115,7 @@ class _Mention:
                 yield self._fault("unknown", searched, self._as_string())
 
     def _fault(self, fault: Fault, searched: list[Source], fix: str) -> Misname:
-        span = self.column.parts[0].meta["start"], self.column.this.meta["end"] + 1
-        return Misname(fault, self.column, self.own, searched, self.holders, span, fix)
+        return Misname(fault, self.column, self.own, searched, self.holders, fix)
 
     def _is_output(self) -> bool:
         """Whether the name may mean a column of the block's own result."""
