@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed, SsevError
 from ssev_dbt.core.evidence import sql_digest
-from ssev_dbt.core.files import write_all
+from ssev_dbt.core.files import write_file
 from ssev_dbt.output.dbt_files import require_unchanged
 from ssev_dbt.pipeline.checking.recheck import not_compiled
 from ssev_dbt.pipeline.generators import generators_for
@@ -56,7 +56,7 @@ def approve(workspace: Workspace, name: str) -> Approval:
     evidence = replace(evidence, sql_digest=sql_digest(saved.sql), approved=approved)
     with job.cache.lock("write"):
         require_unchanged(saved)
-        write_all({saved.yaml_path: with_evidence(saved, evidence)})
+        write_file(saved.yaml_path, with_evidence(saved, evidence))
 
     generators = [generator.name for generator in generators_for(job.settings)]
     current = (answer.evidence for answer in saved_answers(project) if not answer.stale)

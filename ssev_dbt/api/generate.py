@@ -12,7 +12,7 @@ from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import sql_digest
-from ssev_dbt.core.files import write_all
+from ssev_dbt.core.journal import write_together
 from ssev_dbt.output.dbt_files import answer_files, model_files
 from ssev_dbt.output.destination import Destination, analysis_destination, model_destination
 from ssev_dbt.output.model_yaml import ModelYaml
@@ -24,6 +24,7 @@ from ssev_dbt.pipeline.models.model import Model
 from ssev_dbt.pipeline.record import evidence_for, model_evidence
 from ssev_dbt.pipeline.revision import revisable_sql, with_revision
 from ssev_dbt.pipeline.trial import run
+from ssev_dbt.pipeline.unmet import unmet_requests
 from ssev_dbt.pipeline.voting.picks import Split, find_split, resumed
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
@@ -44,6 +45,8 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             destination = partial(_destination, workspace, job.catalog, request, earlier)
             # A name that is taken is refused now, before any model call is paid for.
             planned = destination() if workspace.has_project and not request.dry_run else None
+        for unmet in unmet_requests(question, is_model=wish.kind == "model"):
+            job.warn(unmet)
         # A model can't read itself.
         if earlier and earlier.kind == "model":
             job = job.without_model(earlier.name)
@@ -67,7 +70,7 @@ def generate(workspace: Workspace, request: Request) -> Answer:
                 if model
                 else evidence_for(job, answer, winner, settled.votes)
             )
-            with job.cache.lock("write"):  # the name may have been taken meanwhile
+            with workspace.project.writing(job.warn):  # the name may have been taken meanwhile
                 is_free = not (model or planned.sql_path.exists() or planned.yaml_path.exists())
                 final = planned if is_free else destination(query)
                 if model:
@@ -75,7 +78,7 @@ def generate(workspace: Workspace, request: Request) -> Answer:
                     files = model_files(final, model.text, properties, evidence, job.warn)
                 else:
                     files = answer_files(final, query.dbt_sql, evidence)
-                write_all(files)
+                write_together(workspace.project.root, files)
             names = tuple(map(workspace.project.layout.relative, files))
             answer = doubted(answer, [w for w in evidence.warnings if w not in answer.warnings])
             answer = replace(warned(answer, job.warnings), name=final.name, files=names)
@@ -113,7 +116,7 @@ def _destination(
 ) -> Destination:
     project, question, wish = workspace.project, request.question or "", request.wish
     if earlier and wish.name in (None, earlier.name) and wish.kind == earlier.kind:
-        place = Destination.of(earlier)
+        place = Destination.of(project, earlier)
     elif wish.kind == "analysis":
         place = analysis_destination(project, question, wish.name, request.force)
     else:

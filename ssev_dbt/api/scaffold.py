@@ -12,7 +12,7 @@ from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote
-from ssev_dbt.core.files import write_all
+from ssev_dbt.core.journal import write_together
 from ssev_dbt.output.dbt_files import model_files
 from ssev_dbt.output.destination import MAX_NAME, destination_at, model_destination, model_names
 from ssev_dbt.output.model_yaml import ModelYaml
@@ -23,6 +23,7 @@ from ssev_dbt.pipeline.models.existing import existing_answer
 from ssev_dbt.pipeline.models.plan import Plan, step_of
 from ssev_dbt.pipeline.models.staging_request import asks_for_staging, tables_to_stage
 from ssev_dbt.pipeline.record import model_evidence
+from ssev_dbt.pipeline.unmet import unmet_requests
 from ssev_dbt.pipeline.voting.picks import find_split
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.evidence import saved_answers
@@ -42,6 +43,8 @@ _GIVEN_NAME = re.compile(
 def scaffold(workspace: Workspace, request: Request) -> Scaffold:
     description, project = clean_question(request.question or ""), workspace.project
     with workspace.job(request.flags, description) as job:
+        for unmet in unmet_requests(description, is_model=True):
+            job.warn(unmet)
         raws = [] if request.wish.name else tables_to_stage(description, job.catalog)
         if raws:
             result = _staging_only(Plan(job, project), project, request, raws, description)
@@ -157,7 +160,7 @@ def _written(
     reused = {table.name: table for table in known}
     files: dict[Path, str] = {}
     shown = []
-    with job.cache.lock("write"):  # a name may have been taken meanwhile
+    with project.writing(job.warn):  # a name may have been taken meanwhile
         taken = model_names(project, job.catalog)
         for planned, proof in zip(plan.models, evidence, strict=True):
             model, yaml = planned.model, ModelYaml(project, planned.model)
@@ -185,6 +188,6 @@ def _written(
                 )
             )
         if not request.dry_run:
-            write_all(files)
+            write_together(project.root, files)
     written = () if request.dry_run else tuple(map(relative, files))
     return replace(result, models=(*map(_reused, reused.values()), *shown), files=written)

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.files import write_all
+from ssev_dbt.core.files import write_file
 
 # Raise this when a cached type changes shape or meaning.
 LAYOUT = 1
@@ -43,7 +43,7 @@ class Cache:
         if self.folder is not None:
             body = msgspec.msgpack.encode(value)
             with suppress(UsageError):
-                write_all({self.folder / name: _header(stamp, body) + b"\n" + body})
+                write_file(self.folder / name, _header(stamp, body) + b"\n" + body)
 
     def has(self, name: str) -> bool:
         """Whether anything was stored under the name, with whatever stamp."""

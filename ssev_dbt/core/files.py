@@ -1,10 +1,10 @@
 """Reading users' files, and writing files so that a crash leaves none half done."""
 
-import os
+import io
 import shutil
+import stat
 import uuid
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,26 +15,39 @@ MAX_FILE_BYTES = 20_000_000
 _YAML_HINTS = {"\t": "Indent with spaces, not tabs.", "`": "Remove the code fence."}
 
 
-def read_text(path: Path, newline: str | None = None) -> str:
-    """Read a user's file. Pass `newline=""` to keep its line endings."""
+def read_bytes(path: Path, limit: int | None = MAX_FILE_BYTES) -> bytes:
+    """Read a user's file. A pipe or a device is not opened, since it may never end."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UsageError(
-                f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB.", "Split it."
-            )
-        with path.open(encoding="utf-8-sig", newline=newline) as file:
-            return file.read()
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            hint = "Name a file on disk, not a folder, a pipe or a device."
+            raise UsageError(f"{path} is not a regular file.", hint)
+        if limit and status.st_size > limit:
+            raise UsageError(f"{path} is over the limit of {limit // 10**6} MB.", "Split it.")
+        return path.read_bytes()
     except OSError as error:
         raise UsageError(f"Can't read {path}: {error.strerror}.", "Check the path.") from error
+
+
+def read_text(path: Path, newline: str | None = None) -> str:
+    """Read a file of the project, as dbt would. Pass `newline=""` to keep its line endings."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(read_bytes(path)), "utf-8-sig", newline=newline).read()
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
+
+
+def yaml_loader() -> Any:
+    import yaml
+
+    return getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def read_yaml(path: Path, unique_keys: bool = False) -> Any:
     """YAML lets a repeated key replace the first in silence. `unique_keys` refuses that on top."""
     import yaml
 
-    text, loader = read_text(path), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    text, loader = read_text(path), yaml_loader()
     try:
         if unique_keys and isinstance(top := yaml.compose(text, loader), yaml.MappingNode):
             for key, count in Counter(str(key.value) for key, _ in top.value).items():
@@ -50,41 +63,38 @@ def read_yaml(path: Path, unique_keys: bool = False) -> Any:
         raise UsageError(f"{path} is not valid YAML{where}: {problem}.", hint) from error
 
 
-def write_all(files: Mapping[Path, str | bytes]) -> None:
-    """Write every file or none. Text is written as UTF-8, with its line endings as given."""
-    # A link is written through, as an editor would.
-    contents = {
-        path.resolve(): content.encode() if isinstance(content, str) else content
-        for path, content in files.items()
-    }
-    staged = {path: _beside(path) for path in contents}
-    backups = {path: _beside(path) for path in contents if path.exists() and len(contents) > 1}
-    placed: list[Path] = []
+def write_file(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step. Text is written as UTF-8, with its line endings as given."""
+    path = path.resolve()  # a link is written through, as an editor would
+    staged = path.with_name(temporary_name())
     try:
-        for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            staged[path].write_bytes(content)
-            if path.exists():
-                shutil.copymode(path, staged[path])
-            if path in backups:
-                shutil.copy2(path, backups[path])
-        for path in contents:
-            staged[path].replace(path)
-            placed.append(path)
-    except BaseException as error:
-        if len(placed) < len(contents):
-            for done in placed:
-                backups[done].replace(done) if done in backups else done.unlink()
-        if isinstance(error, OSError):
-            message = f"Can't write {path}: {error.strerror}."
-            raise UsageError(message, "Nothing was changed. Mend that and run again.") from error
-        raise
+        stage(path, staged, content.encode() if isinstance(content, str) else content)
+        staged.replace(path)
+    except OSError as error:
+        raise unwritable(path, error) from error
     finally:
-        for leftover in (*staged.values(), *backups.values()):
-            with suppress(OSError):
-                leftover.unlink()
+        with suppress(OSError):
+            staged.unlink()
 
 
-def _beside(path: Path) -> Path:
+def write_all(files: dict[Path, str]) -> None:
+    for path, text in files.items():
+        write_file(path, text)
+
+
+def stage(path: Path, staged: Path, content: bytes) -> None:
+    """Write `staged`, ready to take the place of `path`."""
+    staged.parent.mkdir(parents=True, exist_ok=True)
+    staged.write_bytes(content)
+    if path.exists():
+        shutil.copymode(path, staged)
+
+
+def temporary_name() -> str:
     # dbt reads no file with this ending, so one that a kill leaves behind does no harm.
-    return path.with_name(f".ssev-{os.getpid()}-{uuid.uuid4().hex[:8]}.tmp")
+    return f".ssev-{uuid.uuid4().hex[:16]}.tmp"
+
+
+def unwritable(path: Path, error: OSError) -> UsageError:
+    message = f"Can't write {path}: {error.strerror}."
+    return UsageError(message, "Nothing was changed. Mend that and run again.")

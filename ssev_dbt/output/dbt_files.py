@@ -10,13 +10,14 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.files import read_text
 from ssev_dbt.output.destination import Destination
-from ssev_dbt.pipeline.revision import with_config
 from ssev_dbt.project.evidence import SavedAnswer, dump_yaml, evidence_block, with_evidence
-from ssev_dbt.sql.jinja import escape
+from ssev_dbt.project.model_config import has_contract, require_columns
+from ssev_dbt.sql.jinja import escape, with_config
+
+_AS_TABLE = "{{ config(materialized='table') }}\n\n"
 
 
 def answer_files(destination: Destination, sql: str, evidence: Evidence) -> dict[Path, str]:
-    """The SQL comes first: if a kill lands between the two, SQL without its YAML does no harm."""
     old, path, sql = destination.replaces, destination.yaml_path, _in_place(destination, sql)
     evidence = replace(evidence, sql_digest=sql_digest(sql))
     if old and read_text(path) != _whole_file(destination, old.evidence, {}):
@@ -37,6 +38,16 @@ def model_files(
     from ssev_dbt.project.yaml_merge import merged, record
 
     old, path, sql = destination.replaces, destination.yaml_path, _in_place(destination, sql)
+    if destination.in_incremental_folder:
+        sql = _AS_TABLE + sql
+        warn(
+            f"{destination.name} is set to be a table: dbt_project.yml makes its folder "
+            "incremental, and with no is_incremental() filter each build could repeat its rows."
+        )
+    if old:
+        require_columns(old, destination.config, evidence.columns)
+        if has_contract(destination.config):
+            warn(f"The column types of {old.name} were not compared with its contract.")
     entry = _entry(destination, evidence, properties)
     evidence = replace(evidence, sql_digest=sql_digest(sql), written=record(entry))
     if old is None:

@@ -3,7 +3,7 @@
 import itertools
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssev_dbt.core.cache import digest
@@ -11,6 +11,13 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, saved_answers
 from ssev_dbt.project.habits import MART_PREFIXES, Habits, is_raw, layer_of
+from ssev_dbt.project.model_config import (
+    Config,
+    adds_rows,
+    folder_config,
+    require_replaceable,
+    saved_config,
+)
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.shaping.promises import aggregates
@@ -35,10 +42,16 @@ class Destination:
     sql_path: Path
     yaml_path: Path
     replaces: SavedAnswer | None = None
+    config: Config = field(default_factory=dict)  # of the model that is replaced
+    in_incremental_folder: bool = False  # of a new model
 
     @classmethod
-    def of(cls, saved: SavedAnswer) -> "Destination":
-        return cls(saved.name, saved.kind, saved.sql_path, saved.yaml_path, saved)
+    def of(cls, project: Project, saved: SavedAnswer) -> "Destination":
+        config: Config = {}
+        if saved.kind == "model":
+            config = saved_config(layout := project.layout, saved)
+            require_replaceable(layout, saved, config)
+        return cls(saved.name, saved.kind, saved.sql_path, saved.yaml_path, saved, config)
 
     def require_inside(self, root: Path) -> None:
         for path in (self.sql_path, self.yaml_path):
@@ -102,8 +115,12 @@ def destination_at(
     project: Project, names: dict[str, str], path: Path, kind: AnswerKind, force: bool
 ) -> Destination:
     """`path` has no ending. An earlier answer of this name is replaced where it stands."""
-    name, relative = _valid(path.name), project.layout.relative
-    new = Destination(name, kind, path.with_suffix(".sql"), path.with_suffix(".yml"))
+    layout, sql_path = project.layout, path.with_suffix(".sql")
+    name, relative = _valid(path.name), layout.relative
+    incremental = kind == "model" and adds_rows(layout, folder_config(layout, sql_path))
+    new = Destination(
+        name, kind, sql_path, path.with_suffix(".yml"), in_incremental_folder=incremental
+    )
     if not (taken := _holder(project, names, path)):
         return new
 
@@ -117,7 +134,7 @@ def destination_at(
     if not force:
         hint = "Replace it with --force, choose another --name, or only look with --dry-run."
         raise UsageError(f"{taken} already exists.", hint)
-    return Destination.of(ours) if ours else new
+    return Destination.of(project, ours) if ours else new
 
 
 def _free_name(

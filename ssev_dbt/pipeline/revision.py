@@ -15,7 +15,7 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.jinja import without_config
+from ssev_dbt.sql.jinja import with_config
 
 SHOWN_ROWS = 5
 UNCHANGED = "The query is the same as before, so the change that you asked for may not be in it."
@@ -47,12 +47,6 @@ def with_revision(
     if old.query and new.query and old.query.canonical == new.query.canonical:
         answer = doubted(answer, [UNCHANGED])
     return replace(answer, revision=_revision(job, diff, old, new, masked))
-
-
-def with_config(old: str, new: str) -> str:
-    """The new SQL, under the config() and the Jinja comments that the old file begins with."""
-    rest = without_config(old).lstrip()
-    return old.removesuffix(rest) + new if old.endswith(rest) else new
 
 
 def _revision(job: Job, sql_diff: str, old: Candidate, new: Candidate, masked: bool) -> Revision:

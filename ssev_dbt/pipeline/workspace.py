@@ -18,6 +18,7 @@ from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Example
 from ssev_dbt.core.config import load_settings
 from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.journal import is_interrupted
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Connection, DbtOptions, Settings
 from ssev_dbt.llm.embeddings import Embedder
@@ -80,9 +81,14 @@ class Workspace:
     def project(self) -> Project:
         if not self.has_project:
             raise UsageError("This needs a dbt project.", "Leave out --schema.")
-        with self._lock:
-            self._project = self._project or Project.find(self.options)
-            return self._project
+        if self._project is None:
+            with self._lock:
+                self._project = self._project or Project.find(self.options)
+        # Every command comes by here before it reads a file.
+        if is_interrupted(self._project.root):
+            with self._project.writing(self.progress.note):
+                pass
+        return self._project
 
     def settings(self, flags: Mapping[str, Any] | None = None) -> Settings:
         """Read for each command, so that an edit to ssev.yml counts at once."""

@@ -10,7 +10,7 @@ import msgspec
 
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import FORMAT, Evidence, sql_digest
-from ssev_dbt.core.files import read_text, read_yaml
+from ssev_dbt.core.files import read_bytes, read_text, read_yaml
 from ssev_dbt.core.suggestions import did_you_mean, nearest
 from ssev_dbt.project.layout import YAML, Mark
 from ssev_dbt.project.project import Project
@@ -133,11 +133,8 @@ def _entries(
 
 
 def _read_entries(path: Path) -> Iterator[_Entry]:
-    try:
-        if b"ssev" not in path.read_bytes():
-            return
-    except OSError as error:
-        raise UsageError(f"Can't read {path}: {error.strerror}.", "Check the file.") from error
+    if b"ssev" not in read_bytes(path, limit=None):
+        return
     document = read_yaml(path)
     for kind, section in _SECTIONS.items():
         entries = _at(document, section)

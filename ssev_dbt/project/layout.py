@@ -83,7 +83,10 @@ class Layout:
         self.name = str(self.get("name"))
 
     def get(self, key: str) -> Any:
-        return render(self._settings.get(key), self._vars, self.file)
+        return self.rendered(self._settings.get(key))
+
+    def rendered(self, value: Any) -> Any:
+        return render(value, self._vars, self.file)
 
     def folders(self, key: str) -> tuple[Path, ...]:
         names = self.get(key)

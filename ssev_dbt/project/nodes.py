@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
-from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.errors import SetupError, UsageError
+from ssev_dbt.core.files import read_bytes
 
 OLDEST_SCHEMA = 11  # dbt 1.7
 RELATIONS = ("model", "seed", "snapshot", "source")
@@ -125,9 +126,9 @@ class Manifest:
 
 def read_artifact(path: Path, kind: type[T], remedy: str) -> T:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except OSError as error:
-        raise SetupError(f"Can't read {path}: {error.strerror}.", remedy) from error
+        return msgspec.json.decode(read_bytes(path, limit=None), type=kind)
+    except UsageError as error:
+        raise SetupError(error.message, remedy) from error
     except (ValueError, RecursionError) as error:
         raise SetupError(f"{path} is damaged ({error}).", remedy) from error
 

@@ -1,7 +1,8 @@
 """A dbt project on disk: where its parts are, what it connects to, and what it holds."""
 
 import re
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError, UsageError
+from ssev_dbt.core.journal import recover
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import Connection, DbtOptions
 from ssev_dbt.project.environment import dbt_variable, load_dotenv, parse_vars, version_of
@@ -91,6 +93,14 @@ class Project:
         with suppress(OSError), self._manifest_path.open("rb") as manifest:
             head = manifest.read(1000)
         return find_dbt(on_path_first=bool(re.search(rb'"dbt_version":\s*"2\.', head)))
+
+    @contextmanager
+    def writing(self, tell: Callable[[str], None]) -> Iterator[None]:
+        """Keeps our other writers waiting, and first clears up after any that was killed."""
+        with self.cache.lock("write"):
+            if outcome := recover(self.root):
+                tell(outcome)
+            yield
 
     def connection(self) -> Connection:
         target = self._target()

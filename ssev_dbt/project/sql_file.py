@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.files import read_text, write_all
+from ssev_dbt.core.files import read_text, write_file
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import OPENER
 from ssev_dbt.sql.mending.pieces import pieces
@@ -69,7 +69,7 @@ class SqlFile:
                 message = f"{self.name} changed meanwhile, so nothing was written."
                 raise UsageError(message, "Run this again.")
             mark = "\ufeff" * self.path.read_bytes().startswith(codecs.BOM_UTF8)
-            write_all({self.path: mark + self._with_endings(text)})
+            write_file(self.path, mark + self._with_endings(text))
 
     def _with_endings(self, text: str) -> str:
         """A line that stays keeps its ending, and a new one gets the file's usual."""

@@ -62,6 +62,25 @@ def without_config(code: str) -> str:
     return _SILENT.sub(lambda match: "" if match["silent"] else match[0], code)
 
 
+def config_calls(code: str) -> list[str]:
+    found = (match["silent"] or "" for match in _SILENT.finditer(code))
+    return [text for text in found if text.startswith("{{")]
+
+
+def header(code: str) -> str:
+    """The config() calls and Jinja comments that a model begins with."""
+    end = len(code) - len(code.lstrip())
+    while (match := _SILENT.match(code, end)) and match["silent"]:
+        end = len(code) - len(code[match.end() :].lstrip())
+    return code[:end]
+
+
+def with_config(old: str, new: str) -> str:
+    """The new SQL, under the old file's header and any config() that stood further down."""
+    head = header(old)
+    return head + "".join(f"{call}\n\n" for call in config_calls(old[len(head) :])) + new
+
+
 def can_inline(code: str) -> bool:
     """Whether we can tell, with no Jinja run, what dbt would compile this model to."""
     rest = _ESCAPED.sub(" ", CALL.sub(" ", without_config(code)))

@@ -1,44 +1,22 @@
-import resource
-import signal
-from pathlib import Path
+import os
+import stat
 
 import pytest
 
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.files import read_text, write_all
+from ssev_dbt.core.files import read_text, write_file
 
 
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def test_a_write_that_runs_out_of_room_changes_nothing(tmp_path):
+def test_a_write_keeps_the_link_and_the_mode(tmp_path):
     (tmp_path / "a").write_text("old")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
-    try:
-        with pytest.raises(UsageError, match="Nothing was changed"):
-            write_all({tmp_path / "a": "new", tmp_path / "b": "x" * 2_000_000})
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-        signal.signal(signal.SIGXFSZ, handler)
-    assert contents(tmp_path) == {"a": b"old"}
-
-
-def test_an_interruption_between_files_is_rolled_back(tmp_path, monkeypatch):
-    (tmp_path / "a").write_text("old")
-    replace = Path.replace
-
-    def interrupted(source, target):
-        if target.name == "c":
-            raise KeyboardInterrupt
-        return replace(source, target)
-
-    monkeypatch.setattr(Path, "replace", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        write_all({tmp_path / name: "new" for name in "abc"})
-    assert contents(tmp_path) == {"a": b"old"}
+    (tmp_path / "a").chmod(0o600)
+    (tmp_path / "link").symlink_to("a")
+    write_file(tmp_path / "link", "new")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
+        "a": "new",
+        "link": "new",
+    }
+    assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o600
 
 
 @pytest.mark.parametrize(
@@ -49,4 +27,11 @@ def test_an_interruption_between_files_is_rolled_back(tmp_path, monkeypatch):
 def test_an_unreadable_file_is_named(tmp_path, data, says):
     (tmp_path / "f").write_bytes(data)
     with pytest.raises(UsageError, match=says):
+        read_text(tmp_path / "f")
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to(os.devnull)])
+def test_only_a_regular_file_is_opened(tmp_path, make):
+    make(tmp_path / "f")
+    with pytest.raises(UsageError, match="not a regular file"):
         read_text(tmp_path / "f")
