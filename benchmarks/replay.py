@@ -44,7 +44,7 @@ def report(label: str, marked: list[tuple[dict, bool]]) -> None:
         return f"{sum(right for _, right in part) / len(part):.1%}" if part else "-"
 
     cells = [label, str(len(marked)), f"{sum(right for _, right in marked)} ({share(marked)})"]
-    for confidence in ("high", "medium", "split"):
+    for confidence in ("high", "medium", "low", "split"):
         part = [each for each in marked if each[0]["confidence"] == confidence]
         cells.append(f"{share(part)} on {len(part) / len(marked):.1%}")
     cells.append(f"{sum(scored['calls'] for scored, _ in marked) / len(marked):.2f}")
@@ -62,7 +62,7 @@ def main(folder: str, *options: str) -> None:
     def reply(request):
         return recorded[request.prompt.rpartition("Question: ")[2]][request.model]
 
-    print("| Pool | Questions | Right | high | medium | split | Calls |\n" + "|---" * 7 + "|")
+    print("| Pool | Questions | Right | high | medium | low | split | Calls |\n" + "|---" * 8 + "|")
     with ScriptedModel(reply) as model, tempfile.TemporaryDirectory() as work:
         for pool, names in POOLS.items():
             args = [f"--base-url={model.url}", *(f"--model={name}" for name in names.split())]

@@ -1,4 +1,4 @@
-"""`fix`: repairing a file that fails, and changing nothing else in it."""
+"""`fix`: repairing a file that fails or holds an error, and changing nothing else in it."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +17,7 @@ from ssev_dbt.project.sql_file import SqlFile
 
 class Fix(Struct, frozen=True):
     file: str
-    status: Literal["fine", "fixed", "split", "failed"]
+    status: Literal["fine", "doubtful", "fixed", "split", "failed"]
     error: str = ""  # how the file failed
     reason: str = ""  # why it is not fixed
     text: str | None = None  # the file's new text
@@ -34,7 +34,7 @@ class Fix(Struct, frozen=True):
 
     @property
     def exit_code(self) -> int:
-        return {"split": 3, "failed": 1}.get(self.status, 0)
+        return {"split": 3, "failed": 1, "doubtful": 1}.get(self.status, 0)
 
 
 def fix(
@@ -53,11 +53,13 @@ def fix(
         done = Mending(error=str(error), reason="Only SQL is repaired, and never Jinja.")
     if done.status == "unrun":
         done.reason = "The SQL may be right as it is, so no repair was tried."
-    if (broken := mender.parse_error) and done.status in ("fine", "fixed"):
+    elif done.status == "doubtful":
+        done.reason = "It runs, but the checks did not clear it. It may be as meant, so it is left."
+    if (broken := mender.parse_error) and done.status in ("fine", "doubtful", "fixed"):
         if catalog_with(file, done.text or file.text) is None:
             reason = "dbt can't parse its Jinja. Only SQL is repaired."
             done = Mending(error=broken.message, reason=reason, usage=done.usage)
-        elif done.status == "fine":
+        elif done.status != "fixed":
             done.warnings.append(f"Another file is broken. {broken.message}")
     if write and done.text:
         file.write(done.text)

@@ -1,7 +1,7 @@
 """Running a file's text and, if it fails, repairing it outside its Jinja. For fix and translate."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,8 +12,10 @@ from ssev_dbt.core.errors import ModelError, QueryError, SetupError
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.explain import explain
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.record import distrusting_keys
 from ssev_dbt.pipeline.repair.repair import is_repairable, repair, veiled
 from ssev_dbt.pipeline.trial import checked, run, trial
+from ssev_dbt.pipeline.voting.outcome import Outcome
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.preview import catalog_with, rendering
 from ssev_dbt.project.sql_file import SqlFile
@@ -24,11 +26,12 @@ from ssev_dbt.sql.text.edits import Edit, apply
 
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _BY_HAND = "Make the change by hand, from the query that worked."
+_ERROR_REMAINS = "No repair was free of errors. Mend it by hand."
 
 
 @dataclass
 class Mending:
-    status: Literal["fine", "fixed", "split", "failed", "unrun"] = "failed"
+    status: Literal["fine", "doubtful", "fixed", "split", "failed", "unrun"] = "failed"
     text: str | None = None  # the file's new text
     error: str = ""  # how it failed at first
     reason: str = ""  # why it is not fixed
@@ -56,6 +59,7 @@ class Mender:
     def mend(self, text: str, is_jinja: bool, masked: bool, ported_from: str = "") -> Mending:
         """`ported_from` tells of a port's original. Raises QueryError if dbt can't render."""
         done = Mending()
+        doubts: list[str] = []
         forms = [False, True] if self._file.kind == "model" and _is_incremental(text) else [False]
         renderings = [self._render(text, is_jinja, incremental) for incremental in forms]
         with self._workspace.job(self._flags, bare=self.stand_in) as whole:
@@ -73,6 +77,15 @@ class Mender:
                         done.status = "unrun"
                     break
                 done.working = checked(job, first, "")
+                # A port is held to its original, errors and all.
+                if done.working.confirmed_errors and not ported_from:
+                    flawed, done.working = done.working, None
+                    done.error = " ".join(flawed.confirmed_errors)
+                    self._repair_error(done, job, flawed, masked)
+                    break
+                if not ported_from:
+                    done.working = distrusting_keys(job, done.working)
+                doubts += [finding.message for finding in done.working.findings]
                 if first.query and (names := misnamed(first.query, job.catalog)):
                     fault = f"The warehouse has no table by the name {names[0]}."
                     if not ported_from:
@@ -81,13 +94,17 @@ class Mender:
                     done.warnings.append(
                         f"{fault} It ran with the project's relation in its place."
                     )
+            if done.working and not ported_from:
+                final = distrusting_keys(job, done.working) if done.error else done.working
+                _refuse_errors(done, final)
             edits = self._edits(done, job, old, is_jinja) if done.error else None
             done.usage = job.usage()
         if not done.error:
-            done.status = "fine"
+            done.status = "doubtful" if doubts else "fine"
+            done.warnings += dict.fromkeys(doubts)
         elif edits is not None:
             self._carry(done, text, old, edits, is_jinja, incremental, job.catalog.dialect)
-        if done.working and not done.vote:
+        if done.error and done.working and not done.vote:
             done.warnings += [finding.message for finding in done.working.findings]
         return done
 
@@ -116,21 +133,26 @@ class Mender:
     def _repair(
         self, done: Mending, job: Job, first: Candidate, masked: bool, background: str
     ) -> None:
-        if (sure := trial(job, "file", first.text or "", "")).works:
+        sure = trial(job, "file", first.text or "", "")
+        if sure.works and (background or not sure.confirmed_errors):
             done.working = sure
+        elif sure.works:
+            self._repair_error(done, job, sure, masked)
         else:
             try:
-                outcome = repair(job, first, background)
+                _take_vote(done, job, repair(job, first, background), masked)
             except ModelError as error:
                 message = f"{self._file.name} fails: {first.error}\nA repair needs a model."
                 raise ModelError(f"{message} {error.message}", error.hint) from error
-            done.vote = explain(job, outcome, masked)
-            done.warnings += done.vote.warnings
-            done.reason = done.vote.reason
-            if done.vote.status == "split":
-                done.status = "split"
-            elif done.vote.status == "answered":
-                done.working = outcome.winner
+
+    def _repair_error(self, done: Mending, job: Job, flawed: Candidate, masked: bool) -> None:
+        """For a query that runs, so others may already read its columns."""
+        try:
+            _take_vote(done, job, repair(job, flawed), masked)
+        except ModelError as error:
+            done.reason = f"A repair needs a model. {error}"
+        if done.working and not _same_names(done.working.columns, flawed.columns):
+            done.working, done.reason = None, "The repair changes the columns. Mend it by hand."
 
     def _edits(self, done: Mending, job: Job, old: Rendering, is_jinja: bool) -> list[Edit] | None:
         """Those that the file can take, once they are seen to give the query that won."""
@@ -177,6 +199,34 @@ class Mender:
             done.reason = f"With the repair in it, the file renders to another query. {_BY_HAND}"
         else:
             done.status, done.text = "fixed", new
+
+
+def _take_vote(done: Mending, job: Job, outcome: Outcome, masked: bool) -> None:
+    done.vote = explain(job, outcome, masked)
+    done.warnings += done.vote.warnings
+    if done.vote.status in ("answered", "low"):
+        done.working = outcome.winner
+        return
+    done.reason = done.vote.reason
+    if done.vote.status == "split":
+        done.status = "split"
+
+
+def _refuse_errors(done: Mending, final: Candidate) -> None:
+    """An error that is found only now comes from a tested key that has broken."""
+    if errors := final.confirmed_errors:
+        done.reason = _ERROR_REMAINS if done.vote else "Look for duplicate keys upstream."
+        done.error, done.working = done.error or " ".join(errors), None
+        told = (message for message in (*done.warnings, *errors) if message not in done.error)
+        done.warnings = list(dict.fromkeys(told))
+
+
+def _same_names(new: Sequence[str], old: Sequence[str]) -> bool:
+    """A column with no alias is named for its expression, which a repair may change."""
+    return len(new) == len(old) and all(
+        after.lower() == before.lower() or not before.isidentifier()
+        for after, before in zip(new, old, strict=True)
+    )
 
 
 def _is_incremental(text: str) -> bool:

@@ -11,7 +11,7 @@ from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.evidence import Vote
 from ssev_dbt.pipeline.candidate import Candidate
-from ssev_dbt.pipeline.explain import explain, preview_of, warned
+from ssev_dbt.pipeline.explain import explain, held_back, preview_of, warned
 from ssev_dbt.pipeline.gather import gather
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.models.model import Model
@@ -65,13 +65,16 @@ def settle(
     if outcome.winner is None:
         workspace.forget_columns()  # they may have changed behind dbt's back
         return Settled(answer)
+    winner = outcome.winner
+    if split or answer.status == "answered":
+        winner = distrusting_keys(job, winner)
+        answer = with_findings(held_back(answer) if winner.confirmed_errors else answer, winner)
     if split:
         answer = replace(answer, status="answered", reason="", hints=(), picked=True)
-    elif answer.status == "split":
+    elif answer.status != "answered":
         keep_split(job, outcome, request.wish)
         return Settled(answer)
-    winner = distrusting_keys(job, outcome.winner)
-    return Settled(with_findings(answer, winner), winner, votes, outcome.briefing.tables)
+    return Settled(answer, winner, votes, outcome.briefing.tables)
 
 
 def as_written(job: Job, answer: Answer, model: Model, masked: bool) -> Answer:

@@ -18,9 +18,9 @@ def ask(front: Front, question: str | None, **wishes: Any) -> None:
         print_answer(console, answer)
 
     front.show(answer, show)
-    if answer.status == "split" and not front.interactive:
-        front.progress.note("Nothing was written. Run it again with --pick N to take reading N.")
-    elif answer.status == "split":
+    if answer.status != "split" or not front.interactive:
+        note_how_to_pick(front, answer.status)
+    else:
         choices = click.IntRange(0, len(answer.readings))
         if number := click.prompt("\nWhich reading do you mean (0 for none)", type=choices):
             from ssev_dbt.pipeline.voting.picks import rule_for
@@ -32,6 +32,12 @@ def ask(front: Front, question: str | None, **wishes: Any) -> None:
             if answer.files:
                 _offer_rule(front, rule)
     sys.exit(answer.exit_code)
+
+
+def note_how_to_pick(front: Front, status: str) -> None:
+    ways = {"split": "--pick N to take reading N", "low": "--pick 1 to take it as it is"}
+    if status in ways:
+        front.progress.note(f"Nothing was written. Run it again with {ways[status]}.")
 
 
 def _offer_rule(front: Front, rule: str) -> None:

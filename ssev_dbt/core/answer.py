@@ -6,8 +6,8 @@ from msgspec import Struct, field
 
 from ssev_dbt.core.result import Row
 
-Confidence = Literal["high", "medium", "split", "unverified"]
-Status = Literal["answered", "split", "unanswerable", "failed"]
+Confidence = Literal["high", "medium", "low", "split", "unverified"]
+Status = Literal["answered", "split", "low", "unanswerable", "failed"]
 
 
 class Usage(Struct, frozen=True):
@@ -73,7 +73,7 @@ class Answer(Struct, frozen=True):
     rules: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()  # what to try next
-    reason: str = ""  # why there is no answer, or the question that a split comes to
+    reason: str = ""  # why nothing is written, or the question that a split comes to
     readings: tuple[Reading, ...] = ()
     candidates: tuple[Attempt, ...] = ()
     picked: bool = False
@@ -84,4 +84,4 @@ class Answer(Struct, frozen=True):
 
     @property
     def exit_code(self) -> int:
-        return {"answered": 0, "split": 3}.get(self.status, 1)
+        return {"answered": 0, "split": 3, "low": 3}.get(self.status, 1)

@@ -5,6 +5,7 @@ import hashlib
 from msgspec import Struct
 
 FORMAT = 1
+_NO_ROWS_IN_0_1 = "The query returns no rows."
 
 
 class FilterValue(Struct, frozen=True):
@@ -27,6 +28,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     explanation: str = ""
     columns: tuple[str, ...] = ()
     grain: tuple[str, ...] = ()  # columns that were unique together; empty where none is known
+    had_rows: bool | None = None  # None where it was not run, or 0.1.0 stored this
     filter_values: tuple[FilterValue, ...] = ()  # those that existed
     findings: tuple[str, ...] = ()  # "kind:subject" of each finding that stood when it was written
     assumptions: tuple[str, ...] = ()
@@ -36,6 +38,13 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     picked: bool = False  # a person chose it from a split vote
     approved: str = ""  # when a person marked it right, as an ISO time
     written: str = ""  # digests of a model's generated docs and tests, to tell them from a person's
+
+    @property
+    def expects_rows(self) -> bool:
+        if self.had_rows is not None:
+            return self.had_rows
+        # Release 0.1.0 recorded an empty result only as a warning. "unverified" may not have run.
+        return self.confidence != "unverified" and _NO_ROWS_IN_0_1 not in self.warnings
 
 
 def sql_digest(text: str) -> str:

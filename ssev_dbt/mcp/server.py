@@ -36,6 +36,7 @@ def build_server(ssev: Ssev) -> MCPServer:
 
         Only with `write` is the answer saved in the project, and never over another file.
         If `status` is "split", put `reason` to the user, then call again with `pick`.
+        If it is "low", the query has the error in `warnings`: use `pick` only if the user says so.
         """
         return _reply(
             lambda: ssev.generate(
@@ -56,6 +57,7 @@ def build_server(ssev: Ssev) -> MCPServer:
         Name tables as `context` shows them, or with ref() and source(). High confidence takes
         three differently written queries that agree. Only with `write` is the winner saved.
         If `status` is "split", put `reason` to the user, then call `generate` with `pick`.
+        If it is "low", the winner has the error in `warnings` and is not saved: mend it.
         """
         return _reply(lambda: ssev.verify(question, candidates, kind=kind, name=name, write=write))
 

@@ -6,7 +6,13 @@ from ssev_dbt.core.answer import Answer, Revision
 from ssev_dbt.core.wording import counted
 from ssev_dbt.output.terminal import cost, labelled, print_code, result_table, text
 
-_COLOURS = {"high": "green", "medium": "yellow", "split": "red", "unverified": "yellow"}
+_COLOURS = {
+    "high": "green",
+    "medium": "yellow",
+    "low": "red",
+    "split": "red",
+    "unverified": "yellow",
+}
 SPLIT_READINGS = 2
 SPLIT_ROWS = 5
 
@@ -58,14 +64,14 @@ def _print_readings(console: Console, answer: Answer) -> None:
 def _confidence(answer: Answer) -> str:
     backers = len(answer.readings[0].generators)
     votes = f"{backers} of {len(answer.candidates)} queries"
+    if answer.confidence == "low":
+        return f"low: {'your pick, though ' if answer.picked else ''}a check confirmed an error"
     if answer.picked:
-        return "your pick from a split vote"
+        return "your pick from a split vote" if answer.confidence == "split" else "your pick"
     if answer.row_count is None:
         return f"unverified: checked against the schema, but not run; {votes} agree"
-    if (
-        answer.confidence == "unverified"
-        and sum(each.status == "ran" for each in answer.candidates) < 2
-    ):
+    voters = sum(len(reading.generators) for reading in answer.readings)
+    if answer.confidence == "unverified" and voters < 2:
         return "unverified: one query ran, with no other to confirm it"
     clean = (
         ", and the checks are clean" if answer.confidence == "high" and not answer.warnings else ""

@@ -38,8 +38,13 @@ class Candidate:
 
     @property
     def doubts(self) -> list[str]:
-        return [finding.message for finding in self.findings if finding.doubts]
+        return [finding.message for finding in self.findings if finding.lowers_confidence]
+
+    @property
+    def confirmed_errors(self) -> list[str]:
+        return [finding.message for finding in self.findings if finding.level == "error"]
 
     @property
     def flawed(self) -> bool:
-        return any(finding.hint for finding in self.findings)
+        """Whether a check found something that another query could mend."""
+        return any(finding.repairable for finding in self.findings)

@@ -21,6 +21,7 @@ MANY_OMITTED = 20  # fewer are mostly the staging models and sources under what 
 DREW_MINORITY = (
     "RWMA drew this answer by lot, and most of the weight gave another. `--voting wmv` takes that."
 )
+CONFIRMED_ERROR = "A check confirmed an error in this query. See the warnings."
 TYPED_PERSONAL = "The question holds what looks like personal data. It is sent and stored as typed."
 
 
@@ -50,7 +51,7 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
         warnings.append(DREW_MINORITY)
     readings = tuple(_readings(job, outcome, masked))
     split = outcome.tally.confidence == "split"
-    return replace(
+    answer = replace(
         answer,
         status="split" if split else "answered",
         confidence=outcome.tally.confidence,
@@ -68,6 +69,12 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
         reason=_which_is_meant(*readings[:2]) if split and readings[1:] else "",
         readings=readings,
     )
+    return held_back(answer) if outcome.tally.confidence == "low" else answer
+
+
+def held_back(answer: Answer) -> Answer:
+    """For a winner with a confirmed error, which only a person's pick may write."""
+    return replace(answer, status="low", confidence="low", reason=CONFIRMED_ERROR)
 
 
 def warned(answer: Answer, warnings: Iterable[str]) -> Answer:
@@ -161,7 +168,7 @@ def _hints(job: Job, outcome: Outcome) -> Iterable[str]:
     yield from outcome.briefing.notes
     if outcome.tally.confidence == "high" and all(model.small for model in job.settings.models):
         yield "A small model often repeats its mistakes, so agreement shows less. Read the query."
-    stuck = outcome.tally.confidence == "split" or not outcome.ballots
+    stuck = outcome.tally.confidence in ("split", "low") or not outcome.ballots
     if stuck and job.completions and job.settings.effort == "standard" and job.session:
         yield "`--effort deep` looks at the data before it answers, and may settle this."
 

@@ -59,6 +59,7 @@ def measured(job: Job, evidence: Evidence, candidate: Candidate) -> Evidence:
         # A pivot makes column names of values.
         columns=job.privacy.mask_result(query, result).columns if result else candidate.columns,
         grain=job.checker.grain(query, result) if result else (),
+        had_rows=bool(result.row_count) if result else None,
         filter_values=job.checker.filter_values(query),
         findings=tuple(f"{finding.kind}:{finding.subject}" for finding in candidate.findings),
     )

@@ -122,8 +122,8 @@ def test_a_revision_never_flattens_hand_written_jinja(ssev):
 def test_a_tested_key_that_has_broken_is_noticed_before_writing(ssev):
     ssev.sql("insert into customers from customers")
     ssev.llm.reply("select sum(order_total) from orders join customers using (customer_id)")
-    for answer in (ssev.ask("revenue", "--dry-run"), ssev.ask("revenue")):
-        assert (answer["confidence"], "times" in answer["warnings"][0]) == ("medium", True)
+    for answer in (ssev.ask("revenue", code=3), ssev.ask("revenue", "--pick=1")):
+        assert (answer["confidence"], "times" in answer["warnings"][0]) == ("low", True)
     assert ssev.json("check")["ok"]
 
 

@@ -102,8 +102,8 @@ def test_a_missing_filter_value_is_repaired_from_the_nearest(ssev):
 
 def test_a_shared_zero_from_an_absent_value_is_flagged(ssev):
     ssev.llm.reply("select count(*) from customers where city = 'zurich'")
-    answer = ssev.ask("How many customers in zurich?", "--dry-run")
-    assert (answer["rows"], answer["confidence"]) == ([[0]], "medium")
+    answer = ssev.ask("How many customers in zurich?", "--dry-run", code=3)
+    assert (answer["rows"], answer["confidence"]) == ([[0]], "low")
     assert "Zürich" in answer["warnings"][0]
     assert "Zürich" in ssev.prompts[0]
 

@@ -57,7 +57,7 @@ def test_a_flawed_second_stage_does_not_replace_a_sound_first(ssev):
 
 def test_a_repair_that_only_drops_the_semicolon_is_the_same_query(ssev):
     ssev.llm.reply(lambda request: fenced(FANNED if is_repair(request) else f"{FANNED};"))
-    assert ssev.ask("revenue", "--effort=single", "--dry-run")["usage"]["calls"] == 2
+    assert ssev.ask("revenue", "--effort=single", "--dry-run", code=3)["usage"]["calls"] == 2
 
 
 def test_a_tie_at_the_limit_is_told_but_leaves_the_query_trusted(ssev):
@@ -146,10 +146,10 @@ def test_a_clean_minority_beats_a_shared_fan_out(ssev):
     assert answer["confidence"] == "medium"
 
 
-def test_a_finding_that_remains_is_a_warning(ssev):
+def test_an_error_that_remains_is_low_and_a_warning(ssev):
     ssev.llm.reply(FANNED)
-    answer = ssev.ask("revenue", "--dry-run")
-    assert answer["confidence"] == "medium"
+    answer = ssev.ask("revenue", "--dry-run", code=3)
+    assert answer["confidence"] == "low"
     assert "times" in answer["warnings"][0]
 
 
@@ -241,7 +241,9 @@ def test_one_generator_that_gives_no_query_brings_in_the_rest(ssev, odd_one, con
 
 def test_rwma_answers_where_there_is_a_majority_and_owns_up_to_overruling_it(ssev):
     with ssev.api(voting="rwma") as api:
-        answers = [api.verify(f"revenue {n}", [TOTAL, TOTAL, KEPT]) for n in range(12)]
+        answers = [
+            api.verify(f"revenue {n}", [TOTAL, f"{TOTAL} where true", KEPT]) for n in range(12)
+        ]
     seen = {
         (a.exit_code, a.confidence, "refunded" in a.sql, "by lot" in str(a.warnings))
         for a in answers

@@ -125,9 +125,11 @@ def test_distrusting_keys_finds_nothing_new_while_they_hold(store, sql):
     assert store.checker.check(*store.run(sql), "", trust_keys=False) == ()
 
 
-def test_a_probe_that_fails_gives_no_finding(store):
+def test_a_probe_that_fails_is_reported_and_proves_nothing(store):
     sql = f"select sum(cast(o.status as int)) from {ITEMS}"
-    assert store.checker.check(store.guard.admit(sql), None, "") == ()
+    (finding,) = store.checker.check(store.guard.admit(sql), None, "")
+    assert (finding.kind, finding.level, finding.repairable) == ("unchecked", "doubt", False)
+    assert "fan out" in finding.message and "completed" not in finding.message
 
 
 def test_a_count_of_zero_from_a_missing_value_is_flagged_with_the_nearest(store):

@@ -12,7 +12,7 @@ from ssev_dbt.cli.front import front
 @click.option("--write", is_flag=True, help="Apply the repair to FILE.")
 @options.answering
 def command(file: str, write: bool, **given: Any) -> None:
-    """Repair a model, an analysis or a SQL file that fails.
+    """Repair a model, an analysis or a SQL file that fails or holds an error.
 
     It shows a diff, and keeps the file's Jinja, comments and layout.
     """

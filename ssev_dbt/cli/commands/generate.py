@@ -19,7 +19,9 @@ from ssev_dbt.cli.front import front
 @click.option("--dry-run", is_flag=True, help="Run everything, and write no file.")
 @click.option("--force", is_flag=True, help="Replace an earlier answer of the same name.")
 @click.option("--revise", metavar="NAME", help="Change an earlier answer as QUESTION says.")
-@click.option("--pick", type=int, metavar="N", help="Write reading N of a split vote.")
+@click.option(
+    "--pick", type=int, metavar="N", help="Write reading N of a split vote or a low answer."
+)
 @options.answering
 def command(question: str | None, **given: Any) -> None:
     """Answer a question, and write the answer as a dbt file."""

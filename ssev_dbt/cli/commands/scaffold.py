@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
+from ssev_dbt.cli.asking import note_how_to_pick
 from ssev_dbt.cli.front import front
 
 
@@ -12,7 +13,9 @@ from ssev_dbt.cli.front import front
 @click.option("--name", help="The mart's name. Default: made from the description.")
 @click.option("--dry-run", is_flag=True, help="Plan and prove everything, and write no file.")
 @click.option("--force", is_flag=True, help="Write the mart even if one exists that answers.")
-@click.option("--pick", type=int, metavar="N", help="Build on reading N of a split vote.")
+@click.option(
+    "--pick", type=int, metavar="N", help="Build on reading N of a split vote or a low answer."
+)
 @options.effort
 @options.endpoint
 @options.voting
@@ -28,6 +31,5 @@ def command(description: str, **given: Any) -> None:
     with front(**given) as cli:
         scaffold = cli.ssev.scaffold(description, **wishes)
         cli.show(scaffold, print_scaffold)
-        if scaffold.status == "split":
-            cli.progress.note("Nothing was written. Run it again with --pick N to take reading N.")
+        note_how_to_pick(cli, scaffold.status)
         sys.exit(scaffold.exit_code)

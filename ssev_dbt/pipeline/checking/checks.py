@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
-from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
+from ssev_dbt.core.errors import OverBudget, QueryError, SsevError, TimedOut
 from ssev_dbt.core.evidence import FilterValue
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, unchecked
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.result import Result
 from ssev_dbt.pipeline.checking.missing_values import missing_value
@@ -43,29 +43,37 @@ class Checker:
         """
         from ssev_dbt.sql.suspects.passes import suspects  # no prompt needs to wait for these
 
-        looked_up = self._looked_up(query, bool(result and result.row_count))
-        missing = [
-            self._missing(found, query, question) for found, exists in looked_up if exists is False
-        ]
-        unknown = [_unchecked(found) for found, exists in looked_up if exists is None and result]
+        try:
+            of_values = self._value_findings(query, result, question)
+        except SsevError:
+            raise
+        except Exception:  # SQL that a check can't follow must not cost the user an answer
+            of_values = [unchecked("The check of the filter values broke off.", "filter values")]
+        is_missing = any(finding.kind == "missing_value" for finding in of_values)
         trust_keys = trust_keys or self._session is None
         suspected = suspects(query, self._guard.catalog, question, result, trust_keys)
         probed = [suspect for suspect in suspected if suspect.probes]
         settled = parallel_map(self._settle, probed, _WORKERS)
         plain = [suspect.finding for suspect in suspected if not suspect.probes]
         findings: dict[tuple[str, str], Finding] = {}
-        for finding in filter(None, [*missing, *unknown, *settled, *plain]):
-            # The missing value is the cause, and its own hint says whether a repair can help.
-            explained = finding.kind == "all_null" and any(missing)
-            kept = replace(finding, hint="") if explained else finding
+        for finding in filter(None, [*of_values, *settled, *plain]):
+            # The missing value is the cause, and its own finding says whether a repair can help.
+            explained = finding.kind == "all_null" and is_missing
+            kept = replace(finding, hint="", repairable=False) if explained else finding
+            if self._session is None:  # only the data can confirm an error
+                kept = replace(kept, level="doubt")
             findings.setdefault((finding.kind, finding.subject), kept)
         return tuple(findings.values())
 
     def filter_values(self, query: Query) -> tuple[FilterValue, ...]:
         """The values that the query filters on, which exist and may be stored."""
+        try:
+            every = filters(query)
+        except Exception:  # `check` has reported it
+            return ()
         stored = (
             FilterValue(found.table.id, found.column.name, found.value)
-            for found, exists in self._looked_up(query, has_rows=False)
+            for found, exists in self._looked_up(every)
             if exists and not found.probe and not self._is_personal(found)
         )
         return tuple(dict.fromkeys(stored))
@@ -86,19 +94,34 @@ class Checker:
         counts = self._counts(repeats_probe(query, columns)) if columns else None
         return None if counts is None else not counts[0]
 
+    def _value_findings(self, query: Query, result: Result | None, question: str) -> list[Finding]:
+        has_rows = bool(result and result.row_count)
+        unproven = [each for each in filters(query) if not (has_rows and each.proven_by_rows)]
+        looked_up = self._looked_up(unproven)
+        missing = (
+            self._missing(found, query, question) for found, exists in looked_up if exists is False
+        )
+        unknown = [_unchecked(found) for found, exists in looked_up if exists is None]
+        if len(unproven) > MAX_VALUES:
+            message = f"Only the first {MAX_VALUES} filter values were looked up."
+            unknown.append(unchecked(message, "filter values"))
+        return [*filter(None, missing), *(unknown if result else ())]
+
     def _settle(self, suspect: Suspect) -> Finding | None:
         if self._session is None:
             return suspect.finding if suspect.declared else None
-        counts: list[int] = []
         try:
-            for probe in suspect.probes:
-                counts += self._first_row(probe)
-        except (TimedOut, OverBudget) as error:  # so the checks can't be called clean
-            what = f"{suspect.finding.kind.replace('_', ' ')} in {suspect.finding.subject}"
-            return Finding("unchecked", f"The check for {what} did not finish. {error}", "", what)
-        except QueryError:
-            return None
-        return suspect.settle(counts)
+            return suspect.settle([n for probe in suspect.probes for n in self._first_row(probe)])
+        except (TimedOut, OverBudget) as error:
+            why = str(error)
+        except QueryError:  # the warehouse's own words may quote data
+            why = "The query that tests it can't run here."
+        except SsevError:
+            raise
+        except Exception:  # a crash must not cost the user an answer
+            why = "Its counts could not be read."
+        what = f"{suspect.finding.kind.replace('_', ' ')} in {suspect.finding.subject}"
+        return unchecked(f"The check for {what} did not finish. {why}", what)
 
     def _counts(self, probe: str) -> list[int] | None:
         try:
@@ -110,8 +133,7 @@ class Checker:
         assert self._session
         return [int(count or 0) for count in self._session.run(self._guard.admit(probe)).rows[0]]
 
-    def _looked_up(self, query: Query, has_rows: bool) -> list[tuple[Filter, bool | None]]:
-        found = [each for each in filters(query) if not (has_rows and each.proven_by_rows)]
+    def _looked_up(self, found: Sequence[Filter]) -> list[tuple[Filter, bool | None]]:
         found = found[:MAX_VALUES]
         return list(zip(found, parallel_map(self._exists, found, _WORKERS), strict=True))
 
@@ -141,4 +163,4 @@ class Checker:
 
 def _unchecked(found: Filter) -> Finding:
     column = f"{found.table.name}.{found.column.name}"
-    return Finding("unchecked", f"The filter value on {column} could not be looked up.", "", column)
+    return unchecked(f"The filter value on {column} could not be looked up.", column)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from ssev_dbt.core.cache import digest
-from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
+from ssev_dbt.core.errors import OverBudget, QueryError, SsevError, TimedOut
 from ssev_dbt.core.evidence import Evidence, FilterValue
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.result import Result
@@ -27,6 +27,7 @@ from ssev_dbt.sql.tree.blocks import blocks_of
 from ssev_dbt.sql.tree.keys import grain_positions
 from ssev_dbt.sql.tree.traits import has_join, has_text
 
+_COVER = "Cover it with a dbt test."
 _UNNAMED = re.compile(r"column_\d+")  # offline, for an expression that has no alias
 _PIVOT = re.compile(r"\bpivot\b", re.IGNORECASE)
 
@@ -56,6 +57,14 @@ class Drift:
                 f"Its columns are now ({now}), and were ({before}).",
                 f"Undo the change upstream, or {self._accept}.",
                 "warning" if expected else "failed",
+            )
+
+    def rows(self, result: Result) -> Iterator[Cause]:
+        if self.evidence and self.evidence.expects_rows and not result.row_count:
+            yield Cause(
+                "no_rows",
+                "It had rows, and now has none.",
+                f"Look for an empty table or a filter that no longer matches, or {self._accept}.",
             )
 
     def grain(self, result: Result) -> Iterator[Cause]:
@@ -92,7 +101,9 @@ class Drift:
         key = digest(query.text, query.tables, self.evidence, self.edited, bool(result.row_count))
         if self.log.still_clean(key):
             return []
-        causes = [*self._values(result), *(self._fan_outs(result) if has_join(self.query) else ())]
+        causes = list(_finished("missing_value", "Its filter values", self._values(result)))
+        if has_join(query):
+            causes += _finished("fan_out", "Its joins", self._fan_outs(result))
         if not causes:
             self.log.note_clean(key, self._seen)
         return causes
@@ -101,10 +112,15 @@ class Drift:
         """Read from the SQL as it is now, so a filter that an edit removed is not looked up."""
         if not has_text(self.query):
             return
+        if self.query.tables and not blocks_of(self.query):
+            yield _not_followed("missing_value", "Its filter values")
         recorded = self.evidence.filter_values if self.evidence else ()
         open_ = (f for f in filters(self.query) if not (result.row_count and f.proven_by_rows))
         for number, found in enumerate(open_):
             existed = FilterValue(found.table.id, found.column.name, found.value) in recorded
+            if number == MAX_VALUES:
+                message = f"Past the first {MAX_VALUES}, only recorded values were looked up."
+                yield Cause("missing_value", message, _COVER, "warning")
             if found.table.required_filter or (number >= MAX_VALUES and not existed):
                 continue
             try:
@@ -117,7 +133,10 @@ class Drift:
     def _fan_outs(self, result: Result) -> Iterator[Cause]:
         blocks = blocks_of(self.query)
         inquiry = Inquiry(self.query, blocks, self.job.catalog, "", result, self._keys_hold())
-        for suspect in islice(fan_outs(inquiry), MAX_SUSPECTS):
+        suspects = list(islice(fan_outs(inquiry), MAX_SUSPECTS + 1))
+        if len(suspects) > MAX_SUSPECTS or (self.query.tables and not blocks):
+            yield _not_followed("fan_out", "Its joins")
+        for suspect in suspects[:MAX_SUSPECTS]:
             if self._stood(suspect.finding):
                 continue
             try:
@@ -189,9 +208,24 @@ class Drift:
         return self._seen.setdefault(probe, self.log.counts(probe))
 
 
+def _finished(kind: str, what: str, causes: Iterator[Cause]) -> Iterator[Cause]:
+    """A check that crashes is reported, and stops no other."""
+    try:
+        yield from causes
+    except SsevError:
+        raise
+    except Exception:
+        yield _not_followed(kind, what)
+
+
+def _not_followed(kind: str, what: str) -> Cause:
+    message = f"{what} were not all checked: the check could not follow this query."
+    return Cause(kind, message, _COVER, "skipped")
+
+
 def _unchecked(kind: str, what: str, error: QueryError) -> Cause:
     if isinstance(error, TimedOut | OverBudget):
         return Cause(kind, f"{what} was not checked. {error.message}", error.hint, "incomplete")
     # The warehouse's own words may quote data.
     message = f"{what} was not checked: the query that tests it can't run here."
-    return Cause(kind, message, "Cover it with a dbt test.", "skipped")
+    return Cause(kind, message, _COVER, "skipped")

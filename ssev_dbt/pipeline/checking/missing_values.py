@@ -1,15 +1,17 @@
 """What to say of a filter value that no row holds, and whether a repair could help."""
 
+import re
 from collections.abc import Sequence
 
 from ssev_dbt.context.values.folding import fold
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Level
 from ssev_dbt.sql.probing.filters import Filter
 from ssev_dbt.sql.query import Query
 
 _LETTERS_TO_A_SLIP = 5
 _LISTED = 12
+_SIGNS = re.compile(r"[+#<>=*$€£]|(?<!\w)-|-(?!\w)")
 
 
 def missing_value(
@@ -38,7 +40,8 @@ def missing_value(
     if shown := alike or ([] if declared else list(nearest)):
         message += f" The nearest that {'exist' if shown[1:] else 'exists'}: {_listed(shown[:3])}."
 
-    asked_for = f" {fold(found.value)} " in f" {fold(question)} "
+    asked_for = _spells(question, found.value)
+    repairable = True
     if alike:
         hint = f"Use {_listed(alike[:3])} if that is the same thing. Never swap in another value."
     elif home := _declared_elsewhere(found, query.tables) or (None if declared else home):
@@ -46,7 +49,7 @@ def missing_value(
     elif asked_for and found.value.strip("%") not in question:
         hint = "Spell the value as the question does, or compare in lower case."
     elif asked_for or declared or personal:
-        hint = ""  # the honest answer is that there is none
+        hint, repairable = "", False  # the honest answer is that there is none
     elif nearest:  # with samples off there are none, and no list may be sent
         hint = (
             f"Its values include {_listed(others[:_LISTED])}. Use one only if it is what is meant."
@@ -54,7 +57,23 @@ def missing_value(
     else:
         hint = "Check the column, and how it spells its values."
     subject = column.lower() if personal else f"{column.lower()}={found.value}"
-    return Finding("missing_value", message, hint, subject)
+    # A value that is only near may be another thing, unless it is the one that was asked for.
+    misspelt = any(
+        _same_but_for_style(found.value, value) or (_spells(question, value) and not asked_for)
+        for value in alike
+    )
+    level: Level = "error" if misspelt else "doubt"
+    return Finding("missing_value", message, hint, subject, level=level, repairable=repairable)
+
+
+def _spells(question: str, value: str) -> bool:
+    return f" {fold(value)} " in f" {fold(question)} "
+
+
+def _same_but_for_style(wanted: str, held: str) -> bool:
+    """Whether only case, accents and the gaps between words differ. "A+" is not "A-"."""
+    same_letters = fold(wanted).replace(" ", "") == fold(held).replace(" ", "")
+    return same_letters and _SIGNS.findall(wanted) == _SIGNS.findall(held)
 
 
 def _alike(wanted: str, held: str) -> bool:

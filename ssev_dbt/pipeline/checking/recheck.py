@@ -29,6 +29,7 @@ def recheck(job: Job, log: ProbeLog, subject: Subject, text: str) -> Iterator[Ca
     drift = Drift(job, log, subject.name, candidate.query, evidence, edited)
     yield from drift.columns(candidate.columns, result)
     if result:
+        yield from drift.rows(result)
         yield from drift.grain(result)
         yield from drift.values_and_joins(result)
 

@@ -18,7 +18,7 @@ from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.voting.vote import tally
 from ssev_dbt.pipeline.voting.weights import Standing, Weights
 
-_LABELS = ("high", "medium", "split", "unverified", None)
+_LABELS = ("high", "medium", "low", "split", "unverified", None)
 
 
 class Scored(Struct, frozen=True):

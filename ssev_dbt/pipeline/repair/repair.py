@@ -16,7 +16,7 @@ from ssev_dbt.sql.mending.pieces import code_pieces
 from ssev_dbt.sql.text.parsing import ONE_QUERY
 
 TASK = (
-    "What does this query's author mean it to return? Change only what makes it fail. Keep its "
+    "What does this query's author mean it to return? Change only what is at fault. Keep its "
     "columns and their names, its filters, its layout, and each ref() and source() that is right."
 )
 

@@ -1,6 +1,6 @@
 """A vote among queries that the caller wrote."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ssev_dbt.context.briefing import Briefing
@@ -11,7 +11,6 @@ from ssev_dbt.pipeline.hints import repair_hint
 from ssev_dbt.pipeline.job import Job
 from ssev_dbt.pipeline.trial import checked, run
 from ssev_dbt.pipeline.voting.outcome import Outcome, count_votes
-from ssev_dbt.pipeline.voting.vote import HIGH_NEEDS
 
 MAX_CANDIDATES = 20
 
@@ -31,14 +30,18 @@ def judge(job: Job, question: str, texts: Sequence[str]) -> Outcome:
         return candidate
 
     candidates = parallel_map(tried, range(len(texts)))
-    outcome = count_votes(job, Briefing(question, job.catalog, job.privacy, ()), candidates)
-    # One author's copies of one query are one opinion.
-    spellings = {each.query.canonical for each in candidates if each.query and each.works}
-    if len(outcome.groups) == 1 and len(spellings) < min(HIGH_NEEDS, len(outcome.ballots)):
-        job.warn("Some candidates are the same query, so their agreement shows little.")
-        lowered = replace(
-            outcome.tally,
-            confidence="medium" if len(spellings) > 1 and job.session else "unverified",
-        )
-        return replace(outcome, tally=lowered)
-    return outcome
+    briefing = Briefing(question, job.catalog, job.privacy, ())
+    outcome = count_votes(job, briefing, list(_without_copies(job, candidates)))
+    return replace(outcome, candidates=tuple(candidates))
+
+
+def _without_copies(job: Job, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """One author's copies of one query are one opinion."""
+    firsts: dict[str, Candidate] = {}
+    for each in candidates:
+        first = firsts.setdefault(each.query.canonical, each) if each.query and each.works else each
+        if first is each:
+            yield each
+        else:
+            copy = each.generator.capitalize()
+            job.warn(f"{copy} is the same query as {first.generator}, so it has no vote.")

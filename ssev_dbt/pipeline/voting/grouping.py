@@ -31,9 +31,9 @@ def group(job: Job, candidates: Sequence[Candidate], question: str) -> list[list
         else:
             groups.append([candidate])
 
-    def faults(candidate: Candidate) -> tuple[int, bool]:
+    def faults(candidate: Candidate) -> tuple[bool, int, bool]:
         unsorted = ordered and candidate.query is not None and not candidate.query.ordered
-        return len(candidate.findings), unsorted
+        return bool(candidate.confirmed_errors), len(candidate.findings), unsorted
 
     return [sorted(members, key=faults) for members in groups]
 

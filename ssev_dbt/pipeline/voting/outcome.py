@@ -62,6 +62,7 @@ def count_votes(
             group_of.get(candidate.generator),
             flawed=candidate.flawed,
             doubted=bool(candidate.doubts or candidate.empty or doubted),
+            has_error=bool(candidate.confirmed_errors),
         )
         for candidate in candidates
         if candidate.works or candidate.declined

@@ -1,11 +1,11 @@
-"""A split vote waits in the cache, so that a person can pick a reading with no new model call."""
+"""A split or low vote waits in the cache, so that a person can pick with no new model call."""
 
 from dataclasses import replace
 
 from msgspec import Struct
 
 from ssev_dbt.context.briefing import Briefing
-from ssev_dbt.core.answer import Answer
+from ssev_dbt.core.answer import Answer, Confidence
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote, sql_digest
@@ -42,6 +42,8 @@ class Split(Struct, frozen=True):
     choices: tuple[_Choice, ...]
     voters: tuple[str, ...]
     warnings: tuple[str, ...]
+    # What a pick is labelled, unless it holds an error.
+    confidence: Confidence = "split"
 
 
 def keep_split(job: Job, outcome: Outcome, wish: Wish) -> None:
@@ -57,7 +59,9 @@ def keep_split(job: Job, outcome: Outcome, wish: Wish) -> None:
     )
     voters = tuple(vote.generator for vote in outcome.votes)
     briefing = outcome.briefing
-    split = Split(briefing.question, wish, briefing.rules, choices, voters, tuple(job.warnings))
+    label: Confidence = "split" if outcome.tally.confidence == "split" else "unverified"
+    warnings = tuple(job.warnings)
+    split = Split(briefing.question, wish, briefing.rules, choices, voters, warnings, label)
     for question in (split.question, None):
         job.cache.put(_slot(question), "", split)
 
@@ -66,7 +70,9 @@ def find_split(cache: Cache, question: str | None) -> Split:
     """With no question, the latest one."""
     split: Split | None = cache.get(_slot(question), "", Split)
     if split is None:
-        raise UsageError("No split vote is waiting for that question.", "Ask it without --pick.")
+        raise UsageError(
+            "No split vote or low answer is waiting for that question.", "Ask it without --pick."
+        )
     return split
 
 
@@ -91,7 +97,9 @@ def pick(job: Job, split: Split, number: int) -> tuple[Outcome, tuple[Vote, ...]
     tried = replace(tried, reply=choice.reply, ambiguities=choice.ambiguities)
     job.warnings += split.warnings
     backers = [replace(tried, generator=name) for name in choice.generators]
-    counted = Tally((0,), {0: choice.share}, "split") if tried.works else Tally((), {}, None)
+    counted = (
+        Tally((0,), {0: choice.share}, split.confidence) if tried.works else Tally((), {}, None)
+    )
     briefing = Briefing(split.question, job.catalog, job.privacy, (), rules=split.rules)
     outcome = Outcome(briefing, tuple(backers), [backers] if tried.works else [], (), counted)
     return outcome, tuple(Vote(name, name in choice.generators) for name in split.voters)

@@ -19,6 +19,7 @@ class Ballot(Struct, frozen=True):
     group: int | None  # ballots with the same answer share one; None says "can't be answered"
     flawed: bool = False
     doubted: bool = False  # something rules out high confidence
+    has_error: bool = False  # a check confirmed one
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ def tally(
         if drawn != ranking[0] and confidence != "split":
             confidence = "unverified"  # the vote is not split, but it does not bear this one out
         ranking.sort(key=lambda group: group != drawn)
+    if all(ballot.has_error for ballot in ballots if ballot.group == ranking[0]):
+        confidence = "low"
     return Tally(tuple(ranking), shares, confidence)
 
 

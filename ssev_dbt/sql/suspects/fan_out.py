@@ -91,9 +91,8 @@ def _suspect(
         hint = f"Count the distinct keys of {tables[0]}, or test {joined} with EXISTS."
     else:
         hint = f"Aggregate {joined} in a CTE before joining, or test it with EXISTS."
-    finding = Finding(
-        "fan_out", f"{cause}: each {row} may be counted several times.", hint, measure.subject
-    )
+    message = f"{cause}: each {row} may be counted several times."
+    finding = Finding("fan_out", message, hint, measure.subject, level="error")
     return Suspect(
         finding,
         tuple(

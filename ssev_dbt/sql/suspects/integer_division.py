@@ -26,6 +26,8 @@ def integer_divisions(inquiry: Inquiry) -> Iterator[Suspect]:
                 f"{text} divides whole numbers, which drops the remainder on this engine.",
                 "Multiply the numerator by 1.0 before dividing.",
                 text,
+                # A ratio of totals is never meant to be cut short, though `minutes / 60` may be.
+                level="error" if division.right.find(exp.AggFunc) else "doubt",
             )
             declared = all(side.is_type(*exp.DataType.INTEGER_TYPES) for side in sides)
             yield Suspect(finding, (_probe(block, division),), declared=declared)

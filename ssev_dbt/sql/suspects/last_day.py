@@ -78,11 +78,14 @@ def _is_date(value: exp.Expr, dialect: str) -> bool:
 def _suspect(block: Block, bound: Bound) -> Suspect:
     test, value, kind, day = bound
     name, after = block.label(value), day + _DAY
+    # Any other bound may be meant as "before that day".
+    means_whole_day = kind is exp.EQ or (kind is exp.LTE and after.day == 1)
     finding = Finding(
         "last_day",
         f"The filter on {name} stops at the start of {day}, and drops the rest of that day.",
         f"End the range with {name} < '{after}'.",
         name,
+        level="error" if means_whole_day else "doubt",
     )
     start, end = (exp.Literal.string(str(each)) for each in (day, after))
     draft = Draft(block)

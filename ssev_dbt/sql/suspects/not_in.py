@@ -51,6 +51,7 @@ def _finding(subject: str) -> Finding:
         f"NOT IN is true of no row, because {subject} holds NULL.",
         "Use NOT EXISTS, or leave the NULLs out of the list.",
         subject,
+        level="error",
     )
 
 

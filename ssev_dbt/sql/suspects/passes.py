@@ -3,7 +3,7 @@
 from itertools import islice
 
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import unchecked
 from ssev_dbt.core.result import Result
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.suspects.absent_filter import absent_filters
@@ -38,9 +38,8 @@ PASSES = (
     absent_filters,
 )
 MAX_SUSPECTS = 20  # of one pass on one query
-# It has no hint, since the query may be right: no repair is tried.
-_UNCHECKED = Finding(
-    "unchecked", "The checks could not follow all of this query, so they may have missed a fault."
+_UNCHECKED = unchecked(
+    "The checks could not follow all of this query, so they may have missed a fault."
 )
 
 
@@ -52,7 +51,9 @@ def suspects(
     finished = bool(inquiry.blocks or not query.tables)
     for find in PASSES:
         try:
-            found += islice(find(inquiry), MAX_SUSPECTS)
+            pending = find(inquiry)
+            found += islice(pending, MAX_SUSPECTS)
+            finished &= next(pending, None) is None
         except Exception:  # SQL that a pass can't follow must not cost the user an answer
             finished = False
     return found if finished else [*found, Suspect(_UNCHECKED)]

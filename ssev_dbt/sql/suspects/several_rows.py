@@ -23,6 +23,7 @@ def subqueries_of_several_rows(inquiry: Inquiry) -> Iterator[Suspect]:
                 f"The subquery for {block.label(value)} gives several values; only one is used.",
                 "Compare with IN, or make the subquery give one row.",
                 block.label(value),
+                level="error",
             )
             yield Suspect(finding, (_probe(block),), partial(_verdict, finding))
 

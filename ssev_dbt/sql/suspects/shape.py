@@ -27,7 +27,7 @@ def misfit_shapes(inquiry: Inquiry) -> Iterator[Suspect]:
     question = inquiry.question.lower().strip()
     if question and not inquiry.query.tables:
         message = "The query reads no table, so its answer does not come from your data."
-        yield Suspect(Finding("no_table", message, "", "tables"))
+        yield Suspect(Finding("no_table", message, "", "tables", repairable=False))
     if _HOW_MANY.search(question) and _gives_no_quantity(inquiry):
         message = 'The question asks "how many", but the query returns no count or quantity.'
         yield Suspect(Finding("no_count", message, "Return a count or a sum.", "how many"))

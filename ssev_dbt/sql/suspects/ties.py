@@ -34,7 +34,7 @@ def ties_at_the_limit(inquiry: Inquiry) -> Iterator[Suspect]:
     if block.groups is not None and all(map(pinned.fixes, block.groups)):
         return
     measure = ", ".join(block.label(key, tables=False) for key in keys)
-    finding = Finding("tie", f"Rows tie on {measure} at the limit.", "", measure)
+    finding = Finding("tie", f"Rows tie on {measure} at the limit.", "", measure, repairable=False)
     probe = _probe(block, keys, result.row_count)
     yield Suspect(finding, (probe,), partial(_verdict, measure, result.row_count))
 
@@ -49,7 +49,7 @@ def _verdict(measure: str, kept: int, counts: Sequence[int]) -> Finding | None:
         return Finding("tie", message, "Rank by the measure that the question means.", measure)
     how_many = f"{'At least ' if placed == kept + _LOOKED_PAST else ''}{tied} rows"
     message = f"{how_many} tie on {measure}, and the limit keeps {kept - last_rank + 1} by chance."
-    return Finding("tie", message, "", measure, doubts=False)
+    return Finding("tie", message, "", measure, repairable=False, lowers_confidence=False)
 
 
 def _probe(block: Block, keys: list[exp.Expr], kept: int) -> str:

@@ -164,6 +164,7 @@ def _finding(one: End, other: End, catalog: Catalog, evidence: str = "") -> Find
         f"Matching {names[0]} to {names[1]} contradicts the declared relationships.{evidence}",
         f"The declared join is {way}." if way else "Join on the declared foreign keys.",
         "=".join(names).lower(),
+        level="error",
     )
 
 

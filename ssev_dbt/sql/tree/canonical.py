@@ -9,15 +9,31 @@ from ssev_dbt.sql.tree.resolve import arms, qualified, scope_of
 
 def canonical(query: Query) -> str:
     try:
-        tree = qualified(query)
+        tree = _without_idle_brackets(qualified(query))
         _order_by_outputs(tree)
+        declared = _declared_names(tree, query)
         _number_names(tree)
+        _number_the_rest(tree, declared)
         for join in tree.find_all(exp.Join):
             if join.kind == "INNER" or (join.kind == "OUTER" and join.side):
                 join.set("kind", None)
         return tree.sql(query.dialect, identify=True, comments=False, copy=False)
     except Exception:  # what sqlglot can't follow is equal only to the same text
         return query.short_sql
+
+
+def _without_idle_brackets(tree: exp.Expr) -> exp.Expr:
+    for paren in list(tree.find_all(exp.Paren)):
+        inner, outer = paren.this, paren.parent
+        if (
+            isinstance(outer, exp.Where | exp.Having | exp.Join | exp.Alias | exp.Paren)
+            or isinstance(inner, exp.Column | exp.Literal | exp.AggFunc)
+            or (isinstance(inner, exp.Predicate) and isinstance(outer, exp.Connector))
+        ):
+            paren.replace(inner)
+    while isinstance(tree, exp.Subquery) and tree.is_wrapper:
+        tree = tree.this.pop()
+    return tree
 
 
 def _order_by_outputs(tree: exp.Expr) -> None:
@@ -57,6 +73,28 @@ def _number_names(tree: exp.Expr) -> None:
                     changes.append((output, "alias", f"_o{i}"))
     for changed, key, name in changes:
         changed.set(key, exp.to_identifier(name))
+
+
+def _declared_names(tree: exp.Expr, query: Query) -> list[str]:
+    """Of windows, recursive CTEs, column lists and lateral outputs: scopes don't follow these."""
+    names: list[str] = []
+    for node in tree.walk():
+        if isinstance(node, exp.TableAlias):
+            names += [column.name for column in node.columns]
+        elif isinstance(node, exp.With) and node.recursive:
+            names += [cte.alias for cte in node.expressions]
+        elif isinstance(node, exp.Window) and node.arg_key == "windows":
+            names.append(node.name)
+        elif isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):
+            names += [each.alias for each in node.this.selects if each.alias != each.unalias().name]
+    real = {each.name.lower() for table in query.tables for each in (table, *table.columns)}
+    return [name for name in names if name.lower() not in real]
+
+
+def _number_the_rest(tree: exp.Expr, declared: list[str]) -> None:
+    for identifier in tree.find_all(exp.Identifier):
+        if identifier.name in declared and not isinstance(identifier.parent, exp.Dot):
+            identifier.set("this", f"_n{declared.index(identifier.name)}")
 
 
 def _output_names(query: exp.Expr) -> list[str]:
