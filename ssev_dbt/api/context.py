@@ -9,6 +9,7 @@ from ssev_dbt.context.prompts import Messages
 from ssev_dbt.pipeline.gather import clean_question, gather
 from ssev_dbt.pipeline.generation import first_prompt
 from ssev_dbt.pipeline.generators import generators_for
+from ssev_dbt.pipeline.rule_warnings import not_sent
 from ssev_dbt.pipeline.workspace import Workspace
 
 
@@ -33,7 +34,7 @@ def context(workspace: Workspace, question: str, flags: Mapping[str, Any]) -> Co
             question,
             tuple(table.name for table in briefing.tables),
             briefing.omitted,
-            briefing.notes,
+            (*briefing.notes, *not_sent(job, briefing)),
             tuple(
                 Prompt(generator.name, first_prompt(briefing, generator))
                 for generator in generators_for(job.settings)

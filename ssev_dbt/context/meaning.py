@@ -1,6 +1,7 @@
 """The business rules, terms and metrics that bear on a question."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ssev_dbt.context.vectors import similarities
@@ -10,11 +11,12 @@ from ssev_dbt.core.catalog import Catalog, Metric, Table
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
 
-RULE_CHARS = 2000  # rules within this are all shown; so are terms
+RULE_CHARS = 6000  # rules within this are all shown; so are terms
 MAX_METRICS = 4
 NEAR = 0.45  # the cosine from which two texts are about the same thing
 MANY_METRICS = 50  # from here on, matching by meaning is worth starting the embedding model
 _NO_CACHE = Cache(None)
+_DEFINES = re.compile(r"(.{1,60}?)(?::| means | is defined as | = )")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def relevant(
     cache: Cache = _NO_CACHE,
 ) -> Meaning:
     """`tables` are those that the prompt shows, if they are chosen yet."""
-    terms = [f"{term}: {settings.terms[term]}" for term in _terms_used(question, settings.terms)]
+    terms = _as_rules(_terms_shown(question, settings.terms), settings)
     # A term may be defined by a metric, or be the subject of a rule.
     asked = " ".join([question, *terms])
     rules = _rules(asked, tables, settings.rules, embedder, cache)
@@ -40,6 +42,34 @@ def relevant(
     metrics = _metrics(asked, catalog, embedder, cache)
     usable = tuple(metric for metric in metrics if not shown or shown.issuperset(metric.tables))
     return Meaning((*rules, *terms), usable)
+
+
+def left_out(question: str, shown: Sequence[str], settings: Settings) -> list[str]:
+    """The rules, and the terms of the question, that a prompt with `shown` had no room for."""
+    wanted = [*settings.rules, *_as_rules(_terms_used(question, settings.terms), settings)]
+    return [rule for rule in dict.fromkeys(wanted) if rule not in shown]
+
+
+def named_definitions(question: str, catalog: Catalog, settings: Settings) -> list[str]:
+    """The rules, terms and metrics that the question calls by name."""
+    defined = [(found[1], rule) for rule in settings.rules if (found := _DEFINES.match(rule))]
+    defined += zip(settings.terms, _as_rules(settings.terms, settings), strict=True)
+    # In "orders by day", the word names the table, though a metric may share it.
+    tables = {table.name.lower() for table in catalog.tables}
+    metrics = (metric.name for metric in catalog.metrics if metric.name.lower() not in tables)
+    defined += ((name, f"metric {name}") for name in metrics)
+    named = _named(question, [name for name, _ in defined], 1)
+    return [definition for name, definition in defined if name in named]
+
+
+def _as_rules(terms: Iterable[str], settings: Settings) -> list[str]:
+    return [f"{term}: {settings.terms[term]}" for term in terms]
+
+
+def _terms_shown(question: str, terms: dict[str, str]) -> list[str]:
+    order = _terms_used(question, terms)
+    kept = {order[at] for at in _within(RULE_CHARS, [term + terms[term] for term in order])}
+    return [term for term in terms if term in kept]
 
 
 def _terms_used(question: str, terms: dict[str, str]) -> list[str]:
@@ -52,9 +82,7 @@ def _terms_used(question: str, terms: dict[str, str]) -> list[str]:
         if sum(len(terms[term]) for term in used) > RULE_CHARS:
             break
     used.update(dict.fromkeys(_named(question, list(terms), 0.5)))
-    order = list(used)
-    kept = {order[at] for at in _within(RULE_CHARS, [term + terms[term] for term in order])}
-    return [term for term in terms if term in kept]
+    return list(used)
 
 
 def _rules(

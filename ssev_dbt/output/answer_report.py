@@ -41,6 +41,7 @@ def print_answer(console: Console, answer: Answer) -> None:
         ("Steps", answer.steps if answered else [], "bold"),
         ("Assumes", answer.assumptions if answered else [], "bold"),
         ("Rules", answer.rules, "bold"),
+        ("Unchecked", answer.unchecked_rules, "bold yellow"),
         ("Hint", answer.hints, "bold cyan"),
         ("Wrote", answer.files, "bold green"),
     ]

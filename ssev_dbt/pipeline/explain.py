@@ -1,18 +1,17 @@
 """Putting a counted vote into words, with no further model call (steps 9 and 10)."""
 
 import dataclasses
-import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.core.answer import Answer, Attempt, Reading
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.result import Result, Row
 from ssev_dbt.core.wording import brief_result, counted, is_number
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.rule_warnings import not_checked, unchecked_rules
 from ssev_dbt.pipeline.voting.outcome import Outcome, undefined_terms
 from ssev_dbt.sql.describing.describe import describe, difference
 
@@ -45,6 +44,7 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
     assert winner.query
     backers = outcome.readings[0]
     warnings += [finding.message for backer in backers for finding in backer.findings]
+    warnings += not_checked(job, briefing)
     if winner.empty:
         warnings.append("The query returns no rows.")
     if outcome.tally.drew_minority:
@@ -64,7 +64,7 @@ def explain(job: Job, outcome: Outcome, masked: bool = False) -> Answer:
         steps=tuple(describe(winner.query)),
         assumptions=winner.reply.assumptions if winner.reply else (),
         ambiguities=_ambiguities(outcome),
-        rules=_rules_used(backers, briefing),
+        unchecked_rules=unchecked_rules(job, briefing, backers),
         warnings=tuple(dict.fromkeys(warnings)),
         reason=_which_is_meant(*readings[:2]) if split and readings[1:] else "",
         readings=readings,
@@ -206,21 +206,3 @@ def _ambiguities(outcome: Outcome) -> tuple[str, ...]:
                 line += f" {label}: {reading.rstrip('.')}."
             lines.setdefault(term.lower(), line)
     return tuple(lines.values())
-
-
-def _rules_used(backers: Sequence[Candidate], briefing: Briefing) -> tuple[str, ...]:
-    """The rules and metrics that the winners named, or that the question calls by name."""
-    said = " ".join(backer.reply.prose for backer in backers if backer.reply)
-    cited = {int(number) for number in re.findall(r"\bR(\d{1,4})\b", said)}
-    text = f"{briefing.question} {said}".lower().replace("_", " ")
-    used = [
-        rule
-        for number, rule in enumerate(briefing.rules, 1)
-        if number in cited or re.split(r":| means ", rule.lower())[0].strip() in text
-    ]
-    used += [
-        f"metric {metric.name}"
-        for metric in briefing.metrics
-        if metric.name.lower().replace("_", " ") in text
-    ]
-    return tuple(used)

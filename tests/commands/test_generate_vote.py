@@ -178,7 +178,7 @@ def test_a_pick_needs_a_split(ssev):
     assert "No split vote" in ssev("generate", "revenue", "--pick=1", code=2).stderr
 
 
-def test_an_undefined_term_is_not_high_until_a_rule_defines_it(ssev):
+def test_an_undefined_term_is_named_until_a_rule_defines_it(ssev):
     ssev.llm.reply(fenced(TOTAL, "Ambiguous: takings | all orders | only completed orders"))
     answer = ssev.ask("our takings", "--dry-run")
     assert answer["confidence"] == "medium"
@@ -186,8 +186,8 @@ def test_an_undefined_term_is_not_high_until_a_rule_defines_it(ssev):
 
     ssev.write("ssev.yml", "terms:\n  takings: the total of all orders\n")
     answer = ssev.ask("our takings", "--dry-run")
-    assert (answer["confidence"], answer["ambiguities"]) == ("high", [])
-    assert answer["rules"] == ["takings: the total of all orders"]
+    assert (answer["confidence"], answer["ambiguities"]) == ("medium", [])
+    assert answer["unchecked_rules"] == ["takings: the total of all orders"]
     assert "the total of all orders" in ssev.prompts[-1]
 
 

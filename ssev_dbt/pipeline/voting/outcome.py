@@ -8,6 +8,7 @@ from ssev_dbt.context.briefing import Briefing
 from ssev_dbt.core.evidence import Vote
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.rule_warnings import not_checked, not_sent
 from ssev_dbt.pipeline.voting.grouping import group
 from ssev_dbt.pipeline.voting.vote import Ballot, Tally, tally
 
@@ -55,7 +56,10 @@ def count_votes(
     if truncated := any(completion.prompt_truncated for completion in job.completions):
         job.warn(TRUNCATED)
     undefined = any(undefined_terms(candidate, briefing) for candidate in candidates)
-    doubted = truncated or undefined or disputed
+    unsent = not_sent(job, briefing) if any(each.reply for each in candidates) else []
+    doubted = truncated or undefined or disputed or unsent or not_checked(job, briefing)
+    for warning in unsent:
+        job.warn(warning)
     ballots = tuple(
         Ballot(
             candidate.generator,
