@@ -5,8 +5,10 @@ from decimal import Decimal
 from typing import Any, TypeGuard
 
 from ssev_dbt.core.answer import Reading
+from ssev_dbt.core.cells import value_text
 
 _UNITS = ((10**12, "T"), (10**9, "B"), (10**6, "M"))
+_VALUE_CHARS = 60
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -32,20 +34,20 @@ def brief_result(reading: Reading, other: Reading) -> str:
         return rows
     for row, other_row in zip(reading.rows, other.rows, strict=False):
         for column, value, other_value in zip(reading.columns, row, other_row, strict=False):
-            if value != other_value:
+            if value != other_value and value_text(value) != value_text(other_value):  # NaN
                 exact = _rounded(value) == _rounded(other_value)
-                text = str(value) if exact else _rounded(value)
+                text = value_text(value, _VALUE_CHARS) if exact else _rounded(value)
                 if reading.row_count == 1:
                     return text if len(row) == 1 else f"{column} {text}"
-                label = f" for {row[0]}" if row[0] == other_row[0] else ""
+                label = f" for {value_text(row[0], _VALUE_CHARS)}" if row[0] == other_row[0] else ""
                 return f"{rows} with {column} {text}{label}"
     return rows
 
 
 def _rounded(value: Any) -> str:
-    if not is_number(value):
-        return "NULL" if value is None else str(value)[:60]
-    number = float(value)
+    number = float(Decimal(value)) if is_number(value) else 0.0
+    if not 0.005 <= abs(number) < 1e15:  # no number, or none that two decimals can show
+        return value_text(value, _VALUE_CHARS)
     for size, unit in _UNITS:
         if abs(number) >= size:
             return f"{number / size:.2f}{unit}"

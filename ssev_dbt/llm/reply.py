@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -31,11 +32,23 @@ _NOTHING = re.compile(
 _FINAL = re.compile(r"\b(?:final|corrected|fixed|revised)\b", re.IGNORECASE)
 _ASIDE = re.compile(
     r"\b(?:alternative(?:ly)?|(?:can|could) also|if you (?:\w+ )?(?:want|need|prefer|meant?)"
-    r"|to (?:verify|check|test)|(?:sample|example|expected) (?:output|result|data)s?)\b",
+    r"|to (?:verify|check|test)|(?:sample|example|expected) (?:output|result|data)s?"
+    r"|for example|(?:do not|don't|never) (?:write|use)|^\W*(?:output|result)s?(?=\W*$))\b",
     re.IGNORECASE,
 )
 _DEFINITION = re.compile(
     r"\s*(?:create\s+table\s[^(]*(?<!as )\(|insert\s[^;]*\bvalues\b)", re.IGNORECASE
+)
+_SQL_KEY = re.compile(r"(?:final|generated|corrected)?(?:sql(?:query|code|statement)?|query)")
+_MOST_JSON_DEPTH = 5
+_JSON_START = re.compile(r'\{\s*"')
+_END_OF_TURN = re.compile(r"(?:<\|\w{1,30}\|>|</s>|<end_of_turn>)\s*\Z")
+_CLAUSE = re.compile(
+    r"\s*(?:where|and|or|having|qualify|limit|(?:group|order)\s+by|(?:\w+\s+)?join)\s", re.I
+)
+# What starts a query straight after a quote or a tag is SQL, in a wrapper that we don't know.
+_WRAPPED = re.compile(
+    r"""(["'“]{1,3}|\*\*|>)(?:\\n|\n)?((?:select\s[^.\n]|with\s+\w+\s+as\s*\()[\s\S]*)""", re.I
 )
 _INLINE = re.compile(r"`((?:select|with)\s[^`]+)`", re.IGNORECASE)
 
@@ -52,10 +65,14 @@ class Reply(Struct, frozen=True):
 def read_reply(text: str) -> Reply:
     if len(text) > MAX_REPLY_CHARS:
         return Reply(prose=f"The reply is over the limit of {MAX_REPLY_CHARS:,} characters.")
-    text = without_thinking(text.replace("\r\n", "\n").lstrip("\ufeff"))
+    text = without_thinking(_END_OF_TURN.sub("", text.replace("\r\n", "\n").lstrip("\ufeff")))
+    if not _from_json(text):
+        text = _with_line_breaks(text)
     parts = [piece for block in _from_json(text) or blocks(text) for piece in _unpack(block)]
     if not any(part.language == "sql" for part in parts):
         parts = [piece for part in parts for piece in _unfenced(part)]
+    if not any(part.language == "sql" for part in parts):
+        parts = [piece for part in parts for piece in _unwrapped(part)]
     prose = "\n".join(p.text.strip() for p in parts if p.language != "sql" and p.text.strip())
     remarks = _remarks(prose)
     sql = _answer(parts)
@@ -92,16 +109,36 @@ def _is_remark(line: str) -> bool:
     return ":" in line and "::" not in line and "--" not in line and bool(_LABEL.match(line))
 
 
+def _with_line_breaks(text: str) -> str:
+    """A reply on one line whose line breaks were escaped, unless its strings hold escapes too."""
+    strings = re.findall(r"""'[^']*'|"[^"]*"|\$\$.*""", text)
+    if "\n" in text.strip() or any("\\" in each for each in strings):
+        return text
+    return re.sub(r"(?:\\r)?\\n", "\n", text)
+
+
 def _from_json(text: str) -> list[Block]:
     try:
-        value = json.loads(text, strict=False)
+        return _fields(json.loads(text, strict=False))
     except (ValueError, RecursionError):
         return []
-    fields: dict[str, Any] = value if isinstance(value, dict) else {}
+
+
+def _fields(value: Any, depth: int = 0) -> list[Block]:
+    if depth > _MOST_JSON_DEPTH:
+        return []
+    if isinstance(value, list):
+        return [block for item in value for block in _fields(item, depth + 1)]
     found = []
-    for key, item in fields.items():
-        if key.lower() in ("sql", "query", "sql_query", "final_sql") and isinstance(item, str):
+    for key, item in value.items() if isinstance(value, dict) else ():
+        name = key.lower().replace("_", "")
+        holds_sql = _SQL_KEY.fullmatch(name)
+        if holds_sql and isinstance(item, list) and all(isinstance(it, str) for it in item):
+            item = "\n".join(item)
+        if isinstance(item, str) and (holds_sql or (name == "answer" and opens_statement(item))):
             found += blocks(item) if "```" in item else [Block(item, "sql")] * bool(item.strip())
+        elif inner := _fields(item, depth + 1):
+            found += inner
         elif item:
             items = item if isinstance(item, list) else [item]
             found += [Block(f"{key}: {each}", "other") for each in items]
@@ -127,6 +164,25 @@ def _unfenced(block: Block) -> Iterator[Block]:
     yield Block(text[at:], block.language)
 
 
+def _unwrapped(block: Block) -> list[Block]:
+    """A last look, so that SQL in an odd wrapper is read or sent back, and not taken for a no."""
+    text = block.text
+    if start := _JSON_START.search(text):
+        with suppress(ValueError, RecursionError):
+            value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
+            return [Block(text[: start.start()]), *_fields(value), Block(text[end:])]
+    found = _WRAPPED.search(text)
+    if not (found and opens_statement(found[2]) and re.search(r"\bfrom\b", found[2], re.I)):
+        return [block]
+    if found.start() and text[found.start() - 1] == " " and text[found.start() - 2].isalpha():
+        return [block]  # quoted in a sentence
+    code = found[2].rstrip()
+    if code.endswith(found[1]) and code.count(found[1]) == 1:
+        return [Block(text[: found.start()]), Block(code.removesuffix(found[1]), "sql")]
+    # Where it ends is unclear, or it was cut off. With the wrapper on, it can't run in part.
+    return [Block(text[found.start() :], "sql")]
+
+
 def _answer(parts: list[Block]) -> str | None:
     """The last query, as drafts come first, unless the words before one rank it."""
     ranked: list[tuple[tuple[bool, bool, int], str]] = []
@@ -137,9 +193,21 @@ def _answer(parts: list[Block]) -> str | None:
             rank = (not _DEFINITION.match(part.text), not aside, len(ranked))
             ranked.append((rank, part.text.strip()))
             lead_in = ""
+        elif ranked and _continues(part, lead_in, ranked[-1][1]):
+            # The query alone would run, and lack this clause. As two statements it is sent back.
+            ranked[-1] = ranked[-1][0], f"{ranked[-1][1]}\n;\n{part.text.strip()}"
         elif part.text.strip():
             lead_in = part.text.strip().rpartition("\n")[2]
     return max(ranked)[1] if ranked else None
+
+
+def _continues(part: Block, lead_in: str, sql: str) -> bool:
+    """Whether a block adds a clause to the query before it, and does not quote or offer one."""
+    if part.language != "broken" or not _CLAUSE.match(part.text):
+        return False
+    offered = _ASIDE.search(lead_in) or re.search(r"\b(?:if|to|optional\w*)\b", lead_in, re.I)
+    clause = "".join(part.text.lower().split()).rstrip(";")
+    return not offered and clause not in "".join(sql.lower().split())
 
 
 def _remarks(prose: str) -> dict[str, list[str]]:

@@ -26,10 +26,10 @@ _OPENER = re.compile(
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _COMMENT = r"--[^\n]*|/\*.*?(?:\*/|\Z)"
-_LEAD_IN = re.compile(rf"(?:[\s(]|{_COMMENT})*", re.DOTALL)
+_LEAD_IN = re.compile(rf"(?:[\s(\u200b-\u200f\u2060\ufeff]|{_COMMENT})*", re.DOTALL)
 _GAP = re.compile(rf"(?:[\s;]|{_COMMENT})*", re.DOTALL)
 _QUOTED = r"""'(?:[^'\\]|\\'(?=\w)|\\\\|\\)*'?|"[^"]*"?|`[^`]*`?|\$\$.*?(?:\$\$|\Z)"""
-_TOKEN = re.compile(rf"{_COMMENT}|{_QUOTED}|\w+|\n|\S", re.DOTALL)
+_TOKEN = re.compile(rf"{_COMMENT}|{_QUOTED}|&#?\w+;|\w+|\n|\S", re.DOTALL)
 _KEYWORDS = frozenset(
     """all and anti any array as asc asof at between by case cast collate cross current day desc
     distinct else end escape except exclude exists false fetch filter first following for from full
@@ -64,7 +64,7 @@ def statements(text: str) -> list[tuple[int, int]]:
         if not opens:
             # SQL may also follow a lead-in on the same line: "Here it is: select ...".
             line_end = _line_end(text, first_word)
-            colon = re.compile(r":\**[ \t]").search(text, first_word, line_end)
+            colon = re.compile(r":\**[ \t]|：\**[ \t]?").search(text, first_word, line_end)
             if not (colon and _opening(text[colon.end() : colon.end() + 200], 0)[0]):
                 at = line_end + 1
                 continue
@@ -116,7 +116,8 @@ def _prose_follows(text: str, at: int) -> bool:
         return False
     first = re.match(r"\w*", line)
     continues = bool(first and first[0].lower() in _KEYWORDS)
-    return (not continues and bool(_MARKUP.match(line))) or _is_prose(line, strict=continues)
+    is_markup = _MARKUP.match(line) or (line.rstrip().endswith("。") and not line[0].isascii())
+    return (not continues and bool(is_markup)) or _is_prose(line, strict=continues)
 
 
 def _is_prose(line: str, strict: bool) -> bool:

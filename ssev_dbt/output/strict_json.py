@@ -3,13 +3,14 @@
 import dataclasses
 import datetime
 import json
-import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 import msgspec
+
+from ssev_dbt.core.cells import is_finite, value_text
 
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 
@@ -26,15 +27,15 @@ def _plain(value: Any) -> Any:
     elif dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {value_text(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, float | Decimal):
-        return value if math.isfinite(value) else str(Decimal(value))
+        return value if is_finite(value) else value_text(value)
     if isinstance(value, bytes | bytearray | memoryview):
         return value.hex()
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
     if value is None or isinstance(value, int):
         return value
-    return str(value).encode(errors="replace").decode()
+    return value_text(value).encode(errors="replace").decode()

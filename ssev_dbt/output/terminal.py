@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from rich import box
@@ -11,6 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ssev_dbt.core.answer import Usage
+from ssev_dbt.core.cells import value_text
 from ssev_dbt.core.result import Row
 from ssev_dbt.core.wording import counted, is_number, printable
 
@@ -121,8 +123,8 @@ def _cells(values: Sequence[Any]) -> list[Text]:
         if value is None:
             return Text("NULL", "dim")
         lines_up = isinstance(value, float) and (value in floats or not value)
-        shown = f"{value:.{places}f}" if lines_up else str(value).replace("\n", " ")
-        return text(shown if len(shown) <= CELL_CHARS else shown[: CELL_CHARS - 3] + "...")
+        shown = f"{value + 0.0:.{places}f}" if lines_up else value_text(value, CELL_CHARS)
+        return text(shown.replace("\r\n", " ").replace("\n", " "))
 
     return [cell(value) for value in values]
 
@@ -134,7 +136,7 @@ def _bars(rows: Sequence[Row], block: str) -> list[str]:
     if len(rows[0]) == 3 and any(is_number(row[1]) for row in rows):
         return []
     cells = [row[-1] or 0 for row in rows]
-    if not all(is_number(cell) and math.isfinite(cell) and cell >= 0 for cell in cells):
+    if not all(is_number(cell) and math.isfinite(Decimal(cell)) and cell >= 0 for cell in cells):
         return []
     top = float(max(cells))
-    return [block * math.ceil(BAR_WIDTH * float(cell) / top) for cell in cells] if top else []
+    return [block * math.ceil(float(cell) / top * BAR_WIDTH) for cell in cells] if top else []

@@ -16,6 +16,7 @@ from ssev_dbt.sql.text.mentions import Mention, find_mentions
 from ssev_dbt.sql.text.names import Names
 from ssev_dbt.sql.text.parsing import Parsed, parse, readable
 from ssev_dbt.sql.text.splice import dbt_text, short_text, warehouse_text
+from ssev_dbt.sql.text.typography import Typography
 
 MAX_INLINED_LENGTH = 1_000_000
 MAX_INLINED_DEPTH = 30
@@ -25,6 +26,7 @@ _DBT_CTE_PREFIX = "__dbt__cte__"
 class Guard:
     def __init__(self, catalog: Catalog, allow_functions: Iterable[str] = ()) -> None:
         self.catalog = catalog
+        self.typography = Typography(catalog)
         self._names = Names(catalog)
         self._functions = Functions(catalog.dialect, allow_functions)
         self._inlined: dict[str, str] = {}
@@ -45,6 +47,8 @@ class Guard:
             )
 
     def _inspect(self, text: str, by_project_code: bool) -> tuple[Parsed, list[Mention]]:
+        if not by_project_code:
+            self.typography.check(text.removeprefix("\ufeff").strip())
         parsed = parse(text, self.catalog.dialect)
         check_safe(parsed, self._functions)
         for cte in parsed.tree.find_all(exp.CTE):

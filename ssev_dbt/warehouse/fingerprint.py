@@ -21,6 +21,9 @@ from ssev_dbt.warehouse.values import NOISE_AT_ZERO, plain
 TIDY_NOISE = 1e-12  # relative
 MOST_TIDY_NOISE = 2e-5
 TIDY_FLOATS_END = 1e11  # past this, a float's own steps are near the fourth decimal
+# A number's level on the wave is ln(1 + size / unit), in a form that no float overflows.
+LEVEL_UNIT = 0.01
+LEVEL_ZERO = math.log(LEVEL_UNIT)
 PHASES = 65521
 MAX_PAIRINGS = 12  # each one is another pass over the result
 
@@ -103,7 +106,7 @@ def streamed(rows: Iterable[Row], plan: Plan) -> Fingerprint:
             part = hash(repr(plain(cell, _spelled)))
             hashes[place] += part
             if _is_finite_number(cell):
-                level = math.copysign(math.log1p(100 * abs(float(cell))), cell)
+                level = math.copysign(math.log(LEVEL_UNIT + abs(float(cell))) - LEVEL_ZERO, cell)
                 waves[place] += math.sin(frequency(0) * level)
                 tidy[place] = tidy[place] and _is_tidy(cell)
                 if position in plan.loose:
@@ -148,7 +151,7 @@ def _slack(row_count: int, loose_columns: int) -> float:
 
 
 def _is_finite_number(cell: Any) -> bool:
-    return isinstance(cell, int | float | Decimal) and math.isfinite(cell)
+    return isinstance(cell, int | float | Decimal) and math.isfinite(Decimal(cell))
 
 
 def _is_tidy(number: Any) -> bool:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from ssev_dbt.core.result import Row
 from ssev_dbt.warehouse.fingerprint import (
+    LEVEL_UNIT,
+    LEVEL_ZERO,
     MOST_TIDY_NOISE,
     PHASES,
     TIDY_FLOATS_END,
@@ -18,12 +20,16 @@ from ssev_dbt.warehouse.fingerprint import (
 from ssev_dbt.warehouse.values import NOISE_AT_ZERO
 
 _PRIME = 1_000_000_007  # hashes are cut to this, so that billions of them fit a 64-bit sum
-_NUMBERS = ("boolean", "integer", "decimal", "float")
+_NUMBERS = ("boolean", "integer", "decimal", "float", "float4")
 _KINDS = {
     "boolean": r"bool(ean)?",
     "integer": r"u?(tiny|small|big|huge)?int(eger|64)?",
     "decimal": r"(decimal|(big)?numeric|number|fixed)(\(.*\))?",
     "float": r"float(64)?|double|real",
+    "float4": r"float4",
+    "interval": r"interval",
+    "nanoseconds": r"timestamp_ns",  # its own text is a moment's, with more digits
+    "zoned": r"timestamp with time zone",
     "moment": r"date(time)?|timestamp[\w ]*",
     "json": r"json|record|struct|array|variant|object|map|bytes|geography",
 }
@@ -55,7 +61,7 @@ def fingerprint_sql(sql: str, types: Sequence[str], plan: Plan, spelling: Spelli
         source = f"(select {header} from unnest([1]) where false union all ({sql}\n)) as answer"
     kinds = [_kind(type_name) for type_name in types]
     floats = "".join(
-        f", cast({_number(name, kind)} as {spelling.float}) as {name}_float"
+        f", cast({_number(name, kind, spelling)} as {spelling.float}) as {name}_float"
         for name, kind in zip(names, kinds, strict=True)
         if kind in _NUMBERS
     )
@@ -110,30 +116,39 @@ def _cell(name: str, kind: str, spelling: Spelling) -> tuple[str, str, str]:
         return f"cast({value} as {spelling.text})"
 
     if kind not in _NUMBERS:
+        moment = spelling.moment.format(name)
+        months = f"12 * extract(year from {name}) + extract(month from {name})"
         texts = {
-            "moment": as_text(spelling.moment.format(name)),
+            "moment": as_text(moment),
+            # When clocks go back, two instants read the same.
+            "zoned": f"{as_text(moment)} || "
+            f"case when cast({moment} as timestamptz) = {name} then '' else ' earlier' end",
+            # 24 hours is a day, but 30 days is not a month.
+            "interval": f"{as_text(months)} || ' ' || {as_text(f'extract(epoch from {name})')}",
             "json": spelling.json.format(name),
         }
         return texts.get(kind, as_text(name)), f"cast(null as {spelling.float})", "0"
     value = f"{name}_float"
-    level = f"sign({value}) * ln(1 + 100 * abs({value}))"
+    level = f"sign({value}) * (ln({LEVEL_UNIT}e0 + abs({value})) + {-LEVEL_ZERO}e0)"
     # A number too large for the decimal type keeps its own text.
-    text = f"coalesce({as_text(spelling.exact.format(_number(name, kind)))}, {as_text(name)})"
+    exact = spelling.exact.format(_number(name, kind, spelling))
+    text = f"coalesce({as_text(exact)}, {as_text(name)})"
     if kind in ("boolean", "integer"):
         return text, level, "0"
-    noise = f"least(greatest(abs({value}) * {TIDY_NOISE}, {NOISE_AT_ZERO}), {MOST_TIDY_NOISE})"
-    untidy = f"abs({value} - round({value} * 10000) / 10000) > {noise}"
-    if kind == "float":
-        untidy = f"abs({value}) >= {TIDY_FLOATS_END} or {untidy}"
-    else:
-        untidy = f"abs({value}) < {TIDY_FLOATS_END} and {untidy}"  # a float would blur a large ID
+    # Postgres fails on a product that is too large or too small for a float.
+    size = f"greatest(abs({value}), {NOISE_AT_ZERO / TIDY_NOISE})"
+    noise = f"least({size} * {TIDY_NOISE}, {MOST_TIDY_NOISE})"
+    large = 0 if kind == "decimal" else 1  # a float would blur a large ID
     finite = spelling.finite.format(value)
     return (
-        f"case when {finite} then {text} else {as_text(value)} end",
+        f"case when {finite} then {text} else replace({as_text(value)}, '-nan', 'nan') end",
         f"case when {finite} then {level} end",
-        f"case when {finite} and ({untidy}) then 1 else 0 end",
+        f"case when not ({finite}) then 0 when abs({value}) >= {TIDY_FLOATS_END} then {large} "
+        f"when abs({value} - round({value} * 10000) / 10000) > {noise} then 1 else 0 end",
     )
 
 
-def _number(name: str, kind: str) -> str:
+def _number(name: str, kind: str, spelling: Spelling) -> str:
+    if kind == "float4":  # by its digits: 19.99, and not 19.989999771118164
+        return f"cast(cast({name} as {spelling.text}) as {spelling.float})"
     return f"cast({name} as integer)" if kind == "boolean" else name

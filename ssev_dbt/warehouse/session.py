@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.cells import size_of
 from ssev_dbt.core.errors import QueryFailed, WarehouseError
-from ssev_dbt.core.result import Result
+from ssev_dbt.core.result import Result, Row
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import comparable_columns, same_rows
 from ssev_dbt.warehouse.engines.base import Columns, Engine
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ssev_dbt.sql.query import Query
 
 HELD_ROWS = 10_000
+HELD_BYTES = 16 * 2**20  # the first row is held whatever its size
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ class Session:
             return True
         if (first.row_count, len(first.columns)) != (second.row_count, len(second.columns)):
             return False
-        if first.complete:
+        if first.complete and second.complete:
             keys = (a.order_columns, b.order_columns) if ordered else (None, None)
             return same_rows(first, second, ordered, *keys)
         try:
@@ -144,7 +145,9 @@ class Session:
         """Whether the sort keys of either query read the same, top to bottom, in both results."""
         partner = plan_b.positions
         choices = [a.order_columns, [partner.index(key) for key in b.order_columns or ()]]
-        left, right = comparable_columns(self.run(a), self.run(b))
+        results = self.run(a), self.run(b)
+        held = min(len(result.rows) for result in results)
+        left, right = comparable_columns(*(replace(it, rows=it.rows[:held]) for it in results))
         for keys in [keys for keys in choices if keys] or [plan_a.positions]:
             if all(left[key] == right[partner[key]] for key in keys):
                 engine = self._own_link().engine
@@ -175,10 +178,16 @@ class Session:
         return run
 
     def _read(self, sql: str, engine: Engine, job: Job) -> _Run:
+        rows: list[Row] = []
+        size = count = 0
         with engine.stream(sql, job) as stream:
-            rows = tuple(islice(stream.rows, HELD_ROWS + 1))
-            count = len(rows) if len(rows) <= HELD_ROWS else max(stream.count(len(rows)), len(rows))
-        result = Result(tuple(stream.names), rows[:HELD_ROWS], count)
+            for count, row in enumerate(stream.rows, 1):
+                size += size_of(row)
+                if rows and (count > HELD_ROWS or size > HELD_BYTES):
+                    count = max(stream.count(count), count)
+                    break
+                rows.append(row)
+        result = Result(tuple(stream.names), tuple(rows), count)
         return _Run(result, tuple(stream.types))
 
     def _start(self, key: Hashable, work: Callable[[Engine, Job], Any]) -> Job:

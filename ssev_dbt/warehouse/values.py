@@ -1,9 +1,12 @@
 """What makes two cells the same value, however a driver or a query spelled them."""
 
+import json
 import math
+import re
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from datetime import date, datetime, time
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 
 Number = int | float | Decimal
@@ -14,18 +17,45 @@ NOISE_AT_ZERO = 1e-11
 # Under half a cent, and off the decimal grid so that no round difference sits on the edge.
 MOST_NOISE = 0.0004321
 CENTS_END = 2.0**46  # past this, a float can't hold a cent
+# A quotient that an engine cut off has more digits and more decimal places than these.
+WHOLE_DIGITS, WHOLE_PLACES = 14, 6
+MOST_JSON_DEPTH = 100
+_JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*"|([\[{])|([\]}])')
 
 
 def close(a: Number, b: Number) -> bool:
-    size = abs(float(Decimal(a) if isinstance(a, int) else a))  # a huge int would overflow
+    size = abs(float(Decimal(a)))  # a huge int would overflow
     if isinstance(a, float) or isinstance(b, float):
-        gap = abs(float(a) - float(b))
+        gap = abs(float(Decimal(a)) - float(Decimal(b)))
         if size >= CENTS_END:
-            return gap <= size * 1e-14
+            return gap <= size * 1e-14 < math.inf
         most = max(MOST_NOISE, min(size * 1e-13, 10 * MOST_NOISE))
         return gap <= min(max(size * RELATIVE_NOISE, NOISE_AT_ZERO), most)
     # Exact numbers have no noise, but for where a division was cut off.
+    if not (_may_be_cut(a) or _may_be_cut(b)):
+        return a == b
     return abs(float(Decimal(a) - Decimal(b))) <= min(max(size * 1e-15, NOISE_AT_ZERO), MOST_NOISE)
+
+
+def _may_be_cut(number: int | Decimal) -> bool:
+    whole, _, places = f"{abs(Decimal(number)):f}".partition(".")
+    places = places.rstrip("0")
+    return len(places) > WHOLE_PLACES and len((whole + places).lstrip("0")) > WHOLE_DIGITS
+
+
+def parsed_json(text: str) -> Any:
+    """With every digit of its numbers. What Python can't hold, or is not JSON, stays text."""
+    steps = (bool(opens) - bool(closes) for opens, closes in _JSON_MARK.findall(text))
+    if max(accumulate(steps), default=0) > MOST_JSON_DEPTH:
+        return text
+    try:
+        return json.loads(text, parse_float=_json_number)
+    except ValueError:  # Snowflake writes a NULL in an array as `undefined`
+        return text
+
+
+def _json_number(digits: str) -> float | Decimal:
+    return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)
 
 
 def plain(value: Any, leaf: Callable[[Any], Hashable]) -> Hashable:

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ssev_dbt.core.catalog import Column, Relation, Table
+from ssev_dbt.core.cells import size_of
 from ssev_dbt.core.result import Result, Row
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
 
 TAG = "dbt-ssev"
+FIRST_BATCH_ROWS, BATCH_ROWS, BATCH_BYTES = 32, 1024, 4 * 2**20
 Columns = dict[str, tuple[Column, ...]]  # by Table.id
 
 
@@ -92,7 +94,10 @@ def by_table(
 
 
 def fetched(fetch: Callable[[int], Sequence[Any]], job: Job) -> Iterator[Row]:
-    """Rows from a cursor's `fetchmany`, a batch at a time."""
-    while batch := fetch(2048):
+    """Rows from a cursor's `fetchmany`, in batches that are smaller where rows are large."""
+    count = FIRST_BATCH_ROWS
+    while batch := fetch(count):
         yield from map(tuple, batch)
         job.check()
+        row_bytes = max(size_of(tuple(row)) for row in batch[:: len(batch) // 8 + 1])
+        count = max(1, min(4 * count, BATCH_ROWS, BATCH_BYTES // row_bytes))

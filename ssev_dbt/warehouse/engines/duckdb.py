@@ -23,6 +23,7 @@ from ssev_dbt.warehouse.engines.base import (
     relation_of,
     text,
 )
+from ssev_dbt.warehouse.engines.duckdb_cells import exact_rows
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
@@ -43,6 +44,7 @@ class DuckDB(Engine):
         hash="hash({})",
         finite="isfinite({})",
         exact="try_cast({} as decimal(38, 4))",
+        json="cast(cast({} as json) as varchar)",
         keeps_order=True,
     )
 
@@ -65,11 +67,11 @@ class DuckDB(Engine):
             _require_one_query(cursor, sql)
             # Hashing makes DuckDB compute every cell, so an error in a late row is not missed.
             counting = f"select count(*), max(hash(columns(*))) from ({sql}\n)"
-            cursor.execute(sql)
+            relation = cursor.sql(sql)  # bound, and not yet run
             yield Stream(
-                names=[column[0] for column in cursor.description],
-                types=[str(column[1]) for column in cursor.description],
-                rows=fetched(cursor.fetchmany, job),
+                names=relation.columns,
+                types=["float4" if it.id == "float" else str(it) for it in relation.types],
+                rows=fetched(exact_rows(cursor, sql, relation.types), job),
                 count=lambda _: cursor.execute(counting).fetchall()[0][0],
             )
 

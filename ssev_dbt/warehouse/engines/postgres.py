@@ -18,6 +18,7 @@ from ssev_dbt.warehouse.engines.base import (
     stored_name,
     text,
 )
+from ssev_dbt.warehouse.engines.postgres_cells import read_exactly
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
@@ -25,9 +26,12 @@ from ssev_dbt.warehouse.login import Login
 _TYPES = {
     16: "boolean",
     **dict.fromkeys((20, 21, 23), "integer"),
-    **dict.fromkeys((700, 701), "float"),
+    700: "float4",
+    701: "float",
     1700: "numeric",
-    **dict.fromkeys((1082, 1114, 1184), "timestamp"),
+    **dict.fromkeys((1082, 1114), "timestamp"),
+    1184: "timestamp with time zone",
+    1186: "interval",
     114: "json",
 }
 
@@ -105,6 +109,7 @@ class Postgres(Engine):
     def _connect(self) -> None:
         handle = self.login.open()
         handle.commit()  # or our first rollback would undo the profile's `role`
+        read_exactly(handle)
         handle.set_session(readonly=True, autocommit=False)
         # Local settings, because a pooler may hand this connection to someone else.
         self._limits = "set local standard_conforming_strings = on;"

@@ -1,6 +1,5 @@
 """Snowflake: one tagged statement a call on the raw cursor, timed out at both ends."""
 
-import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +24,7 @@ from ssev_dbt.warehouse.engines.base import (
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.values import parsed_json
 
 _SEMI_STRUCTURED = ("VARIANT", "OBJECT", "ARRAY", "MAP")
 _NO_SUCH_OBJECT = (2003, 2043)
@@ -36,7 +36,7 @@ class Snowflake(Engine):
     spelling = Spelling(
         hash="hash({})",
         finite="abs({}) < cast('inf' as double)",  # here NaN is greater than infinity
-        exact="cast({} as number(38, 4))",
+        exact="case when abs({0}) < 1e33 then cast({0} as number(38, 4)) end",
         moment="cast(cast({} as timestamp_ltz) as timestamp_ntz)",
         json="cast(cast({} as variant) as varchar)",
     )
@@ -117,13 +117,6 @@ class Snowflake(Engine):
 def _decoded(row: Row, types: list[str]) -> Row:
     """The connector gives a VARIANT as JSON text, in which `"a"` would not equal `a`."""
     return tuple(
-        _parsed(cell) if kind in _SEMI_STRUCTURED and isinstance(cell, str) else cell
+        parsed_json(cell) if kind in _SEMI_STRUCTURED and isinstance(cell, str) else cell
         for cell, kind in zip(row, types, strict=True)
     )
-
-
-def _parsed(cell: str) -> Any:
-    try:
-        return json.loads(cell)
-    except ValueError:  # a NULL in an array is written `undefined`
-        return cell

@@ -26,7 +26,7 @@ class SQLite(Generic):
         built = "main" in credentials.schemas_and_paths
         handle = self.login.open(credentials) if built else sqlite3.connect(":memory:")
         # SQLite stores whatever bytes it was given, and one bad cell must not fail a query.
-        handle.text_factory = lambda raw: raw.decode(errors="replace")
+        handle.text_factory = lambda raw: raw.decode(errors="backslashreplace")
         handle.execute("pragma query_only = on")
         handle.execute("select count(*) from sqlite_master").fetchall()  # is it a database?
         return handle
