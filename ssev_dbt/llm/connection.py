@@ -6,17 +6,21 @@ import ssl
 import threading
 import time
 from concurrent import futures
+from dataclasses import replace
 from itertools import count
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import openai
 
+from ssev_dbt.core.env_file import ignored_variables
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.parallel import in_background
 from ssev_dbt.core.progress import Progress
-from ssev_dbt.llm.endpoint import Endpoint
+from ssev_dbt.llm.endpoint import ENTRA_TOKEN, Endpoint
+from ssev_dbt.llm.entra import token_provider
 from ssev_dbt.llm.failures import Rejection
+from ssev_dbt.llm.response import read_body
 
 CONNECT_SECONDS = 5
 FIRST_PAUSE = 0.5
@@ -30,7 +34,7 @@ class Connection:
         self._timeout = timeout
         self._progress = progress
         self._closed = threading.Event()
-        self._options: openai.RequestOptions = {"headers": _withheld_headers(endpoint)}
+        self._token = token_provider(endpoint) if endpoint.entra_login else None
         try:
             self._client = _client(endpoint, timeout)
         except Exception as error:  # whatever the HTTP library makes of a proxy or a CA file
@@ -39,8 +43,8 @@ class Connection:
                 "Check the URL, SSL_CERT_FILE and the proxy variables (HTTPS_PROXY, ALL_PROXY).",
             ) from None
 
-    def post(self, body: dict[str, Any]) -> bytes:
-        """The body of the response. Raises `Rejection` for an HTTP error that lasts."""
+    def post(self, body: dict[str, Any]) -> Any:
+        """The JSON of the response. Raises `Rejection` for an error that lasts."""
         deadline = time.monotonic() + self._timeout
         try:
             # The client limits each read, so a server that trickles keep-alives never times out.
@@ -52,19 +56,15 @@ class Connection:
         self._closed.set()
         self._client.close()
 
-    def _retry(self, body: dict[str, Any], deadline: float) -> bytes:
+    def _retry(self, body: dict[str, Any], deadline: float) -> Any:
         # The client's own retries would wait out a silent server, or a spent quota, three times.
         for attempt in count():
             pause = FIRST_PAUSE * 2**attempt * random.uniform(0.75, 1)
             failure: Exception
             try:
-                # Plain bytes: the typed route costs more imports, and trusts odd bodies.
-                return self._client.post(
-                    "/chat/completions", body=body, cast_to=bytes, options=self._options
-                )
-            except openai.APIStatusError as error:
-                retry_after = error.response.headers.get("retry-after")
-                failure = rejection = Rejection(error.status_code, error.body, retry_after)
+                return self._send(body)
+            except Rejection as rejection:
+                failure = rejection
                 retries = RATE_LIMIT_RETRIES if rejection.status == 429 else RETRIES
                 again = rejection.may_pass and attempt < retries
                 pause = max(pause, rejection.retry_after)
@@ -73,6 +73,8 @@ class Connection:
                     raise self._too_slow(body["model"]) from None
                 failure, again = self._unreachable(body["model"], "no connection"), False
             except (openai.OpenAIError, RuntimeError, UnicodeError) as error:
+                if untrusted := _certificate_error(error):
+                    raise self._untrusted(untrusted) from None
                 failure = self._unreachable(body["model"], str(error.__cause__ or error))
                 again = isinstance(error, openai.APIConnectionError) and attempt < RETRIES
             if not again or time.monotonic() + pause >= deadline:
@@ -81,6 +83,31 @@ class Connection:
             if self._closed.wait(pause):
                 break
         raise failure
+
+    def _send(self, body: dict[str, Any]) -> Any:
+        if self._token:
+            self.endpoint = replace(self.endpoint, key=self._token(), key_env=ENTRA_TOKEN)
+        endpoint = self.endpoint
+        try:
+            # Plain bytes: the typed route costs more imports, and trusts odd bodies.
+            data = self._client.post(
+                "/chat/completions",
+                body=body,
+                cast_to=bytes,
+                options={"headers": _headers(endpoint)},
+            )
+        except openai.APIStatusError as error:
+            retry_after = error.response.headers.get("retry-after")
+            raise Rejection(error.status_code, error.body, retry_after) from None
+        return read_body(data, endpoint, body["model"])
+
+    def _untrusted(self, error: ssl.SSLCertVerificationError) -> ModelError:
+        return ModelError(
+            f"The certificate of {self.endpoint.shown} is not trusted "
+            f"({self.endpoint.quote(str(error))}).",
+            "Check the URL. If your company or its proxy signs the certificate, set SSL_CERT_FILE "
+            f"to a PEM file of the authorities to trust.{_ignored_note()}",
+        )
 
     def _too_slow(self, model: str) -> ModelError:
         return ModelError(
@@ -91,8 +118,20 @@ class Connection:
     def _unreachable(self, model: str, cause: str) -> ModelError:
         return ModelError(
             f"Can't reach {self.endpoint.describe(model)} ({self.endpoint.quote(cause)}).",
-            "Check that the server is running and that the URL (--base-url) is right.",
+            "Check that the server is running and that the URL (--base-url) is right."
+            + _ignored_note(),
         )
+
+
+def _ignored_note() -> str:
+    names = ", ".join(ignored_variables())
+    return f" A .env can't set {names}: use your shell." if names else ""
+
+
+def _certificate_error(error: BaseException | None) -> ssl.SSLCertVerificationError | None:
+    while error and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error
 
 
 def _client(endpoint: Endpoint, timeout: float) -> openai.OpenAI:
@@ -115,17 +154,20 @@ def _client(endpoint: Endpoint, timeout: float) -> openai.OpenAI:
     return openai.AzureOpenAI(base_url=url, api_version=endpoint.api_version, **options)
 
 
-def _withheld_headers(endpoint: Endpoint) -> dict[str, Any]:
-    """Keeps what the client reads from OPENAI_* variables from endpoints that it isn't for."""
-    headers: dict[str, Any] = {}
-    if not endpoint.ambient:
-        custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
-        names = [line.partition(":")[0].strip() for line in custom if ":" in line]
-        headers = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *names], openai.Omit())
-    if not endpoint.key:
-        headers["Authorization"] = openai.Omit()
-    elif not endpoint.ambient and endpoint.api_version:
-        headers["api-key"] = endpoint.key
-    elif not endpoint.ambient:
-        headers["Authorization"] = f"Bearer {endpoint.key}"
-    return headers
+def _headers(endpoint: Endpoint) -> dict[str, Any]:
+    """Overrules what the client reads from the environment, which may be for another endpoint."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    custom = [line.partition(":")[0].strip() for line in lines if ":" in line]
+    withheld = () if endpoint.ambient else ("OpenAI-Organization", "OpenAI-Project", *custom)
+    headers: dict[str, Any] = dict.fromkeys(withheld, openai.Omit())
+    login: dict[str, Any] = {"Authorization": openai.Omit()}
+    if endpoint.api_version:
+        login["api-key"] = openai.Omit()
+    if endpoint.key and endpoint.api_version and endpoint.key_env != ENTRA_TOKEN:
+        login["api-key"] = endpoint.key
+    elif endpoint.key:
+        login["Authorization"] = f"Bearer {endpoint.key}"
+    elif endpoint.api_version:
+        login["api-key"] = "none"  # the client insists on one
+    kept = {name.lower() for name in custom} if endpoint.ambient and endpoint.key else set()
+    return headers | {name: value for name, value in login.items() if name.lower() not in kept}

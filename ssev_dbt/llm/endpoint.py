@@ -1,17 +1,20 @@
 """Where a model's requests go, and which key goes with them."""
 
 import base64
-import os
 import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from ssev_dbt.core.env_file import sendable
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.redaction import redacted
 from ssev_dbt.core.settings import ModelSpec, Settings
 
 OPENAI = "https://api.openai.com/v1"
 MAX_QUOTE = 300
+ENTRA_TOKEN = "AZURE_OPENAI_AD_TOKEN"
+_AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
+_HEADER_VARIABLES = ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS")
 # Providers echo a refused key with its middle starred out.
 _KEY_LIKE = re.compile(r"\bsk-[\w*.-]+|[\w-]*\*{3,}[\w-]*")
 
@@ -23,6 +26,15 @@ class Endpoint:
     key_env: str | None  # the variable that `key` was looked for in
     api_version: str | None  # set for Azure OpenAI
     ambient: bool  # the one that the OPENAI_* variables are meant for
+    entra_login: bool = False  # it has no key, and takes a token from the user's Azure login
+
+    @property
+    def credentials(self) -> tuple[str, ...]:
+        """The names of all that a request carries besides the prompt."""
+        names = [self.key_env] if self.key and self.key_env else []
+        names += filter(sendable, _HEADER_VARIABLES if self.ambient else ())
+        login = ["your Microsoft Entra ID login"] if self.entra_login else []
+        return *(f"the value of {name}" for name in names), *login
 
     @property
     def shown(self) -> str:
@@ -51,7 +63,7 @@ class Endpoint:
 
 
 def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
-    azure_url = _tidy(os.environ.get("AZURE_OPENAI_ENDPOINT"), spec)
+    azure_url = _tidy(sendable("AZURE_OPENAI_ENDPOINT"), spec)
     shared_url = _tidy(settings.base_url, spec)
     url = _tidy(spec.base_url, spec) or shared_url or azure_url
     if not url and spec.api_version:
@@ -60,7 +72,7 @@ def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
             "Set AZURE_OPENAI_ENDPOINT, or its base_url in ssev.yml.",
         )
     url = url or OPENAI
-    set_for_azure = all(map(os.environ.get, ("AZURE_OPENAI_API_KEY", "OPENAI_API_VERSION")))
+    set_for_azure = all(map(sendable, ("AZURE_OPENAI_API_KEY", "OPENAI_API_VERSION")))
     version = _azure_version(spec, url, url == azure_url or (url == shared_url and set_for_azure))
     ambient = url in (shared_url, OPENAI)
     key_env = spec.api_key_env
@@ -68,27 +80,41 @@ def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
         key_env = "AZURE_OPENAI_API_KEY"
     elif not key_env and ambient:
         key_env = "AZURE_OPENAI_API_KEY" if version else "OPENAI_API_KEY"
-    key = _key(spec, key_env, needed=bool(spec.api_key_env) or url in (OPENAI, azure_url))
-    return Endpoint(url, key, key_env, version, ambient)
+    key = _key(spec, key_env, needed=bool(spec.api_key_env) or url == OPENAI)
+    if key or not (url == azure_url or (urlsplit(url).hostname or "").endswith(_AZURE_HOSTS)):
+        return Endpoint(url, key, key_env, version, ambient)
+    if token := _key(spec, ENTRA_TOKEN, needed=False):
+        return Endpoint(url, token, ENTRA_TOKEN, version, ambient)
+    return Endpoint(url, "", key_env, version, ambient, entra_login=True)
 
 
-def _tidy(url: str | None, spec: ModelSpec) -> str:
-    if not url:
+def tidy_url(url: str | None) -> str:
+    """One spelling of a base URL, or "" if it is none."""
+    url = (url or "").strip()
+    # These could show the user one host, and the HTTP client another.
+    if "\\" in url or not url.isprintable():
         return ""
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit(url)
         # Reading the port checks it. An "@" past the host is a password with a bare "/" in it.
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         valid = valid and "@" not in parts.path + parts.fragment
     except ValueError:
         valid = False
     if not valid:
+        return ""
+    path = parts.path.rstrip("/").removesuffix("/chat/completions")
+    return parts._replace(path=path, fragment="").geturl()
+
+
+def _tidy(url: str | None, spec: ModelSpec) -> str:
+    tidied = tidy_url(url)
+    if url and not tidied:
         raise ModelError(
             f"The endpoint of {spec.name} is not a valid URL.",
             "Write it like http://localhost:11434/v1.",
         )
-    path = parts.path.rstrip("/").removesuffix("/chat/completions")
-    return parts._replace(path=path, fragment="").geturl()
+    return tidied
 
 
 def _azure_version(spec: ModelSpec, url: str, known: bool) -> str | None:
@@ -99,7 +125,7 @@ def _azure_version(spec: ModelSpec, url: str, known: bool) -> str | None:
         return given
     if not (known or (parts.hostname or "").endswith(".openai.azure.com")):
         return None
-    if version := os.environ.get("OPENAI_API_VERSION"):
+    if version := sendable("OPENAI_API_VERSION"):
         return version
     raise ModelError(
         f"The Azure OpenAI deployment {spec.name} has no API version.",
@@ -113,7 +139,7 @@ def _key(spec: ModelSpec, variable: str | None, needed: bool) -> str:
             f"The api_key_env of {spec.name} is not the name of a variable.",
             "Put the key in an environment variable, and only that variable's name in ssev.yml.",
         )
-    key = os.environ.get(variable, "").strip() if variable else ""
+    key = sendable(variable) if variable else ""
     if needed and not key:
         # Some keys could pass for a name, and may have been pasted in its place.
         named = variable if variable and variable.isupper() else "the variable in its api_key_env"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import ModelSpec, Settings
 from ssev_dbt.llm.completion import Completion, Messages
+from ssev_dbt.llm.consent import Consent
 from ssev_dbt.llm.endpoint import Endpoint, endpoint_for
 from ssev_dbt.llm.local import LocalModel
 from ssev_dbt.llm.remote import RemoteModel
@@ -22,8 +23,12 @@ def is_local(spec: ModelSpec) -> bool:
 class Models:
     """Free to make: nothing is imported, loaded or connected before it is needed."""
 
-    def __init__(self, settings: Settings, progress: Progress = SILENT) -> None:
+    def __init__(
+        self, settings: Settings, progress: Progress = SILENT, consent: Consent | None = None
+    ) -> None:
+        """Settings that a project's files had a part in need a `consent`."""
         self._settings = settings
+        self._consent = consent
         self._progress = progress
         self._lock = threading.Lock()
         self._models: dict[ModelSpec, LocalModel | RemoteModel] = {}
@@ -63,6 +68,8 @@ class Models:
 
     def _connect(self, spec: ModelSpec) -> "Connection":
         endpoint = endpoint_for(spec, self._settings)
+        if self._consent:
+            self._consent.require(endpoint)
         if not (connection := self._connections.get(endpoint)):
             from ssev_dbt.llm.connection import Connection
 

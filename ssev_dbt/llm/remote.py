@@ -68,7 +68,7 @@ class RemoteModel:
                 elif _blames_room(rejection, body):
                     room = None  # the server then allows what it has left
                 else:
-                    raise rejection.explain(endpoint, name) from None
+                    raise rejection.explain(self._connection.endpoint, name) from None
 
     def _body(self, messages: Messages, room: int | None) -> dict[str, Any]:
         refused = self._refused.copy()

@@ -15,17 +15,22 @@ _PIECE = re.compile(r"[^\w\s]?[^\W\d_]+|\d{1,3}|[^\w\s]+")
 SMALLEST_WINDOW = 2000
 
 
-def read_response(data: bytes, messages: Messages, endpoint: Endpoint, model: str) -> Completion:
+def read_body(data: bytes, endpoint: Endpoint, model: str) -> Any:
     source = endpoint.describe(model)
     try:
         body = json.loads(data)
     except (ValueError, RecursionError):
         kind = "a web page" if data.lstrip().startswith(b"<") else "something that is not JSON"
         raise ModelError(f"Got {kind} from {source}.", check_address(endpoint)) from None
-    choice = _at(body, "choices", 0)
     # Gateways report a failure that comes after their headers under HTTP 200.
-    if error := _at(choice if choice else body, "error"):
-        raise Rejection(200, error)
+    if error := _at(body, "choices", 0, "error") or _at(body, "error") or _at(body, 0, "error"):
+        code = str(_at(error, "code"))
+        raise Rejection(int(code) if re.fullmatch(r"[45]\d\d", code) else 200, error)
+    return body
+
+
+def read_response(body: Any, messages: Messages, endpoint: Endpoint, model: str) -> Completion:
+    source, choice = endpoint.describe(model), _at(body, "choices", 0)
     if not isinstance(_at(choice, "message"), dict):
         raise ModelError(f"The response from {source} holds no reply.", check_address(endpoint))
     reason = str(_at(choice, "finish_reason")).lower()

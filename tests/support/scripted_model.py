@@ -43,14 +43,16 @@ class Request:
 class ScriptedModel:
     """Serves from the moment that it is made, until `close` or the end of a `with` block."""
 
-    def __init__(self, script="select 1"):
+    def __init__(self, script="select 1", tls=None):
         self.requests = []
         self._lock = threading.Lock()
         self._closed = threading.Event()
         self.reply(script)
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
     def reply(self, script):
