@@ -8,10 +8,9 @@ from msgspec import Struct
 
 from ssev_dbt.context.words import split
 from ssev_dbt.core.errors import SsevError, UsageError
-from ssev_dbt.core.files import read_yaml
+from ssev_dbt.pipeline.evaluation.questions import read_questions
 from ssev_dbt.pipeline.evaluation.runs import Run, Scored, Summary, forget_sittings, run_cases
 from ssev_dbt.pipeline.evaluation.scoring import Case
-from ssev_dbt.pipeline.gather import clean_question
 from ssev_dbt.pipeline.generators import generators_for
 from ssev_dbt.pipeline.models.plan import step_of
 from ssev_dbt.pipeline.voting.weights import Weights
@@ -19,8 +18,6 @@ from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.compiled import runnable_sql
 from ssev_dbt.project.evidence import SavedAnswer, saved_answers
 from ssev_dbt.project.project import Project
-
-_SHAPE = "It needs `questions:`, a list in which each item has a `question` and its `sql`."
 
 
 class Evaluation(Struct, frozen=True):
@@ -45,7 +42,7 @@ def evaluate(
     if workspace.offline:
         raise UsageError("eval compares results, so it needs the warehouse.", "Drop --offline.")
     saved = saved_answers(workspace.project)
-    known = _read_questions(file) if file else _approved_questions(workspace.project, saved)
+    known = read_questions(file) if file else _approved_questions(workspace.project, saved)
     cases = [Case(question, sql, _models_for(question, saved)) for question, sql in known]
     base = workspace.settings(flags)
     pools = [[model] for model in base.models] if each_model else [list(base.models)]
@@ -86,20 +83,3 @@ def _approved_questions(project: Project, saved: Sequence[SavedAnswer]) -> list[
         hint = "Mark some with `dbt-ssev approve NAME`, or name a file of questions."
         raise UsageError("No answer is approved yet.", hint)
     return cases
-
-
-def _read_questions(file: Path) -> list[tuple[str, str]]:
-    items = _lowered(read_yaml(file, unique_keys=True)).get("questions")
-    if not isinstance(items, list) or not items:
-        raise UsageError(f"{file} holds no questions.", _SHAPE)
-    cases = []
-    for number, item in enumerate(map(_lowered, items), 1):
-        for key in ("question", "sql"):
-            if not isinstance(item.get(key), str) or not item[key].strip():
-                raise UsageError(f"Item {number} of {file} has no `{key}` text.", _SHAPE)
-        cases.append((clean_question(item["question"]), item["sql"]))
-    return cases
-
-
-def _lowered(mapping: Any) -> dict[str, Any]:
-    return {str(k).lower(): v for k, v in mapping.items()} if isinstance(mapping, dict) else {}

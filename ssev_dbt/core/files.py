@@ -1,6 +1,7 @@
 """Reading users' files, and writing files so that a crash leaves none half done."""
 
 import io
+import json
 import shutil
 import stat
 import uuid
@@ -37,6 +38,12 @@ def read_text(path: Path, newline: str | None = None) -> str:
         raise UsageError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
 
 
+def read_export(path: Path) -> str:
+    """Read what another tool saved, in any form of Unicode. Other bytes come out as U+FFFD."""
+    data = read_bytes(path)
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), "replace").read()
+
+
 def yaml_loader() -> Any:
     import yaml
 
@@ -44,10 +51,14 @@ def yaml_loader() -> Any:
 
 
 def read_yaml(path: Path, unique_keys: bool = False) -> Any:
+    return parse_yaml(read_text(path), path, unique_keys)
+
+
+def parse_yaml(text: str, path: Path, unique_keys: bool = False) -> Any:
     """YAML lets a repeated key replace the first in silence. `unique_keys` refuses that on top."""
     import yaml
 
-    text, loader = read_text(path), yaml_loader()
+    loader = yaml_loader()
     try:
         if unique_keys and isinstance(top := yaml.compose(text, loader), yaml.MappingNode):
             for key, count in Counter(str(key.value) for key, _ in top.value).items():

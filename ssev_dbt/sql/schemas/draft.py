@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from ssev_dbt.core.catalog import Column, ForeignKey, Relation, Table
 from ssev_dbt.sql.dialects import quote, stored_name
 
-QUOTED = r'"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]'
-NAME = rf"(?:{QUOTED}|[\w$#]+)"
+QUOTED = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[[^\]]+\]'
+NAME = rf"(?:{QUOTED}|[\w$#\ufffd]+)"
 PATH = rf"{NAME}(?:\s*\.\s*{NAME})*"
 Path = tuple[str, ...]
 
@@ -21,7 +21,13 @@ class Malformed(Exception):
 
 def unquoted(written: str) -> str:
     written = written.strip()
-    return written[1:-1].replace('""', '"') if re.fullmatch(QUOTED, written) else written
+    if not re.fullmatch(QUOTED, written):
+        return written
+    return written[1:-1].replace(written[-1] * 2, written[-1])
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def split_list(text: str) -> list[str]:
@@ -50,6 +56,7 @@ class DraftTable:
     dialect: str
     description: str = ""
     columns: dict[str, Column] = field(default_factory=dict)  # by lower-case name
+    partial: bool = False  # it has more columns, which we can't name
     keys: list[list[str]] = field(default_factory=list)
     references: list[tuple[list[str], str, list[str]]] = field(default_factory=list)
 
@@ -58,6 +65,11 @@ class DraftTable:
         name = _stored(written, self.dialect)
         column = self.columns.get(name.lower(), Column(name))
         self.columns[name.lower()] = replace(column, **{k: v for k, v in facts.items() if v})
+
+    def inherit(self, parent: "DraftTable | None") -> None:
+        """Take its columns, ahead of our own, and none of its keys."""
+        self.partial |= parent is None or parent.partial or not parent.columns
+        self.columns = (parent.columns if parent else {}) | self.columns
 
     def key(self, columns: list[str], primary: bool) -> None:
         if columns:
@@ -122,6 +134,7 @@ class Draft:
             relation=Relation(database, schema, identifier, sql),
             description=draft.description,
             columns=tuple(draft.columns.values()),
+            docs_only=draft.partial,
             unique_keys=tuple(dict.fromkeys(filter(None, map(draft.spelled, draft.keys)))),
             foreign_keys=tuple(dict.fromkeys(foreign_keys)),
         )

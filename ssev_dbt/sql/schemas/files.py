@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.files import read_text
+from ssev_dbt.core.files import read_export
 from ssev_dbt.sql.schemas.column_lists import read_column_lists
 from ssev_dbt.sql.schemas.dbml import TABLE, read_dbml
 from ssev_dbt.sql.schemas.draft import Draft, Malformed
@@ -28,7 +28,7 @@ _READERS = (
 
 
 def read_schema(path: Path, dialect: str) -> Catalog:
-    text = read_text(path)
+    text = read_export(path)
     reader = next((read for sign, read in _READERS if sign.search(text)), read_column_lists)
     draft = Draft(dialect)
     try:
@@ -38,4 +38,7 @@ def read_schema(path: Path, dialect: str) -> Catalog:
             raise Malformed("it holds no tables")
     except Malformed as error:
         raise UsageError(f"Can't read the schema in {path}: {error}.", _FORMATS) from error
+    # Bytes that are no text may stand in a dump's rows, but not in what we take from it.
+    if "\ufffd" in repr(tables):
+        raise UsageError(f"{path} is not UTF-8 or UTF-16 text.", "Save it as UTF-8.")
     return Catalog(dialect, tables, stamp=sha256(f"{dialect}\n{text}".encode()).hexdigest())

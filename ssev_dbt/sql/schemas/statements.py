@@ -1,124 +1,172 @@
-"""Reads CREATE TABLE statements, alone or in a database dump of any dialect.
+"""Reads CREATE TABLE and CREATE VIEW, alone or in a database dump of any dialect.
 
 A dump is mostly statements that we don't need and that sqlglot can't all parse, and the file need
 not be in the dialect that the answer is wanted in. So we pick out only names, types and keys.
 """
 
 import re
-from collections.abc import Iterator
 
-from ssev_dbt.sql.schemas.draft import NAME, PATH, Draft, DraftTable, Malformed, split_list
+from ssev_dbt.sql.schemas.draft import (
+    NAME,
+    PATH,
+    Draft,
+    DraftTable,
+    Malformed,
+    quoted,
+    split_list,
+    unquoted,
+)
+from ssev_dbt.sql.schemas.script import FLAGS, REMARK, masked, statements, written_for
+from ssev_dbt.sql.schemas.views import add_query_columns
 
-_FLAGS = re.IGNORECASE | re.DOTALL
 _TEXT = r"""'(?:[^']|'')*'|"(?:[^"]|"")*\""""
 CREATE = re.compile(
     r"\bcreate\s+(?:or\s+replace\s+)?(?:(?:global|local|temp|temporary|transient|unlogged|external"
-    rf"|foreign|hybrid)\s+)*table\s+(?:if\s+not\s+exists\s+)?((?:[\w-]+\.)?{PATH})\s*",
-    _FLAGS,
+    rf"|foreign|hybrid|virtual)\s+)*table\s+(?:if\s+not\s+exists\s+)?((?:[\w-]+\.)?{PATH})\s*",
+    FLAGS,
 )
-_ALTER = re.compile(rf"\balter\s+table\s+(?:if\s+exists\s+)?(?:only\s+)?({PATH})\s+(.*)", _FLAGS)
-_COMMENT_ON = re.compile(rf"comment\s+on\s+(table|column)\s+({PATH})\s+is\s+e?({_TEXT})", _FLAGS)
+_VIEW = re.compile(
+    r"create\s+(?:or\s+\w+\s+)?(?:(?:materialized|secure|recursive|temp|temporary|force"
+    r"|\w*editionable|(?:algorithm|definer)\s*=\s*\S+|sql\s+security\s+\w+)\s+)*"
+    rf"view\s+(?:if\s+not\s+exists\s+)?((?:[\w-]+\.)?{PATH})\s*",
+    FLAGS,
+)
+_SYNONYM = re.compile(rf"create\s+(?:\w+\s+){{0,4}}?synonym\s+({PATH})\s+for\s+({PATH})", FLAGS)
+_LIKE = re.compile(rf"(?:like|clone|partition\s+of)\s+({PATH})", FLAGS)
+_ALTER = re.compile(rf"\balter\s+table\s+(?:if\s+exists\s+)?(?:only\s+)?({PATH})\s+(.*)", FLAGS)
+_ADD = re.compile(
+    r"(?:with\s+\w+\s+)?add\s+(?!(?:default|partition)\b)(?:column\s+)?"
+    r"(?:if\s+not\s+exists\s+)?(\S.*)",
+    FLAGS,
+)
+_COMMENT_ON = re.compile(
+    rf"comment\s+on\s+(?:materialized\s+|foreign\s+)?(table|view|column)\s+({PATH})\s+is\s+({_TEXT})",
+    FLAGS,
+)
+# One with a WHERE is unique in only some rows.
 _INDEX = re.compile(
-    rf"create\s+unique\s+.*?\bon\s+(?:only\s+)?({PATH})(?:\s+using\s+\w+)?\s*\(([^()]*)\)\s*$",
-    _FLAGS,
+    rf"create\s+unique\s+.*?\bon\s+(?:only\s+)?({PATH})(?:\s+using\s+\w+)?\s*\(([^()]*)\)"
+    r"(?!.*\bwhere\b)",
+    FLAGS,
 )
-_NOTE = re.compile(rf"(?:\bcomment|\bdescription)\s*=?\s*({_TEXT})", _FLAGS)
-_REFERENCES = re.compile(rf"\breferences\s+({PATH})\s*(?:\(([^()]*)\))?", _FLAGS)
+_PROCEDURE = re.compile(r"exec\w*\s+[\w.]*sp_(addextendedproperty|executesql)\b(.*)", FLAGS)
+_NOTE = re.compile(rf"(?<![\"`])\b(?:comment|description)\s*=?\s*({_TEXT})", FLAGS)
+_REFERENCES = re.compile(rf"\breferences\s+({PATH})\s*(?:\(([^()]*)\))?", FLAGS)
 _KEY = re.compile(
     rf"(?:constraint\s+(?:{NAME}\s+)?)?(primary\s+key|foreign\s+key|unique)\b[^(]*\(((?:[^()]|\(\d+\))*)\)",
-    _FLAGS,
+    FLAGS,
 )
 _NOT_A_COLUMN = re.compile(
-    r"(?:constraint|like)\s|(?:check|exclude|period\s+for|fulltext|spatial)\b\s*(?:\(|using|key|index|system)"
+    r"(?:constraint|not\s+null)\s|index\s.*clustered\b"
+    r"|(?:check|exclude|period\s+for|fulltext|spatial)\b\s*(?:\(|using|key|index|system)"
     rf"|(?:key|index)\s*(?:{NAME}\s*)?(?:using\s+\w+\s*)?\(\s*(?![\d\s]|max\))",
-    _FLAGS,
+    FLAGS,
 )
 _AFTER_TYPE = re.compile(
     r"\s(?:not|null|primary|unique|default|references|check|constraint|collate|comment|generated|as"
     r"|auto_?increment|identity|options|character\s+set|encode|on)\b",
-    _FLAGS,
+    FLAGS,
 )
-_REMARK = re.compile("\0(\\d+)\0")
 
 
 def read_statements(text: str, draft: Draft) -> None:
-    remarks: list[str] = []
-    for statement in _statements(text, remarks):
-        plain = _REMARK.sub(" ", statement).strip()
-        if re.match(r"(?i)insert\b", plain):
-            continue
-        if created := CREATE.search(_masked(statement, keep_names=True)):
-            _create(created[1], statement[created.end() :], draft, remarks)
+    _Reader(text, draft).read(text)
+
+
+class _Reader:
+    def __init__(self, text: str, draft: Draft) -> None:
+        self._draft, self._dialect = draft, written_for(text)
+        self._remarks: list[str] = []
+        self._several_databases = len(set(re.findall(r"(?m)^USE `.*", text))) > 1
+        self._database = ""
+
+    def read(self, text: str) -> None:
+        for statement in statements(text, self._dialect, self._remarks):
+            if not re.match(r"(?i)\s*(?:insert|grant|revoke|deny)\b", statement):
+                self._statement(statement)
+
+    def _statement(self, statement: str) -> None:
+        draft, plain = self._draft, REMARK.sub(" ", statement).strip()
+        if created := CREATE.search(masked(statement, keep_names=True)):
+            if not unquoted(created[1]).startswith("#"):  # SQL Server's temporary tables
+                self._table(created[1], statement[created.end() :])
+        elif view := _VIEW.match(plain):
+            self._view(self._add(view[1]), plain[view.end() :])
+        elif synonym := _SYNONYM.match(plain):
+            parent = draft.find(synonym[2])
+            self._add(synonym[1]).inherit(parent)
         elif (altered := _ALTER.match(plain)) and (table := draft.find(altered[1])):
             for action in split_list(altered[2]):
-                if added := re.match(
-                    r"(?is)(?:with\s+\w+\s+)?add\s+(?:column\s+)?(?:if\s+not\s+exists\s+)?(.*)",
-                    action,
-                ):
+                if added := _ADD.match(action):
                     _item(added[1], table, "")
         elif comment := _COMMENT_ON.match(plain):
-            _comment(comment[1].lower(), comment[2], _text(comment[3]), draft)
+            _comment(comment[1].lower() == "column", comment[2], _text(comment[3]), draft)
         elif (index := _INDEX.match(plain)) and (table := draft.find(index[1])):
             table.key(_names(index[2]), primary=False)
+        elif called := _PROCEDURE.match(plain):
+            self._call(called[1].lower(), [_text(text) for text in re.findall(_TEXT, called[2])])
+        elif self._several_databases and (used := re.fullmatch(rf"(?i)use\s+({NAME})", plain)):
+            self._database = f"{used[1]}."
 
+    def _add(self, name: str) -> DraftTable:
+        return self._draft.add(self._database + name if re.fullmatch(NAME, name) else name)
 
-def _statements(text: str, remarks: list[str]) -> Iterator[str]:
-    """Each statement, with a `--` comment that follows code left as a number into `remarks`."""
-    is_mysql = re.search(r"(?i)create\s+table\s+(?:if\s+not\s+exists\s+)?`|\bengine\s*=", text)
-    string = r"'(?:[^'\\]|\\.|'')*'" if is_mysql else r"'(?:[^']|'')*'"
-    pieces = re.compile(
-        r"(?P<end>;|^go\s*$|^copy\s[^;]*\sstdin[^;]*;.*?^\\\.)"
-        r"|(?P<skip>/\*.*?\*/|^[ \t]*(?:--|\\|#|```)[^\n]*|(?P<tag>\$\w*\$).*?(?P=tag))"
-        rf"|--(?P<remark>[^\n]*)|{string}|\"[^\"]*\"|`[^`]*`|(?P<start>^[ \t]*create\b)|\w+|.",
-        _FLAGS | re.MULTILINE,
-    )
-    statement: list[str] = []
-    for piece in pieces.finditer(text):
-        if piece["end"] or piece["start"]:  # people leave semicolons out
-            yield "".join(statement)
-            statement = [piece["start"] or ""]
-        elif piece["remark"] is not None:
-            statement.append(f"\0{len(remarks)}\0")
-            remarks.append(piece["remark"].strip())
-        elif is_mysql and piece[0][0] == "'":
-            statement.append(re.sub(r"\\(.)", lambda m: "''" if m[1] == "'" else m[0], piece[0]))
+    def _table(self, name: str, rest: str) -> None:
+        table = self._add(name)
+        if like := _LIKE.match(rest):
+            table.inherit(self._draft.find(like[1], near=table))
+        elif not rest.startswith("("):
+            self._view(table, REMARK.sub(" ", rest))
         else:
-            statement.append(" " if piece["skip"] else piece[0])
-    yield "".join(statement)
+            end = _closing(rest, name)
+            self._columns(table, rest[1:end])
+            if parents := re.match(r"(?i)\)\s*inherits\s*\(", masked(rest)[end:]):
+                listed = rest[end + parents.end() - 1 :]
+                for parent in reversed(split_list(listed[1 : _closing(listed, name)])):
+                    table.inherit(self._draft.find(parent, near=table))
+            if note := _NOTE.search(rest, end):
+                table.description = _text(note[1])
+
+    def _columns(self, table: DraftTable, body: str) -> None:
+        # A remark that follows a comma is about the column before it.
+        for item in split_list(re.sub(r",([ \t]*\0\d+\0)", r"\1,", body)):
+            said = REMARK.findall(re.sub(r"^\0\d+\0", "", item))
+            plain = REMARK.sub(" ", item).strip()
+            if like := re.match(rf"(?i)like\s+({PATH})", plain):
+                table.inherit(self._draft.find(like[1], near=table))
+            elif plain:
+                _item(plain, table, self._remarks[int(said[-1])] if said else "")
+
+    def _view(self, view: DraftTable, rest: str) -> None:
+        if rest.startswith("("):
+            self._columns(view, rest[1 : _closing(rest, view.name)])
+        elif query := re.search(r"(?i)\bas\b", masked(rest)):
+            dialects = dict.fromkeys((self._dialect or self._draft.dialect, "postgres"))
+            add_query_columns(view, rest[query.end() :], self._draft, list(dialects))
+
+    def _call(self, procedure: str, texts: list[str]) -> None:
+        """SQL Server's scripts make views, and describe things, by calling procedures."""
+        if procedure == "executesql" and texts:
+            self.read(texts[0])
+        elif len(texts) in (6, 8) and texts[0] == "MS_Description":
+            kinds, path = [kind.lower() for kind in texts[4::2]], ".".join(map(quoted, texts[3::2]))
+            if kinds[0] in ("table", "view") and kinds[1:] in ([], ["column"]):
+                _comment(len(kinds) > 1, path, texts[1], self._draft)
 
 
-def _masked(text: str, keep_names: bool = False) -> str:
-    """The same length of text, with nothing left inside strings and remarks."""
-    pattern = r"""(?P<name>"[^"]*"|`[^`]*`)|'(?:[^']|'')*'|\0\d+\0"""
-    return re.sub(pattern, lambda m: m[0] if keep_names and m["name"] else " " * len(m[0]), text)
-
-
-def _create(name: str, rest: str, draft: Draft, remarks: list[str]) -> None:
-    if re.match(r"(?i)partition\s+of\b", rest):
-        return
-    table = draft.add(name)
-    if not rest.startswith("("):
-        return  # AS SELECT or LIKE: a table whose columns we don't know
+def _closing(text: str, name: str) -> int:
+    """Where the bracket that `text` opens with is closed."""
     depth = 0
-    for bracket in re.finditer(r"[()]", _masked(rest)):
+    for bracket in re.finditer(r"[()]", masked(text)):
         depth += 1 if bracket[0] == "(" else -1
         if depth == 0:
-            break
-    else:
-        raise Malformed(f"the bracket after CREATE TABLE {name} is never closed")
-    # A remark that follows a comma is about the column before it.
-    body = re.sub(r",([ \t]*\0\d+\0)", r"\1,", rest[1 : bracket.start()])
-    for item in split_list(body):
-        said = _REMARK.findall(re.sub(r"^\0\d+\0", "", item))
-        if plain := _REMARK.sub(" ", item).strip():
-            _item(plain, table, remarks[int(said[-1])] if said else "")
-    if note := _NOTE.search(rest, bracket.end()):
-        table.description = _text(note[1])
+            return bracket.start()
+    raise Malformed(f"the bracket after {name} is never closed")
 
 
 def _item(item: str, table: DraftTable, remark: str) -> None:
     """A column or a constraint."""
-    target = _REFERENCES.search(_masked(item, keep_names=True))
+    target = _REFERENCES.search(masked(item, keep_names=True))
     if key := _KEY.match(item):
         if target:
             table.references.append((_names(key[2]), target[1], _names(target[2] or "")))
@@ -129,15 +177,15 @@ def _item(item: str, table: DraftTable, remark: str) -> None:
     if not name or _NOT_A_COLUMN.match(item):
         return
     rest = item[name.end() :]
-    words = " ".join(_masked(rest).lower().split())
-    end = _AFTER_TYPE.search(_masked(rest))
+    words = " ".join(masked(rest).lower().split())
+    end = _AFTER_TYPE.search(masked(rest))
     note = _NOTE.search(rest)
     choices = re.search(
         rf"(?is)(?:^\s*enum|check\s*\(\s*{NAME}\s+in)\s*\(((?:{_TEXT}|[\s,])+)\)", rest
     )
     table.column(
         name[0],
-        type=re.sub(r"^\[(\w+)\]", r"\1", " ".join(rest[: end.start() if end else None].split())),
+        type=re.sub(r'"(\w+)"', r"\1", " ".join(rest[: end.start() if end else None].split())),
         description=_text(note[1]) if note else remark,
         not_null=bool(re.search(r"(?<!is )not null|primary key", words)),
         accepted_values=tuple(map(_text, split_list(choices[1]))) if choices else (),
@@ -148,11 +196,12 @@ def _item(item: str, table: DraftTable, remark: str) -> None:
         table.references.append(([name[0]], target[1], _names(target[2] or "")))
 
 
-def _comment(kind: str, path: str, text: str, draft: Draft) -> None:
+def _comment(of_column: bool, path: str, text: str, draft: Draft) -> None:
     *owner, last = re.findall(NAME, path)
-    if kind == "table" and (table := draft.find(path)):
+    if not of_column and (table := draft.find(path)):
         table.description = text
-    elif kind == "column" and owner and (table := draft.find(".".join(owner))):
+    elif of_column and owner and (table := draft.find(".".join(owner))):
+        table.partial |= not table.spelled([last])
         table.column(last, description=text)
 
 
