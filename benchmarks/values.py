@@ -5,6 +5,9 @@
 Spider runs through dbt-sqlite, and defog on a Postgres server that this starts and stops. The
 question itself does not count as text: the value must be shown, exactly, under its own column.
 For a LIKE pattern, any value that it matches will do.
+
+"Personal" means a column that is never read, by its name or the shape of a value. One that is
+only withheld, for want of a reason to show it, counts among the rest.
 """
 
 import argparse
@@ -51,7 +54,7 @@ class Tally:
         shown, total, personal = counts["shown"], counts["values"], counts["personal"]
         print(
             f"| {name} | {total} | {shown / total:.1%} | {personal}"
-            f" | {shown / (total - personal):.1%} | {counts['cached'] / (total - personal):.1%}"
+            f" | {shown / (total - personal):.1%} | {counts['withheld']}"
             f" | {statistics.mean(self.added):,.0f} | {statistics.mean(self.ddl):,.0f}"
             f" | {statistics.median(self.seconds) * 1000:.0f} |"
         )
@@ -63,7 +66,7 @@ def measure(target, catalog, questions, folder, embedder, tally):
         catalog = live_catalog(catalog, session, cache, "", SETTINGS)
         guard, privacy = Guard(catalog), Privacy(catalog, SETTINGS, cache)
         retriever = Retriever(catalog, SETTINGS, embedder, cache, SILENT)
-        live = Values(guard, session, privacy, cache, "", SETTINGS, connected=True)
+        live = Values(guard, session, privacy, cache, "", SETTINGS)
         live.of(catalog.tables, "")
         for question in questions:
             if not (wanted := _existing_filters(question, guard, session, live)):
@@ -71,9 +74,8 @@ def measure(target, catalog, questions, folder, embedder, tally):
             tables = retriever.choose(question.question).tables
             start = time.perf_counter()
             warm = Values(guard, session, Privacy(catalog, SETTINGS, cache), cache, "", SETTINGS)
-            cached = warm.of(tables, question.question, VALUE_CHARS)
+            text = warm.of(tables, question.question, VALUE_CHARS)
             tally.seconds.append(time.perf_counter() - start)
-            text = live.of(tables, question.question, VALUE_CHARS)
             tally.ddl.append(sum(len(ddl(table, catalog)) for table in tables))
             tally.added.append(
                 sum(len(v.sample) + sum(map(len, v.notes.values())) for v in text.values())
@@ -82,7 +84,8 @@ def measure(target, catalog, questions, folder, embedder, tally):
                 shown = _holds(text.get(table.id), column, literals)
                 personal = privacy.is_personal(table, column)
                 tally.counts.update(values=1, shown=shown, personal=personal)
-                tally.counts.update(cached=_holds(cached.get(table.id), column, literals))
+                withheld = not personal and not privacy.may_show(table, column, ())
+                tally.counts.update(withheld=withheld)
                 if not shown:
                     cause = "personal" if personal else "missed"
                     miss = f"{cause}: {table.name}.{column} = {literals[0]} | {question.question}"
@@ -148,7 +151,7 @@ def main():
     arguments = parser.parse_args()
     print(
         "| Data | Values | Shown | In personal columns | Shown, of the rest"
-        " | The same, from the cache alone | Value characters | DDL characters | Warm call, ms |"
+        " | Of the rest, in withheld columns | Value characters | DDL characters | Warm call, ms |"
     )
     print("|---" * 9 + "|")
     embedder, misses = Embedder(), []

@@ -28,7 +28,15 @@ _ENVIRONMENT = {
     "SSEV_SAMPLES": "samples",
 }
 _CHOICES = {"effort": get_args(Effort), "voting": get_args(Voting), "vote_on": get_args(VoteOn)}
-_LISTS = ("models", "allow_functions", "personal_columns", "select", "exclude", "rules")
+_LISTS = (
+    "models",
+    "allow_functions",
+    "personal_columns",
+    "safe_columns",
+    "select",
+    "exclude",
+    "rules",
+)
 _BYTES = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)b", re.IGNORECASE)
 
 

@@ -39,6 +39,7 @@ class Settings(Struct, frozen=True):
     samples: bool = True
     sample_hours: Annotated[float, Meta(ge=0)] = 24  # how long cached columns and values last
     personal_columns: tuple[str, ...] = ()  # patterns such as "*.nickname"
+    safe_columns: tuple[str, ...] = ()  # the same, for columns whose values may be shown
     context_tokens: Annotated[int, Meta(ge=500)] = 4000  # for the tables of a prompt
     deep_steps: Count = 20  # model calls of the agent, and below, their tokens
     deep_tokens: Count = 200_000

@@ -15,7 +15,6 @@ from ssev_dbt.pipeline.job import Job
 
 MAX_QUESTION_CHARS = 10_000
 SAMPLED_TABLES = 20
-AWAITED_TABLES = 8  # once these are cached, no prompt waits for the warehouse
 VALUE_CHARS = 3000
 EXAMPLES = 2
 
@@ -86,8 +85,6 @@ def narrowed(job: Job, briefing: Briefing, tables: Sequence[Table]) -> Briefing:
 def _values(job: Job, best_first: Sequence[Table], question: str) -> dict[str, TableValues]:
     if job.values is None:
         return {}
-    if all(map(job.values.has, best_first[:AWAITED_TABLES])):
-        best_first = [table for table in best_first if job.values.has(table)]
     return job.values.of(best_first, question, VALUE_CHARS)
 
 

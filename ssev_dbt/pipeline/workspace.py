@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.context.live import forget, live_catalog
+from ssev_dbt.context.privacy.patterns import reject_mistyped
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.retrieval.retriever import Retriever, unbuilt_for
 from ssev_dbt.context.selection import narrow
@@ -134,14 +135,13 @@ class Workspace:
         stamp = connection.stamp if connection else ""
 
         with warehouse.session() if warehouse else nullcontext() as session:
-            connected = bool(warehouse and warehouse.connected)
             view = self._current_view(catalog, settings, cache, session, stamp)
             # A model that the question calls for may have been built elsewhere since we looked.
             if session and not session.queries and unbuilt_for(view.guard.catalog, question):
                 self.forget_columns()
                 view = self._current_view(catalog, settings, cache, session, stamp)
             values = (
-                Values(view.guard, session, view.privacy, cache, stamp, settings, connected)
+                Values(view.guard, session, view.privacy, cache, stamp, settings)
                 if session
                 else None
             )
@@ -215,6 +215,7 @@ class Workspace:
             settings.allow_functions,
             settings.samples,
             settings.personal_columns,
+            settings.safe_columns,
             settings.context_tokens,
         )
         with self._lock:
@@ -223,6 +224,7 @@ class Workspace:
                 catalog = narrow(catalog, settings.select, settings.exclude)
                 if session:
                     catalog = live_catalog(catalog, session, cache, stamp, settings, production)
+                reject_mistyped(settings.personal_columns, catalog)
                 view = self._view = _View(
                     key,
                     time.monotonic() + settings.sample_hours * 3600,

@@ -267,6 +267,9 @@ def test_other_values_pass_unless_samples_are_off():
     for samples in (True, False):
         privacy, guard = offline(ORDERS, PEOPLE, samples=samples)
         query = guard.admit("select cast(status as int) a from orders")
+        assert "shipped" not in privacy.mask_error(query, message)  # nothing is known of it yet
+        for column in ORDERS.columns:
+            privacy.note_judged(ORDERS, column.name, safe=True)
         assert ("shipped" in privacy.mask_error(query, message)) is samples
         assert privacy.mask_result(query, result).rows == ((4 if samples else MASK,),)
 

@@ -27,14 +27,15 @@ def test_lists_ranges_and_rows(lab):
     assert values.notes["city"].startswith("partial list, 11 of 200 values: 'Zurich', ")
     assert values.matches == {"city": ("'Zurich'", "'zurich'")}
     assert values.sample.splitlines() == [
-        "-- Sample rows (id, city, buyer, status, sold_on):",
-        "-- 0, 'Zurich', 'buyer 0', 'open', 2024-01-01",
-        "-- 1, 'Zurich', 'buyer 1', 'paid ', 2024-01-02",
-        "-- 2, 'Zurich', 'buyer 2', 'paid ', 2024-01-03",
+        "-- Sample rows (id, city, status, sold_on):",
+        "-- 0, 'Zurich', 'open', 2024-01-01",
+        "-- 1, 'Zurich', 'paid ', 2024-01-02",
+        "-- 2, 'Zurich', 'paid ', 2024-01-03",
     ]
+    assert values.notes["buyer"] == "values withheld, of the form a 9999"
 
 
-def test_a_warm_cache_needs_no_query_and_repeats_a_live_look_up(lab):
+def test_a_warm_cache_gives_the_same_values_with_fewer_queries(lab):
     lab.execute(CITIES)
     cold = lab.command(SALES)
     first = cold.values_of("sales", "what did asa von muller buy")
@@ -46,11 +47,10 @@ def test_a_warm_cache_needs_no_query_and_repeats_a_live_look_up(lab):
     other = warm.values_of("sales", "paid sales of buyer 5999")
     assert (other.notes, other.sample) == (first.notes, first.sample)
     assert other.matches["status"] == ("'paid '",)
-    assert warm.session.queries == 0
-
-    connected = lab.command(SALES, connected=True)
-    assert "'buyer 5999'" in connected.values_of("sales", "sales of buyer 5999").matches["buyer"]
-    assert connected.session.queries == 1
+    assert other.matches["buyer"] == ("'buyer 5999'",)
+    assert warm.session.queries == 2  # one look-up a question
+    warm.values_of("sales", "sales by city and status")
+    assert warm.session.queries == 2
 
 
 @pytest.mark.parametrize("change", [{"sample_hours": 0}, {"stamp": "other data"}])
@@ -97,7 +97,7 @@ def test_no_cell_leaves_its_comment(lab):
         create table sales as select unnest([
             e'a\\ndrop table x;', 'b' || chr(8232) || chr(27) || '```', repeat('long ', 500)
         ]) as "order", {'k': e'x\\ny'} as nested, 'ab'::blob as "two words" """)
-    command = lab.command(SALES)
+    command = lab.command(SALES, safe_columns=("*",))
     values = command.values_of("sales")
     assert [line[:3] for line in values.sample.splitlines()] == ["-- "] * 4
     assert all(line.isprintable() and len(line) < 100 for line in values.sample.split("\n"))
@@ -156,11 +156,11 @@ def test_saying_that_a_column_is_not_personal_wins_over_name_and_shape(lab):
 @pytest.mark.parametrize("asked_about", ["sales", "other"])
 def test_a_later_mark_clears_the_cache_at_once(lab, asked_about):
     lab.execute("""
-        create table sales as select 'canary' as handle, 'Bern' as city;
+        create table sales as select 'canary' as tier, 'Bern' as city;
         create table other as select 'Oslo' as city""")
     command = lab.command(SALES, model("other"))
     assert "canary" in repr(command.values.of(command.catalog.tables, "canary"))
-    marked = lab.command(model("sales", Column("handle", personal=True)), model("other"))
+    marked = lab.command(model("sales", Column("tier", personal=True)), model("other"))
     assert "canary" not in repr(marked.values_of(asked_about, "canary"))
     assert b"Bern" in lab.cached_bytes() and b"canary" not in lab.cached_bytes()
     assert marked.session.queries == 0
@@ -185,7 +185,10 @@ def test_exists_is_live_and_nearest_reaches_past_the_cached_list(lab):
     assert answers == [True, False, False]
     assert values.exists(sales, "id", "not a number") is None
     assert values.nearest(sales, "status", "Paid") == ("paid ",)
-    assert values.nearest(sales, "buyer", "Asa von Mueller") == ("Åsa von Müller",)
+    assert values.nearest(sales, "buyer", "asa von muller") == ("Åsa von Müller",)
+    assert values.nearest(sales, "buyer", "Asa von Mueller") == ()
+    safe = lab.command(SALES, safe_columns=("buyer",)).values
+    assert safe.nearest(sales, "buyer", "Asa von Mueller") == ("Åsa von Müller",)
 
 
 def test_a_long_question_is_looked_up_in_a_wide_table(lab, monkeypatch):

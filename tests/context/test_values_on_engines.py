@@ -109,8 +109,8 @@ def test_postgres_enums_are_listed_beside_types_that_cant_be_grouped(request, tm
     load(
         target,
         "create type {schema}.mood as enum ('glad')",
-        "create table {schema}.sales as select 'glad'::{schema}.mood as mood, point(1, 2) as spot",
+        "create table {schema}.sales as select 'glad'::{schema}.mood as tier, point(1, 2) as spot",
     )
     with closing(warehouse_for(target, tmp_path)) as warehouse:
         command = Command(warehouse, Cache(None), Catalog("postgres", (table_in(target, "sales"),)))
-        assert command.values_of("sales").notes["mood"] == "all values: 'glad'"
+        assert command.values_of("sales").notes["tier"] == "all values: 'glad'"

@@ -47,7 +47,7 @@ def test_format_1_opens_whole(tmp_path, saved):
         (ModelSpec("plain"), own),
         "http://127.0.0.1:2/v1",
         *(30, "thorough", "rwma", "sql", 7, 5, 1_500_000_000, ("tidy",), False, 2),
-        *(("*.nickname",), 900, 9, 5000, ("tag:mart",), ("secret",), ("Leave out Zürich.",)),
+        *(("*.nickname",), (), 900, 9, 5000, ("tag:mart",), ("secret",), ("Leave out Zürich.",)),
         {"big": "over 100"},
     ]
 

@@ -32,15 +32,13 @@ def model(name, *columns, schema="main", parents=(), **fields):
 class Command:
     """What one run of the tool holds. The cache is all that two of them share."""
 
-    def __init__(self, warehouse, cache, catalog, connected=False, stamp="", **settings):
+    def __init__(self, warehouse, cache, catalog, stamp="", **settings):
         settings = Settings(**settings)
         self.session = warehouse.session()
         self.catalog = live_catalog(catalog, self.session, cache, stamp, settings)
         self.guard = Guard(self.catalog)
         self.privacy = Privacy(self.catalog, settings, cache)
-        self.values = Values(
-            self.guard, self.session, self.privacy, cache, stamp, settings, connected
-        )
+        self.values = Values(self.guard, self.session, self.privacy, cache, stamp, settings)
 
     def table(self, name):
         return next(table for table in self.catalog.by_id.values() if table.name == name)

@@ -1,15 +1,20 @@
 """Which columns hold personal data: by mark, setting, name, shape of values, or lineage."""
 
-import fnmatch
 import re
 import threading
+from collections.abc import Iterator
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.lineage_guess import LineageGuess
-from ssev_dbt.context.privacy.names import is_personal_name
+from ssev_dbt.context.privacy.names import is_personal_name, is_trait_name
+from ssev_dbt.context.privacy.patterns import ColumnPatterns
+from ssev_dbt.context.privacy.safe_values import RULES_VERSION, are_about_people
+from ssev_dbt.context.privacy.upstream import upstream_of
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, Table
+from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.lineage.models import model_sources
 from ssev_dbt.sql.schemas.column_kinds import kind_of
 
@@ -22,11 +27,14 @@ Verdicts = dict[str, bool]
 class PersonalColumns:
     """Works a table out when it is first asked about, and its ancestors with it."""
 
-    def __init__(self, catalog: Catalog, patterns: tuple[str, ...], cache: Cache) -> None:
+    def __init__(self, catalog: Catalog, settings: Settings, cache: Cache) -> None:
         self._catalog = catalog
         self._cache = cache
-        self._patterns = [re.compile(fnmatch.translate(text.lower())) for text in patterns]
-        self._stamp = digest(catalog.stamp, patterns)
+        self._patterns = ColumnPatterns(settings.personal_columns)
+        self._safe = ColumnPatterns(settings.safe_columns)
+        self._stamp = digest(
+            catalog.stamp, settings.personal_columns, settings.safe_columns, RULES_VERSION
+        )
         self._lock = threading.RLock()
         self._verdicts: dict[str, Verdicts] = {}
         self._shaped = self._stored_shapes()
@@ -57,6 +65,10 @@ class PersonalColumns:
                 self._cache.put(*self._entry(table), self._verdicts[table.id])
             return self._verdicts[table.id]
 
+    def declared_safe(self, table: Table, name: str) -> bool:
+        table = self._catalog.by_id.get(table.id, table)
+        return self._is_safe(table, table.column(name) or Column(name))
+
     def note_shape(self, table: Table, name: str) -> None:
         """Remember that the column's values looked personal."""
         with self._lock:
@@ -84,7 +96,7 @@ class PersonalColumns:
         for column in (*table.columns, *unlisted):
             name = column.name.lower()
             personal = self._own(table, column)
-            if not personal and exposed and column.personal is None:
+            if not personal and exposed and not self._is_safe(table, column):
                 origins = sources.get(name, sources.get(name.split(".")[0]))
                 if origins is None or guess.is_needed(column, origins):
                     personal = guess.is_personal(column)
@@ -108,11 +120,15 @@ class PersonalColumns:
     def _own(self, table: Table, column: Column) -> bool:
         """The verdict without lineage."""
         name = column.name.lower()
-        if column.personal or self._listed(table, name):
+        if self._is_marked(table, column):
             return True
-        if column.personal is False:
+        if self._is_safe(table, column):
             return False
         if table.personal or (table.id, name) in self._shaped:
+            return True
+        if (table.id, name) in self._copied_from or is_trait_name(column.name):
+            return True
+        if column.accepted_values and are_about_people(column.accepted_values):
             return True
         kind = kind_of(column.type)
         fields = re.findall(r"[<(,]\s*[\"`]?(\w+)", column.type) if kind == "nested" else ()
@@ -120,16 +136,34 @@ class PersonalColumns:
 
     def _marked_above(self, table: Table, path: str) -> bool:
         above = (table.column(name) for name in _enclosing(path))
-        return any(c and (c.personal or self._listed(table, c.name.lower())) for c in above)
+        return any(c and self._is_marked(table, c) for c in above)
 
-    def _listed(self, table: Table, name: str) -> bool:
-        if not self._patterns:
-            return False
-        owners = [table.name, *(".".join(ref[1:]) for ref in table.refs)]
-        owners += [ref[-1] for ref in table.refs if ref[0] == "source"]
-        owners += [table.relation.identifier] if table.relation else []
-        spellings = [name, *(f"{owner.lower()}.{name}" for owner in owners)]
-        return any(pattern.match(text) for pattern in self._patterns for text in spellings)
+    def _is_safe(self, table: Table, column: Column) -> bool:
+        return column.personal is False or self._safe.match(table, column.name)
+
+    def _is_marked(self, table: Table, column: Column) -> bool:
+        return bool(column.personal) or self._patterns.match(table, column.name)
+
+    @cached_property
+    def _copied_from(self) -> set[tuple[str, str]]:
+        """The columns upstream that hold the values of a marked one."""
+        kind = set[tuple[str, str]]
+        found = self._cache.get("copied_from", self._stamp, kind) if self._catalog.stamp else None
+        if found is None:
+            found = upstream_of(self._marked(), self._catalog)
+            if self._catalog.stamp:
+                self._cache.put("copied_from", self._stamp, found)
+        return found
+
+    def _marked(self) -> Iterator[tuple[Table, Column]]:
+        """Of a table marked whole, only the text: its totals come from everyday amounts."""
+        for table in self._catalog.by_id.values():
+            for column in table.columns if table.parents else ():
+                with_table = table.personal and column.personal is None
+                if self._is_marked(table, column) or (
+                    with_table and kind_of(column.type) in ("text", "nested")
+                ):
+                    yield table, column
 
     def _sources(self, table: Table, parents: list[Table]) -> Sources:
         names = [(t.id, t.refs, [column.name for column in t.columns]) for t in (table, *parents)]

@@ -33,14 +33,19 @@ def appears(text: str, sql: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", sql))
 
 
+def is_about_names(message: str) -> bool:
+    """Whether the query was rejected before any row was read."""
+    cause = _ABOUT_NAMES.search(message[:MAX_LENGTH])
+    return cause is not None and not _ABOUT_VALUES.search(message[: cause.end()].lower())
+
+
 def mask_values(message: str, sql: str, names: Iterable[str]) -> str:
     """`names` are the schema's and the dialect's. They pass only in an error about names.
 
     Nothing here looks for the value, so no quoting, cut or change of case can hide it.
     """
     message = message[:MAX_LENGTH]
-    cause = _ABOUT_NAMES.search(message)
-    about_names = cause and not _ABOUT_VALUES.search(message[: cause.end()].lower())
+    about_names = is_about_names(message)
     known = ERROR_WORDS | set(_WORD.findall(sql.lower()))
     if about_names:
         known |= set(_WORD.findall(" ".join(names).lower()))

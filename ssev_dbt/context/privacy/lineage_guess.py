@@ -50,7 +50,7 @@ class LineageGuess:
     def is_personal(self, column: Column) -> bool:
         """What the code makes it of decides; or else a namesake in a parent; or else its type."""
         name = column.name.lower()
-        words = self._made_of(name)
+        words = self.made_of(name)
         if self._personal & words:
             return True
         if name in self._inherited or self._is_renamed(name):
@@ -63,7 +63,8 @@ class LineageGuess:
             return not self._kinds.isdisjoint((kind, "nested", "unknown"))
         return kind != "boolean"
 
-    def _made_of(self, name: str) -> set[str]:
+    def made_of(self, name: str) -> set[str]:
+        """The name, and every word of the code that defines it."""
         words = [name]
         for word in words:
             words += self._definitions.get(word, set()).difference(words)

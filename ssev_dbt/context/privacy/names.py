@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from ssev_dbt.context.words import split
+
 _PERSONAL = re.compile(
     r"""\b(?:
       \w*e\ ?mails? | mail\ addr\w*
@@ -19,6 +21,18 @@ _PERSONAL = re.compile(
     | birth\ ?(?:date|day) | date\ ?of\ ?birth | dob | born\ (?:on|at)
     | (?:e\ ?mail|street|home|ip)?addr(?:ess)?(?:line)? | street | ^ip$ | (?:client|user|remote)\ ip
     | (?:first|last|middle|maiden|given|family|full|sur|fore)\ ?name | [fl]name
+    | cognome | apellidos? | sobrenome | prenom | (?:vor|nach|familien)name | (?:voor|achter)naam
+    | salary | salaries | salario | salaire | sueldo | stipendio | gehalt | wages?
+    | (?:net|gross|base)\ pay
+    | geburts(?:datum|tag) | geboortedatum | nacimiento | naissance | nascita | nascimento
+    )\b""",
+    re.VERBOSE,
+)
+# Here even a flag, a status or a date tells.
+_TRAIT = re.compile(
+    r"""\b(?:religio\w+ | konfession | ethnic\w* | sexual\w* | gender\ identity | pregnan\w+ | hiv
+    | diagnos[ie]s | diagnose | diagnostico | medications? | disabilit\w+ | allergy | allergies
+    | blood\ (?:type|group) | mental\ health | political | criminal | union\ member\w*
     )\b""",
     re.VERBOSE,
 )
@@ -33,12 +47,20 @@ _ABOUT_AFTER = re.compile(
     r"|time|domain|provider|brand|model|carrier|length|usage|used|limit|price|cost|amount|source"
     r"|channel|campaign|template|preference|frequency|country|city|region|symbol|expiry|calls)\b"
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+
+def is_trait_name(name: str) -> bool:
+    return bool(_TRAIT.search(_spaced(name)))
 
 
 @lru_cache(maxsize=65_536)
 def is_personal_name(name: str) -> bool:
-    words = " ".join(_WORD.findall(name)).lower()
+    words = _spaced(name)
     if _ABOUT_BEFORE.match(words):
         return False
     return any(not _ABOUT_AFTER.search(words, hit.end()) for hit in _PERSONAL.finditer(words))
+
+
+@lru_cache(maxsize=65_536)
+def _spaced(name: str) -> str:
+    return " ".join(word for word in split(name) if not word.isdecimal())

@@ -1,36 +1,75 @@
 """Keeps personal values out of whatever travels: prompts, caches, logs and files."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 from ssev_dbt.context.privacy.columns import OTHERS, PersonalColumns
-from ssev_dbt.context.privacy.error_mask import MASK, appears, mask_values
+from ssev_dbt.context.privacy.error_mask import MASK, appears, is_about_names, mask_values
+from ssev_dbt.context.privacy.safe_values import are_safe
 from ssev_dbt.context.privacy.shapes import column_looks_personal, has_personal_shape
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import Settings
+from ssev_dbt.sql.lineage.rows import OutputColumn
 from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.sql.probing.value_probes import dialect_words
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.schemas.column_kinds import kind_of
+
+_TOTALS = re.compile(r"\b(?:sum|count|avg|median|stddev\w*|var\w*|corr)\s*\(", re.IGNORECASE)
+_JUDGED_ROWS = 250
 
 
 class Privacy:
-    """Free to make, and needs no warehouse."""
+    """Free to make, and needs no warehouse.
+
+    A personal column is never read. Any other is withheld unless its values are judged safe.
+    """
 
     def __init__(self, catalog: Catalog, settings: Settings, cache: Cache) -> None:
         self._catalog = catalog
         self.shows_values = settings.samples
-        self._columns = PersonalColumns(catalog, settings.personal_columns, cache)
+        self._columns = PersonalColumns(catalog, settings, cache)
+        self._judged: dict[tuple[str, str], bool] = {}
 
     def is_personal(self, table: Table, column_name: str) -> bool:
         return self._columns.holds(table, column_name)
 
     def screen(self, table: Table, column_name: str, cells: Iterable[object]) -> bool:
         """Whether a column is personal, now that these cells of it are known. A yes lasts."""
-        if not self._declared_safe(table, column_name) and column_looks_personal(cells):
+        if not self.declared_safe(table, column_name) and column_looks_personal(cells):
             self._columns.note_shape(table, column_name)
         return self.is_personal(table, column_name)
+
+    def declared_safe(self, table: Table, column_name: str) -> bool:
+        return self._columns.declared_safe(table, column_name)
+
+    def judge(self, table: Table, column_name: str, cells: Sequence[object], shared: bool) -> bool:
+        """Whether these cells are safe. `shared` says that most rows share their value."""
+        if self.is_personal(table, column_name):
+            return False
+        if self.declared_safe(table, column_name):
+            return True
+        table = self._catalog.by_id.get(table.id, table)
+        column = table.column(column_name)
+        listed = {*column.accepted_values, None} if column and column.accepted_values else set()
+        if listed and all(isinstance(cell, str | None) and cell in listed for cell in cells):
+            return True  # the project's own list, which the schema shows anyway
+        return are_safe(table.name, column_name, cells, shared)
+
+    def note_judged(self, table: Table, column_name: str, safe: bool) -> None:
+        """Remember how the column as a whole was judged, which a few cells can't tell."""
+        self._judged[table.id, column_name.lower()] = safe
+
+    def may_show(self, table: Table, column_name: str, cells: Sequence[object]) -> bool:
+        """Whether these cells of a column may go into a prompt or a file."""
+        known = self._judged.get((table.id, column_name.lower()))
+        if known is None:
+            return self.judge(table, column_name, cells, shared=True)
+        return known and not self.is_personal(table, column_name)
 
     def found_by_shape(self) -> list[tuple[str, str]]:
         """Each (table id, column) that its values gave away."""
@@ -47,21 +86,20 @@ class Privacy:
         )
 
     def mask_result(self, query: Query, result: Result) -> Result:
-        """The result with every cell masked that is, or may be, personal. NULL stays NULL."""
+        """The result with every cell masked that is not known to be safe. NULL stays NULL."""
         shaped = self._shaped_outputs(query, result)
-        personal, names = self.personal_outputs(query), result.columns
-        if personal is None or len(personal) != len(names):
+        outputs, names = output_sources(query), result.columns
+        cells = [[row[n] for row in result.rows[:_JUDGED_ROWS]] for n in range(len(names))]
+        if outputs is not None and len(outputs) == len(names):
+            withheld = [not self._shows(query, *each) for each in zip(outputs, cells, strict=True)]
+        else:
             exposed = any(shaped) or not self.shows_values or self._may_read_personal(query)
-            personal = (exposed,) * len(names)
-            if exposed:  # a pivot makes names of values
-                known = {name.lower() for name in self._names(query)}
-                names = tuple(
-                    name
-                    if name.lower() in known or appears(name.lower(), query.sql.lower())
-                    else MASK
-                    for name in names
-                )
-        hidden = [a or b or not self.shows_values for a, b in zip(personal, shaped, strict=True)]
+            withheld = [
+                exposed or not (_are_totals(query, each) or are_safe("", name, each, shared=True))
+                for name, each in zip(names, cells, strict=True)
+            ]
+            names = self._masked_names(query, names, exposed)
+        hidden = [a or b or not self.shows_values for a, b in zip(withheld, shaped, strict=True)]
         rows = tuple(
             tuple(
                 MASK if hide and cell is not None else cell
@@ -77,6 +115,7 @@ class Privacy:
             self.shows_values
             and not self._may_read_personal(query)
             and not has_personal_shape(message)
+            and (is_about_names(message) or self._quotes_only_safe_values(query))
         ):
             return message
         return mask_values(message, query.sql, [*self._names(query), *dialect_words(query.dialect)])
@@ -84,11 +123,50 @@ class Privacy:
     def typed_personal(self, question: str) -> bool:
         return has_personal_shape(question)
 
+    def _shows(self, query: Query, output: OutputColumn, cells: list[object]) -> bool:
+        by_id = self._catalog.by_id | {table.id: table for table in query.tables}
+        sources = [(by_id[table_id], name) for table_id, name in output.sources]
+        if any(self.is_personal(*source) for source in sources):
+            return False
+        if not output.direct and _are_totals(query, cells):
+            return True
+        return all(self.may_show(table, name, cells) for table, name in sources)
+
+    def _masked_names(self, query: Query, names: Sequence[str], exposed: bool) -> tuple[str, ...]:
+        """A pivot makes names of values."""
+        known = {name.lower() for name in self._names(query)}
+        made = [
+            name
+            for name in names
+            if name.lower() not in known and not appears(name.lower(), query.sql.lower())
+        ]
+        # An engine names an unnamed column by its expression.
+        values = [name for name in made if "(" not in name and name != "?column?"]
+        read = [
+            (table, column.name)
+            for table in query.tables
+            for column in table.columns
+            if kind_of(column.type) != "number" and appears(column.name.lower(), query.sql.lower())
+        ]
+        safe = not exposed and (
+            are_safe("", "", values, shared=True)
+            or (read and all(self.judge(*column, values, shared=True) for column in read))
+        )
+        return tuple(MASK if name in made and not safe else name for name in names)
+
+    def _quotes_only_safe_values(self, query: Query) -> bool:
+        """An error can echo any cell of a row, or one from inside a view."""
+        return all(
+            (_is_stored(table) or not table.parents)
+            and all(self._judged.get((table.id, c.name.lower())) for c in table.columns)
+            for table in query.tables
+        )
+
     def _may_read_personal(self, query: Query) -> bool:
         """Judged by table: an error can echo a whole row, or come from inside a view."""
         for table in query.tables:
             verdicts = self._columns.of(table)
-            stored = table.relation and table.materialized in ("table", "incremental", "snapshot")
+            stored = _is_stored(table)
             if any(personal for name, personal in verdicts.items() if name != OTHERS or not stored):
                 return True
         return False
@@ -108,12 +186,17 @@ class Privacy:
                     shaped[position] = self.screen(self._catalog.by_id[table_id], name, cells)
         return shaped
 
-    def _declared_safe(self, table: Table, column_name: str) -> bool:
-        column = self._catalog.by_id.get(table.id, table).column(column_name)
-        return column is not None and column.personal is False
-
     def _names(self, query: Query) -> Iterator[str]:
         for table in query.tables:
             yield table.name
             for column in table.columns:
                 yield from (column.name, column.type)
+
+
+def _is_stored(table: Table) -> bool:
+    return bool(table.relation) and table.materialized in ("table", "incremental", "snapshot")
+
+
+def _are_totals(query: Query, cells: Sequence[object]) -> bool:
+    numbers = all(isinstance(cell, int | float | Decimal | None) for cell in cells)
+    return numbers and bool(_TOTALS.search(query.sql))

@@ -1,9 +1,10 @@
-"""Profiles on disk. No value of a personal column gets in, or stays once it is known to be one."""
+"""Profiles on disk. Only safe values get in, and none stays once its column proves personal."""
 
 import time
 from contextlib import suppress
 
 from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.privacy.safe_values import RULES_VERSION
 from ssev_dbt.context.values.profile import Profile
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Table
@@ -39,6 +40,8 @@ class ProfileStore:
         return profile
 
     def screened(self, table: Table, profile: Profile) -> Profile:
+        for name, safe in profile.judged.items():
+            self._privacy.note_judged(table, name, safe)
         return profile.keeping(lambda name: not self._privacy.is_personal(table, name))
 
     def sweep(self, catalog: Catalog) -> None:
@@ -46,10 +49,18 @@ class ProfileStore:
         if self._cache.folder is None:
             return
         marks = digest(
+            RULES_VERSION,
             self._settings.personal_columns,
+            self._settings.safe_columns,
             self._privacy.found_by_shape(),
             [table.id for table in catalog.by_id.values() if table.personal],
             [(t.id, c.name) for t in catalog.by_id.values() for c in t.columns if c.personal],
+            [
+                (t.id, c.name)
+                for t in catalog.by_id.values()
+                for c in t.columns
+                if c.personal is False
+            ],
         )
         if self._cache.get("swept", marks, bool):
             return
@@ -61,8 +72,12 @@ class ProfileStore:
             self._cache.put("swept", marks, True)
 
     def _stamp_of(self, table: Table) -> str:
-        columns = [(column.name, column.type) for column in table.columns]
-        return digest(self._stamp, table.relation or table.code, table.required_filter, columns)
+        columns = [
+            (c.name, c.type, c.accepted_values, self._privacy.declared_safe(table, c.name))
+            for c in table.columns
+        ]
+        place = table.name, table.relation or table.code, table.required_filter
+        return digest(RULES_VERSION, self._stamp, place, columns)
 
 
 def _name(table: Table) -> str:

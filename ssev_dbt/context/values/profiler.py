@@ -11,6 +11,7 @@ from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.folding import spellings
 from ssev_dbt.context.values.profile import Profile, ValueList, value_list
 from ssev_dbt.context.values.text import cell_text
+from ssev_dbt.context.values.withheld import withheld
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
 from ssev_dbt.core.result import Row
@@ -40,9 +41,27 @@ class Profiler:
         self._session = session
         self._privacy = privacy
         self._probes = ValueProbes(table, guard.catalog.dialect)
+        self._seen: dict[str, list[Any]] = defaultdict(list)  # as stored, to judge a column by
 
     def read(self, names: Sequence[str], deadline: float) -> Profile:
         """As much as can be had. `deadline` is a `time.monotonic` after which no query starts."""
+        profile = self._read(names, deadline)
+        judged = {
+            name: self._is_safe(profile, name) for name in profile.columns if self._seen[name]
+        }
+        forms = {
+            name: withheld(found.values, profile.whole and found.distinct <= len(self._seen[name]))
+            for name, found in profile.lists.items()
+            if judged.get(name) is False
+        }
+        shown = {name for name in profile.columns if judged.get(name, True)}
+        return replace(profile.showing(shown), judged=judged, withheld=forms)
+
+    def _is_safe(self, profile: Profile, name: str) -> bool:
+        shared = name in profile.lists and profile.lists[name].repeats
+        return self._privacy.judge(self._table, name, self._seen[name], shared)
+
+    def _read(self, names: Sequence[str], deadline: float) -> Profile:
         profile = Profile(time.time(), tuple(names))
         steps = [self._sample, self._ranges, self._lists, self._longer_lists]
         if self._table.required_filter:
@@ -82,6 +101,7 @@ class Profiler:
         for place, column in enumerate(columns):
             seen = [row[place] for row in rows]
             self._privacy.screen(self._table, column.name, seen)
+            self._seen[column.name] = [cell for cell in seen if cell is not None]
             cells[column.name] = tuple(map(cell_text, seen))
             if _is_text(column, seen):
                 lists[column.name] = value_list([v for v in dict.fromkeys(seen) if type(v) is str])
@@ -99,11 +119,11 @@ class Profiler:
         if not names and not profile.lists:
             return profile
         [(scanned, *ends)] = self._rows(self._probes.ranges(names))
-        ranges = {
-            name: (cell_text(low), cell_text(high))
-            for name, low, high in zip(names, ends[::2], ends[1::2], strict=True)
-            if low is not None and not self._privacy.screen(self._table, name, (low, high))
-        }
+        ranges = {}
+        for name, low, high in zip(names, ends[::2], ends[1::2], strict=True):
+            if low is not None and not self._privacy.screen(self._table, name, (low, high)):
+                self._seen[name] += low, high
+                ranges[name] = cell_text(low), cell_text(high)
         return replace(profile, ranges=ranges, whole=scanned < self._probes.scan_rows)
 
     def _lists(self, profile: Profile) -> Profile:
@@ -127,6 +147,8 @@ class Profiler:
             ranked = sorted(rows[place], key=lambda row: (-row[2], row[1]))
             values = [row[1] for row in ranked]
             self._privacy.screen(self._table, name, values)
+            sampled = self._seen[name][:SAMPLE_ROWS]
+            self._seen[name] = [*sampled, *(value for value in values if value not in sampled)]
             distinct = int(ranked[0][3]) if ranked else 0
             repeats = sum(row[2] for row in ranked) >= 1.5 * len(ranked)
             lists[name] = value_list(values, distinct, profile.whole, repeats)

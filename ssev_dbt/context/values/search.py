@@ -1,6 +1,7 @@
 """Finds the values that a question speaks of, however it spells them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -35,6 +36,7 @@ class Search:
     """One question, ready to be held against many columns. `names` are the schema's own words."""
 
     def __init__(self, question: str, names: Iterable[str] = ()) -> None:
+        question = unicodedata.normalize("NFC", question)
         words = fold(question).split()[:_MAX_WORDS]
         own = set(fold(" ".join(names)).split())
         own |= {f"{word}{ending}" for word in own for ending in ("s", "es")}
@@ -50,6 +52,10 @@ class Search:
         self._fits |= dict.fromkeys([*map(" ".join, phrases), *quoted], EXACT)
         self._fits |= dict.fromkeys(_unspaced_runs(words), EXACT)
         self._fits.pop("", None)
+        # What the question itself says, so that showing it gives nothing away.
+        text = " ".join(words)
+        self.spelled = {phrase for phrase in self._fits if phrase in text}
+        self.has_own_words = bool(rare)
         tight = [r for r in phrases if len(r) <= 4 and r[0] in rare and r[-1] in rare]
         loose = list(dict.fromkeys([*quoted, *map(" ".join, tight)]))[:_MAX_LOOSE_PHRASES]
         self._parts = [phrase for phrase in loose if len(phrase) > 2]

@@ -75,6 +75,8 @@ def _pieces(table: Table, profile: Profile, dialect: str) -> Iterator[tuple[int,
         elif (found := profile.lists.get(column.name)) and found.values:
             for rank, note in _list_note(column, found, dialect):
                 yield rank, column.name, note
+        elif (hidden := profile.withheld.get(column.name)) and hidden.form:
+            yield _FULL_LIST, column.name, f"values withheld, of the form {hidden.form}"
     names = [column.name for column in table.columns if column.name in profile.cells]
     rows = zip(*(profile.cells[name] for name in names), strict=True)
     for number, row in enumerate(dict.fromkeys(rows)):

@@ -31,10 +31,11 @@ _TOTAL_SECONDS = 30
 _SAMPLING_SHARE, _CHECKING_SHARE = 0.1, 0.2
 _WIDE = 150  # columns; of a wider table, only those shown are read
 _QUESTIONS_KEPT = 30
+_MOST_LOCATED = 5
 
 
 class Values:
-    """One command's view. `connected` says that a query costs no login, so look-ups are cheap."""
+    """One command's view."""
 
     def __init__(
         self,
@@ -44,14 +45,12 @@ class Values:
         cache: Cache,
         stamp: str,
         settings: Settings,
-        connected: bool = False,
     ) -> None:
         self._guard = guard
         self._checking = session.aside(settings.query_timeout, _CHECKING_SHARE)
         self._sampling = session.aside(_QUERY_SECONDS, _SAMPLING_SHARE)
         self._privacy = privacy
         self._samples = settings.samples
-        self._connected = connected
         self._store = ProfileStore(cache, stamp, privacy, settings)
         self._profiles: dict[str, Profile] = {}
         self._skipped: dict[str, str] = {}
@@ -76,15 +75,13 @@ class Values:
         described = describe(tables, profiles, dialect, budget)
         for (table_id, column), values in best_matches(search, profiles, asked).items():
             described[table_id].matches[column] = tuple(value_literal(v, dialect) for v in values)
+        deadline = time.monotonic() + _TOTAL_SECONDS
+        located = parallel_map(
+            lambda t: self._located(t, profiles[t.id], search, deadline), tables, _WORKERS
+        )
+        for table, found in zip(tables, located, strict=True):
+            described[table.id].matches |= found
         return described
-
-    def has(self, table: Table) -> bool:
-        """Whether its values can be given with no query."""
-        with self._lock:
-            profile = self._profiles.get(table.id) or self._store.get(self._whole(table))
-            if profile:
-                self._profiles[table.id] = profile
-            return self._lacking(table, profile) is None
 
     def exists(self, table: Table, column: str, value: str) -> bool | None:
         """Whether any row holds the value now. None where the warehouse can't say."""
@@ -104,12 +101,16 @@ class Values:
         if not self._samples or known is None or self._privacy.is_personal(table, known.name):
             return ()
         profile = self._profiled([replace(table, columns=(known,))])[table.id]
+        if known.name in profile.withheld:  # only its own spelling, which tells nothing new
+            with suppress(QueryError):
+                found = self._spelled_in(table, [known.name], fold(value).split(), {fold(value)})
+                return tuple(other for other in found.get(known.name, ()) if other != value)
         if (listed := profile.lists.get(known.name)) is None:
             return ()
         lists = [listed]
         if not listed.complete and (words := _fragments(value)):
             with suppress(QueryError):
-                lists += self._profiler(table).look_up([known.name], words).values()
+                lists += self._safe_look_up(table, [known.name], words).values()
         return () if self._privacy.is_personal(table, known.name) else nearest_values(value, lists)
 
     def home_of(self, value: str) -> tuple[str, str] | None:
@@ -136,14 +137,13 @@ class Values:
             deadline = time.monotonic() + _TOTAL_SECONDS
             wanted = [(table, self._lacking(table, before[table.id])) for table in shown]
             cold = [(self._whole(table), names) for table, names in wanted if names is not None]
-            self._connected |= bool(cold)
             read = parallel_map(
                 lambda job: (job[0].id, self._profiler(job[0]).read(job[1], deadline)),
                 cold,
                 _WORKERS,
             )
             profiles = {id_: profile for id_, profile in before.items() if profile} | dict(read)
-            if search and search.words and self._connected:
+            if search and search.words and search.has_own_words:
                 words = search.words
                 profiles |= parallel_map(
                     lambda t: (t.id, self._looked_up(t, profiles[t.id], words, asked, deadline)),
@@ -189,12 +189,54 @@ class Values:
         found: dict[str, ValueList] = {}
         partial.sort(key=lambda name: not profile.lists[name].repeats)  # ids and free text last
         try:
-            found = self._profiler(table).look_up(partial, words)
+            found = self._safe_look_up(table, partial, words)
         except QueryError as error:
-            note = f"The question's words were not looked up in {table.name}: {cause_of(error)}."
-            self._skipped[table.id] = note
+            self._note_no_look_up(table, error)
         recent = [*profile.asked.items(), (asked, found)][-_QUESTIONS_KEPT:]
         return replace(profile, asked=dict(recent))
+
+    def _safe_look_up(
+        self, table: Table, names: Sequence[str], words: Sequence[str]
+    ) -> dict[str, ValueList]:
+        """A column was judged by its commonest values, and rare ones may be of another sort."""
+        found = self._profiler(table).look_up(names, words)
+        return {
+            name: listed
+            for name, listed in found.items()
+            if self._privacy.judge(table, name, listed.values, shared=True)
+        }
+
+    def _located(
+        self, shown: Table, profile: Profile, search: Search, deadline: float
+    ) -> dict[str, tuple[str, ...]]:
+        """The withheld values that the question spells, as literals. They are never cached."""
+        sought = {name: hidden.words_to_find(search) for name, hidden in profile.withheld.items()}
+        names = [name for name in sought if sought[name] and shown.column(name)]
+        if not names or profile.skipped or time.monotonic() > deadline:
+            return {}
+        names.sort(key=lambda name: profile.withheld[name].checksums is None)  # likely finds first
+        words = list(dict.fromkeys(word for name in names for word in sought[name]))
+        try:
+            found = self._spelled_in(self._whole(shown), names, words, search.spelled)
+        except QueryError as error:
+            self._note_no_look_up(shown, error)
+            return {}
+        dialect = self._guard.catalog.dialect
+        return {name: tuple(value_literal(v, dialect) for v in found[name]) for name in found}
+
+    def _spelled_in(
+        self, table: Table, names: Sequence[str], words: Sequence[str], keys: set[str]
+    ) -> dict[str, list[str]]:
+        found = self._profiler(table).look_up(names, words) if words else {}
+        spelled = {
+            name: [v for v, key in zip(listed.values, listed.keys, strict=True) if key in keys]
+            for name, listed in found.items()
+        }
+        return {name: values[:_MOST_LOCATED] for name, values in spelled.items() if values}
+
+    def _note_no_look_up(self, table: Table, error: QueryError) -> None:
+        note = f"The question's words were not looked up in {table.name}: {cause_of(error)}."
+        self._skipped[table.id] = note
 
     def _profiler(self, table: Table) -> Profiler:
         return Profiler(table, self._guard, self._sampling, self._privacy)

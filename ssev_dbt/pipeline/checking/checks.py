@@ -74,7 +74,9 @@ class Checker:
         stored = (
             FilterValue(found.table.id, found.column.name, found.value)
             for found, exists in self._looked_up(every)
-            if exists and not found.probe and not self._is_personal(found)
+            if exists
+            and not found.probe
+            and self._privacy.may_show(found.table, found.column.name, [found.value])
         )
         return tuple(dict.fromkeys(stored))
 

@@ -63,7 +63,10 @@ class Proofs:
             f"where {name} is not null group by {name} limit {MAX_VALUES + 1}"
         )
         values = [row[0] for row in rows or ()]
-        if not rows or self._job.privacy.screen(table, column.name, values):
+        privacy = self._job.privacy
+        if not rows or privacy.screen(table, column.name, values):
+            return ()
+        if not privacy.judge(table, column.name, values, shared=True):
             return ()
         common = sum(row[1] for row in rows) >= ROWS_PER_VALUE * len(rows)
         fits = common and 1 < len(rows) <= MAX_VALUES and all(isinstance(v, str) for v in values)

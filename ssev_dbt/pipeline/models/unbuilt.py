@@ -31,9 +31,7 @@ def without_data(job: Job) -> Job:
 def _retooled(job: Job, catalog: Catalog, session: Session | None) -> Job:
     guard = Guard(catalog, job.settings.allow_functions)
     privacy = Privacy(catalog, job.settings, job.cache)
-    values = (
-        Values(guard, session, privacy, Cache(None), "", job.settings, True) if session else None
-    )
+    values = Values(guard, session, privacy, Cache(None), "", job.settings) if session else None
     checker = Checker(guard, session, values, privacy)
     other = dataclasses.replace(
         job, guard=guard, privacy=privacy, values=values, checker=checker, session=session

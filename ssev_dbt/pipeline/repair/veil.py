@@ -41,18 +41,17 @@ class VeiledModels(Models):
 
 
 def personal_values(job: Job, sql: str, tables: Sequence[Table]) -> list[str]:
-    """Those that look personal, and strings that are compared with a personal column."""
-    columns = {
-        column.name.lower()
-        for table in tables
-        for column in table.columns
-        if job.privacy.is_personal(table, column.name)
-    }
+    """Those that look personal, and strings that are compared with a column and unsafe in it."""
+
+    def is_withheld(name: str, value: str) -> bool:
+        owners = [(table, column) for table in tables if (column := table.column(name))]
+        return not all(job.privacy.may_show(table, c.name, [value]) for table, c in owners)
+
     values, subject = [], ""
     for piece in pieces(sql, job.catalog.dialect):
         bare = piece.text.strip("'\"`%")
         if piece.kind == "string":
-            if len(bare) > 2 and (subject in columns or has_personal_shape(bare)):
+            if len(bare) > 2 and (is_withheld(subject, bare) or has_personal_shape(bare)):
                 values.append(bare)
         elif piece.kind == "comment":
             values += filter(has_personal_shape, piece.text.split())

@@ -1,0 +1,209 @@
+"""Whether there is reason to think that a column's values are safe to show. Without one, no."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+from ssev_dbt.context.privacy import vocabulary
+from ssev_dbt.context.privacy.names import is_personal_name
+from ssev_dbt.context.privacy.subjects import (
+    MEASURE,
+    MOMENT,
+    Subject,
+    column_subject,
+    is_key,
+    table_subject,
+    words_of,
+)
+from ssev_dbt.context.values.folding import fold
+
+RULES_VERSION = 2  # raise it when the rules tighten, so that nothing cached outlives them
+_JUDGED = 250  # values of a column
+_FEW = 60  # values of a category
+_LABEL_LENGTH, _LABEL_WORDS = 100, 7
+_ROW_NUMBER = 10_000  # a longer key may be known outside the warehouse
+_ID_DIGITS = 7
+_RECENT_YEAR = 2015
+_IMPERSONAL: tuple[Subject, ...] = ("thing", "place", "category", "event")
+_PRIVATE: tuple[Subject, ...] = ("sensitive", "person")
+
+_NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
+_ISO_DATE = re.compile(r"(\d{4})-\d\d(?:-\d\d(?:[ T](\d\d:[\d:.]+)[\d:+ZUTC -]*)?)?")
+_SHORT_CODE = re.compile(r"[A-Z]{1,4}|[A-Za-z]{1,2}\d?|[a-z]{2}[-_][A-Z]{2}")
+_IDENTIFYING = re.compile(
+    r"""\b\d{1,3}(?:\.\d{1,3}){3}\b | (?:\b[0-9a-f]{1,4}[:-]{1,2}){3,}[0-9a-f]  # IP, MAC, UUID
+    | \b[0-9a-f]{1,4}::[0-9a-f] | \d(?:[ ./-]?\d){7} | [0-9a-f]{16} | \w@\w | ^@\w | ://
+    | -?\d{1,3}\.\d{3,}[, ]+-?\d{1,3}\.\d{3,}  # coordinates
+    | \b\d+\w?,?\ (?:\S+\ ){1,3}(?:st|street|rd|road|ave?|avenue|lane|ln|dr|drive|blvd|way|court
+        |ct|close|place|terrace)\b
+    | (?:stra(?:ss|ß)e|str\.|weg|gasse|platz|allee|straat|laan|gatan|vej|gade|katu)\ \d
+    | \b(?:rue|calle|avenida|rua|via|viale|piazza|ul|ulica|ул|улица|jalan|apt|flat|box)\b.*\d
+    | \d,?\ (?:rue|avenue|boulevard|chemin)\b | \d\ ?(?:丁目|番地|号|번지)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NOT_AN_ID = re.compile(r"\b(?:19|20)\d\d[-/](?:\d\d[-/]\d\d|(?:19|20)\d\d)\b")
+_PRONOUN = re.compile(r"\b(?:[Mm]y|[Ss]he|[Hh]e|[Hh]er|[Hh]is|I|me)\b \w+ \w")
+
+
+def are_safe(table: str, column: str, cells: Iterable[Any], shared: bool) -> bool:
+    """`shared` says that most rows have their value in common with others."""
+    texts: dict[str, None] = {}
+    numbers, moments = [], []
+    nested: dict[str, list[Any]] = defaultdict(list)
+    for cell in cells:
+        if isinstance(cell, int | float | Decimal):
+            numbers.append(float(cell))
+        elif isinstance(cell, date):
+            moments.append((cell.year, isinstance(cell, datetime) and cell.time() != time()))
+        elif isinstance(cell, str):
+            texts[cell.strip()] = None
+        elif isinstance(cell, dict | list | tuple):
+            fields = cell.items() if isinstance(cell, dict) else [(column, item) for item in cell]
+            for name, inner in fields:
+                nested[str(name)].append(inner)
+        elif not isinstance(cell, time | timedelta | None):
+            return False  # binary or of an engine's own type, so it may hold anything
+    texts.pop("", None)
+    if all(map(_NUMBER.fullmatch, texts)):
+        numbers += map(float, texts)
+        texts = {}
+    elif all(dates := [_ISO_DATE.fullmatch(text) for text in texts]):
+        moments += [(int(d[1]), bool((d[2] or "").strip("0:."))) for d in dates if d]
+        texts = {}
+    return (
+        (not numbers or _safe_numbers(table, column, numbers))
+        and (not moments or _safe_moments(table, column, moments))
+        and (not texts or _safe_texts(table, column, list(texts), shared))
+        and all(_safe_field(table, column, *field) for field in nested.items())
+    )
+
+
+def are_about_people(values: Sequence[str]) -> bool:
+    """Whether they read as full names or as sensitive traits, whatever column holds them."""
+    return (
+        _share(vocabulary.is_full_name, values) >= 0.4
+        or _share(vocabulary.is_trait, values) >= 0.25
+    )
+
+
+def _safe_field(table: str, column: str, name: str, cells: list[Any]) -> bool:
+    """The items of a list go by its own name. A map's keys may be data themselves."""
+    if name == column:
+        return are_safe(table, column, cells, shared=False)
+    is_plain = _is_everyday(name) or column_subject(name) in _IMPERSONAL
+    if not is_plain or name[:1].isupper() or column_subject(column) in _PRIVATE:
+        return False
+    return not is_personal_name(name) and are_safe(table, name, cells, shared=False)
+
+
+def _safe_numbers(table: str, column: str, numbers: list[float]) -> bool:
+    subject, owner = column_subject(column), table_subject(table)
+    largest = max(map(abs, numbers))
+    if subject == "sensitive":
+        return owner in ("thing", "place") and largest < 10**_ID_DIGITS
+    if is_key(column):
+        return largest < _ROW_NUMBER or "thing" in (subject, owner if subject == "label" else "")
+    if owner == "sensitive" or (subject == "person" and largest >= _ROW_NUMBER):
+        return False
+    words = words_of(column)
+    if owner == "person":  # an amount here may be someone's pay
+        return (MEASURE.any_of(words) or subject in _IMPERSONAL) and largest < 100
+    if MEASURE.any_of(words) or subject == "category":
+        return True
+    return owner in _IMPERSONAL and largest < 10 ** (_ID_DIGITS if owner != "event" else 4)
+
+
+def _safe_moments(table: str, column: str, moments: list[tuple[int, bool]]) -> bool:
+    """Each is a year, and whether it has a time of day, which a date of birth has not."""
+    owner = table_subject(table)
+    if column_subject(column) == "sensitive":
+        return False
+    if MOMENT.any_of(words_of(column)) or any(timed for _, timed in moments):
+        return True
+    if owner in ("thing", "place") or (words_of(column) == ["date"] and owner not in _PRIVATE):
+        return True
+    return owner not in _PRIVATE and min(moments)[0] >= _RECENT_YEAR
+
+
+def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> bool:
+    few, values = len(values) <= _FEW, values[:_JUDGED]
+    subject, owner = column_subject(column), table_subject(table)
+    if any(map(_may_identify, values)) or _share(_is_wordy, values) > 0.25:
+        return False
+    if subject == "label" and owner in ("thing", "place", "category"):
+        subject = owner
+    if subject == "sensitive":  # such as the `condition` of a product
+        return owner in ("thing", "place") and all(map(_is_everyday, values))
+    if _share(vocabulary.is_trait, values) >= (0.5 if subject in ("thing", "place") else 0.15):
+        return False
+    if all(map(vocabulary.is_category, values)):
+        return owner != "sensitive" or subject == "category"
+    unplaced = [value for value in values if not vocabulary.is_place(value)]
+    if subject == "place":  # many places bear a person's name
+        return _count(vocabulary.is_full_name, unplaced) < max(2, 0.5 * len(values))
+    if owner == "sensitive":
+        return subject == "category" and shared and all(map(_is_everyday, values))
+    is_person = vocabulary.is_only_names if subject == "thing" else vocabulary.is_full_name
+    if _share(is_person, values) >= (0.4 if subject == "thing" else 0.25):
+        return False
+    if subject in ("thing", "category"):
+        if is_key(column) and subject == "category" and not (shared and few):
+            return False  # a `device_id` is not a kind of device
+        is_named = _count(_is_plainly_a_name, unplaced) >= max(2, 0.6 * len(values))
+        return not is_named and (subject == "thing" or shared or few)
+    if subject in ("person", "free_text") or is_key(column):
+        return False
+    return _speak_for_themselves(values, subject, owner, shared and few)
+
+
+def _speak_for_themselves(
+    values: list[str], subject: Subject, owner: Subject, is_category: bool
+) -> bool:
+    """The column's name gives no reason to show them, so the values must."""
+    names = _share(vocabulary.is_name, values)
+    if _share(vocabulary.is_place, values) >= 0.7 and names <= 0.5:
+        return True
+    if names > 0.6 or _share(_is_plainly_a_name, values) > 0.25:
+        return False
+    if all(map(_SHORT_CODE.fullmatch, values)):
+        return is_category or owner in _IMPERSONAL
+    if is_category:
+        return _share(_is_everyday, values) >= 0.7
+    named = subject == "label" and owner != "person"
+    return (named or owner == "thing") and _share(_has_everyday_word, values) >= 0.7
+
+
+def _may_identify(value: str) -> bool:
+    if len(value) > _LABEL_LENGTH or value[0] in "{[" or "\n" in value:
+        return True
+    return bool(_IDENTIFYING.search(_NOT_AN_ID.sub("", value)))
+
+
+def _is_wordy(value: str) -> bool:
+    return len(value.split()) > _LABEL_WORDS or bool(_PRONOUN.search(value))
+
+
+def _is_plainly_a_name(value: str) -> bool:
+    if vocabulary.is_only_names(value):
+        return True
+    return len(value.split()) == 1 and vocabulary.is_name(value) and not _is_everyday(value)
+
+
+def _is_everyday(value: str) -> bool:
+    words = [word for word in fold(value).split() if not word.isdecimal()]
+    return bool(words) and _share(vocabulary.is_everyday, words) > 0.6
+
+
+def _has_everyday_word(value: str) -> bool:
+    return any(len(word) > 2 and vocabulary.is_everyday(word) for word in fold(value).split())
+
+
+def _count(test: Callable[[str], bool], values: Sequence[str]) -> int:
+    return sum(map(test, values))
+
+
+def _share(test: Callable[[str], bool], values: Sequence[str]) -> float:
+    return _count(test, values) / max(1, len(values))

@@ -1,0 +1,187 @@
+"""What the name of a column, or of a table, says that it is about."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal
+
+from ssev_dbt.context.words import split
+
+Subject = Literal[
+    "sensitive", "person", "free_text", "category", "place", "thing", "event", "label", "unknown"
+]
+
+
+class Words:
+    """Matches plurals too. `*x` also matches the end of a compound, and `x*` its start."""
+
+    def __init__(self, text: str) -> None:
+        marked = text.split()
+        self._whole = {"".join(split(word)) for word in marked}
+        self._starts = tuple("".join(split(word)) for word in marked if word.endswith("*"))
+        self._ends = tuple("".join(split(word)) for word in marked if word.startswith("*"))
+
+    def __contains__(self, word: str) -> bool:
+        forms = word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)
+        return any(
+            form in self._whole or form.startswith(self._starts) or form.endswith(self._ends)
+            for form in forms
+        )
+
+    def any_of(self, words: Sequence[str]) -> bool:
+        return any(word in self for word in words)
+
+
+# Often about a person's body, beliefs, money or whereabouts, though not always.
+SENSITIVE = Words("""
+    age alter edad eta idade leeftijd birth* born geburt* geboorte* nacimiento naissance nascita
+    nascimento death died deceased marital marriage married spouse familienstand civil race racial
+    caste tribe nationality citizenship ancestry immigration residency asylum refugee veteran faith
+    belief denomination church creed party vote voting politic* union orientation pronoun health
+    medical clinical patient* paciente* paziente* disease illness condition symptom treatment
+    therapy drug dose dosage prescription vaccin* lab blood surgery procedure injury mental smok*
+    alcohol substance diet* bmi glucose cholesterol pulse systolic diastolic heart bp icd cpt ndc
+    snomed sick* leave absence payroll payslip paycheck pay compensation comp bonus earning income
+    pension debt worth fico garnish* welfare benefit offence offense crime criminal conviction
+    arrest disciplinary termination performance appraisal gpa lat latitude lon lng longitude gps geo
+    geohash coord* zip zipcode postcode postal plz cep home residence plate licence license vin imei
+    imsi mac cookie fingerprint serial tracking initials signature security maiden
+""")
+PERSON = Words("""
+    person people persona personne pessoa individual human user *user username login handle nick
+    nickname alias gamertag customer cust client cliente klant *kunde kunden member *mitglied
+    subscriber buyer seller shopper guest visitor contact lead prospect employee emp staff worker hr
+    personnel colleague mitarbeiter* empleado employe dipendente funcionario medewerker manager mgr
+    supervisor boss owner assignee reporter author creator editor reviewer approver requester sender
+    recipient payee payer beneficiary holder agent rep representative salesperson cashier clerk
+    operator technician engineer driver rider courier passenger pilot host tenant landlord resident
+    student pupil alumno teacher tutor instructor professor coach player athlete captain singer
+    artist actor director doctor physician nurse practitioner applicant candidate hire donor
+    volunteer voter borrower parent child guardian kin attendee participant respondent speaker
+    usuario utilisateur utente benutzer gebruiker profile roster by who
+""")
+FREE_TEXT = Words("""
+    note comment remark message msg body text memo feedback bio about summary detail content
+    transcript subject answer response query search instruction notiz kommentar bemerkung nota
+    comentario commentaire observacion observacao opmerking payload raw url uri link path file
+    filename referrer referer
+""")
+CATEGORY = Words("""
+    *status state stage phase step *type *typ kind *category *kategorie
+    class classification tier level plan segment channel medium source
+    method mode priority severity role position job occupation profession
+    department dept division function currency language lang locale timezone
+    unit uom interval frequency period term cadence season quarter month day
+    weekday genre format size color colour material style flavor flavour
+    platform os browser device network gateway processor carrier action
+    event outcome result resolution industry sector vertical gender sex
+    rating version variant environment env flag direction funding cuisine
+    species breed fuel scheme continent tag queue cohort wave band bucket
+    group family collection discipline classe ramo forma modalidad situacao
+    fase niveau nivel livello stufe klasse branche vertragsart tipo estado
+    stato statut etat categoria categorie canal kanal moneda devise wahrung
+    idioma langue sprache rol rolle abteilung departamento soort farbe
+    couleur tarif zahlungsart статус тип категория *状态 *类型 *类别 *分类 *等级 *渠道
+    *部门 *状態 *種類 *種別 *区分 *ステータス *カテゴリ *ランク *プラン *経路 *部署
+    *상태 *유형 *등급
+""")
+PLACE = Words("""
+    country nation city town region province county district territory area
+    zone market prefecture canton municipality borough capital location site
+    destination origin airport station port lake river mountain island pais
+    pays land paese kraj ciudad cidade ville stadt citta stad ort miasto
+    provincia regiao bundesland standort страна город регион 国家 国 城市 都市 省份
+    都道府県 국가 도시
+""")
+THING = Words("""
+    product prod item sku article good merchandise catalog catalogue
+    inventory supply part ingredient menu dish recipe service package
+    subscription feature addon offer promotion promo coupon campaign brand
+    make maker manufacturer model company supplier vendor organization org
+    store shop branch warehouse office facility building hotel restaurant
+    venue stadium museum airline aircraft flight route car machine equipment
+    sensor app application project course program book film movie album song
+    track show series episode game team club league journal conference
+    clinic hospital campus map furniture tool toy wine drink food appliance
+    asset plant ticker fund price metric template page producto produto
+    produit *produkt prodotto *artikel articulo marca marque marke tienda
+    loja magasin filiale товар продукт 商品 产品 製品 상품
+""")
+EVENT = Words("""
+    order sale purchase payment invoice charge refund transaction shipment delivery return line
+    booking session visit click revenue expense budget forecast stock reading measurement ledger
+    calendar daily weekly monthly pedido commande bestellung ordine venta vente
+""")
+# These say how the thing is written down, and not what it is.
+LABEL = Words("""
+    name nm title label code cd abbr abbrev abbreviation symbol slug short
+    long display iso alpha desc description key id en nombre nome nom naam
+    bezeichnung libelle titel titre titulo codigo codice de del do da
+    название 名 名称
+""")
+MEASURE = Words("""
+    count cnt num n qty quantity total subtotal sum avg amount amt price cost fee tax discount
+    revenue sales profit margin mrr arr spend cents usd eur gbp percent pct ratio share rank year
+    month week day quarter hour minute second duration number population capacity stock orders items
+    units version precio prix preis prezzo preco cantidad quantite menge betrag importe montant
+""")
+MOMENT = Words("""
+    at ts timestamp time created updated modified deleted loaded synced inserted signup signed
+    registered joined first last latest start started end ended due valid effective period day week
+    month quarter year order ordered sold paid shipped delivered opened closed placed issued posted
+    published released release launch event invoice transaction payment renewal trial cohort
+""")
+# Romance languages put the noun first, as in `tipo_cliente`.
+_LEADING = Words("forma tipo estado stato statut etat categoria categorie pais pays ciudad ville")
+_KEY = Words("id key sk fk pk uuid guid no nr num number ref")
+_TABLE_FILLER = Words(
+    "dim fct fact stg int raw src base tbl t d f v list data info master lookup ref all history"
+    " snapshot tmp enriched detail"
+)
+_UNSPACED = re.compile("[\u3040-\u9fff]+")
+
+
+def words_of(name: str) -> list[str]:
+    """With no digits. Chinese and Japanese have no spaces, so each stretch may be a word."""
+    spaced = [word for word in split(_UNSPACED.sub(" ", name)) if not word.isdecimal()]
+    runs = [run.removesuffix("名称").removesuffix("名") or run for run in _UNSPACED.findall(name)]
+    return spaced + runs
+
+
+def is_key(name: str) -> bool:
+    return _KEY.any_of(words_of(name)[-1:])
+
+
+@lru_cache(maxsize=65_536)
+def column_subject(name: str) -> Subject:
+    words = words_of(name)
+    if SENSITIVE.any_of(words):
+        return "sensitive"
+    nouns = [word for word in words if word not in LABEL]
+    if not nouns:
+        return "label" if words else "unknown"
+    if nouns[0] in _LEADING:
+        return _subject(nouns[0])
+    return _subject(nouns[-1])
+
+
+@lru_cache(maxsize=16_384)
+def table_subject(name: str) -> Subject:
+    words = [word for word in words_of(name.rpartition("__")[2]) if word not in _TABLE_FILLER]
+    if SENSITIVE.any_of(words):
+        return "sensitive"
+    if PERSON.any_of([word for word in words if word != "by"]):
+        return "person"
+    return _subject(words[-1]) if words else "unknown"
+
+
+def _subject(noun: str) -> Subject:
+    kinds: dict[Subject, Words] = {
+        "person": PERSON,
+        "free_text": FREE_TEXT,
+        "place": PLACE,
+        "category": CATEGORY,
+        "thing": THING,
+        "event": EVENT,
+    }
+    return next((subject for subject, words in kinds.items() if noun in words), "unknown")

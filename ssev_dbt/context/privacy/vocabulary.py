@@ -1,0 +1,123 @@
+"""What a value reads as: a person's name, a sensitive trait, a place or everyday words."""
+
+import gzip
+import re
+from functools import cache
+from pathlib import Path
+
+from ssev_dbt.context.values.folding import fold
+
+# Values of everyday categories. Some are names too, and here the category wins.
+_CATEGORIES = """
+active inactive enabled disabled pending open closed new paid unpaid placed shipped delivered
+returned refunded cancelled canceled completed complete failed succeeded success error draft void
+approved rejected declined expired trial trialing churned archived deleted processing scheduled won
+lost late early due overdue done todo blocked resolved yes no true false none null na unknown other
+low medium high urgent critical normal minor major small large free basic standard plus pro premium
+starter team business enterprise growth scale lite max ultra bronze silver gold platinum diamond
+monthly annual yearly weekly daily quarterly web mobile desktop tablet ios android chrome safari
+firefox edge windows linux macos email sms phone chat online offline retail wholesale direct organic
+referral social search affiliate partner card cash credit debit transfer wire check cheque voucher
+coupon gift paypal visa mastercard amex stripe ach sepa google facebook instagram tiktok linkedin
+apple amazon admin owner member viewer editor guest user manager staff agent analyst engineer intern
+senior junior lead sales marketing finance engineering support operations legal north south east
+west central emea apac latam amer europe asia africa oceania america americas red green blue yellow
+orange purple pink grey gray spring summer autumn fall winter monday tuesday wednesday thursday
+friday saturday sunday january february march april may june july august september october november
+december electronics clothing apparel furniture grocery groceries toys beverage beverages snacks
+accessories footwear hardware software tea coffee jam express economy male female smb saas api mon
+tue wed thu fri sat sun merged submitted denied confirmed verified unverified suspended paused
+queued running stopped billing technical security onboarding webinar pickup invoice refund
+subscription signup login logout checkout cart purchase click view download upgrade downgrade
+renewal inbound outbound internal external domestic international marketplace app store
+"""
+_TRAITS = """
+christian|christianity|catholic|protestant|orthodox|baptist|methodist|lutheran|anglican|mormon
+|evangeli\\w+|muslim|islam\\w*|sunni|shia|jewish|judaism|hindu\\w*|buddhis\\w+|sikh\\w*|atheis\\w+
+|agnostic|katholi\\w+|catoli\\w+|cattolic\\w|catholique|musulman\\w*|judi[oa]|juif|judisch
+|gay|lesbian|bisexual|heterosexual|homosexual|asexual|pansexual|queer|transgender|cisgender
+|trans (?:wo)?man|hispanic|latin[oax]|caucasian|african american|native american|pacific islander
+|black (?:african|caribbean|british)|white british|mixed race|indigenous|roma
+|democrat\\w*|republican|libertarian|labour|tory|socialist|communist|liberal
+|married|divorced|widowed|verheiratet|geschieden|casad[oa]|divorciad[oa]|divorcee?|celibataire
+|pregnan\\w+|trimester|postpartum|maternity|schwanger|embarazada|enceinte|miscarriage|ivf
+|diabet\\w+|asthma|cancer|tumou?r|hiv|aids|hepatitis|hypertension|depress\\w+|anxiety|bipolar
+|schizo\\w+|adhd|autis\\w+|ptsd|epilep\\w+|dementia|arthritis|migraine|obes\\w+|covid|copd|influenza
+|pneumonia|\\w+(?:itis|osis|emia|ectomy|therapy)|disorder|syndrome|disease|oncology|psychiatr\\w+
+|allerg\\w+|smoker|wheelchair|blind|deaf|impair\\w+|disability|dyslexia|insulin|metformin|sertraline
+|\\w+(?:statin|pril|sartan|cillin|azepam|oxetine|prazole|olol)|halal|kosher|sick|rehab|addiction
+|felony|misdemeanor|convicted|parole|probation|dui|theft|assault|bankrupt\\w*|asylum|refugee
+|undocumented|green card|permanent resident|h 1b|citizen|unemployed|homeless
+"""
+_TRAIT = re.compile(rf"\b(?:{_TRAITS.replace(chr(10), '')})\b")
+# A blood group, or a diagnosis in ICD-10.
+_MEDICAL_CODE = re.compile(r"(?i:(?:A|B|AB|O|0) ?(?:[+−-]|pos|neg)\w*)|[A-TV-Z]\d\d\.\d{1,3}")
+_HONORIFIC = re.compile(r"(?:mrs?|ms|miss|dr|prof|herr|frau|mme|sra?) \w")
+_PARTICLES = frozenset(("de", "da", "do", "dos", "del", "di", "la", "le", "van", "von", "der"))
+_UNSPACED_NAME = re.compile("[\u3040-\u9fff\uac00-\ud7af]{2,6}")
+_CATEGORY_WORDS = frozenset(_CATEGORIES.split())
+_ENDINGS = (("s", ""), ("es", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ies", "y"))
+
+
+def is_trait(value: str) -> bool:
+    return bool(_MEDICAL_CODE.fullmatch(value.strip()) or _TRAIT.search(fold(value)))
+
+
+def is_place(value: str) -> bool:
+    return fold(value) in _listed("places")
+
+
+def is_category(value: str) -> bool:
+    return _CATEGORY_WORDS.issuperset(fold(value).split())
+
+
+def is_everyday(word: str) -> bool:
+    """`word` is folded."""
+    stems = (word.removesuffix(end) + other for end, other in _ENDINGS if word.endswith(end))
+    return word in _CATEGORY_WORDS or not _listed("everyday_words").isdisjoint((word, *stems))
+
+
+def is_name(value: str) -> bool:
+    """Whether it may be a given name or a family name, alone or with others."""
+    words = [word for word in fold(value).split() if word.isalpha()]
+    if not words or is_category(value) or (value.isupper() and len(value) <= 3):
+        return False
+    return is_full_name(value) or all(map(_is_name_word, words))
+
+
+def is_only_names(value: str) -> bool:
+    """A full name with no other word, unlike a product that is named after someone."""
+    words = [word for word in fold(value).split() if len(word) > 1 and word not in _PARTICLES]
+    return is_full_name(value) and (len(words) < 2 or all(map(_is_name_word, words)))
+
+
+def is_full_name(value: str) -> bool:
+    key = fold(value)
+    if _HONORIFIC.match(key):
+        return True
+    if is_category(value) or is_place(value):
+        return False
+    given, family = _listed("given_names"), _listed("family_names")
+    if _UNSPACED_NAME.fullmatch(key):
+        cuts = ((key[:n], key[n:]) for n in (1, 2, 3))
+        return any(a in family and (b in given or len(key) == 3 == len(b) + 1) for a, b in cuts)
+    words = [word for word in key.split() if word not in _PARTICLES]
+    if not 2 <= len(words) <= 4 or not all(map(str.isalpha, words)):
+        return False
+    # One word that is only a name, and no other that is only an everyday word.
+    names = [word for word in words if _is_name_word(word)]
+    others = [word for word in words if word not in names and len(word) > 1]
+    telling = any(not is_everyday(word) for word in names)
+    if words[0] in given and words[-1] in family:
+        return telling or _CATEGORY_WORDS.isdisjoint(words)
+    return telling and not any(map(is_everyday, others))
+
+
+def _is_name_word(word: str) -> bool:
+    return word in _listed("given_names") or word in _listed("family_names")
+
+
+@cache
+def _listed(name: str) -> frozenset[str]:
+    path = Path(__file__).with_name("word_lists") / f"{name}.txt.gz"
+    return frozenset(gzip.decompress(path.read_bytes()).decode().splitlines())
