@@ -64,7 +64,9 @@ def translate(
     workspace.progress.stage("Porting")
     sql, differences = port_file(file.text, source, target, catalog, is_jinja)
     done = Translation(file.name, source, target, sql, differences, reason=obstacle)
-    if mender and catalog and catalog.dialect == target:
+    if lost := [each for each in differences if each.unported]:
+        done = replace(done, status="failed", reason=" ".join(map(str, lost)))
+    elif mender and catalog and catalog.dialect == target:
         done = _tried(mender, done, file.text, is_jinja, masked)
     elif mender:
         done = replace(done, reason=f"There is no {target or 'such'} warehouse to run it on.")

@@ -30,8 +30,4 @@ def ran(row_count: int | None) -> str:
 
 
 def difference_lines(differences: Iterable[Difference], mended: bool) -> list[str]:
-    return [
-        f"{each.construct}{f', as in `{each.sql}`' if each.sql else ''}: {each.detail}"
-        for each in differences
-        if each.mended is mended
-    ]
+    return [str(each) for each in differences if each.mended is mended and not each.unported]

@@ -2,6 +2,7 @@
 
 from ssev_dbt.context.retrieval.joins import Join, join_path
 from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.sql.dialects import literal, quote
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.mending.mend import blamed, mended
 from ssev_dbt.sql.mending.misnames import Misname, nearest_columns
@@ -9,15 +10,17 @@ from ssev_dbt.sql.query import Query
 
 _MOST_NAMES = 4
 _MOST_TABLES = 3
+_MOST_NEAREST = 5
+_MOST_COLUMNS = 40
 
 
 def sure_fix(text: str, error: str, guard: Guard) -> str | None:
-    """The text with its wrong names mended in place. None unless there is just one way to."""
+    """The text with its wrong names mended in place. None unless it can have just one meaning."""
     return mended(text, error, guard.catalog)
 
 
 def repair_hint(query: Query, error: str, catalog: Catalog) -> str:
-    """Where the column that the error is about really is. Empty for any other error."""
+    """What the column that the error is about may mean. Empty for any other error."""
     distinct = {(each.qualifier, each.name): each for each in blamed(query.text, error, catalog)}
     wrong = list(distinct.values())[:_MOST_NAMES]
     return "\n".join(_hint(each, query, catalog) for each in wrong)
@@ -33,18 +36,24 @@ def _hint(wrong: Misname, query: Query, catalog: Catalog) -> str:
         return f"{name} is ambiguous: write {held}."
     searched = " or ".join(source.name for source in wrong.searched)
     parts = [f"There is no column {name} in {searched}." if searched else f"{written} is unknown."]
-    if held:
-        parts.append(f"The query has {held}.")
-    if near := nearest_columns(name, wrong.searched)[:3]:
-        parts.append(f"Nearest: {', '.join(f'{source.alias}.{each}' for source, each in near)}.")
+    if held and wrong.fault == "elsewhere":
+        parts.append(f"The query has {held}: use it only if the question means that table's.")
+    if near := nearest_columns(name, wrong.searched)[:_MOST_NEAREST]:
+        spelled = (f"{source.alias}.{quote(each, query.dialect)}" for source, each in near)
+        parts.append(f"Nearest: {', '.join(spelled)}.")
     holders = {source.name for source in wrong.holders}
     elsewhere = [t for t in catalog.tables if t.name not in holders and t.column(name)]
     start = next((source.table for source in wrong.searched if source.table), None)
     for table in _closest(elsewhere, query.tables):
         parts.append(_whereabouts(name, table, start, query, catalog))
+    known = [each for source in wrong.searched for each in (source.columns or {}).values()]
+    choices = ", ".join(dict.fromkeys(known[:_MOST_COLUMNS]))
     if not (held or near or elsewhere):
-        known = [each for source in wrong.searched for each in (source.columns or {}).values()]
-        parts.append(f"No table has it. Choose from: {', '.join(dict.fromkeys(known[:40]))}.")
+        parts.append(f"No table has it. Choose from: {choices}.")
+    elif held and choices and not near:
+        parts.append(f"{searched} has: {choices}.")
+    if wrong.may_be_text:
+        parts.append(f"If text is meant, write {literal(name, query.dialect)}.")
     return " ".join(parts)
 
 

@@ -1,12 +1,12 @@
 """Trying one SQL text: the guard, the warehouse, the checks, and repairs that need no model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from ssev_dbt.core.errors import OverBudget, QueryError, QueryFailed, TimedOut
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.hints import sure_fix
 from ssev_dbt.pipeline.job import Job
+from ssev_dbt.pipeline.voting.grouping import agree
 from ssev_dbt.sql.lineage.validate import validate
 from ssev_dbt.sql.porting.transpile import rescues
 
@@ -16,8 +16,8 @@ MAX_SURE_FIXES = 4
 def trial(job: Job, generator: str, text: str, question: str) -> Candidate:
     """Try `text`. If it fails, try the sure fixes and its readings in other dialects."""
     first = run(job, generator, text)
-    if not first.works:
-        first = next((other for other in _mended(job, first) if other.works), first)
+    if not first.works and not isinstance(first.failure, TimedOut | OverBudget):
+        first = _respelled(job, first) or _ported(job, first) or first
     return checked(job, first, question)
 
 
@@ -44,15 +44,22 @@ def checked(job: Job, candidate: Candidate, question: str) -> Candidate:
     return replace(candidate, findings=findings)
 
 
-def _mended(job: Job, failed: Candidate) -> Iterator[Candidate]:
-    if failed.text is None or isinstance(failed.failure, TimedOut | OverBudget):
-        return
+def _respelled(job: Job, failed: Candidate) -> Candidate | None:
     latest = failed
     for _ in range(MAX_SURE_FIXES):
         fixed = sure_fix(latest.text or "", latest.error, job.guard)
         if fixed is None:
             break
         latest = run(job, failed.generator, fixed)
-        yield latest
-    for ported in rescues(failed.text, job.catalog.dialect, job.catalog):
-        yield run(job, failed.generator, ported)
+        if latest.works:
+            return latest
+    return None
+
+
+def _ported(job: Job, failed: Candidate) -> Candidate | None:
+    """The text as another dialect's, if all such readings that work give the same result."""
+    readings = rescues(failed.text or "", job.catalog.dialect, job.catalog)
+    working = [each for text in readings if (each := run(job, failed.generator, text)).works]
+    if working and all(agree(job, working[0], other, ordered=False) for other in working[1:]):
+        return working[0]
+    return None

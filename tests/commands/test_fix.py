@@ -49,7 +49,8 @@ def test_only_the_fault_changes_and_only_with_write(ssev):
         ("select 1 from {{ ref('order') }} o", None, "select 1 from {{ ref('orders') }} o"),
         (
             "select order_id, city from {{ ref('orders') }} o",
-            None,
+            "select order_id, customers.city from orders o "
+            "left join customers on customers.customer_id = o.customer_id",
             "select order_id, customers.city from {{ ref('orders') }} o "
             "left join {{ ref('customers') }} on customers.customer_id = o.customer_id",
         ),

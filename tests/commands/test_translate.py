@@ -61,3 +61,19 @@ def test_with_no_project(ssev, tmp_path, monkeypatch):
     assert typed["status"] == "unverified" and "a // b" in typed["sql"]
     assert "--to" in ssev.json(*args, code=2, env=env)["hint"]
     assert "mysql" in ssev.json(*args, "--to", "mysq", code=2, env=env)["hint"]
+
+
+def test_oracle_s_outer_join_keeps_its_rows(ssev):
+    text = "select count(*) n from customers c, orders o where c.customer_id = -o.customer_id(+)"
+    port = ssev.json("translate", ssev.write("q.sql", text), "--from", "oracle", "--write")
+    assert port["status"] == "ran"
+    assert ssev.sql(ssev.read("q.sql")) == ssev.sql("select count(*) from customers") != [[0]]
+
+
+@pytest.mark.parametrize("to", ["duckdb", "postgres"])
+def test_a_port_that_would_lose_a_construct_is_not_written(ssev, to):
+    text = "select order_id from orders for xml path('')"
+    args = ("--from", "tsql", "--to", to, "--write")
+    done = ssev("translate", ssev.write("q.sql", text), *args, code=1)
+    assert "Not ported" in done.stderr and "no equivalent" in done.stderr
+    assert ssev.read("q.sql") == text and not ssev.prompts

@@ -27,12 +27,6 @@ def error_of(store, sql):
 @pytest.mark.parametrize(
     ("broken", "fixed"),
     [
-        (
-            f"SELECT o.city, c.amount  FROM {BUYERS} -- é",
-            f"SELECT c.city, o.amount  FROM {BUYERS} -- é",
-        ),
-        ("select orders.amount from orders o", "select o.amount from orders o"),
-        ("select o.id from {{ ref('orders') }}", "select orders.id from {{ ref('orders') }}"),
         ("select p.ListPrice from products p", 'select p."ListPrice" from products p'),
         ('select "Amount", "STATUS" from orders', "select amount, status from orders"),
         ("select orderedAt from orders", "select ordered_at from orders"),
@@ -40,28 +34,12 @@ def error_of(store, sql):
             'with t as (select amount as "Total" from orders) select total from t',
             'with t as (select amount as "Total" from orders) select "Total" from t',
         ),
-        ("select c.customer_id from customers c", "select c.id from customers c"),
-        ("select product_title from products", "select title from products"),
-        (
-            "select id, city from orders -- all",
-            "select orders.id, customers.city from orders "
-            "left join customers on customers.id = orders.customer_id -- all",
-        ),
-        (
-            "select 3 in (select count(*) from {{ ref('order_items') }} i group by i.title)",
-            "select 3 in (select count(*) from {{ ref('order_items') }} i "
-            "left join products on products.id = i.product_id group by products.title)",
-        ),
         ("select id from OrderItem", "select id from order_items"),
         ("select customer.id from customer", "select customer.id from customers as customer"),
         ("select id from {{ ref('product') }}", "select id from {{ ref('products') }}"),
         (
             f"select order_id from {PAID} group by p.order_id",
             f"select p.order_id from {PAID} group by p.order_id",
-        ),
-        (
-            """select id from orders where status in ("completed", "it's")""",
-            "select id from orders where status in ('completed', 'it''s')",
         ),
     ],
 )
@@ -76,6 +54,17 @@ def test_a_sure_fix_edits_the_text_in_place(store, broken, fixed):
         f"select id from {BUYERS}",
         f"select order_id from {PAID.replace('join', 'left join')}",
         "select c.id from orders o",
+        f"select o.city from {BUYERS}",
+        "select orders.amount from orders o",
+        "select c.customer_id from customers c",
+        "select product_title from products",
+        "select id, city from orders",
+        'select id from orders where status in ("completed", "lost")',
+        'select case when id > 1 then "nmae" end from customers',
+        'select id from customers where name = "City"',
+        'select case when id > 1 then "Ordered At" end from orders',
+        'select "amount %" from orders',
+        "select max(due_on) as ordered_at from orders group by ordered_at order by orderedAt",
         "select i.id from order_items i join payments p on p.id = i.order_id",
         "select amont from orders",
         "select quantity from orders",  # that join would repeat orders
@@ -109,6 +98,14 @@ def test_snowflake_spelling():
             "products has title, joined on orders.id = order_items.order_id, "
             "then order_items.product_id = products.id",
         ),
+        ("select city from orders", "customers has city, joined on orders.customer_id = "),
+        (f"select o.city from {BUYERS}", "c.city (of customers): use it only if"),
+        (f"select o.city from {BUYERS}", "orders has: id, customer_id, status"),
+        ("select id from payments", "Nearest: payments.order_id"),
+        ("select id from payments", "orders has id, joined on"),
+        ("select productTitle from products", "Nearest: products.title"),
+        ('select case when id > 1 then "nmae" end from customers', "Nearest: customers.name."),
+        ('select id from orders where status = "lost"', "If text is meant, write 'lost'."),
         ("select o.amont from orders o", "Nearest: o.amount"),
         (f"select id from {BUYERS}", "o.id (of orders) or c.id (of customers)"),
         ("with t as (select id from orders) select amount from t", "select it in the CTE"),

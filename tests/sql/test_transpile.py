@@ -34,7 +34,7 @@ def test_port_keeps_the_division_of_whole_numbers(run):
 @pytest.mark.parametrize(
     ("text", "value"),
     [
-        ('select ifnull(`note`, "none") from `orders` where id = 1', "none"),
+        ("select ifnull(`note`, 'none') from `orders` where id = 1", "none"),
         ("select top 1 [amount] from orders order by amount", 7),
         ("select isnull(note, 'none') from orders where id = 1", "none"),
         ("select date_format(updated_at, '%Y-%m') from orders where id = 1", "2024-03"),
@@ -59,7 +59,7 @@ def test_the_first_reading_that_runs_is_right(run, text, value):
 
 
 def test_sqlite_dates_are_rescued_for_postgres():
-    assert "TO_CHAR(" in next(rescues("select strftime('%Y', updated_at) from orders", "postgres"))
+    assert "TO_CHAR(" in rescues("select strftime('%Y', updated_at) from orders", "postgres")[0]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,36 @@ def test_nothing_rescues_a_write_or_the_target_s_own_sql(text):
     assert list(rescues(text, "duckdb")) == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "select concat(`note`, 'x') from orders",
+        "select log(`amount`) from orders",
+        "select top 1 avg(amount) from orders",
+        "select top 1 cast(amount / 2.0 as int) from orders",
+        "select greatest(`amount`, id) from orders",
+        "select date_trunc(updated_at, week) from orders",
+        "select week(`updated_at`) from orders",
+        "select split(`note`, 'x')[1] from orders",
+        "select `id` from orders where note = 'a\\nb'",
+    ],
+)
+def test_what_the_dialects_read_apart_is_left_to_the_model(text):
+    assert rescues(text, "duckdb", guard().catalog) == []
+
+
+def test_a_rescue_keeps_the_target_s_division_and_ports_a_pattern(run):
+    assert rescues("select `amount` / 2 from orders", "postgres") == [
+        'SELECT "amount" / 2 FROM orders'
+    ]
+    reading = rescues("select to_char(updated_at, 'Mon DD') from orders where id = 1", "duckdb")[0]
+    assert run(reading) == [("Mar 05",)]
+
+
 def test_a_quoted_name_never_becomes_a_string():
+    assert rescues('select `id`, "nope" from orders', "duckdb") == [
+        'SELECT "id", "nope" FROM orders'
+    ]
     readings = list(rescues('select ifnull("nope", 0) || note from orders', "postgres"))
     assert readings
     assert all('"nope"' in reading and " OR " not in reading for reading in readings)

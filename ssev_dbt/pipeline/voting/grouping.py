@@ -25,7 +25,7 @@ def group(job: Job, candidates: Sequence[Candidate], question: str) -> list[list
     groups: list[list[Candidate]] = []
     for candidate in (candidate for candidate in candidates if candidate.works):
         for members in groups:
-            if _agree(job, members[0], candidate, ordered):
+            if agree(job, members[0], candidate, ordered):
                 members.append(candidate)
                 break
         else:
@@ -38,7 +38,7 @@ def group(job: Job, candidates: Sequence[Candidate], question: str) -> list[list
     return [sorted(members, key=faults) for members in groups]
 
 
-def _agree(job: Job, a: Candidate, b: Candidate, ordered: bool) -> bool:
+def agree(job: Job, a: Candidate, b: Candidate, ordered: bool) -> bool:
     assert a.query and b.query
     if a.query.sql == b.query.sql:
         return True

@@ -1,4 +1,4 @@
-"""Edits that mend a failed query's own text, where there is exactly one sure way."""
+"""Edits that mend a failed query's own text, where it can have only one meaning."""
 
 import re
 
@@ -9,7 +9,6 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.describing.words import singular, squashed
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.jinja import write_call
-from ssev_dbt.sql.mending.lookup import lookup_edits
 from ssev_dbt.sql.mending.misnames import Misname, misnames, span_of
 from ssev_dbt.sql.text.names import Names
 from ssev_dbt.sql.text.parsing import Parsed, parse
@@ -47,11 +46,7 @@ def _blamed(found: list[Misname], error: str) -> list[Misname]:
 
 def _column_edits(parsed: Parsed, error: str, catalog: Catalog) -> Edits:
     found = _blamed(misnames(parsed, catalog), error)
-    if catalog.dialect == "sqlite":  # it reads a "quoted name" as a string by itself
-        found = [each for each in found if not (each.fault == "unknown" and each.fix)]
-    if edits := {span_of(each.column): each.fix for each in found if each.fix}:
-        return edits
-    return next(filter(None, (lookup_edits(each, parsed, catalog) for each in found)), {})
+    return {span_of(each.column): each.fix for each in found if each.fix}
 
 
 def _table_edits(parsed: Parsed, catalog: Catalog) -> Edits:

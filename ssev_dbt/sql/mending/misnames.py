@@ -1,5 +1,6 @@
 """The columns that a query names wrongly, each with its fix where only one is possible."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -9,8 +10,8 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.sql.describing.words import entity, squashed, words
-from ssev_dbt.sql.dialects import literal, name_key, quote
+from ssev_dbt.sql.describing.words import squashed, words
+from ssev_dbt.sql.dialects import name_key, quote
 from ssev_dbt.sql.mending.visible import Source, Visible
 from ssev_dbt.sql.text.mentions import Span
 from ssev_dbt.sql.text.names import Names
@@ -24,10 +25,10 @@ Fault = Literal["spelling", "elsewhere", "ambiguous", "unknown"]
 class Misname:
     fault: Fault
     column: exp.Column
-    own: list[Source]  # the sources of its block
     searched: list[Source]  # where the query looks for it
     holders: list[Source]  # the sources in scope that have it
-    fix: str = ""  # the text to put there, if it is sure
+    may_be_text: bool  # it stands alone in double quotes, which some take for a string's
+    fix: str = ""  # the text to put there, if nothing else can be meant
 
     @property
     def name(self) -> str:
@@ -62,18 +63,22 @@ def nearest_columns(name: str, sources: list[Source]) -> list[tuple[Source, str]
     for source in sources:
         columns = source.columns or {}
         parts = set(words(name))
-        longer = [c for c in columns if parts <= set(words(c)) or set(words(c)) <= parts]
+        longer = [
+            c
+            for c, stored in columns.items()
+            if parts <= set(words(stored))
+            or set(words(stored)) <= parts
+            or squashed(c).endswith(squashed(name))
+            or squashed(name).endswith(squashed(c))
+        ]
         close = get_close_matches(name.lower(), columns, cutoff=0.75)
         found += [(source, columns[each]) for each in dict.fromkeys([*close, *longer])]
     return found
 
 
-def _prefixed(name: str, source: Source) -> Iterator[str]:
-    """The columns that differ from a name only by their table's: `id` and `customer_id`."""
-    prefix, wanted = squashed(entity(source.name)), squashed(name)
-    for column in (source.columns or {}).values() if source.table else ():
-        if wanted == prefix + squashed(column) or prefix + wanted == squashed(column):
-            yield column
+def _letters(name: str) -> str:
+    """Signs stay, since "margin %" is not margin."""
+    return re.sub(r"[\s_]", "", name).lower()
 
 
 class _Mention:
@@ -87,6 +92,7 @@ class _Mention:
         self.own, self.outer = visible.own(scope), visible.outer(scope)
         self.parsed, self.catalog = parsed, catalog
         self.holders = [source for source in self.own if source.has(self.name)]
+        self.may_be_text = not column.table and parsed.written(column.this).startswith('"')
 
     def faults(self) -> Iterator[Misname]:
         sources, qualifier = [*self.own, *self.outer], self.column.table
@@ -98,24 +104,52 @@ class _Mention:
             return  # a field of a struct
         holders = [source for source in searched if source.has(self.name)]
         if qualifier and not (named and holders) and self.holders:
-            yield self._fault("elsewhere", searched if named else [], self._requalified(named))
+            yield self._fault("elsewhere", searched if named else [])
         elif len(holders) > 1:
             if not self._is_output() and not self._is_merged():
                 yield self._fault("ambiguous", searched, self._either())
         elif holders:
             if respelled := self._respelled((holders[0].columns or {})[self.name.lower()]):
-                yield self._fault("spelling", searched, respelled)
+                is_sure = not self._may_be_a_value() and not self._has_twin(holders[0])
+                yield self._fault("spelling", searched, respelled if is_sure else "")
         elif qualifier or not (self._is_output() or self._is_known_elsewhere(sources)):
-            stored = [name for source in searched for name in (source.columns or {}).values()]
-            same = [name for name in stored if squashed(name) == squashed(self.name)]
-            same = same or [name for source in searched for name in _prefixed(self.name, source)]
-            if len(same) == 1 and (named or not qualifier):
-                yield self._fault("spelling", searched, self._respelled(same[0]))
+            if (named or not qualifier) and (stored := self._only_spelling(searched)):
+                yield self._fault("spelling", searched, self._respelled(stored))
             else:
-                yield self._fault("unknown", searched, self._as_string())
+                yield self._fault("unknown", searched)
 
-    def _fault(self, fault: Fault, searched: list[Source], fix: str) -> Misname:
-        return Misname(fault, self.column, self.own, searched, self.holders, fix)
+    def _fault(self, fault: Fault, searched: list[Source], fix: str = "") -> Misname:
+        return Misname(fault, self.column, searched, self.holders, self.may_be_text, fix)
+
+    def _only_spelling(self, searched: list[Source]) -> str | None:
+        """The column that differs only in case, spaces and underscores, unless it has a rival."""
+        wanted = _letters(self.name)
+
+        def alike(sources: list[Source]) -> list[str]:
+            stored = (name for source in sources for name in (source.columns or {}).values())
+            return [name for name in stored if _letters(name) == wanted]
+
+        same = alike(searched)
+        if len(same) != 1 or self._may_be_a_value():
+            return None
+        outputs = (item.alias for item in self.select.expressions if item.alias)
+        is_output = any(_letters(name) == wanted for name in outputs)
+        in_select = self.column.find_ancestor(exp.Alias, exp.Select) is not self.select
+        if not self.column.table and (alike(self.outer) or (is_output and not in_select)):
+            return None
+        # A table that the query forgot to join may have the name just as it is written.
+        return None if any(table.column(self.name) for table in self.catalog.tables) else same[0]
+
+    def _has_twin(self, source: Source) -> bool:
+        """Some engines let two columns differ in case alone."""
+        columns = source.table.columns if source.table else ()
+        return sum(column.name.lower() == self.name.lower() for column in columns) > 1
+
+    def _may_be_a_value(self) -> bool:
+        """In `kind = "Amount"`, the word may be meant and not the column."""
+        parent, place = self.column.parent, self.column.arg_key
+        takes_values = (exp.Predicate, exp.If, exp.Case, exp.Coalesce, exp.Nullif)
+        return self.may_be_text and isinstance(parent, takes_values) and place != "this"
 
     def _is_output(self) -> bool:
         """Whether the name may mean a column of the block's own result."""
@@ -141,24 +175,6 @@ class _Mention:
         qualifier = self.column.args.get("table")
         return f"{self.parsed.written(qualifier)}.{right}" if qualifier else right
 
-    def _requalified(self, named: Source | None) -> str:
-        if len(self.holders) != 1 or any(source.columns is None for source in self.own):
-            return ""
-        holder, qualifier = self.holders[0], self.column.table.lower()
-        if named and nearest_columns(self.name, [named]):
-            return ""  # `c.name` may as well be a slip for c.full_name
-        test = self.column.parent
-        sides = test.iter_expressions() if isinstance(test, exp.EQ) else ()
-        if any(holder.is_called(side.text("table")) for side in sides):
-            return ""  # it would join a table to itself
-        if not named:
-            # An alias of nothing may stand for a table that the query forgot to join.
-            initials = "".join(word[0] for word in words(holder.name))
-            abbreviates = holder.name.lower().startswith(qualifier) or initials.endswith(qualifier)
-            if not abbreviates and sum(bool(t.column(self.name)) for t in self.catalog.tables) > 1:
-                return ""
-        return f"{holder.alias}.{self.parsed.written(self.column.this)}"
-
     def _either(self) -> str:
         """Any of the columns will do, where inner joins make all of them equal."""
         pairs = list(self._equated())
@@ -182,20 +198,3 @@ class _Mention:
                 columns = [side for side in sides if isinstance(side, exp.Column)]
                 tables = [c.table for c in columns if c.name.lower() == self.name.lower()]
                 yield {held.alias for held in self.holders if any(map(held.is_called, tables))}
-
-    def _as_string(self) -> str:
-        """A "quoted name" that is no column, and stands where a value would."""
-        if self.column.table or not self.parsed.written(self.column.this).startswith('"'):
-            return ""
-        parent, place = self.column.parent, self.column.arg_key
-        if isinstance(parent, exp.In | exp.EQ | exp.NEQ | exp.Like | exp.ILike):
-            is_value = place != "this" and parent.this.find(exp.Column) is not None
-        else:
-            is_value = isinstance(parent, exp.If | exp.Case) and place != "this"
-        spelled = squashed(self.name)
-        names = (c.name for table in self.catalog.tables for c in table.columns)
-        if not is_value or any(squashed(name) == spelled for name in set(names)):
-            return ""
-        known = [name for source in self.own for name in source.columns or ()]
-        is_slip = get_close_matches(self.name.lower(), known, cutoff=0.85)
-        return "" if is_slip else literal(self.name, self.parsed.dialect)

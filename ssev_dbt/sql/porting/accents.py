@@ -2,6 +2,7 @@
 
 import re
 
+from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.rules.calls import safe_functions
 
 # Syntax that gives each dialect away.
@@ -25,12 +26,20 @@ _FUNCTIONS = {
 }
 # Several engines have these, each with its own arguments.
 _UNALIKE = {"date_add", "date_sub", "date_diff", "datediff", "dateadd", "strftime"}
+# Engines give these different values, so a port may not give the one that was meant.
+_TWO_MEANINGS = re.compile(
+    r"\b(?:log|concat|concat_ws|dayofweek|weekday|dayname|monthname|yearweek|stddev|variance"
+    r"|array_agg|listagg|split_part|first_value|last_value|nth_value|md5)\s*\("
+    r"|[\w)\]]\[\s*[-\d]|\^|\bweek\s*\)"
+)
 _STRING = re.compile(r"'(?!now')(?:[^']|'')*'|('now')")
 
 
 def likely_dialects(text: str, target: str) -> list[str]:
     """Those with signs in the text that the target lacks, most signs first, and then the target."""
     code = _STRING.sub(lambda match: match[1] or "''", text.lower())
+    if "\\" in text or _TWO_MEANINGS.search(code):
+        return []
     called = set(re.findall(r"\b(\w+)\s*\(", code))
     foreign = called - (_functions(target) - _UNALIKE)
     native = _syntax(code, target)
@@ -54,9 +63,8 @@ def _functions(dialect: str) -> frozenset[str]:
 
 
 def _would_misread(code: str, source: str, target: str) -> bool:
-    """Whether the reading would run, but with a name as a string, or `||` as OR."""
-    with_backticks = ("mysql", "bigquery")
-    names_in_quotes = '"' in re.sub(r"\{\{.*?\}\}", "", code) and "`" not in code
-    if source in with_backticks and names_in_quotes and target not in with_backticks:
+    """Whether the reading would swap a "name" with a string, or take `||` for OR."""
+    as_text = {'"' in engine(each).tokenizer_class.QUOTES for each in (source, target)}
+    if len(as_text) > 1 and '"' in re.sub(r"\{\{.*?\}\}", "", code):
         return True
     return source == "mysql" and "||" in code

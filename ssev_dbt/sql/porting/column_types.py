@@ -10,16 +10,26 @@ from sqlglot.optimizer.annotate_types import annotate_types
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.dialects import engine
-from ssev_dbt.sql.porting.passage import ONE_INTEGER_TYPE, is_float, is_untyped, is_whole
+from ssev_dbt.sql.porting.passage import (
+    ONE_INTEGER_TYPE,
+    TSQL,
+    WHOLE_AVERAGE,
+    is_float,
+    is_untyped,
+    is_whole,
+)
 from ssev_dbt.sql.text.names import Names, visible_cte
 from ssev_dbt.sql.text.parsing import Parsed
 from ssev_dbt.sql.tree.resolve import caseless, data_type, qualify_known
 
 _NUMBER = "ssev_number"
+_OWNER = "ssev_owner"
 
 
 def set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog | None) -> None:
     """Qualifying rewrites a query, so a copy is typed and its types are carried back."""
+    if parsed.dialect in TSQL:
+        _converts_to_casts(tree)
     nodes = list(tree.walk())
     for number, node in enumerate(nodes):
         node.meta[_NUMBER] = number
@@ -27,8 +37,10 @@ def set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog | None) -> None:
     dialect = caseless(parsed.dialect)
     schema = _schema(copy, parsed, catalog) if catalog else {}
     rules = engine(parsed.dialect).EXPRESSION_METADATA
-    if parsed.dialect == "postgres":
-        rules = rules | {kind: _rule(rules.get(kind), fix) for kind, fix in _POSTGRES.items()}
+    fixes = _POSTGRES if parsed.dialect == "postgres" else {}
+    if parsed.dialect in WHOLE_AVERAGE:
+        fixes = {exp.Avg: _as_its_operand} | (_TSQL if parsed.dialect in TSQL else {})
+    rules = rules | {kind: _rule(rules.get(kind), fix) for kind, fix in fixes.items()}
     # sqlglot's optimizer raises errors of every kind. What stays untyped is named as a doubt.
     with suppress(Exception):
         copy = qualify_known(copy, schema, parsed.dialect)
@@ -37,6 +49,21 @@ def set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog | None) -> None:
     for node in copy.walk():
         if _NUMBER in node.meta and node.type and not isinstance(node, exp.DataType):
             nodes[node.meta[_NUMBER]].type = node.type
+        if _NUMBER in node.meta and isinstance(node, exp.Column):
+            nodes[node.meta[_NUMBER]].meta[_OWNER] = node.table
+
+
+def owner(column: exp.Column) -> str:
+    """The alias of the column's table, in lower case. Empty where it is not known."""
+    return str(column.table or column.meta.get(_OWNER, "")).lower()
+
+
+def _converts_to_casts(tree: exp.Expr) -> None:
+    """With no style, CONVERT is a cast. sqlglot would port it as one that never fails."""
+    for node in reversed(list(tree.find_all(exp.Convert))):
+        if not node.args.get("style"):
+            kind = exp.TryCast if node.args.get("safe") else exp.Cast
+            node.replace(kind(this=node.expression, to=node.this))
 
 
 def _schema(tree: exp.Expr, parsed: Parsed, catalog: Catalog) -> dict[str, object]:
@@ -97,6 +124,11 @@ def _exact_unless_float(node: exp.Expr) -> str:
     return "double" if is_float(value) else "decimal"
 
 
+def _as_its_operand(node: exp.Expr) -> str | None:
+    value = node.this.expressions[0] if isinstance(node.this, exp.Distinct) else node.this
+    return "bigint" if is_whole(value) else "unknown" if is_untyped(value) else None
+
+
 def _rounded(node: exp.Expr) -> str:
     is_double = (is_whole(node.this) or is_float(node.this)) and not node.args.get("decimals")
     return "double" if is_double else "decimal"
@@ -131,4 +163,10 @@ _POSTGRES: dict[type[exp.Expr], Callable[[Any], str | None]] = {
     exp.Sign: _rounded,
     exp.Sub: _difference,
     exp.Div: _quotient,
+}
+_TSQL: dict[type[exp.Expr], Callable[[Any], str | None]] = {
+    exp.Pow: _as_its_operand,
+    exp.Round: _as_its_operand,
+    exp.Floor: _as_its_operand,
+    exp.Ceil: _as_its_operand,
 }

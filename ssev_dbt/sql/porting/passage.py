@@ -8,6 +8,8 @@ from sqlglot import exp
 from ssev_dbt.sql.dialects import engine
 
 ONE_INTEGER_TYPE = ("snowflake", "bigquery")
+TSQL = ("tsql", "fabric")
+WHOLE_AVERAGE = (*TSQL, "redshift")
 _EXCERPT = 60
 
 
@@ -16,6 +18,10 @@ class Difference(Struct, frozen=True):
     sql: str  # the first place where it stands
     detail: str
     mended: bool  # the port keeps the meaning; otherwise a person should look
+    unported: bool = False  # the port lacks it, and so must not be used
+
+    def __str__(self) -> str:
+        return f"{self.construct}{f', as in `{self.sql}`' if self.sql else ''}: {self.detail}"
 
 
 @dataclass
@@ -37,11 +43,15 @@ class Passage:
     def doubt(self, construct: str, node: exp.Expr | None, detail: str) -> None:
         self._note(construct, node, detail, mended=False)
 
-    def _note(self, construct: str, node: exp.Expr | None, detail: str, mended: bool) -> None:
+    def unported(self, construct: str, node: exp.Expr | None, detail: str) -> None:
+        self._note(construct, node, detail, mended=False, unported=True)
+
+    def _note(self, construct: str, node: exp.Expr | None, detail: str, **outcome: bool) -> None:
         if (construct, detail) not in self.found:
-            sql = engine(self.source).generator(comments=False).generate(node) if node else ""
+            writer = engine(self.source).generator(comments=False)
+            sql = writer.generate(node).strip() if node else ""
             sql = sql if len(sql) <= _EXCERPT else f"{sql[: _EXCERPT - 3]}..."
-            self.found[construct, detail] = Difference(construct, sql, detail, mended)
+            self.found[construct, detail] = Difference(construct, sql, detail, **outcome)
 
 
 def call(name: str, *arguments: exp.Expr) -> exp.Expr:
@@ -55,6 +65,18 @@ def is_whole(node: exp.Expr) -> bool:
 
 def is_float(node: exp.Expr) -> bool:
     return node.is_type("double", "float")
+
+
+def is_fraction(node: exp.Expr) -> bool:
+    return node.is_type(*exp.DataType.REAL_TYPES)
+
+
+def is_text(node: exp.Expr) -> bool:
+    return node.is_string or node.is_type(*exp.DataType.TEXT_TYPES)
+
+
+def is_time(node: exp.Expr) -> bool:
+    return node.is_type(*exp.DataType.TEMPORAL_TYPES)
 
 
 def is_untyped(node: exp.Expr) -> bool:

@@ -3,17 +3,21 @@
 from sqlglot import exp
 
 from ssev_dbt.sql.dialects import MYSQL, POSTGRES, SPARK, engine
-from ssev_dbt.sql.porting.passage import Passage, call
+from ssev_dbt.sql.porting.passage import TSQL, Passage, call, is_text, is_untyped, is_whole
 
 _BACKSLASH_ESCAPES = (*POSTGRES, *MYSQL, *SPARK, "bigquery", "clickhouse")
 _IGNORES_CASE = ("mysql", "tsql")
-_CAST_CUTS = (*POSTGRES, *MYSQL, "tsql")
+_IGNORES_TRAILING_BLANKS = (*TSQL, "redshift")
+_CAST_CUTS = (*POSTGRES, *MYSQL, "tsql", "oracle")
+_TSQL_LENGTH = "30"  # of a cast to varchar that gives none
 _SORTS_BY_LOCALE = ("postgres", *_IGNORES_CASE)
 
 
 def like(node: exp.Like | exp.ILike, way: Passage) -> exp.Expr | None:
     new: exp.Expr = node
     pattern = node.expression
+    if (way.leaves(*TSQL) or way.enters(*TSQL)) and (not pattern.is_string or "[" in pattern.name):
+        way.doubt("LIKE", node, "Only SQL Server reads [a-c] as a set of characters.")
     if isinstance(node, exp.Like) and way.leaves(*_IGNORES_CASE, "sqlite"):
         way.mended("LIKE", node, f"By default it ignores case in {way.source}.")
         new = exp.ILike(**node.copy().args)
@@ -30,22 +34,86 @@ def like(node: exp.Like | exp.ILike, way: Passage) -> exp.Expr | None:
 
 
 def comparison(node: exp.Expr, way: Passage) -> None:
-    differs = way.leaves(*_IGNORES_CASE) or way.enters(*_IGNORES_CASE)
-    if differs and any(map(_is_text, node.iter_expressions())):
+    operands = list(node.iter_expressions())
+    if isinstance(node, exp.Case):
+        operands = [node.this] if node.this else []
+    elif isinstance(node, exp.Distinct | exp.Group) and isinstance(node.parent, exp.Select):
+        operands += [each.unalias() for each in node.parent.selects]
+    if not any(map(is_text, operands)):
+        return
+    if way.leaves(*_IGNORES_CASE) or way.enters(*_IGNORES_CASE):
         detail = "By default MySQL and SQL Server ignore case when they compare or group text."
         way.doubt("text comparison", node, detail)
+    if way.leaves(*_IGNORES_TRAILING_BLANKS) or way.enters(*_IGNORES_TRAILING_BLANKS):
+        way.doubt("trailing blanks", node, "SQL Server and Redshift take 'a ' to equal 'a'.")
+
+
+def search_case(node: exp.StrPosition | exp.Replace, way: Passage) -> None:
+    engines = TSQL if isinstance(node, exp.Replace) else _IGNORES_CASE
+    if way.leaves(*engines) or way.enters(*engines):
+        way.doubt(
+            "text search", node, "By default one engine ignores case, and the other does not."
+        )
+
+
+def plus(node: exp.Add, way: Passage) -> exp.Expr | None:
+    if not way.leaves(*TSQL, "redshift"):
+        return None
+    sides = node.this, node.expression
+    has_words = any(side.is_string and not side.name.strip().isdigit() for side in sides)
+    if all(map(is_text, sides)) or (has_words and any(map(is_untyped, sides))):
+        way.mended("+ on text", node, f"It joins text in {way.source}.")
+        node.type = exp.DataType.build("text")
+        return exp.DPipe(this=sides[0], expression=sides[1])
+    if any(map(is_text, sides)) or all(map(is_untyped, sides)):
+        way.doubt("+ on text", node, f"{way.source} joins two texts, and adds text to a number.")
+    return None
 
 
 def text_cast(node: exp.Cast, way: Passage) -> exp.Expr | None:
     if not node.to.is_type(*exp.DataType.TEXT_TYPES):
         return None
-    if node.this.is_type(*exp.DataType.REAL_TYPES, "timestamptz", "interval"):
+    value, size = node.this, [part.name for part in node.to.expressions]
+    if isinstance(value, exp.JSONExtract) and way.leaves("snowflake"):
+        way.mended("cast to text", node, "Snowflake drops the quotes of a JSON string.")
+        node.set("this", exp.JSONExtractScalar(this=value.this, expression=value.expression))
+    is_moment = value.is_type(*exp.DataType.TEMPORAL_TYPES) and way.source != "postgres"
+    is_own_format = way.leaves("oracle", *TSQL) or not value.is_type("date")
+    if value.is_type(*exp.DataType.REAL_TYPES, "timestamptz", "interval") or (
+        is_moment and is_own_format
+    ):
         way.doubt("cast to text", node, "Engines write fractions and times differently.")
-    size = [part.name for part in node.to.expressions]
+    if node.to.is_type("char", "nchar") and way.leaves("oracle", *TSQL):
+        way.doubt("cast to text", node, f"{way.source} pads the text with blanks to the length.")
+    if way.leaves(*TSQL) and not (size or node.to.is_type("text") or is_whole(value)):
+        size = [_TSQL_LENGTH]
     if not (size and size[0].isdigit() and way.leaves(*_CAST_CUTS)):
         return None
     way.mended("cast to text", node, f"{way.source} cuts the text to the length.")
     return exp.Left(this=exp.cast(node.this, "text"), expression=exp.Literal.number(size[0]))
+
+
+def styled(node: exp.Convert | exp.ToChar, way: Passage) -> exp.Expr | None:
+    """Text in a format that the engine chooses: CONVERT with a style, TO_CHAR with no pattern."""
+    if isinstance(node, exp.ToChar):
+        if not (node.args.get("format") or is_whole(node.this) or is_text(node.this)):
+            way.doubt("cast to text", node, "Engines write fractions and times differently.")
+        return None
+    if not way.leaves(*TSQL):
+        return None
+    way.doubt("CONVERT", node, "Only the common styles of dates are ported.")
+    size = [part.name for part in node.this.expressions]
+    if not (node.this.is_type(*exp.DataType.TEXT_TYPES) and size and size[0].isdigit()):
+        return None
+    return exp.Left(this=node.copy(), expression=exp.Literal.number(size[0]))
+
+
+def position(node: exp.StrPosition, way: Passage) -> None:
+    start, occurrence = node.args.get("position"), node.args.get("occurrence")
+    if occurrence and occurrence.is_int and occurrence.to_py() == 1:
+        node.set("occurrence", None)
+    if start and not (start.is_int and start.to_py() > 0):
+        way.doubt("text search", node, "Engines read a start below 1 differently.")
 
 
 def substring(node: exp.Substring, way: Passage) -> exp.Expr | None:
@@ -76,15 +144,19 @@ def regex(node: exp.Expr, way: Passage) -> exp.Expr | None:
 def length(node: exp.Length, way: Passage) -> None:
     if way.leaves(*MYSQL) and node.args.get("binary"):
         way.doubt("length", node, "MySQL's LENGTH counts bytes, and others count characters.")
+    detail = "SQL Server's LEN does not count trailing blanks."
+    if way.leaves(*TSQL):
+        way.mended("length", node, detail)
+        node.set("this", call("RTRIM", node.this, exp.Literal.string(" ")))
+    elif way.enters(*TSQL):
+        way.doubt("length", node, detail)
+    elif way.leaves("redshift"):
+        way.doubt("length", node, "Redshift does not count the trailing blanks of a char(n).")
 
 
 def order(node: exp.Ordered, way: Passage) -> None:
     if engine(way.source).NULL_ORDERING != engine(way.target).NULL_ORDERING:
         way.mended("NULL order", node, "The engines put NULLs at different ends.")
     by_locale = way.source in _SORTS_BY_LOCALE or way.target in _SORTS_BY_LOCALE
-    if by_locale and _is_text(node.this):
+    if by_locale and is_text(node.this):
         way.doubt("text order", node, "It follows each database's collation.")
-
-
-def _is_text(node: exp.Expr) -> bool:
-    return node.is_string or node.is_type(*exp.DataType.TEXT_TYPES)

@@ -14,6 +14,7 @@ _POSTGRES |= {"IYYY": "%G", "IW": "%V", "ID": "%u"}
 _WORDS = {
     "postgres": _POSTGRES,
     "redshift": _POSTGRES,
+    "oracle": {word: code for word, code in _POSTGRES.items() if word not in ("US", "ID")},
     "snowflake": _SHARED | {"MMMM": "%B", "HH": "%H", "FF6": "%f"},
 }
 # Postgres's words that strftime has no code for.
@@ -23,6 +24,7 @@ _COMPUTED = {
     "W": "floor((extract(day from x) + 6) / 7.0)",
 }
 _UNPORTED = r"Y,YYY|YYY|IYY|IY|IDDD|SSSSS?|MS|FF\d?|WW|CC|RM|TZ[HM]?|OF|TH|A\.M\.|P\.M\.|BC|AD|UUUU"
+_UNPORTED += "|RRRR|RR"
 _FUNCTIONS = ("TO_CHAR", "TO_VARCHAR", "TO_DATE", "TO_TIMESTAMP")
 _PREFIX = "SSEV_"
 
@@ -57,7 +59,8 @@ def read_format(node: exp.Anonymous, way: Passage) -> exp.Expr | None:
     pieces = _pieces(node, pattern, value, writes, way)
     way.mended(name.lower(), node, f"Its pattern is spelled differently in {way.target}.")
     if not writes:
-        kind = exp.StrToDate if name == "TO_DATE" else exp.StrToTime
+        has_time = way.source == "oracle" and "HH" in pattern.upper()  # its dates hold a time
+        kind = exp.StrToDate if name == "TO_DATE" and not has_time else exp.StrToTime
         parsed = kind(this=value, format=exp.Literal.string("".join(map(str, pieces))))
         return write_format(parsed, way) or parsed
     parts = [_formatted(value, part, way) if isinstance(part, str) else part for part in pieces]
@@ -68,7 +71,8 @@ def read_format(node: exp.Anonymous, way: Passage) -> exp.Expr | None:
 def write_format(node: exp.Expr, way: Passage) -> exp.Expr | None:
     """Spell a strftime pattern for an engine whose patterns are words."""
     pattern = node.args.get("format")
-    if way.target not in _WORDS or not (pattern and pattern.is_string):
+    # Oracle's FM is a switch for the rest of the pattern, which these words do not allow for.
+    if way.target not in _WORDS or way.target == "oracle" or not (pattern and pattern.is_string):
         return None
     words = {code: word for word, code in reversed(_WORDS[way.target].items())}
     if way.target != "snowflake":
@@ -93,8 +97,12 @@ def _pieces(
     computed = _COMPUTED if is_postgres and writes else {}
     known = sorted([*words, *computed, *_UNPORTED.split("|")], key=len, reverse=True)
     pieces: list[str | exp.Expr] = [""]
+    switched = False
     for found in re.finditer(rf'(?is)"([^"]*)"|(FM|TM)?({"|".join(known)})|.', pattern):
         quoted, unpadded, word = found.groups()
+        if way.source == "oracle":
+            switched ^= bool(unpadded)
+            unpadded = "FM" * switched
         piece: str | exp.Expr = (found[0] if quoted is None else quoted).replace("%", "%%")
         if word and word.upper() in computed:
             number: exp.Expr = exp.maybe_parse(computed[word.upper()], dialect="postgres")

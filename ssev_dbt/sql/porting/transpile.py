@@ -1,7 +1,6 @@
 """Ports SQL between dialects. A port can change a value with no error, so always run it."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -17,12 +16,10 @@ from ssev_dbt.sql.porting.passage import Difference, Passage
 from ssev_dbt.sql.rules.safety import check_reads_only
 from ssev_dbt.sql.text.parsing import MAX_LENGTH, Parsed, parse, parse_tokens, readable
 
-MAX_RESCUES = 4
-
 
 def port(text: str, source: str, target: str, catalog: Catalog | None = None) -> str:
     """With a catalog, columns get their types first, on which division and dates depend."""
-    return _port(text, Passage(source, target), catalog, is_rescue=False)
+    return _port(text, Passage(source, target), catalog)
 
 
 def port_file(
@@ -32,60 +29,75 @@ def port_file(
     from ssev_dbt.sql.porting.templates import Template
 
     way = Passage(source, target)
-    template = Template(text, way, lambda sql: _port(sql, way, catalog, is_rescue=False), is_jinja)
+    template = Template(text, way, lambda sql: _port(sql, way, catalog), is_jinja)
     ported = text if source == target else template.ported()
     found = sorted(way.found.values(), key=lambda difference: difference.mended)
     return ported, tuple(replace(each, sql=template.restored(each.sql)) for each in found)
 
 
-def rescues(text: str, target: str, catalog: Catalog | None = None) -> Iterator[str]:
-    """Distinct readings of the text as another dialect, ported to the target, likeliest first."""
-    seen = {text}
+def rescues(text: str, target: str, catalog: Catalog | None = None) -> list[str]:
+    """Distinct readings of the text as another dialect, ported to the target, likeliest first.
+
+    There are none if any of them holds something that its dialect and the target read apart.
+    """
+    readings: dict[str, None] = {}
     for source in likely_dialects(text, target) if len(text) <= MAX_LENGTH else ():
         with suppress(Refused):
-            ported = _port(text, Passage(source, target), catalog, is_rescue=True)
-            if ported not in seen and not _same_words(ported, text):
-                seen.add(ported)
-                yield ported
-        if len(seen) > MAX_RESCUES:
-            return
+            ported, is_sure = _rescue(text, Passage(source, target), catalog)
+            if _same_words(ported, text):
+                continue
+            if not is_sure:
+                return []
+            readings[ported] = None
+    return list(readings)
 
 
-def _port(text: str, way: Passage, catalog: Catalog | None, is_rescue: bool) -> str:
-    from ssev_dbt.sql.porting.column_types import set_types
+def _port(text: str, way: Passage, catalog: Catalog | None) -> str:
     from ssev_dbt.sql.porting.meaning import keep_meaning
 
     parsed = parse(text, way.source)
     with readable(way.source):
-        # The target may have no word for a write or a lock, and the port would quietly lose it.
-        check_reads_only(parsed)
-        tree = _read_again(parsed, is_rescue)
-        if catalog or not is_rescue:
-            set_types(tree, parsed, catalog)
-        if is_rescue:
-            _drop_habits(tree, text, way.target)
-        else:
-            keep_meaning(tree, way)
-        level = ErrorLevel.RAISE if is_rescue else ErrorLevel.IGNORE
-        writer = engine(way.target).generator(pretty="\n" in text, unsupported_level=level)
-        ported = writer.generate(tree)
+        tree = _typed_tree(parsed, catalog)
+        keep_meaning(tree, way)
+        return _written(tree, text, parsed, way, ErrorLevel.IGNORE)
+
+
+def _rescue(text: str, way: Passage, catalog: Catalog | None) -> tuple[str, bool]:
+    """The port, and whether nothing else can have been meant in that dialect."""
+    from ssev_dbt.sql.porting.meaning import has_one_meaning
+
+    parsed = parse(text, way.source)
+    with readable(way.source):
+        tree = _typed_tree(parsed, catalog)
+        _drop_habits(tree, text, way.target)
+        is_sure = has_one_meaning(tree, way)
+        return _written(tree, text, parsed, way, ErrorLevel.RAISE), is_sure
+
+
+def _written(tree: exp.Expr, text: str, parsed: Parsed, way: Passage, level: ErrorLevel) -> str:
+    writer = engine(way.target).generator(pretty="\n" in text, unsupported_level=level)
+    ported = writer.generate(tree)
     for message in writer.unsupported_messages:
-        way.doubt("no equivalent", None, f"{message.rstrip('.')}.")
+        way.unported("no equivalent", None, f"{message.rstrip('.')}.")
     calls = {f"__ref_{start}__": write_call(ref) for start, ref in parsed.calls.items()}
     return re.sub(r"__ref_\d+__", lambda name: calls.get(name[0], name[0]), ported)
 
 
-def _read_again(parsed: Parsed, is_rescue: bool) -> exp.Expr:
+def _typed_tree(parsed: Parsed, catalog: Catalog | None) -> exp.Expr:
     """The tree with its comments, unless one could give sqlglot orders."""
+    from ssev_dbt.sql.porting.column_types import set_types
     from ssev_dbt.sql.porting.time_formats import hide_formats
 
+    # The target may have no word for a write or a lock, and the port would quietly lose it.
+    check_reads_only(parsed)
     if "sqlglot." not in parsed.text:
         for token in engine(parsed.dialect).tokenize(parsed.text):
             if token.token_type is not TokenType.SEMICOLON:
                 parsed.tokens[parsed.token_at(token.start)].comments += token.comments
-    if not is_rescue:
-        hide_formats(parsed.tokens, parsed.dialect)
-    return parse_tokens(parsed.tokens, parsed.text, parsed.dialect)
+    hide_formats(parsed.tokens, parsed.dialect)
+    tree = parse_tokens(parsed.tokens, parsed.text, parsed.dialect)
+    set_types(tree, parsed, catalog)
+    return tree
 
 
 def _drop_habits(tree: exp.Expr, text: str, target: str) -> None:
@@ -98,8 +110,8 @@ def _drop_habits(tree: exp.Expr, text: str, target: str) -> None:
         ) == own.NULL_ORDERING
         ordered.set("nulls_first", first)
     for division in tree.find_all(exp.Div):
-        if division.args.get("typed"):
-            division.set("typed", own.TYPED_DIVISION)
+        division.set("typed", own.TYPED_DIVISION)
+        division.set("safe", own.SAFE_DIVISION)
 
 
 def _same_words(a: str, b: str) -> bool:

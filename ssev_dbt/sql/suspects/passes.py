@@ -15,6 +15,7 @@ from ssev_dbt.sql.suspects.integer_division import integer_divisions
 from ssev_dbt.sql.suspects.last_day import dropped_last_days
 from ssev_dbt.sql.suspects.never import nevers_tested_by_row
 from ssev_dbt.sql.suspects.not_in import not_ins_over_nulls
+from ssev_dbt.sql.suspects.quoted_text import names_read_as_text
 from ssev_dbt.sql.suspects.several_rows import subqueries_of_several_rows
 from ssev_dbt.sql.suspects.shape import misfit_shapes
 from ssev_dbt.sql.suspects.suspect import Inquiry, Suspect
@@ -23,6 +24,7 @@ from ssev_dbt.sql.suspects.wrong_join import wrong_joins
 from ssev_dbt.sql.tree.blocks import blocks_of
 
 PASSES = (
+    names_read_as_text,
     wrong_joins,
     cross_joins,
     fan_outs,
