@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
+from ssev_dbt.core.env_file import ignored_variables
 from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.core.wording import counted
 from ssev_dbt.pipeline.workspace import Workspace
@@ -51,7 +52,9 @@ def _project(workspace: Workspace) -> str:
 def _settings(workspace: Workspace) -> str:
     settings = workspace.settings()
     rules = counted(len(settings.rules) + len(settings.terms), "rule")
-    return f"effort {settings.effort}, {rules}, samples {'on' if settings.samples else 'off'}"
+    summary = f"effort {settings.effort}, {rules}, samples {'on' if settings.samples else 'off'}"
+    ignored = ", ".join(ignored_variables())
+    return f"{summary}; ignored in .env: {ignored}" if ignored else summary
 
 
 def _dbt(workspace: Workspace) -> str:

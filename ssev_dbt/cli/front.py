@@ -29,7 +29,7 @@ class Front:
         self.as_json = as_json
         self.options = options
         self.stdout = sys.stdout
-        self.progress = TerminalProgress(verbose)
+        self.progress = TerminalProgress(verbose, may_ask=self.interactive and sys.stderr.isatty())
 
     @cached_property
     def ssev(self) -> Ssev:

@@ -6,6 +6,8 @@ import sys
 import threading
 from typing import TYPE_CHECKING
 
+import click
+
 from ssev_dbt.cli.startup import import_ahead
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.wording import printable
@@ -15,17 +17,18 @@ if TYPE_CHECKING:
 
 
 class TerminalProgress(Progress):
-    def __init__(self, verbose: bool) -> None:
+    def __init__(self, verbose: bool, may_ask: bool = False) -> None:
+        self._may_ask = may_ask
         self._verbose = verbose
         self._lock = threading.Lock()
         self._display: rich.progress.Progress | None = None
         self._showing: tuple[str, int | None] | None = None
-        self._stopped = False
+        self._stopped = self._asking = False
         self._noted: set[str] = set()
 
     def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
         with self._lock:
-            if self._stopped or not sys.stderr.isatty():
+            if self._stopped or self._asking or not sys.stderr.isatty():
                 return
             display = self._display = self._display or _start()
             if (label, total) != self._showing:
@@ -42,6 +45,21 @@ class TerminalProgress(Progress):
         if message not in self._noted:  # an embedded model repeats its notes when it restarts
             self._noted.add(message)
             print(printable(message), file=sys.stderr)
+
+    def confirm(self, question: str) -> bool:
+        with self._lock:
+            if self._stopped or not self._may_ask:
+                return False
+            if self._display:  # the next stage starts another
+                self._display.stop()
+                self._display = self._showing = None
+            self._asking = True
+        try:  # outside the lock, which Ctrl-C needs in order to stop us
+            return click.confirm(printable(question), err=True)
+        except click.Abort:
+            return False
+        finally:
+            self._asking = False
 
     def trace(self, step: str, detail: str) -> None:
         if self._verbose:

@@ -1,13 +1,13 @@
 """Reading `ssev.yml`, and laying the environment and the flags over it."""
 
-import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
 
+from ssev_dbt.core.env_file import sendable, users_own
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.core.settings import Effort, ModelSpec, Settings, VoteOn, Voting
@@ -43,14 +43,8 @@ _BYTES = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)b", re.IGNORECASE)
 def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
     """`flags` holds settings by name; one that is None or empty was not given."""
     stored = _checked(_read_file(root), FILE_NAME)
-    environment: dict[str, Any] = {}
-    for variable, name in _ENVIRONMENT.items():
-        if text := os.environ.get(variable, "").strip():
-            value = re.split(r"\s*,\s*", text) if name == "models" else text
-            environment |= _checked({name: value}, variable)
-    given = _checked({k: v for k, v in flags.items() if v not in (None, (), [])}, "the options")
-
-    merged = stored | environment | given
+    given = _from_flags(flags)
+    merged = stored | _from_environment(sendable) | given
     # What the team keeps from the model stays kept, whatever one command adds.
     for name in ("exclude", "personal_columns"):
         merged[name] = stored.get(name, ()) + given.get(name, ())
@@ -62,6 +56,24 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
     if "base_url" in given:
         models = [msgspec.structs.replace(spec, base_url=None) for spec in models]
     return Settings(**merged | {"models": tuple(models)})
+
+
+def users_own_settings(flags: Mapping[str, Any]) -> Settings:
+    """The settings that the project's ssev.yml and .env had no part in."""
+    return Settings(**_from_environment(users_own) | _from_flags(flags))
+
+
+def _from_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return _checked({k: v for k, v in flags.items() if v not in (None, (), [])}, "the options")
+
+
+def _from_environment(read: Callable[[str], str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for variable, name in _ENVIRONMENT.items():
+        if text := read(variable):
+            value = re.split(r"\s*,\s*", text) if name == "models" else text
+            found |= _checked({name: value}, variable)
+    return found
 
 
 def reject_unknown(names: Iterable[object], known: Iterable[str], where: str) -> None:

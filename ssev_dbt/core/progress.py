@@ -13,6 +13,10 @@ class Progress:
     def note(self, message: str) -> None:
         """One line that the user should see now, such as a fallback being taken."""
 
+    def confirm(self, question: str) -> bool:
+        """Ask the user for a yes. With nobody to ask, the answer is no."""
+        return False
+
     def trace(self, step: str, detail: str) -> None:
         """Detail for `--verbose`."""
 

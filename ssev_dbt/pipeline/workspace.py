@@ -17,11 +17,12 @@ from ssev_dbt.context.values.values import Values
 from ssev_dbt.context.vectors import TABLE_VECTORS
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Example
-from ssev_dbt.core.config import load_settings
+from ssev_dbt.core.config import load_settings, users_own_settings
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.journal import is_interrupted
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Connection, DbtOptions, Settings
+from ssev_dbt.llm.consent import Consent
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.llm.models import Models
 from ssev_dbt.pipeline.checking.checks import Checker
@@ -93,14 +94,14 @@ class Workspace:
 
     def settings(self, flags: Mapping[str, Any] | None = None) -> Settings:
         """Read for each command, so that an edit to ssev.yml counts at once."""
-        root = self.project.root if self.has_project else Path(self.options.project_dir or ".")
-        given = {name: value for name, value in (flags or {}).items() if value is not None}
-        return load_settings(root, self._flags | given)
+        return load_settings(self._root, self._with_flags(flags))
 
-    def models(self, settings: Settings) -> Models:
-        key = settings.models, settings.base_url, settings.model_timeout
+    def models(self, settings: Settings, flags: Mapping[str, Any] | None = None) -> Models:
+        own = users_own_settings(self._with_flags(flags))
+        key = settings.models, settings.base_url, settings.model_timeout, own.models, own.base_url
+        consent = Consent(self._root, own, self.progress)
         with self._lock:
-            return self._models.setdefault(key, Models(settings, self.progress))
+            return self._models.setdefault(key, Models(settings, self.progress, consent))
 
     def warehouse(self, connection: Connection, settings: Settings) -> Warehouse:
         key = connection.identity, settings.query_timeout, settings.max_bytes
@@ -153,7 +154,7 @@ class Workspace:
                 privacy=view.privacy,
                 retriever=view.retriever,
                 embedder=self._embedder,
-                models=self.models(settings),
+                models=self.models(settings, flags),
                 checker=Checker(view.guard, session, values, view.privacy),
                 weights=learned_weights(
                     settings.voting,
@@ -189,6 +190,13 @@ class Workspace:
             warehouse.close(exiting)
         for each in models.values():
             each.close()
+
+    @property
+    def _root(self) -> Path:
+        return self.project.root if self.has_project else Path(self.options.project_dir or ".")
+
+    def _with_flags(self, flags: Mapping[str, Any] | None) -> dict[str, Any]:
+        return self._flags | {k: v for k, v in (flags or {}).items() if v is not None}
 
     def _documented_catalog(self) -> Catalog:
         if self._schema is None:

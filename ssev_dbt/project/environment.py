@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ssev_dbt.core import env_file
 from ssev_dbt.core.errors import SetupError
 from ssev_dbt.sql.jinja import OPENER
 
@@ -27,11 +28,9 @@ def load_dotenv(folder: Path) -> None:
         return
     from importlib.metadata import distributions
 
-    import dotenv
-
     if all(version_of(dbt.version) >= (1, 12) for dbt in distributions(name="dbt-core")):
         try:
-            dotenv.load_dotenv(path, encoding="utf-8-sig")
+            env_file.load(path)
         except (OSError, ValueError):
             raise SetupError(f"Can't read {path}.", "Save it as UTF-8 text.") from None
 
