@@ -1,8 +1,5 @@
 """What dbt would make of a file if it held other text. The file itself is never touched."""
 
-import os
-import shutil
-
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.project.compiled import compiled_sql, plain_sql
@@ -22,25 +19,10 @@ class Preview(Salvage):
             )
             raise SetupError(message, "Move it to the project's analyses folder.")
         super().__init__(file.project)
-        place = file.path.relative_to(file.project.root)
-        try:
-            self._write_mirror()
-            mirror = self.target_path.parent
-            (mirror / place.parts[0]).unlink()
-            if len(place.parts) > 1:
-                folder = file.project.root / place.parts[0]
-                shutil.copytree(folder, mirror / place.parts[0], copy_function=os.symlink)
-                (mirror / place).unlink()
-            with (mirror / place).open("x", encoding="utf-8") as stand_in:
-                stand_in.write(text)
-        except OSError as error:
-            self.__exit__()
-            message = f"Can't mirror the project in a temporary folder: {error}."
-            raise SetupError(message, "On Windows, turn on Developer Mode for links.") from error
+        self.stand_in(file.path, text)
 
 
 def rendering(file: SqlFile, text: str, is_jinja: bool) -> Rendering:
-    """Call it while no query runs: dbt can't open a DuckDB file that we hold."""
     if not is_jinja:
         return Rendering(text, ((0, len(text), 0),))
     if (plain := plain_sql(marked(text, for_dbt=False))) is not None:

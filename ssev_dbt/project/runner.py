@@ -1,4 +1,4 @@
-"""Runs the user's dbt as a subprocess."""
+"""Runs the user's dbt as a subprocess, in which no Jinja can change the warehouse."""
 
 import os
 import re
@@ -7,22 +7,32 @@ import subprocess
 import sys
 import sysconfig
 from collections.abc import Callable, Sequence
+from importlib.metadata import distributions
 from pathlib import Path
 
 from ssev_dbt.core.errors import SetupError
 from ssev_dbt.core.redaction import Redactor
+from ssev_dbt.project.environment import version_of
 
 MAX_MESSAGE = 1500
 _DECORATION = re.compile(r"\x1b\[[\d;]*m|^\d\d:\d\d:\d\d(?:\.\d+)? +", re.MULTILINE)
 _TROUBLE = re.compile(r"^.*(?:error\b|^Traceback)", re.IGNORECASE | re.MULTILINE)
 # dbt 2's backtrace and sign-off
 _TRAILER = re.compile(r"^ +0: |^=+ Execution Summary", re.MULTILINE)
+# Not `-m`, which would import modules from the project's folder.
+_READ_ONLY_DBT = f"""import sys
+sys.path = [*filter(None, sys.path), {str(Path(__file__).parents[2])!r}]
+from ssev_dbt.warehouse.read_only_dbt import main
+main()"""
+
+
+class UnguardedDbt(SetupError):
+    """This dbt can't be kept from writing, so it is given no Jinja to run."""
 
 
 def find_program(name: str) -> str | None:
     """Beside our own Python, or else on PATH."""
-    beside = os.pathsep.join((str(Path(sys.executable).parent), sysconfig.get_path("scripts")))
-    program = shutil.which(name, path=beside) or shutil.which(name)
+    program = _beside_python(name) or shutil.which(name)
     return program and str(Path(program).absolute())
 
 
@@ -41,7 +51,7 @@ def run(program: str, args: Sequence[str], root: Path, redactor: Callable[[], Re
     settings = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
     try:
         done = subprocess.run(
-            [program, *args],
+            [*_command(program, args[0]), *args],
             cwd=root,
             env=os.environ | settings,
             stdin=subprocess.DEVNULL,
@@ -53,13 +63,49 @@ def run(program: str, args: Sequence[str], root: Path, redactor: Callable[[], Re
     except OSError as error:
         raise SetupError(f"Can't start dbt: {error.strerror}.", "Reinstall it.") from error
     if done.returncode:
-        output = redactor().clean(_DECORATION.sub("", done.stdout))
-        cause = _cause(output) or f"it ended with code {done.returncode}"
-        raise SetupError(
-            f"`dbt {args[0]}` failed: {cause.rstrip('.')}.",
-            f"Mend that until `dbt {args[0]}` passes, then run this again.",
-        )
+        cause = _cause(redactor().clean(_DECORATION.sub("", done.stdout)))
+        raise failure(args[0], cause or f"it ended with code {done.returncode}")
     return done.stdout
+
+
+def failure(command: str, cause: str) -> SetupError:
+    cause = " ".join(_DECORATION.sub("", cause).split())[:MAX_MESSAGE]
+    return SetupError(
+        f"`dbt {command}` failed: {cause.rstrip('.')}.",
+        f"Mend that until `dbt {command}` passes, then run this again.",
+    )
+
+
+def _command(program: str, subcommand: str) -> list[str]:
+    if subcommand == "build":  # of the demo, which is ours
+        return [program]
+    if _is_our_dbt_core(program):
+        return [sys.executable, "-c", _READ_ONLY_DBT]
+    if subcommand == "parse":  # it opens no connection
+        return [program]
+    raise UnguardedDbt(
+        f"Only dbt can render it, and the dbt at {program} can't be kept from writing to the "
+        "warehouse.",
+        "That takes dbt-core 1.8 to 1.x, installed in the same environment as dbt-ssev.",
+    )
+
+
+def _is_our_dbt_core(program: str) -> bool:
+    """Whether our own Python can start this dbt. dbt 2 and the dbt Cloud CLI are binaries."""
+    beside = _beside_python("dbt")
+    if beside and not Path(beside).samefile(program):
+        return False
+    core = next(iter(distributions(name="dbt-core")), None)
+    if core is None or not (1, 8) <= version_of(core.version) < (2,):
+        return False
+    # With `pip install --user` or `--target`, the program lies elsewhere.
+    scripts = (Path(str(f.locate())) for f in core.files or () if f.name in ("dbt", "dbt.exe"))
+    return bool(beside) or any(s.resolve() == Path(program).resolve() for s in scripts)
+
+
+def _beside_python(name: str) -> str | None:
+    folders = (str(Path(sys.executable).parent), sysconfig.get_path("scripts"))
+    return shutil.which(name, path=os.pathsep.join(folders))
 
 
 def _cause(output: str) -> str:
@@ -70,4 +116,4 @@ def _cause(output: str) -> str:
     before, crashed, trace = cause.partition("Traceback (most recent call last):")
     if crashed:
         cause = before.strip() or trace.strip().rpartition("\n")[2]
-    return " ".join(_TRAILER.split(cause)[0].split())[:MAX_MESSAGE]
+    return _TRAILER.split(cause)[0].strip()

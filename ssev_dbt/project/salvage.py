@@ -1,5 +1,6 @@
 """Runs dbt on a project that has broken files, by setting those aside in a mirror of it."""
 
+import os
 import re
 import shutil
 from collections import defaultdict
@@ -49,6 +50,25 @@ class Salvage:
         if self._mirror:
             flags = {"--project-dir": self._mirror.name, "--target-path": str(self.target_path)}
         self.project.run_dbt(*args, flags=flags)
+
+    def stand_in(self, path: Path, text: str) -> None:
+        """Have dbt read `text` at this path in the project, whether or not a file is there."""
+        try:
+            self._write_mirror()
+            real, place = self.project.root, self.target_path.parent
+            for part in path.relative_to(self.project.root).parts[:-1]:
+                real, place = real / part, place / part
+                if place.is_symlink():
+                    place.unlink()
+                    shutil.copytree(real, place, copy_function=os.symlink)
+                place.mkdir(exist_ok=True)
+            (place / path.name).unlink(missing_ok=True)
+            with (place / path.name).open("x", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            self.__exit__()
+            message = f"Can't mirror the project in a temporary folder: {error}."
+            raise SetupError(message, "On Windows, turn on Developer Mode for links.") from error
 
     def catalog_past(self, error: SetupError) -> Catalog:
         """Of all that can be parsed, after a parse failed. Raises where no file is to blame."""

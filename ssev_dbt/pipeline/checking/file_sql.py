@@ -11,6 +11,7 @@ from ssev_dbt.pipeline.checking.recheck import not_compiled
 from ssev_dbt.pipeline.checking.verdict import Cause
 from ssev_dbt.project.artifacts import FileNode, manifest_files
 from ssev_dbt.project.compiled import compiled_sql, plain_sql, runnable_sql, without_dbt_names
+from ssev_dbt.project.runner import UnguardedDbt
 from ssev_dbt.project.salvage import Salvage, literal_refs
 from ssev_dbt.project.subjects import Subject
 from ssev_dbt.sql.jinja import write_call
@@ -39,7 +40,9 @@ class FileSql:
         for subject in subjects:
             text = compiled.get(subject.path, found[subject.path])
             assert text is not None
-            if isinstance(text, SsevError):
+            if isinstance(text, UnguardedDbt):
+                text = Cause.of("compile", text, "skipped")
+            elif isinstance(text, SsevError):
                 text = not_compiled(text, subject.code, self._catalog)
             texts[subject.path] = text
         return texts

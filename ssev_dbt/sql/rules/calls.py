@@ -105,6 +105,10 @@ def safe_functions(dialect: str) -> frozenset[str]:
     return frozenset().union(*map(_listed, lists))
 
 
+def catalog_functions() -> frozenset[str]:
+    return _listed("catalog")
+
+
 @cache
 def _listed(name: str) -> frozenset[str]:
     text = (Path(__file__).parent / "functions" / f"{name}.txt").read_text(encoding="utf-8")
