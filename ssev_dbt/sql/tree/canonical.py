@@ -87,7 +87,8 @@ def _declared_names(tree: exp.Expr, query: Query) -> list[str]:
             names.append(node.name)
         elif isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):
             names += [each.alias for each in node.this.selects if each.alias != each.unalias().name]
-    real = {each.name.lower() for table in query.tables for each in (table, *table.columns)}
+    real = {column.name.lower() for table in query.tables for column in table.columns}
+    real |= {table.name.lower() for table in query.tables}
     return [name for name in names if name.lower() not in real]
 
 
