@@ -9,11 +9,10 @@ from sqlglot.optimizer.annotate_types import annotate_types
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.dialects import engine
+from ssev_dbt.sql.dialects import MYSQL, engine
 from ssev_dbt.sql.porting.passage import (
     ONE_INTEGER_TYPE,
     TSQL,
-    WHOLE_AVERAGE,
     is_float,
     is_untyped,
     is_whole,
@@ -37,9 +36,7 @@ def set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog | None) -> None:
     dialect = caseless(parsed.dialect)
     schema = _schema(copy, parsed, catalog) if catalog else {}
     rules = engine(parsed.dialect).EXPRESSION_METADATA
-    fixes = _POSTGRES if parsed.dialect == "postgres" else {}
-    if parsed.dialect in WHOLE_AVERAGE:
-        fixes = {exp.Avg: _as_its_operand} | (_TSQL if parsed.dialect in TSQL else {})
+    fixes = _FIXES.get(parsed.dialect, {})
     rules = rules | {kind: _rule(rules.get(kind), fix) for kind, fix in fixes.items()}
     # sqlglot's optimizer raises errors of every kind. What stays untyped is named as a doubt.
     with suppress(Exception):
@@ -150,8 +147,14 @@ def _quotient(node: exp.Expr) -> str | None:
     return "unknown" if any(map(is_untyped, sides)) else None
 
 
+def _exact_literal(node: exp.Literal) -> str | None:
+    is_exact = node.is_number and "." in node.name and "e" not in node.name.lower()
+    return "decimal" if is_exact else None
+
+
+_Fixes = dict[type[exp.Expr], Callable[[Any], str | None]]
 # Where sqlglot's idea of a type would turn a fractional division into a whole one, or the reverse.
-_POSTGRES: dict[type[exp.Expr], Callable[[Any], str | None]] = {
+_POSTGRES: _Fixes = {
     exp.Literal: lambda node: "decimal" if node.is_number and not node.is_int else None,
     exp.Sum: lambda node: "decimal" if node.this.is_type("bigint") else None,
     exp.Extract: lambda node: "decimal",
@@ -164,9 +167,13 @@ _POSTGRES: dict[type[exp.Expr], Callable[[Any], str | None]] = {
     exp.Sub: _difference,
     exp.Div: _quotient,
 }
-_TSQL: dict[type[exp.Expr], Callable[[Any], str | None]] = {
-    exp.Pow: _as_its_operand,
-    exp.Round: _as_its_operand,
-    exp.Floor: _as_its_operand,
-    exp.Ceil: _as_its_operand,
+_TSQL: _Fixes = {
+    **dict.fromkeys((exp.Avg, exp.Pow, exp.Round, exp.Floor, exp.Ceil), _as_its_operand),
+    **dict.fromkeys((exp.Left, exp.Right, exp.Stuff, exp.Repeat), lambda node: "text"),
+}
+_FIXES: dict[str, _Fixes] = {
+    "postgres": _POSTGRES,
+    "redshift": {exp.Avg: _as_its_operand, exp.TsOrDsDiff: lambda node: "bigint"},
+    **dict.fromkeys(TSQL, _TSQL),
+    **{dialect: {exp.Literal: _exact_literal} for dialect in MYSQL},
 }

@@ -15,6 +15,7 @@ _COUNTS_WHOLE_UNITS = ("bigquery", *MYSQL)
 _TIMES_ARE_DAYS = ("oracle", "redshift", *TSQL)
 _HAS_DOW = (*POSTGRES, "duckdb", "snowflake")
 _SMALL_PARTS = {"MILLISECOND": 1000, "MICROSECOND": 1_000_000}
+_SPLIT_SECONDS = ("postgres", "oracle")
 _SECONDS_A_DAY = 86400
 _MONTHS_IN = {"YEAR": 12, "QUARTER": 3, "MONTH": 1}
 
@@ -98,6 +99,13 @@ def date_cast(node: exp.Cast, way: Passage) -> None:
     has_time = not (node.this.is_string or node.this.is_type("date"))
     if node.to.is_type("date") and has_time and (way.leaves("oracle") or way.enters("oracle")):
         way.doubt("cast to date", node, "Oracle's DATE keeps the time of day.")
+    if node.to.this is exp.DataType.Type.SMALLDATETIME and way.leaves(*TSQL):
+        way.doubt("cast to smalldatetime", node, "SQL Server rounds it to the minute.")
+
+
+def time_of_day(node: exp.AddMonths | exp.LastDay | exp.NextDay, way: Passage) -> None:
+    if way.leaves("oracle") and not node.this.is_type("date"):
+        way.doubt("time of day", node, "Oracle keeps it, and the port may drop it.")
 
 
 def padded_part(node: exp.TimeToStr, way: Passage) -> None:
@@ -160,8 +168,8 @@ def part(node: exp.Extract | exp.Week, way: Passage) -> exp.Expr | None:
     elif unit in _SMALL_PARTS and way.enters("duckdb", "postgres"):
         way.mended("seconds", node, f"{way.target} counts the whole seconds in.")
         return exp.paren(exp.cast(exp.Floor(this=node.copy()), "int") % _SMALL_PARTS[unit])
-    elif unit == "SECOND" and (way.leaves("postgres") or way.enters("postgres")):
-        detail = "Postgres keeps the fraction of a second, and others drop it."
+    elif unit == "SECOND" and (way.leaves(*_SPLIT_SECONDS) or way.enters(*_SPLIT_SECONDS)):
+        detail = "Postgres and Oracle keep the fraction of a second, and others drop it."
         if way.target not in ("postgres", "duckdb"):
             way.doubt("seconds", node, detail)
             return None

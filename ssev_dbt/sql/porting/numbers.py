@@ -47,6 +47,14 @@ def division(node: exp.Div, way: Passage) -> exp.Expr | None:
     return exp.cast(call("TRUNC", exp.Div(this=sides[0], expression=sides[1])), "bigint")
 
 
+def whole_division(node: exp.IntDiv, way: Passage) -> exp.Expr | None:
+    sides = node.this, node.expression
+    if not (way.enters("duckdb") and way.source in MYSQL) or all(map(is_whole, sides)):
+        return None
+    way.mended("DIV", node, "DuckDB's // keeps the fraction unless both sides are integers.")
+    return exp.cast(exp.Trunc(this=node.copy()), "bigint")
+
+
 def kept_places(node: exp.Div | exp.Avg, way: Passage) -> None:
     is_cut = node.args.get("typed") or (isinstance(node, exp.Avg) and way.source in WHOLE_AVERAGE)
     operands = list(node.iter_expressions())
@@ -97,7 +105,9 @@ def named_type(node: exp.Cast, way: Passage) -> None:
     elif node.to.is_type("bit") and way.leaves(*TSQL):
         way.mended("cast to bit", node, "It is true or false, and not a string of bits.")
         node.set("to", exp.DataType.build("boolean"))
-    elif node.to.is_type("money", "smallmoney") and way.leaves(*TSQL):
+    elif node.to.this in (exp.DataType.Type.MONEY, exp.DataType.Type.SMALLMONEY) and way.leaves(
+        *TSQL
+    ):
         node.set("to", exp.DataType.build("decimal(19, 4)"))
 
 

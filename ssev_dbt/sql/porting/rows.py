@@ -81,7 +81,7 @@ def ties_and_percent(query: exp.Query, way: Passage) -> None:
 
 
 def hierarchy(node: exp.Connect, way: Passage) -> None:
-    if way.target == "duckdb":  # sqlglot writes a recursive CTE
+    if way.target == "duckdb" and node.find(exp.Prior):  # sqlglot writes a recursive CTE
         way.doubt("CONNECT BY", node, "As a recursive CTE, it gives its rows in another order.")
     elif way.target in _HAS_CONNECT_BY:
         way.doubt("CONNECT BY", node, "Engines differ in the order of rows, and on cycles.")

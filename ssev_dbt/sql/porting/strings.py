@@ -37,6 +37,10 @@ def comparison(node: exp.Expr, way: Passage) -> None:
     operands = list(node.iter_expressions())
     if isinstance(node, exp.Case):
         operands = [node.this] if node.this else []
+    elif isinstance(node, exp.Window):
+        operands = node.args.get("partition_by") or []
+    elif isinstance(node, exp.SetOperation):
+        operands = [each.unalias() for each in node.selects] if node.args.get("distinct") else []
     elif isinstance(node, exp.Distinct | exp.Group) and isinstance(node.parent, exp.Select):
         operands += [each.unalias() for each in node.parent.selects]
     if not any(map(is_text, operands)):
@@ -158,5 +162,15 @@ def order(node: exp.Ordered, way: Passage) -> None:
     if engine(way.source).NULL_ORDERING != engine(way.target).NULL_ORDERING:
         way.mended("NULL order", node, "The engines put NULLs at different ends.")
     by_locale = way.source in _SORTS_BY_LOCALE or way.target in _SORTS_BY_LOCALE
-    if by_locale and is_text(node.this):
+    if by_locale and is_text(_sort_key(node)):
         way.doubt("text order", node, "It follows each database's collation.")
+
+
+def _sort_key(node: exp.Ordered) -> exp.Expr:
+    """What a position or an alias stands for."""
+    key: exp.Expr = node.this
+    query = node.parent.parent if node.parent else None
+    for place, output in enumerate(query.selects if isinstance(query, exp.Query) else (), 1):
+        if key.name.lower() == (str(place) if key.is_int else output.alias.lower() or None):
+            return output.unalias()
+    return key
