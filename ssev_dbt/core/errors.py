@@ -40,6 +40,14 @@ class Unparsable(Refused):
     """The text is not valid SQL in the target dialect."""
 
 
+class Mistyped(Unparsable):
+    """The text holds a character or an escape that is SQL in no dialect."""
+
+
+class TooLarge(Refused):
+    """The query is past a limit on its size, which no small repair changes."""
+
+
 class QueryFailed(QueryError):
     """The warehouse rejected the query. Its message may quote data: mask it before it travels."""
 

@@ -15,8 +15,8 @@ _MOST_COLUMNS = 40
 
 
 def sure_fix(text: str, error: str, guard: Guard) -> str | None:
-    """The text with its wrong names mended in place. None unless it can have just one meaning."""
-    return mended(text, error, guard.catalog)
+    """The text with its wrong characters or names mended. None unless it has just one meaning."""
+    return guard.typography.retyped(text) or mended(text, error, guard.catalog)
 
 
 def repair_hint(query: Query, error: str, catalog: Catalog) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ssev_dbt.core.errors import OverBudget, QueryError, QueryFailed, TimedOut
+from ssev_dbt.core.errors import Mistyped, OverBudget, QueryError, QueryFailed, TimedOut, TooLarge
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.hints import sure_fix
 from ssev_dbt.pipeline.job import Job
@@ -16,7 +16,7 @@ MAX_SURE_FIXES = 4
 def trial(job: Job, generator: str, text: str, question: str) -> Candidate:
     """Try `text`. If it fails, try the sure fixes and its readings in other dialects."""
     first = run(job, generator, text)
-    if not first.works and not isinstance(first.failure, TimedOut | OverBudget):
+    if not first.works and not isinstance(first.failure, TimedOut | OverBudget | TooLarge):
         first = _respelled(job, first) or _ported(job, first) or first
     return checked(job, first, question)
 
@@ -58,6 +58,8 @@ def _respelled(job: Job, failed: Candidate) -> Candidate | None:
 
 def _ported(job: Job, failed: Candidate) -> Candidate | None:
     """The text as another dialect's, if all such readings that work give the same result."""
+    if isinstance(failed.failure, Mistyped):  # a port could quote the stray character as an alias
+        return None
     readings = rescues(failed.text or "", job.catalog.dialect, job.catalog)
     working = [each for text in readings if (each := run(job, failed.generator, text)).works]
     if working and all(agree(job, working[0], other, ordered=False) for other in working[1:]):

@@ -1,7 +1,8 @@
 """The one gate to the warehouse: a single read-only query over the project's relations."""
 
+import threading
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 from sqlglot import exp
 
@@ -30,9 +31,25 @@ class Guard:
         self._names = Names(catalog)
         self._functions = Functions(catalog.dialect, allow_functions)
         self._inlined: dict[str, str] = {}
+        # Generators often write the same text at the same time, and it is read only once.
+        self._outcome = lru_cache(maxsize=16)(self._try)
+        self._lock = threading.RLock()
 
     def admit(self, text: str) -> Query:
         """Raises Refused, or Unparsable where the text may be right in another dialect."""
+        with self._lock:
+            outcome = self._outcome(text)
+        if isinstance(outcome, Refused):
+            raise type(outcome)(outcome.message, outcome.hint)
+        return outcome
+
+    def _try(self, text: str) -> Query | Refused:
+        try:
+            return self._admit(text)
+        except Refused as error:
+            return type(error)(error.message, error.hint)  # its traceback would hold the tree
+
+    def _admit(self, text: str) -> Query:
         with readable(self.catalog.dialect):
             parsed, mentions = self._inspect(text, by_project_code=False)
             sql_of = partial(self._sql_of, within=())

@@ -55,7 +55,7 @@ def test_only_the_fault_changes_and_only_with_write(ssev):
             "left join {{ ref('customers') }} on customers.customer_id = o.customer_id",
         ),
         ("select 1 from int_order_totals", None, "select 1 from {{ ref('int_order_totals') }}"),
-        ("select\xa0status from orders", "select status from orders", "select status from orders"),
+        ("select\xa0status from orders", None, "select status from orders"),
         (
             "selct order_id from orders where status = 'completed",
             "select order_id from orders where status = 'completed'",

@@ -1,14 +1,13 @@
 """Writes values as prompt text: exact, on one line, and within a budget."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import accumulate
 
 from ssev_dbt.context.values.profile import Profile, ValueList
 from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.core.cells import value_text
 from ssev_dbt.sql.dialects import literal
 
 _CELL_LENGTH = 40
@@ -55,15 +54,9 @@ def value_literal(value: str, dialect: str) -> str:
 
 
 def cell_text(cell: object) -> str:
-    if cell is None:
-        return "NULL"
     if isinstance(cell, bytes | bytearray | memoryview):
         return "<binary>"
-    if isinstance(cell, datetime):
-        return cell.isoformat(" ", "seconds")
-    nested = isinstance(cell, dict | list | tuple)
-    text = json.dumps(cell, ensure_ascii=False, default=str, skipkeys=True) if nested else str(cell)
-    text = _one_line(text if len(text) <= _CELL_LENGTH else f"{text[: _CELL_LENGTH - 3]}...")
+    text = _one_line(value_text(cell, _CELL_LENGTH))
     return "'" + text.replace("'", "''") + "'" if isinstance(cell, str) else text
 
 

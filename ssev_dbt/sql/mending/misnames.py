@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import islice
 from typing import Literal
 
 from sqlglot import exp
@@ -18,6 +19,7 @@ from ssev_dbt.sql.text.names import Names
 from ssev_dbt.sql.text.parsing import Parsed, readable
 from ssev_dbt.sql.tree.blocks import conjuncts
 
+_MOST_FAULTS = 100  # each takes a pass over the query
 Fault = Literal["spelling", "elsewhere", "ambiguous", "unknown"]
 
 
@@ -47,14 +49,15 @@ def misnames(parsed: Parsed, catalog: Catalog) -> list[Misname]:
     """Raises Refused where the tables themselves are wrong."""
     with readable(parsed.dialect):
         visible = Visible(parsed, Names(catalog))
-        return [
+        faults = (
             found
             for scope in traverse_scope(parsed.tree)
             if isinstance(scope.expression, exp.Select)
             for column in scope.find_all(exp.Column)
             if not column.is_star and not column.db and "start" in column.parts[0].meta
             for found in _Mention(column, scope, visible, parsed, catalog).faults()
-        ]
+        )
+        return list(islice(faults, _MOST_FAULTS))
 
 
 def nearest_columns(name: str, sources: list[Source]) -> list[tuple[Source, str]]:

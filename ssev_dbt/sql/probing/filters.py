@@ -32,7 +32,8 @@ class Filter:
 
 def filters(query: Query) -> list[Filter]:
     blocks = blocks_of(query)
-    return [found for block in blocks for found in _filters(block, blocks, query.dialect)]
+    last = outermost(blocks)
+    return [found for block in blocks for found in _filters(block, block is last, query.dialect)]
 
 
 def is_negated(test: exp.Expr) -> bool:
@@ -43,21 +44,24 @@ def is_negated(test: exp.Expr) -> bool:
     return negated
 
 
-def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter]:
-    gives_a_row_a_match = block is outermost(blocks) and block.groups != []
+def _filters(block: Block, is_outermost: bool, dialect: str) -> Iterator[Filter]:
+    gives_a_row_a_match = is_outermost and block.groups != []
     lists: dict[int, frozenset[str]] = {}
     deciding = {id(node) for condition in block.conditions for node in condition.walk()}
     for test, compared, item in _comparisons(block):
         value, column = _text(item), compared.unnest()
         while isinstance(column, exp.Lower | exp.Upper | exp.Trim):
             column = column.this
+        kind = column.type and column.type.this  # `is_type` is too slow for a long list
         # `flag = 1`, where the column holds 'yes' and 'no'
-        is_coerced = _is_number_or_truth(item) and column.is_type(*exp.DataType.TEXT_TYPES)
+        is_coerced = _is_number_or_truth(item) and kind in exp.DataType.TEXT_TYPES
         value = item.sql().lower() if is_coerced else value
+        if not value:
+            continue
         origin = block.origin(column)
         # SQLite lets `customer_id = 'Ada'` run, and finds nothing.
-        is_mistyped = column.is_type(*exp.DataType.NUMERIC_TYPES) and bool(_WORD.search(value))
-        if not value or not origin or (column.is_type(*_NOT_TEXT) and not is_mistyped):
+        is_mistyped = kind in exp.DataType.NUMERIC_TYPES and bool(_WORD.search(value))
+        if not origin or (kind in _NOT_TEXT and not is_mistyped):
             continue
         is_pattern = isinstance(test, exp.Like | exp.ILike)
         keeps = id(test) in deciding and not is_negated(test)
@@ -66,9 +70,9 @@ def _filters(block: Block, blocks: list[Block], dialect: str) -> Iterator[Filter
             continue
         probe = ""
         if is_pattern or is_coerced or is_mistyped or column is not compared.unnest():
-            kind = type(test) if is_pattern else exp.EQ
+            operator = type(test) if is_pattern else exp.EQ
             wanted = item.copy() if is_coerced else exp.Literal.string(value)
-            probe = _probe(kind(this=compared.copy(), expression=wanted), origin, dialect)
+            probe = _probe(operator(this=compared.copy(), expression=wanted), origin, dialect)
         alone = not isinstance(test, exp.In) or len(test.expressions) == 1
         required = keeps and alone and any(test is condition for condition in block.filters)
         proven = required and gives_a_row_a_match and not block.has_subtotals

@@ -10,13 +10,15 @@ from dataclasses import dataclass
 from sqlglot import Token, TokenType, exp
 from sqlglot.errors import ParseError, TokenError
 
-from ssev_dbt.core.errors import Refused, SsevError, Unparsable
+from ssev_dbt.core.errors import Refused, SsevError, TooLarge, Unparsable
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.jinja import CALL, OPENER, Ref, read_call
 from ssev_dbt.sql.text.lexing import JINJA_REFUSED, check_characters, check_gap, check_token
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 30
+# Past these, sqlglot and the engines' planners take time that grows with the square of the size.
+MAX_SELECTS, MAX_JOINS, MAX_DEPTH = 500, 200, 1000
 # sqlglot backtracks, on some input without end. Honest SQL makes about two nodes a token.
 _NODES_PER_TOKEN = 40
 OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
@@ -48,7 +50,7 @@ class Parsed:
 def parse(text: str, dialect: str) -> Parsed:
     """Read one statement. The tree holds no comments, which could give sqlglot orders."""
     if len(text) > MAX_LENGTH:
-        raise Refused(f"The query is over the limit of {MAX_LENGTH:,} characters.", "Shorten it.")
+        raise TooLarge(f"The query is over the limit of {MAX_LENGTH:,} characters.", "Shorten it.")
     check_characters(text)
     text = text.removeprefix("\ufeff").strip()
     with readable(dialect):
@@ -60,7 +62,9 @@ def parse(text: str, dialect: str) -> Parsed:
             raise Unparsable("There is no query.", ONE_QUERY)
         if any(token.token_type is TokenType.SEMICOLON for token in tokens):
             raise Refused("The text holds more than one statement.", ONE_QUERY)
-        return Parsed(text, dialect, tokens, calls, parse_tokens(tokens, text, dialect))
+        tree = parse_tokens(tokens, text, dialect)
+        _check_parts(tree)
+        return Parsed(text, dialect, tokens, calls, tree)
 
 
 def parse_leniently(text: str, dialect: str) -> exp.Expr:
@@ -95,6 +99,23 @@ def readable(dialect: str) -> Iterator[None]:
             raise Refused(*_TOO_DEEP) from None
         message = f"This is not valid {dialect or 'standard'} SQL{_fault(error)}."
         raise Unparsable(message, "Correct the syntax.") from error
+
+
+def _check_parts(tree: exp.Expr) -> None:
+    selects = joins = depth = 0
+    level = [tree]
+    while level:
+        depth += 1
+        selects += sum(isinstance(node, exp.Select) for node in level)
+        joins += sum(isinstance(node, exp.Join) for node in level)
+        level = [child for node in level for child in node.iter_expressions()]
+    for count, most, what, hint in (
+        (selects, MAX_SELECTS, "SELECTs", "Split it into models."),
+        (joins, MAX_JOINS, "joins", "Split it into models."),
+        (depth, MAX_DEPTH, "operators in a chain", "Use an IN list, or group them in brackets."),
+    ):
+        if count > most:
+            raise TooLarge(f"The query is over the limit of {most:,} {what}.", hint)
 
 
 def _fault(error: Exception) -> str:

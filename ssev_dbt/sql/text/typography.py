@@ -13,7 +13,7 @@ from sqlglot import Token, TokenType
 from sqlglot.errors import SqlglotError
 
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.core.errors import Unparsable
+from ssev_dbt.core.errors import Mistyped
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.text.lexing import is_quoted
 from ssev_dbt.sql.text.parsing import MAX_LENGTH
@@ -49,7 +49,7 @@ class Typography:
             hint = f"Write {plain[:60]!a} there." if plain else "Remove it, or type it plainly."
             if not written.isascii() and len(written) > 1:
                 hint += " If it is a name, put it in quotes."
-            raise Unparsable(f"The query holds {shown!a}, which is not plain SQL.", hint)
+            raise Mistyped(f"The query holds {shown!a}, which is not plain SQL.", hint)
 
     def retyped(self, text: str) -> str | None:
         """The text in plain characters, with its strings as they are. None if it needs a guess."""

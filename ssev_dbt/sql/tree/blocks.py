@@ -152,7 +152,8 @@ def blocks_in(tree: exp.Expr, query: Query) -> list[Block]:
 
 def outermost(blocks: list[Block]) -> Block | None:
     """The block that gives the result, unless a set operation does."""
-    return next((block for block in blocks if block.select is block.select.root().unnest()), None)
+    root = blocks[-1].select.root().unnest() if blocks else None
+    return next((block for block in blocks if block.select is root), None)
 
 
 def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:

@@ -1,5 +1,6 @@
 """A query's tree with every column tied to its source. For use inside this package."""
 
+import threading
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
@@ -11,6 +12,7 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql.query import Query
 
 _MAX_NODES = 500_000  # a chain of `select *, *` doubles at each step
+_RESOLVING = threading.RLock()
 
 
 def resolved(query: Query) -> exp.Expr | None:
@@ -97,9 +99,10 @@ def data_type(text: str, dialect: str) -> exp.DataType:
 
 
 def _resolution(query: Query) -> tuple[exp.Expr | None, dict[int, Scope]]:
-    # Kept on the query, as cached_property would. Threads that race get the first one stored.
+    # Kept on the query, as cached_property would. Threads that share it wait for the first.
     kept: dict[str, tuple[exp.Expr | None, dict[int, Scope]]] = vars(query)
-    return kept.get("_resolution") or kept.setdefault("_resolution", _resolve(query))
+    with _RESOLVING:
+        return kept.get("_resolution") or kept.setdefault("_resolution", _resolve(query))
 
 
 def _resolve(query: Query) -> tuple[exp.Expr | None, dict[int, Scope]]:
