@@ -88,11 +88,6 @@ def write_file(path: Path, content: str | bytes) -> None:
             staged.unlink()
 
 
-def write_all(files: dict[Path, str]) -> None:
-    for path, text in files.items():
-        write_file(path, text)
-
-
 def stage(path: Path, staged: Path, content: bytes) -> None:
     """Write `staged`, ready to take the place of `path`."""
     staged.parent.mkdir(parents=True, exist_ok=True)

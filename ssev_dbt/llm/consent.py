@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from ssev_dbt.core.cache import digest
 from ssev_dbt.core.env_file import users_own
 from ssev_dbt.core.errors import ModelError
-from ssev_dbt.core.files import write_all
+from ssev_dbt.core.files import write_file
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.endpoint import OPENAI, Endpoint, tidy_url
@@ -45,7 +45,7 @@ class Consent:
             "endpoint": endpoint.shown,
             "sends": endpoint.credentials,
         }
-        write_all({record: json.dumps(allowed, indent=2) + "\n"})
+        write_file(record, json.dumps(allowed, indent=2) + "\n")
         self._progress.note(f"Allowed. To take that back, delete {record}.")
 
     def _chosen(self, endpoint: Endpoint) -> bool:

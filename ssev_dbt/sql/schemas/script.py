@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ssev_dbt.sql.schemas.draft import quoted
+from ssev_dbt.sql.schemas.draft import Malformed, quoted
 
 FLAGS = re.IGNORECASE | re.DOTALL
 REMARK = re.compile("\0(\\d+)\0")  # stands for a `--` comment that follows code
@@ -43,6 +43,8 @@ def statements(text: str, dialect: str, remarks: list[str]) -> Iterator[str]:
         elif kind == "start" and routine_end and _ROUTINE.match(text, piece.start()):
             end = routine_end.search(text, position)
             position = end.start() if end else len(text)
+        elif kind == "unclosed":
+            raise Malformed(f"the quote {piece[kind]} is never closed")
         elif kind == "remark":
             statement.append(f"\0{len(remarks)}\0")
             remarks.append(piece[kind].strip())
@@ -65,10 +67,11 @@ def _pieces(dialect: str, delimiter: str) -> re.Pattern[str]:
     escapes = "" if dialect == "mysql" else r"(?<!\w)e"
     patterns = (
         r"^[ \t]*delimiter[ \t]+(?P<delimiter>[^\w\s]+)[ \t]*$",
-        rf"(?P<end>{re.escape(delimiter)}|;|{_BATCH_END}|^copy\s[^;]*\sstdin[^;]*;.*?(?:^\\\.|\Z))",
+        rf"(?P<end>{re.escape(delimiter)}|;|{_BATCH_END}|^copy\s[^;\n]*\sstdin\b.*?(?:^\\\.|\Z))",
         # mysqldump writes each view inside comments of these two numbers.
         r"(?P<skip>/\*!500(?:01|13)\b|\*/|/\*.*?(?:\*/|\Z)|^[ \t]*(?:--|\\|#|```)[^\n]*"
         r"|(?P<tag>\$(?!\d)\w*\$).*?(?P=tag))",
+        r"(?P<unclosed>\$(?!\d)\w*\$)",
         r"--(?P<remark>[^\n]*)",
         rf"{escapes}(?P<escaped>{_ESCAPED_STRING})",
         # Not an array or a subscript.

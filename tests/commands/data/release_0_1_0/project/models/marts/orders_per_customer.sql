@@ -1,0 +1,6 @@
+with orders as (
+    select customer_id
+    from {{ ref('orders') }}
+)
+
+select customer_id, count(*) as orders from orders group by 1
