@@ -52,7 +52,7 @@ def fix(
     except QueryError as error:
         done = Mending(error=str(error), reason="Only SQL is repaired, and never Jinja.")
     if done.status == "unrun":
-        done.reason = "The SQL may be right as it is, so no repair was tried."
+        done.reason = done.reason or "The SQL may be right as it is, so no repair was tried."
     elif done.status == "doubtful":
         done.reason = "It runs, but the checks did not clear it. It may be as meant, so it is left."
     if (broken := mender.parse_error) and done.status in ("fine", "doubtful", "fixed"):

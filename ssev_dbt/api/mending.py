@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from ssev_dbt.context.selection import without_downstream
 from ssev_dbt.core.answer import Answer, Usage
-from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import ModelError, QueryError, SetupError
 from ssev_dbt.pipeline.candidate import Candidate
 from ssev_dbt.pipeline.explain import explain
@@ -19,6 +19,7 @@ from ssev_dbt.pipeline.voting.outcome import Outcome
 from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.preview import catalog_with, rendering
 from ssev_dbt.project.sql_file import SqlFile
+from ssev_dbt.sql.hooks import made_by_a_hook
 from ssev_dbt.sql.mending.carry import edits_to, misnamed
 from ssev_dbt.sql.mending.pieces import as_template, code_pieces
 from ssev_dbt.sql.mending.template import Rendering, live_jinja, tags
@@ -26,6 +27,7 @@ from ssev_dbt.sql.text.edits import Edit, apply
 
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _BY_HAND = "Make the change by hand, from the query that worked."
+_LEFT_ALONE = "So it can't be run here as dbt runs it, and is not rewritten. Try `dbt build`."
 _ERROR_REMAINS = "No repair was free of errors. Mend it by hand."
 
 
@@ -69,6 +71,10 @@ class Mender:
                     continue
                 job = veiled(confined, old.sql, ported_from)
                 first = run(job, "file", old.sql)
+                if (setup := self._setup(whole, text, old.sql)) and (fault := _fault(job, first)):
+                    done.status, done.working = "unrun", None
+                    done.error, done.reason = fault, f"{setup} {_LEFT_ALONE}"
+                    break
                 if not first.works:
                     done.error, done.working = first.error, None
                     if is_repairable(whole, first, may_change_tables=not ported_from):
@@ -81,13 +87,15 @@ class Mender:
                 if done.working.confirmed_errors and not ported_from:
                     flawed, done.working = done.working, None
                     done.error = " ".join(flawed.confirmed_errors)
-                    self._repair_error(done, job, flawed, masked)
+                    if setup:
+                        done.reason = f"{setup} {_LEFT_ALONE}"
+                    else:
+                        self._repair_error(done, job, flawed, masked)
                     break
                 if not ported_from:
                     done.working = distrusting_keys(job, done.working)
                 doubts += [finding.message for finding in done.working.findings]
-                if first.query and (names := misnamed(first.query, job.catalog)):
-                    fault = f"The warehouse has no table by the name {names[0]}."
+                if fault := _fault(job, first):
                     if not ported_from:
                         done.error = fault
                         break
@@ -121,14 +129,31 @@ class Mender:
         """A model reads nothing that is built on it, and itself only in its incremental form."""
         if self._file.kind != "model":
             return job
-        own = next((t for t in job.catalog.by_id.values() if self._is_own(t.path, t.package)), None)
+        own = self._own(job.catalog)
         if own and incremental and own not in job.catalog.tables:
             return None
         return job.reading(without_downstream(job.catalog, own, incremental)) if own else job
 
-    def _is_own(self, path: str, package: str) -> bool:
-        project = self._file.project
-        return project is not None and (path, package) == (self._file.name, project.name)
+    def _own(self, catalog: Catalog) -> Table | None:
+        place = self._file.name, self._file.project and self._file.project.name
+        return next((t for t in catalog.by_id.values() if (t.path, t.package) == place), None)
+
+    def _setup(self, job: Job, text: str, sql: str) -> str:
+        """What the SQL may rest on that dbt runs first and we never do, as a sentence."""
+        own = self._own(job.catalog) if self._file.kind == "model" else None
+        jinja = " ".join(tag.text for tag in tags(text) if not tag.text.startswith("{#"))
+        setup = own.setup if own else ""
+        # The manifest lacks a header that is set only in a run, and all of a file it couldn't read.
+        if not setup and self._file.kind == "model":
+            if "sql_header" in jinja:
+                setup = "sql_header"
+            elif (self.parse_error or not own) and re.search("pre[-_]hook", jinja):
+                setup = "pre-hook"
+        if setup:
+            return f"Its SQL may rest on its {setup}, which only dbt runs."
+        if name := made_by_a_hook(sql, job.catalog):
+            return f"Its SQL uses {name}, which a hook of the project may make."
+        return ""
 
     def _repair(
         self, done: Mending, job: Job, first: Candidate, masked: bool, background: str
@@ -199,6 +224,13 @@ class Mender:
             done.reason = f"With the repair in it, the file renders to another query. {_BY_HAND}"
         else:
             done.status, done.text = "fixed", new
+
+
+def _fault(job: Job, first: Candidate) -> str:
+    """Why the warehouse would not take the SQL as it is written."""
+    if first.works and first.query and (names := misnamed(first.query, job.catalog)):
+        return f"The warehouse has no table by the name {names[0]}."
+    return first.error
 
 
 def _take_vote(done: Mending, job: Job, outcome: Outcome, masked: bool) -> None:

@@ -121,7 +121,7 @@ def _tried(
     working, vote = done.working, done.vote
     port = replace(port, error=done.error, warnings=tuple(done.warnings), usage=done.usage)
     if done.status == "unrun":
-        return replace(port, error="", reason=done.error)
+        return replace(port, error="", reason=f"{done.error} {done.reason}".strip())
     if done.status in ("split", "failed") or not working:
         status = "split" if done.status == "split" else "failed"
         return replace(

@@ -54,6 +54,8 @@ class Table(Struct, frozen=True, omit_defaults=True, gc=False):
     code: str = ""  # a SQL model's text, Jinja included
     personal: bool = False  # the whole table is marked
     required_filter: str = ""  # the partition column that every query must filter on
+    setup: str = ""  # "pre-hook" or "sql_header", if one may define something that its SQL needs
+    ref_unresolved: bool = False  # the project's own ref() or source() may read something else
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name, or else in any case."""
@@ -89,6 +91,8 @@ class Catalog(Struct, frozen=True, dict=True):
     left_out: tuple[LeftOut, ...] = ()
     metrics: tuple[Metric, ...] = ()
     examples: tuple[Example, ...] = ()  # the project's own described analyses
+    overrides: tuple[str, ...] = ()  # which of "ref" and "source" the project has a macro for
+    hook_words: tuple[str, ...] = ()  # in lower case: all that the project's hooks may define
     stamp: str = ""  # changes whenever anything above does, so caches can key on it
 
     @cached_property

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ssev_dbt.context.in_memory import lost_in_memory
 from ssev_dbt.context.live import forget, live_catalog
 from ssev_dbt.context.privacy.patterns import reject_mistyped
 from ssev_dbt.context.privacy.privacy import Privacy
@@ -134,6 +135,10 @@ class Workspace:
         connection = None if self.offline else self.project.connection()
         warehouse = self.warehouse(connection, settings) if connection else None
         stamp = connection.stamp if connection else ""
+        if connection and catalog.overrides:
+            from ssev_dbt.project.overrides import as_dbt_reads
+
+            catalog = as_dbt_reads(self.project, catalog, settings.sample_hours * 3600)
 
         with warehouse.session() if warehouse else nullcontext() as session:
             view = self._current_view(catalog, settings, cache, session, stamp)
@@ -171,6 +176,8 @@ class Workspace:
                 values=values,
                 started=started,
             )
+            if session and self.project.in_memory and (lost := lost_in_memory(job.catalog)):
+                job.warn(lost)
             try:
                 yield job
             finally:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Catalog, Column, Example, Kind, LeftOut, Relation, Table
+from ssev_dbt.project.hooks import hook_words, setup_of
 from ssev_dbt.project.keys import Declared, declarations, unquoted
 from ssev_dbt.project.metrics import metrics_of
 from ssev_dbt.project.naming import Names
@@ -78,6 +79,8 @@ def build_catalog(
             if node.package_name == project and node.raw_code and not node.generated
             if (question := (node.description or "").strip())
         ),
+        overrides=tuple(f for f in ("ref", "source") if f"macro.{project}.{f}" in manifest.macros),
+        hook_words=hook_words(manifest),
     )
     # By content, so that a parse that changed nothing keeps every later cache warm.
     return replace(catalog, stamp=hashlib.sha256(msgspec.msgpack.encode(catalog)).hexdigest()[:24])
@@ -110,6 +113,7 @@ def _table(nodes: list[Node], names: Names, declared: Declared) -> Table:
         code=(node.raw_code or "") if node.language != "python" else "",
         personal=bool(personal_mark(*marks)),
         required_filter=_required_filter(node.config),
+        setup=setup_of(node.config),
     )
 
 

@@ -30,6 +30,9 @@ class Config(Marked, gc=False):
     where: str | None = None
     partition_by: Any = None
     require_partition_filter: Any = None
+    sql_header: Any = None
+    pre_hook: Any = field(default=None, name="pre-hook")
+    post_hook: Any = field(default=None, name="post-hook")
 
 
 class Constraint(Struct, gc=False):
@@ -108,6 +111,7 @@ class _Document(Struct):
     metadata: Metadata
     nodes: dict[str, Raw]
     sources: dict[str, Raw] = {}
+    macros: dict[str, Raw] = {}
     disabled: dict[str, list[Raw]] | None = None
     metrics: dict[str, Raw] | None = None
     semantic_models: dict[str, Raw] | None = None
@@ -122,6 +126,8 @@ class Manifest:
     disabled: list[Node]
     metrics: list[Raw]
     semantic_models: list[Raw]
+    operations: list[Node]  # the on-run-start and on-run-end hooks
+    macros: dict[str, Raw]
 
 
 def read_artifact(path: Path, kind: type[T], remedy: str) -> T:
@@ -165,6 +171,8 @@ def read_manifest(path: Path) -> Manifest:
             ],
             metrics=list((document.metrics or {}).values()),
             semantic_models=list((document.semantic_models or {}).values()),
+            operations=enabled("operation"),
+            macros=document.macros,
         )
     except ValueError as error:
         raise SetupError(f"{path} is damaged ({error}).", remedy) from error

@@ -25,6 +25,7 @@ class Target:
     schema: str
     database: str  # "" where the profile leaves it to the engine
     data_file: str  # DuckDB's
+    in_memory: bool  # DuckDB with no file, which keeps nothing between commands
     is_default: bool  # whatever the environment holds
     stamp: str  # of its settings, less the secrets
 
@@ -66,6 +67,7 @@ def find_target(layout: Layout, options: DbtOptions) -> Target:
         schema=first("schema", "dataset") or ("main" if duckdb else ""),
         database=first("database", "dbname", "project", "catalog") or Path(data_file).stem,
         data_file=data_file,
+        in_memory=duckdb and (first("path") or ":memory:").startswith(":memory:"),
         is_default=target == default,
         stamp=digest(name, target, sorted(output.items(), key=repr)),
     )

@@ -102,6 +102,10 @@ class Project:
                 tell(outcome)
             yield
 
+    @property
+    def in_memory(self) -> bool:
+        return self._target().in_memory
+
     def connection(self) -> Connection:
         target = self._target()
         # A write to a DuckDB file, or else a dbt run, may have changed tables and their values.

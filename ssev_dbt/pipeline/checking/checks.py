@@ -56,7 +56,7 @@ class Checker:
         settled = parallel_map(self._settle, probed, _WORKERS)
         plain = [suspect.finding for suspect in suspected if not suspect.probes]
         findings: dict[tuple[str, str], Finding] = {}
-        for finding in filter(None, [*of_values, *settled, *plain]):
+        for finding in filter(None, [*of_values, *settled, *plain, *unresolved_refs(query)]):
             # The missing value is the cause, and its own finding says whether a repair can help.
             explained = finding.kind == "all_null" and is_missing
             kept = replace(finding, hint="", repairable=False) if explained else finding
@@ -161,6 +161,18 @@ class Checker:
 
     def _is_personal(self, found: Filter) -> bool:
         return self._privacy.is_personal(found.table, found.column.name)
+
+
+def unresolved_refs(query: Query) -> list[Finding]:
+    return [
+        unchecked(
+            f"The project has its own ref() or source() macro, and it is not known that dbt reads "
+            f"{table.name} as this query did. The result may differ under dbt.",
+            table.name,
+        )
+        for table in query.tables
+        if table.ref_unresolved
+    ]
 
 
 def _unchecked(found: Filter) -> Finding:

@@ -8,6 +8,7 @@ from ssev_dbt.context.privacy.shapes import has_personal_shape
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import OverBudget, Refused, SsevError, TimedOut, Unparsable
 from ssev_dbt.pipeline.candidate import Candidate
+from ssev_dbt.pipeline.checking.checks import unresolved_refs
 from ssev_dbt.pipeline.checking.drift import Drift
 from ssev_dbt.pipeline.checking.probe_log import ProbeLog
 from ssev_dbt.pipeline.checking.verdict import Cause
@@ -24,6 +25,8 @@ def recheck(job: Job, log: ProbeLog, subject: Subject, text: str) -> Iterator[Ca
     if not (candidate.works and candidate.query):
         yield _failure(job, subject, candidate)
         return
+    for finding in unresolved_refs(candidate.query):
+        yield Cause("compile", finding.message, "Try it with `dbt show`.", "skipped")
     saved, result = subject.saved, candidate.result
     evidence, edited = (saved.evidence, saved.stale) if saved else (None, False)
     drift = Drift(job, log, subject.name, candidate.query, evidence, edited)

@@ -1,6 +1,5 @@
 """DuckDB, opened read-only, and only while queries run: an open file blocks `dbt run`."""
 
-import copy
 import re
 import sys
 import threading
@@ -24,6 +23,7 @@ from ssev_dbt.warehouse.engines.base import (
     text,
 )
 from ssev_dbt.warehouse.engines.duckdb_cells import exact_rows
+from ssev_dbt.warehouse.engines.duckdb_profile import read_only_credentials
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
@@ -35,7 +35,6 @@ LEAST_LINGER, MOST_LINGER = 0.05, 0.5
 SLOW_SECONDS = 0.06
 LOCK_WAIT_SECONDS = 2.0
 _LOCKED = re.compile(r"Could not set lock|used by another process|different configuration")
-_NOT_A_FILE = re.compile(r":memory:|[a-z][a-z0-9_]+:", re.I)
 
 
 class DuckDB(Engine):
@@ -148,7 +147,8 @@ class DuckDB(Engine):
         deadline = time.monotonic() + min(LOCK_WAIT_SECONDS, job.seconds / 2)
         while True:
             try:
-                return Environment.initialize_db(self._read_only_credentials(), self._plugins)
+                credentials = read_only_credentials(self.login.credentials, self.login.project_dir)
+                return Environment.initialize_db(credentials, self._plugins)
             except Exception as error:
                 if not _LOCKED.search(str(error)):
                     raise WarehouseError(
@@ -161,31 +161,6 @@ class DuckDB(Engine):
                     ) from None
             time.sleep(0.1)
             job.check()
-
-    def _read_only_credentials(self) -> Any:
-        """The profile, less every file that is not there yet: opening one would create it."""
-        credentials = copy.copy(self.login.credentials)
-        credentials.path = self._located(credentials.path) or ":memory:"
-        if not credentials.path.startswith(":memory:"):
-            options = credentials.config_options or {}
-            credentials.config_options = {**options, "access_mode": "read_only"}
-        credentials.attach = []
-        for attachment in map(copy.copy, self.login.credentials.attach or ()):
-            options = dict(getattr(attachment, "options", None) or {})  # older adapters have none
-            options.pop("read_only", None)
-            if (attachment.type or options.get("type") or "duckdb").lower() in ("duckdb", "sqlite"):
-                attachment.path = self._located(attachment.path)
-            if attachment.path and not attachment.path.startswith(":memory:"):
-                attachment.read_only, attachment.options = True, options
-                credentials.attach.append(attachment)
-        return credentials
-
-    def _located(self, path: str) -> str | None:
-        lake = "ducklake:" if path.startswith("ducklake:") else ""
-        if _NOT_A_FILE.match(path.removeprefix(lake)):
-            return path
-        file = self.login.path(path.removeprefix(lake))
-        return f"{lake}{file}" if file.exists() else None
 
 
 def _require_one_query(cursor: Any, sql: str) -> None:

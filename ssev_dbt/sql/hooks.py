@@ -1,0 +1,59 @@
+"""Whether a query may rest on SQL that dbt runs before it, and that we never run."""
+
+import re
+
+from sqlglot import TokenType, exp
+
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import Refused
+from ssev_dbt.sql.rules.calls import safe_functions
+from ssev_dbt.sql.text.names import Names, visible_cte
+from ssev_dbt.sql.text.parsing import parse
+
+_SILENT = re.compile(
+    r"\{#.*?#\}|\{%[-+]?\s*(?:if|elif|else|endif)\b.*?%\}|--[^\n]*|/\*.*?\*/|'[^';]*'", re.DOTALL
+)
+# These make no object and change no setting.
+_INERT = re.compile(
+    r"\s*(?:(?:analyze|begin|commit|comment|delete|grant|insert|lock|merge|revoke|truncate|update"
+    r"|vacuum)\b|\Z)",
+    re.IGNORECASE,
+)
+
+
+def may_define(hook: str) -> bool:
+    """Whether a hook may make an object or change a setting. A macro may do anything."""
+    return not all(map(_INERT.match, _SILENT.sub(" ", hook).split(";")))
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))
+
+
+def made_by_a_hook(sql: str, catalog: Catalog) -> str | None:
+    """A table or function that the query names, the project lacks, and some hook names too."""
+    if not catalog.hook_words:
+        return None
+    try:
+        parsed = parse(sql, catalog.dialect)
+    except Refused:
+        return None
+    names = Names(catalog)
+    unknown = [
+        token.text
+        for token, after in zip(parsed.tokens, parsed.tokens[1:], strict=False)
+        if token.token_type in (TokenType.VAR, TokenType.IDENTIFIER)
+        and after.token_type is TokenType.L_PAREN
+        and token.text.lower() not in safe_functions(catalog.dialect)
+    ]
+    for table in parsed.tree.find_all(exp.Table):
+        name = table.this
+        if not isinstance(name, exp.Identifier) or name.meta.get("start") in parsed.calls:
+            continue
+        if table.db or not visible_cte(name, table, catalog.dialect):
+            parts = [part.name for part in table.parts]
+            try:
+                names.by_name(parts)
+            except Refused:
+                unknown += [parts[-1], *parts[:1]]  # a hook may attach a whole database
+    return next((name for name in unknown if name.lower() in catalog.hook_words), None)
