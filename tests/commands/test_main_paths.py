@@ -25,8 +25,9 @@ def test_a_right_query_is_high_and_is_written_checked_and_approved(ssev):
 
 def test_a_fan_out_is_low(ssev):
     ssev.llm.reply(FANNED)
-    answer = ssev.ask("revenue of all orders", code=3)
-    assert (answer["confidence"], answer["files"]) == ("low", [])
+    with ssev.api() as api:
+        answer = api.generate("revenue of all orders")
+    assert (answer.confidence, answer.files) == ("low", ())
 
 
 def test_mcp_serves_tables_and_values(ssev):
