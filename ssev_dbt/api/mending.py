@@ -24,6 +24,7 @@ from ssev_dbt.sql.mending.carry import edits_to, misnamed
 from ssev_dbt.sql.mending.pieces import as_template, code_pieces
 from ssev_dbt.sql.mending.template import Rendering, live_jinja, tags
 from ssev_dbt.sql.text.edits import Edit, apply
+from ssev_dbt.sql.text.relations import unknown_tables
 
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _BY_HAND = "Make the change by hand, from the query that worked."
@@ -139,7 +140,7 @@ class Mender:
         return next((t for t in catalog.by_id.values() if (t.path, t.package) == place), None)
 
     def _setup(self, job: Job, text: str, sql: str) -> str:
-        """What the SQL may rest on that dbt runs first and we never do, as a sentence."""
+        """What the SQL may rest on that dbt has and we lack, as a sentence."""
         own = self._own(job.catalog) if self._file.kind == "model" else None
         jinja = " ".join(tag.text for tag in tags(text) if not tag.text.startswith("{#"))
         setup = own.setup if own else ""
@@ -153,6 +154,10 @@ class Mender:
             return f"Its SQL may rest on its {setup}, which only dbt runs."
         if name := made_by_a_hook(sql, job.catalog):
             return f"Its SQL uses {name}, which a hook of the project may make."
+        # Such as `this`, or a table where dbt builds it, while ref() reads it from elsewhere.
+        for parts in unknown_tables(sql, job.catalog) if job.catalog.overrides else ():
+            if parts[1:]:
+                return f"It reads {'.'.join(parts)}, where the project's own ref() doesn't lead."
         return ""
 
     def _repair(

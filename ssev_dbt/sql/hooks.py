@@ -2,13 +2,13 @@
 
 import re
 
-from sqlglot import TokenType, exp
+from sqlglot import TokenType
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.rules.calls import safe_functions
-from ssev_dbt.sql.text.names import Names, visible_cte
 from ssev_dbt.sql.text.parsing import parse
+from ssev_dbt.sql.text.relations import unknown_tables
 
 _SILENT = re.compile(
     r"\{#.*?#\}|\{%[-+]?\s*(?:if|elif|else|endif)\b.*?%\}|--[^\n]*|/\*.*?\*/|'[^';]*'", re.DOTALL
@@ -38,7 +38,6 @@ def made_by_a_hook(sql: str, catalog: Catalog) -> str | None:
         parsed = parse(sql, catalog.dialect)
     except Refused:
         return None
-    names = Names(catalog)
     unknown = [
         token.text
         for token, after in zip(parsed.tokens, parsed.tokens[1:], strict=False)
@@ -46,14 +45,6 @@ def made_by_a_hook(sql: str, catalog: Catalog) -> str | None:
         and after.token_type is TokenType.L_PAREN
         and token.text.lower() not in safe_functions(catalog.dialect)
     ]
-    for table in parsed.tree.find_all(exp.Table):
-        name = table.this
-        if not isinstance(name, exp.Identifier) or name.meta.get("start") in parsed.calls:
-            continue
-        if table.db or not visible_cte(name, table, catalog.dialect):
-            parts = [part.name for part in table.parts]
-            try:
-                names.by_name(parts)
-            except Refused:
-                unknown += [parts[-1], *parts[:1]]  # a hook may attach a whole database
+    for parts in unknown_tables(sql, catalog):
+        unknown += [parts[-1], parts[0]]  # a hook may attach a whole database
     return next((name for name in unknown if name.lower() in catalog.hook_words), None)

@@ -49,6 +49,9 @@ def test_an_overridden_ref_is_followed_or_else_doubted(tmp_path, llm):
     statuses = {file["name"]: file["status"] for file in ssev.json("check")["files"]}
     assert statuses == {"total": "passed", "counted": "skipped"}
 
+    ssev.write("analyses/built.sql", "select amount from main.orders")
+    assert "own ref()" in ssev.json("fix", "analyses/built.sql", code=1)["reason"]
+
 
 def test_fix_leaves_sql_that_may_rest_on_a_hook_or_header(tmp_path, llm):
     temp = "create or replace temp table customer as select 1 as id"
