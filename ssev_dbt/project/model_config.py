@@ -9,11 +9,13 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.project.evidence import SavedAnswer
 from ssev_dbt.project.layout import Layout
 from ssev_dbt.sql.jinja import can_inline, config_calls, header, without_config
+from ssev_dbt.sql.lineage.models import model_columns
 
 Config = dict[str, Any]
 
@@ -71,7 +73,9 @@ def require_replaceable(layout: Layout, saved: SavedAnswer, config: Config) -> N
 
 def require_columns(saved: SavedAnswer, config: Config, columns: Collection[str]) -> None:
     """The new SQL must give each column that the config counts on."""
-    old, new = ({name.lower() for name in names} for names in (saved.evidence.columns, columns))
+    edited = saved.stale and model_columns(Table("", "", code=saved.sql), saved.evidence.dialect)
+    old = {name.lower() for name in edited or saved.evidence.columns}
+    new = {name.lower() for name in columns}
     if has_contract(config) and old != new:
         changed = ", ".join(sorted(old ^ new))
         message = f"{saved.name} has an enforced contract, and columns would change: {changed}."

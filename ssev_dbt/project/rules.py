@@ -59,7 +59,7 @@ def _edit(text: str, rules: list[str]) -> Edit:
     start, end = _span(value)
     if isinstance(value[0], yaml.SequenceStartEvent):
         _, *items = _children(value, 0)
-        last = items[-1][-1].end_mark if items else value[0].end_mark
+        last: Any = items[-1][-1].end_mark if items else value[0].end_mark
         if value[0].flow_style:
             return last.index, last.index, ", " * bool(items) + _flow(rules[-1:])[1:-1]
         dash = re.compile(r"^( *)-", re.MULTILINE).search(text, key[0].end_mark.index)

@@ -102,6 +102,12 @@ def test_a_column_that_the_config_needs_is_not_dropped(logged, configure, config
     assert says in refused(logged, "revise")
 
 
+def test_nor_is_one_that_was_added_by_hand(logged):
+    logged.write(SQL, "select order_id, status as state from {{ ref('orders') }}")
+    in_sql(logged, cluster_by=["state"])
+    assert "names state" in refused(logged, "force")
+
+
 def test_a_config_further_down_is_kept_and_beats_the_folders(logged):
     in_project(logged, materialized="incremental")
     last_in_sql(logged, materialized="view")

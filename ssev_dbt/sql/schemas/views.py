@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from sqlglot import exp
 
@@ -40,7 +41,7 @@ def add_query_columns(view: DraftTable, query: str, draft: Draft, dialects: Sequ
         with suppress(Refused), readable(dialect):
             tree = parse_leniently(_OPTIONS.sub("", query), dialect)
             if isinstance(tree, exp.Query):
-                row = Flow(dialect, lambda node, d=dialect: row_of(node, d)).query(tree)
+                row = Flow(dialect, partial(row_of, dialect=dialect)).query(tree)
                 break
     if not row:
         return  # mysqldump and pg_dump may have named its columns in a stand-in

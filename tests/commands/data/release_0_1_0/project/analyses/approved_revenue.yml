@@ -10,6 +10,7 @@ analyses:
           confidence: high
           sql_digest: 9a60f6ce418da4c1
           dialect: duckdb
+          explanation: Sums completed orders by country.
           columns:
             - country
             - revenue
@@ -30,4 +31,4 @@ analyses:
               agreed: true
             - generator: m/simple
               agreed: true
-          approved: '2027-01-04T11:31:53+00:00'
+          approved: '2027-01-04T11:35:13+00:00'
