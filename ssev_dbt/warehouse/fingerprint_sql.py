@@ -72,7 +72,9 @@ def fingerprint_sql(sql: str, types: Sequence[str], plan: Plan, spelling: Spelli
         parts.append(f"cast(place as {spelling.text})")
     for place, position in enumerate(plan.positions):
         text, level, untidy = _cell(names[position], kinds[position], spelling)
-        cells.append(spelling.hash.format(f"coalesce('v' || {text}, 'null')") + f" as h{place}")
+        # Marking the text itself as not NULL would copy it, and it may be large.
+        hashed = f"case when {names[position]} is not null then {spelling.hash.format(text)} end"
+        cells.append(f"coalesce({hashed}, 1) as h{place}")
         cells += [f"{level} as l{place}", f"{untidy} as u{place}"]
         wave = f"sum(sin({frequency(0)}e0 * l{place}))"
         sums += [f"sum(mod(h{place}, {_PRIME}))", wave, f"max(u{place})"]

@@ -14,7 +14,7 @@ from ssev_dbt.core.errors import QueryFailed, WarehouseError
 from ssev_dbt.core.result import Result, Row
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import comparable_columns, same_rows
-from ssev_dbt.warehouse.engines.base import Columns, Engine
+from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Engine
 from ssev_dbt.warehouse.fingerprint import Fingerprint, Plan, agree, pairings, streamed
 from ssev_dbt.warehouse.fingerprint_sql import fingerprint_sql, read_fingerprint
 from ssev_dbt.warehouse.job import Job
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from ssev_dbt.sql.query import Query
 
 HELD_ROWS = 10_000
-HELD_BYTES = 16 * 2**20  # the first row is held whatever its size
 
 
 @dataclass(frozen=True)

@@ -144,3 +144,18 @@ def test_results_of_which_unlike_parts_are_held(open_session, monkeypatch):
     with open_session("duckdb") as session:
         assert session.same(unguarded(rows), unguarded(f"{rows} desc"), False)
         assert not session.same(unguarded(rows), unguarded(f"{rows} desc"), True)
+
+
+@pytest.mark.parametrize(("size", "count", "held"), [(17, 1, 1), (17, 3, 1), (5, 3, 3), (5, 9, 3)])
+def test_duckdb_counts_the_rows_that_it_does_not_send(open_session, size, count, held):
+    sql = f"select n, repeat('x', {size * 2**20}) from range({count}) t(n) order by n desc"
+    with open_session("duckdb") as session:
+        result = session.run(unguarded(sql))
+    assert [row[0] for row in result.rows] == list(reversed(range(count)))[:held]
+    assert result.row_count == count
+
+
+def test_duckdb_keeps_the_order_of_many_rows_with_text(open_session):
+    with open_session("duckdb") as session:
+        result = session.run(unguarded("select n, n::text from range(400000) t(n) order by n desc"))
+    assert [row[0] for row in result.rows] == list(range(399999, 389999, -1))

@@ -14,6 +14,7 @@ from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
 
 TAG = "dbt-ssev"
+HELD_BYTES = 16 * 2**20  # of one result; the first row is held whatever its size
 FIRST_BATCH_ROWS, BATCH_ROWS, BATCH_BYTES = 32, 1024, 4 * 2**20
 Columns = dict[str, tuple[Column, ...]]  # by Table.id
 

@@ -10,21 +10,30 @@ from typing import Any
 
 import duckdb
 
+from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.core.result import Row
+from ssev_dbt.warehouse.engines.base import HELD_BYTES
 
 _TIMES = frozenset(
     {"date", "interval", "time_ns", "timestamp", "timestamp with time zone"}
     | {"timestamp_s", "timestamp_ms", "timestamp_ns"}
 )
+_SIZES = {"varchar": "length(cast({} as varchar))", "blob": "octet_length({})"}
 _CHANGED = r"infinity|year|month|\d{9} days|:\d\d\.\d{7}"
 
 
 def exact_rows(cursor: Any, sql: str, types: list[Any]) -> Callable[[int], list[Row]]:
-    """Run the query, and give a `fetchmany` that has every value as DuckDB holds it."""
-    cells, texts, places = [], [], []
+    """Run the query, and give a `fetchmany` that has every value as DuckDB holds it.
+
+    The rows end just past what a session holds. DuckDB would otherwise copy thousands of them into
+    its buffers, however large they are.
+    """
+    cells, texts, places, sizes = [], [], [], []
     for place, kind in enumerate(types):
         cell = f"#{place + 1}"
-        if kind.id == "float":
+        if kind.id in _SIZES:
+            sizes.append(f"coalesce({_SIZES[kind.id].format(cell)}, 0)")
+        elif kind.id == "float":
             cell = f"cast(cast({cell} as varchar) as double)"
         elif (as_text := _times_as_text(kind)) != kind:
             changed = f"regexp_matches(cast({cell} as varchar), '{_CHANGED}')"
@@ -33,13 +42,21 @@ def exact_rows(cursor: Any, sql: str, types: list[Any]) -> Callable[[int], list[
             if kind.id == "interval":  # a very long one would overflow in the driver
                 cell = f"case when not {changed} then {cell} end"
         cells.append(cell)
-    if not all(cell.startswith("#") for cell in cells + texts):
-        sql = f"select {', '.join(cells + texts)} from (\n{sql}\n)"
+    selected = ", ".join(cells + texts)
+    if sizes:
+        size = f"list_sum([{', '.join(sizes)}])"
+        total = f"sum({size}) over (rows unbounded preceding)"
+        sql = (
+            f"select {selected}, row_number() over (), {total} from (\n{sql}\n) "
+            f"qualify {total} - {size} <= {HELD_BYTES} or row_number() over () <= 2"
+        )
+    elif not all(cell.startswith("#") for cell in cells + texts):
+        sql = f"select {selected} from (\n{sql}\n)"
     cursor.execute(sql)
 
     def merged(row: Row) -> Row:
         values = list(row[: len(cells)])
-        for place, text in zip(places, row[len(cells) :], strict=True):
+        for place, text in zip(places, row[len(cells) :], strict=False):
             if text is not None:
                 values[place] = text
             elif isinstance(moment := values[place], datetime) and moment.fold:
@@ -47,7 +64,17 @@ def exact_rows(cursor: Any, sql: str, types: list[Any]) -> Callable[[int], list[
                 values[place] = moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()))
         return tuple(values)
 
-    return lambda count: [merged(row) if places else row for row in cursor.fetchmany(count)]
+    is_cut = False
+
+    def fetch(count: int) -> list[Row]:
+        nonlocal is_cut
+        rows = cursor.fetchmany(count)
+        if is_cut and not rows:
+            raise QueryFailed("The result is too large to read whole.")
+        is_cut = bool(sizes and rows and rows[-1][-1] > HELD_BYTES and rows[-1][-2] > 1)
+        return [merged(row) for row in rows]
+
+    return fetch
 
 
 def _times_as_text(kind: Any) -> Any:
