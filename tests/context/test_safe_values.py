@@ -56,6 +56,10 @@ def visits(lab):
         ("orders", "type", ["A+", "O-", "AB+"]),
         ("orders", "reason", ["my husband left last week", "wrong size"]),
         ("orders", "device_id", ["a3f9c2e1-77b0-4c1d-9e55-0b1f2a3c4d5e"]),
+        ("orders", "subscription_id", ["sub_1Ljcrr", "sub_9Xkq2m"]),
+        ("orders", "status", ["open", "paid", "lost", "late", "void", "Giulia Rossi"]),
+        ("orders", "c7", ["left the box with next door"]),
+        ("orders", "c7", [{"Okafor": 3}]),
         ("orders", "c7", [4155550123]),
         ("employees", "amount", [61000]),
         ("employees", "c7", [date(2016, 2, 3)]),
@@ -81,6 +85,9 @@ def test_withheld_however_many_rows_share_them(table, column, cells):
         ("dim_products", "name", ["Harper Sofa", "Earl Grey", "nutellaphone who dis?"]),
         ("orders", "product_name", ["Trail Runner 2", "Espresso"]),
         ("clientes", "tipo_cliente", ["mayorista", "minorista"]),
+        ("campaign_performance", "campaign_name", ["Spring Promo", "Q4 retargeting"]),
+        ("orders", "shipping", [{"city": "Oslo", "method": "dhl"}]),
+        ("orders", "productname", ["Zephyr", "Quokka"]),
         ("orders", "amount", [61000.5]),
         ("orders", "customer_id", [1, 2]),
         ("products", "sku", ["JAF-001", "BEV-004"]),
@@ -221,9 +228,9 @@ def test_precautions_and_longer_paths_are_allowed():
         assert personal(CUSTOMERS, personal_columns=(path,)) == {"nickname"}
 
 
-@pytest.mark.parametrize("name", benchmark.SETS)
-def test_at_most_one_in_ten_unmarked_personal_columns_is_sent(name, tmp_path):
+@pytest.mark.parametrize(("name", "shown"), [("personal_a", 38), ("personal_b", 22)])
+def test_at_most_one_in_ten_unmarked_personal_columns_is_sent(name, shown, tmp_path):
     tally = benchmark.measure(name, tmp_path)
     assert tally.personal > 50
     assert len({*tally.leaked, *tally.leaked_unsampled}) <= tally.personal / 10
-    assert len(tally.withheld) < tally.harmless / 2
+    assert tally.harmless - len(tally.withheld) >= shown

@@ -10,6 +10,7 @@ from typing import Any
 from ssev_dbt.context.privacy import vocabulary
 from ssev_dbt.context.privacy.names import is_personal_name
 from ssev_dbt.context.privacy.subjects import (
+    COUNT,
     MEASURE,
     MOMENT,
     Subject,
@@ -23,7 +24,7 @@ from ssev_dbt.context.values.folding import fold
 RULES_VERSION = 2  # raise it when the rules tighten, so that nothing cached outlives them
 _JUDGED = 250  # values of a column
 _FEW = 60  # values of a category
-_LABEL_LENGTH, _LABEL_WORDS = 100, 7
+_LABEL_LENGTH, _LABEL_WORDS, _CATEGORY_WORDS = 100, 7, 4
 _ROW_NUMBER = 10_000  # a longer key may be known outside the warehouse
 _ID_DIGITS = 7
 _RECENT_YEAR = 2015
@@ -110,7 +111,8 @@ def _safe_numbers(table: str, column: str, numbers: list[float]) -> bool:
         return False
     words = words_of(column)
     if owner == "person":  # an amount here may be someone's pay
-        return (MEASURE.any_of(words) or subject in _IMPERSONAL) and largest < 100
+        is_small = (MEASURE.any_of(words) or subject in _IMPERSONAL) and largest < 100
+        return is_small or (COUNT.any_of(words) and largest < 10**_ID_DIGITS)
     if MEASURE.any_of(words) or subject == "category":
         return True
     return owner in _IMPERSONAL and largest < 10 ** (_ID_DIGITS if owner != "event" else 4)
@@ -131,10 +133,11 @@ def _safe_moments(table: str, column: str, moments: list[tuple[int, bool]]) -> b
 def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> bool:
     few, values = len(values) <= _FEW, values[:_JUDGED]
     subject, owner = column_subject(column), table_subject(table)
-    if any(map(_may_identify, values)) or _share(_is_wordy, values) > 0.25:
-        return False
     if subject == "label" and owner in ("thing", "place", "category"):
         subject = owner
+    wordy = _share(_is_wordy, values)  # a film's title can be
+    if any(map(_may_identify, values)) or wordy > (0.25 if subject == "thing" else 0):
+        return False
     if subject == "sensitive":  # such as the `condition` of a product
         return owner in ("thing", "place") and all(map(_is_everyday, values))
     if _share(vocabulary.is_trait, values) >= (0.5 if subject in ("thing", "place") else 0.15):
@@ -149,8 +152,10 @@ def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> boo
     is_person = vocabulary.is_only_names if subject == "thing" else vocabulary.is_full_name
     if _share(is_person, values) >= (0.4 if subject == "thing" else 0.25):
         return False
+    if subject != "thing" and _share(vocabulary.is_only_names, values) >= 0.1:
+        return False
     if subject in ("thing", "category"):
-        if is_key(column) and subject == "category" and not (shared and few):
+        if is_key(column) and subject == "category" and not all(map(_is_word_or_code, values)):
             return False  # a `device_id` is not a kind of device
         is_named = _count(_is_plainly_a_name, unplaced) >= max(2, 0.6 * len(values))
         return not is_named and (subject == "thing" or shared or few)
@@ -168,6 +173,8 @@ def _speak_for_themselves(
         return True
     if names > 0.6 or _share(_is_plainly_a_name, values) > 0.25:
         return False
+    if any(len(value.split()) > _CATEGORY_WORDS for value in values) and owner != "thing":
+        return False  # a short note
     if all(map(_SHORT_CODE.fullmatch, values)):
         return is_category or owner in _IMPERSONAL
     if is_category:
@@ -184,6 +191,10 @@ def _may_identify(value: str) -> bool:
 
 def _is_wordy(value: str) -> bool:
     return len(value.split()) > _LABEL_WORDS or bool(_PRONOUN.search(value))
+
+
+def _is_word_or_code(value: str) -> bool:
+    return bool(_SHORT_CODE.fullmatch(value)) or _is_everyday(value)
 
 
 def _is_plainly_a_name(value: str) -> bool:

@@ -83,7 +83,7 @@ CATEGORY = Words("""
     idioma langue sprache rol rolle abteilung departamento soort farbe
     couleur tarif zahlungsart статус тип категория *状态 *类型 *类别 *分类 *等级 *渠道
     *部门 *状態 *種類 *種別 *区分 *ステータス *カテゴリ *ランク *プラン *経路 *部署
-    *상태 *유형 *등급
+    subscription *상태 *유형 *등급
 """)
 PLACE = Words("""
     country nation city town region province county district territory area
@@ -96,7 +96,7 @@ PLACE = Words("""
 THING = Words("""
     product prod item sku article good merchandise catalog catalogue
     inventory supply part ingredient menu dish recipe service package
-    subscription feature addon offer promotion promo coupon campaign brand
+    feature addon offer promotion promo coupon campaign brand
     make maker manufacturer model company supplier vendor organization org
     store shop branch warehouse office facility building hotel restaurant
     venue stadium museum airline aircraft flight route car machine equipment
@@ -133,6 +133,9 @@ MOMENT = Words("""
 """)
 # Romance languages put the noun first, as in `tipo_cliente`.
 _LEADING = Words("forma tipo estado stato statut etat categoria categorie pais pays ciudad ville")
+# Sensitive in a person, and everyday in `campaign_performance` or `item_condition`.
+_OF_ANYTHING = Words("performance health security condition age")
+COUNT = Words("count cnt n orders")
 _KEY = Words("id key sk fk pk uuid guid no nr num number ref")
 _TABLE_FILLER = Words(
     "dim fct fact stg int raw src base tbl t d f v list data info master lookup ref all history"
@@ -155,7 +158,7 @@ def is_key(name: str) -> bool:
 @lru_cache(maxsize=65_536)
 def column_subject(name: str) -> Subject:
     words = words_of(name)
-    if SENSITIVE.any_of(words):
+    if _is_sensitive(words):
         return "sensitive"
     nouns = [word for word in words if word not in LABEL]
     if not nouns:
@@ -168,11 +171,17 @@ def column_subject(name: str) -> Subject:
 @lru_cache(maxsize=16_384)
 def table_subject(name: str) -> Subject:
     words = [word for word in words_of(name.rpartition("__")[2]) if word not in _TABLE_FILLER]
-    if SENSITIVE.any_of(words):
+    if _is_sensitive(words):
         return "sensitive"
     if PERSON.any_of([word for word in words if word != "by"]):
         return "person"
     return _subject(words[-1]) if words else "unknown"
+
+
+def _is_sensitive(words: list[str]) -> bool:
+    if THING.any_of(words) and not PERSON.any_of(words):
+        words = [word for word in words if word not in _OF_ANYTHING]
+    return SENSITIVE.any_of(words)
 
 
 def _subject(noun: str) -> Subject:
@@ -184,4 +193,7 @@ def _subject(noun: str) -> Subject:
         "thing": THING,
         "event": EVENT,
     }
-    return next((subject for subject, words in kinds.items() if noun in words), "unknown")
+    # Engines fold `ProductName` to `productname`.
+    forms = noun, re.sub(r"(?<=\w{3})(?:name|code|title)$", "", noun)
+    found = (subject for form in forms for subject, words in kinds.items() if form in words)
+    return next(found, "unknown")

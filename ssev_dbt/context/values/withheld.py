@@ -47,4 +47,4 @@ def _form(value: str) -> str:
 
 
 def _checksum(key: str) -> int:
-    return zlib.crc32(key.encode(errors="replace")) & 0xFFFF
+    return zlib.crc32(key.encode(errors="replace")) & 0xFFFFF
