@@ -34,3 +34,11 @@ def test_limits_on_a_querys_parts(start, part, most, words):
     assert guard.admit(start + part * most)
     with pytest.raises(TooLarge, match=words):
         guard.admit(start + part * (most + 1))
+
+
+def test_a_query_too_large_to_check_is_answered_and_says_so(ssev):
+    whens = " ".join(f"when status = 'v{n}' then {n}" for n in range(2600))
+    ssev.llm.reply(fenced(f"select count(case {whens} end) as n from orders"))
+    answer = ssev.ask("How many orders?", "--dry-run")
+    assert (answer["rows"], answer["confidence"]) == ([[0]], "medium")
+    assert "could not follow" in " ".join(answer["warnings"])

@@ -12,13 +12,15 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql.query import Query
 
 _MAX_NODES = 500_000  # a chain of `select *, *` doubles at each step
+# Names, operators and clauses. Following a query with more would take many seconds.
+MAX_FOLLOWED_NODES = 10_000
 _RESOLVING = threading.RLock()
 
 
 def resolved(query: Query) -> exp.Expr | None:
     """A shared copy of the tree: names in lower case and qualified, stars expanded, types set.
 
-    None where sqlglot can't make one. A name that it can't place is left as it is.
+    None where sqlglot can't make one, or not quickly. A name that it can't place is left as it is.
     """
     return _resolution(query)[0]
 
@@ -109,6 +111,8 @@ def _resolve(query: Query) -> tuple[exp.Expr | None, dict[int, Scope]]:
     from sqlglot.optimizer.annotate_types import annotate_types
 
     try:
+        if sum(not isinstance(it, exp.Literal) for it in query.tree.walk()) > MAX_FOLLOWED_NODES:
+            return None, {}
         tree = qualified(query)
         schema = schema_of(query.tables, query.dialect)
         annotate_types(tree, schema=schema, dialect=caseless(query.dialect))
