@@ -44,7 +44,7 @@ class ValueProbes:
     def commonest(self, columns: Sequence[str], limit: int) -> str:
         """Rows of (column's position, value, its count, the column's count of distinct values)."""
         branches = [
-            f"select {n} as place, {self._value(n)} as found, count(*) as times,"
+            f"select {n} as place, c{n} as found, count(*) as times,"
             f" count(*) over () as kinds from part_read where c{n} is not null"
             f" group by c{n} order by times desc, found limit {limit}"
             for n in range(len(columns))
@@ -61,7 +61,7 @@ class ValueProbes:
                 for word in words
             )
             branches.append(
-                f"select {n} as place, {self._value(n)} as found,"
+                f"select {n} as place, c{n} as found,"
                 f" length({text}) - {explained} as unexplained"
                 f" from part_read where {self._holds(text, words)}"
                 f" group by c{n} order by unexplained, found limit {limit}"
@@ -81,13 +81,12 @@ class ValueProbes:
 
     def _union(self, branches: list[str], columns: Sequence[str], rows: int) -> str:
         # As text, since a type of the user's own may have no equality to group by.
-        scan = self._scan([f"cast({self._column(c)} as {self._text})" for c in columns], rows)
+        # Cut first, or the engine would hold and group whole documents.
+        texts = (f"cast({self._column(name)} as {self._text})" for name in columns)
+        scan = self._scan([f"substr({text}, 1, {_READ_LENGTH})" for text in texts], rows)
         parts = (f"select * from ({branch}) as b{n}" for n, branch in enumerate(branches))
         union = " union all ".join(parts)
         return self._portable(f"with part_read as ({scan}) select * from ({union}) as together")
-
-    def _value(self, position: int) -> str:
-        return f"substr(c{position}, 1, {_READ_LENGTH})"
 
     def _holds(self, text: str, words: Sequence[Spelling]) -> str:
         classes = ["".join(f"[{chars}]" for chars in word) for word in words]
