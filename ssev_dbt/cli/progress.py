@@ -20,6 +20,7 @@ class TerminalProgress(Progress):
     def __init__(self, verbose: bool, may_ask: bool = False) -> None:
         self._may_ask = may_ask
         self._verbose = verbose
+        self._at_terminal = sys.stderr.isatty()  # an older rich's stand-in for stderr denies it
         self._lock = threading.Lock()
         self._display: rich.progress.Progress | None = None
         self._showing: tuple[str, int | None] | None = None
@@ -28,7 +29,7 @@ class TerminalProgress(Progress):
 
     def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
         with self._lock:
-            if self._stopped or self._asking or not sys.stderr.isatty():
+            if self._stopped or self._asking or not self._at_terminal:
                 return
             display = self._display = self._display or _start()
             if (label, total) != self._showing:
