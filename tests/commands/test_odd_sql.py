@@ -24,9 +24,9 @@ def test_an_unclear_character_is_sent_back(ssev, value):
 @pytest.mark.parametrize(
     ("start", "part", "most", "words"),
     [
-        ("select 1", " union all select 1", 499, "500 SELECTs"),
+        ("select 1", " union all (with a as (select 1) select 1)", 500, "500 CTEs"),
         ("select 1 from (values (1))", " cross join (values (1))", 200, "200 joins"),
-        ("select 1", " + 1", 998, "1,000 operators"),
+        ("select 1", " + 1", 1498, "1,500 operators"),
     ],
 )
 def test_limits_on_a_querys_parts(start, part, most, words):

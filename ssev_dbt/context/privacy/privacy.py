@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 
 from ssev_dbt.context.privacy.columns import OTHERS, PersonalColumns
 from ssev_dbt.context.privacy.error_mask import MASK, appears, is_about_names, mask_values
@@ -199,4 +200,9 @@ def _is_stored(table: Table) -> bool:
 
 def _are_totals(query: Query, cells: Sequence[object]) -> bool:
     numbers = all(isinstance(cell, int | float | Decimal | None) for cell in cells)
-    return numbers and bool(_TOTALS.search(query.sql))
+    return numbers and _has_totals(query.sql)
+
+
+@lru_cache(maxsize=4)  # asked once for each column
+def _has_totals(sql: str) -> bool:
+    return bool(_TOTALS.search(sql))

@@ -19,7 +19,7 @@ from ssev_dbt.sql.text.names import Names
 from ssev_dbt.sql.text.parsing import Parsed, readable
 from ssev_dbt.sql.tree.blocks import conjuncts
 
-_MOST_FAULTS = 100  # each takes a pass over the query
+_MOST_FAULTS = 100  # each is looked for in the error, and few are shown
 Fault = Literal["spelling", "elsewhere", "ambiguous", "unknown"]
 
 
@@ -93,6 +93,7 @@ class _Mention:
         self.column, self.name = column, column.name
         self.select = scope.expression
         self.own, self.outer = visible.own(scope), visible.outer(scope)
+        self.outputs, self.aliases = visible.result_names(self.select)
         self.parsed, self.catalog = parsed, catalog
         self.holders = [source for source in self.own if source.has(self.name)]
         self.may_be_text = not column.table and parsed.written(column.this).startswith('"')
@@ -156,10 +157,10 @@ class _Mention:
 
     def _is_output(self) -> bool:
         """Whether the name may mean a column of the block's own result."""
-        name, items = self.name.lower(), self.select.expressions
+        name = self.name.lower()
         if self.column.find_ancestor(exp.Order, exp.Select) is self.select.args.get("order"):
-            return any(item.alias_or_name.lower() == name for item in items)
-        return not self.holders and any(item.alias.lower() == name for item in items)
+            return name in self.outputs
+        return not self.holders and name in self.aliases
 
     def _is_known_elsewhere(self, sources: list[Source]) -> bool:
         return any(source.has(self.name) or source.is_called(self.name) for source in sources)

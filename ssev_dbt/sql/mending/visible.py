@@ -31,6 +31,16 @@ class Visible:
         self._parsed = parsed
         self._tables = {id(each.node): each.table for each in find_mentions(parsed, names)}
         self._sources: dict[int, list[Source]] = {}
+        self._names: dict[int, tuple[set[str], set[str]]] = {}
+
+    def result_names(self, select: exp.Expr) -> tuple[set[str], set[str]]:
+        """The names of a block's result, and those of them that are aliases, in lower case."""
+        if id(select) not in self._names:
+            self._names[id(select)] = (
+                {item.alias_or_name.lower() for item in select.expressions},
+                {item.alias.lower() for item in select.expressions},
+            )
+        return self._names[id(select)]
 
     def own(self, scope: Scope) -> list[Source]:
         if id(scope) not in self._sources:
