@@ -24,7 +24,7 @@ def test_an_unclear_character_is_sent_back(ssev, value):
 @pytest.mark.parametrize(
     ("start", "part", "most", "words"),
     [
-        ("select 1", " union all (with a as (select 1) select 1)", 500, "500 CTEs"),
+        ("select 1", " union all (with a as (select 1) select 1)", 250, "500 CTEs"),
         ("select 1 from (values (1))", " cross join (values (1))", 200, "200 joins"),
         ("select 1", " + 1", 1498, "1,500 operators"),
     ],

@@ -18,7 +18,7 @@ from ssev_dbt.sql.text.lexing import JINJA_REFUSED, check_characters, check_gap,
 MAX_LENGTH = 100_000
 MAX_NESTING = 30
 # Past these, sqlglot and the engines' planners take time that grows with the square of the size.
-MAX_CTES, MAX_JOINS, MAX_DEPTH = 500, 200, 1500
+MAX_SUBQUERIES, MAX_JOINS, MAX_DEPTH = 500, 200, 1500
 # sqlglot backtracks, on some input without end. Honest SQL makes about two nodes a token.
 _NODES_PER_TOKEN = 40
 OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
@@ -102,15 +102,15 @@ def readable(dialect: str) -> Iterator[None]:
 
 
 def _check_parts(tree: exp.Expr) -> None:
-    ctes = joins = depth = 0
+    subqueries = joins = depth = 0
     level = [tree]
     while level:
         depth += 1
-        ctes += sum(isinstance(node, exp.CTE) for node in level)
+        subqueries += sum(isinstance(node, exp.CTE | exp.Subquery) for node in level)
         joins += sum(isinstance(node, exp.Join) for node in level)
         level = [child for node in level for child in node.iter_expressions()]
     for count, most, what, hint in (
-        (ctes, MAX_CTES, "CTEs", "Split it into models."),
+        (subqueries, MAX_SUBQUERIES, "CTEs and subqueries", "Split it into models."),
         (joins, MAX_JOINS, "joins", "Split it into models."),
         (depth, MAX_DEPTH, "operators in a chain", "Use an IN list, or group them in brackets."),
     ):
