@@ -18,6 +18,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks import datasets
+from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.live import live_catalog
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
@@ -26,7 +27,6 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.settings import Connection, Settings
-from ssev_dbt.pipeline.checking.checks import Checker
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.compare import same_rows
 from ssev_dbt.warehouse.warehouse import Warehouse

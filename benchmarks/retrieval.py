@@ -15,6 +15,7 @@ from statistics import mean
 from msgspec.structs import replace
 
 from benchmarks import datasets
+from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
@@ -23,8 +24,7 @@ from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.project.manifest import read_catalog
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage.link import columns_read
-from ssev_dbt.sql.schemas.ddl import ddl
+from ssev_dbt.sql.lineage.sources import columns_read
 
 SAMPLE = 2000
 # A question, and the queries of which any one answers it: each the columns that it reads, by table.

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from benchmarks.datasets import defog_catalogs, defog_questions
 from ssev_dbt.core.catalog import Catalog, Column
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.porting.transpile import port_file
+from ssev_dbt.translate.templates import port_file
 from tests.support.engines import postgres_connection, postgres_server
 
 _COLUMNS = """

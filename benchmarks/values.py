@@ -20,6 +20,9 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks import datasets
+from ssev_dbt.checks.filters import filters
+from ssev_dbt.context.build import VALUE_CHARS
+from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.live import live_catalog
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.retrieval.retriever import Retriever
@@ -30,11 +33,8 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.progress import SILENT
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
-from ssev_dbt.pipeline.gather import VALUE_CHARS
 from ssev_dbt.sql.dialects import literal, quote, quote_short
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.probing.filters import filters
-from ssev_dbt.sql.schemas.ddl import ddl
 from tests.support.engines import postgres_connection, postgres_server, sqlite_target
 from tests.warehouse.helpers import warehouse_for
 

@@ -9,15 +9,14 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed, SsevError
 from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.files import write_file
+from ssev_dbt.generate.evidence import measured
+from ssev_dbt.generate.generators import generators_for
+from ssev_dbt.generate.weights import Standing, learned_weights
+from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import require_unchanged
-from ssev_dbt.pipeline.checking.recheck import not_compiled
-from ssev_dbt.pipeline.generators import generators_for
-from ssev_dbt.pipeline.record import distrusting_keys, measured
-from ssev_dbt.pipeline.trial import run
-from ssev_dbt.pipeline.voting.weights import Standing, learned_weights
-from ssev_dbt.pipeline.workspace import Workspace
 from ssev_dbt.project.compiled import runnable_sql
 from ssev_dbt.project.evidence import find_answer, saved_answers, with_evidence
+from ssev_dbt.review.recheck import not_compiled
 
 
 class Approval(Struct, frozen=True):
@@ -39,14 +38,14 @@ def approve(workspace: Workspace, name: str) -> Approval:
     # It records what `check` will find, so it looks as `check` does: afresh, trusting no key.
     workspace.forget_columns()
     with workspace.job() as job:
-        candidate = run(job, saved.name, text)
+        candidate = job.executor.run(text, saved.name)
         if not (candidate.works and candidate.query):
             raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Mend it first.")
-        candidate = distrusting_keys(job, candidate)
+        candidate = job.executor.check_distrusting_keys(candidate)
         warnings = tuple(finding.message for finding in candidate.findings)
         # Offline we learn less than is recorded, but that record must be of this SQL.
-        is_kept = job.session is None and not saved.stale
-        evidence = saved.evidence if is_kept else measured(job, saved.evidence, candidate)
+        is_kept = job.executor.session is None and not saved.stale
+        evidence = saved.evidence if is_kept else measured(job.executor, saved.evidence, candidate)
     if saved.stale:  # the votes were cast for other SQL
         evidence = replace(
             evidence, votes=(), picked=False, confidence="unverified", warnings=warnings

@@ -9,22 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.api import context, generate
-from ssev_dbt.api.settling import Request
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
-from ssev_dbt.pipeline.voting.picks import Wish
-from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.generate.picks import WriteOptions
+from ssev_dbt.generate.select_answer import Request
+from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.evidence import AnswerKind
 
 if TYPE_CHECKING:
     from ssev_dbt.api.approve import Approval
-    from ssev_dbt.api.check import CheckReport
     from ssev_dbt.api.doctor import Diagnosis
-    from ssev_dbt.api.evaluate import Evaluation
-    from ssev_dbt.api.fix import Fix
-    from ssev_dbt.api.translate import Translation
-    from ssev_dbt.output.scaffold import Scaffold
+    from ssev_dbt.evaluate.evaluate import Evaluation
+    from ssev_dbt.review.check import CheckReport
+    from ssev_dbt.scaffold.fix import Fix
+    from ssev_dbt.scaffold.result import Scaffold
+    from ssev_dbt.translate.translate import Translation
 
 PathText = str | PathLike[str]
 
@@ -77,8 +77,8 @@ class Ssev:
         **settings: Any,
     ) -> Answer:
         """Answer a question, and write it as an analysis or a model. See `Answer.status`."""
-        wish = Wish(kind, name, revise)
-        request = self._request(question, wish, dry_run, force, pick, flags=settings)
+        options = WriteOptions(kind, name, revise)
+        request = self._request(question, options, dry_run, force, pick, flags=settings)
         return generate.generate(self._workspace, request)
 
     def verify(
@@ -96,8 +96,8 @@ class Ssev:
         After a split, `generate(question, pick=N)` takes a reading, and needs no model either.
         """
         texts = [candidates] if isinstance(candidates, str) else candidates
-        wish = Wish(kind, name)
-        request = self._request(question, wish, not write, flags=settings, candidates=texts)
+        options = WriteOptions(kind, name)
+        request = self._request(question, options, not write, flags=settings, candidates=texts)
         return generate.generate(self._workspace, request)
 
     def context(self, question: str, **settings: Any) -> context.Context:
@@ -117,8 +117,8 @@ class Ssev:
         """Plan, prove and write the layered models that a description calls for."""
         from ssev_dbt.api.scaffold import scaffold
 
-        wish = Wish("model", name)
-        request = self._request(description, wish, dry_run, force, pick, flags=settings)
+        options = WriteOptions("model", name)
+        request = self._request(description, options, dry_run, force, pick, flags=settings)
         return scaffold(self._workspace, request)
 
     def check(
@@ -128,14 +128,14 @@ class Ssev:
 
         With `hook`, a name that matches nothing is passed over, and is no error.
         """
-        from ssev_dbt.api.check import check
+        from ssev_dbt.review.check import check
 
         listed = [names] if isinstance(names, str | PathLike) else names
         return check(self._workspace, [fspath(name) for name in listed], all, hook)
 
     def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
         """Repair a model, an analysis or a plain SQL file that fails."""
-        from ssev_dbt.api.fix import fix
+        from ssev_dbt.scaffold.fix import fix
 
         return fix(self._workspace, Path(file), write, self._confined, self._masked, settings)
 
@@ -149,7 +149,7 @@ class Ssev:
         **settings: Any,
     ) -> Translation:
         """Port a SQL file from one dialect to another, by default the target's."""
-        from ssev_dbt.api.translate import translate
+        from ssev_dbt.translate.translate import translate
 
         return translate(
             self._workspace, Path(file), source, to, write, self._confined, self._masked, settings
@@ -171,7 +171,7 @@ class Ssev:
         **settings: Any,
     ) -> Evaluation:
         """Measure accuracy on a file of questions, or else on the approved answers."""
-        from ssev_dbt.api.evaluate import evaluate
+        from ssev_dbt.evaluate.evaluate import evaluate
 
         path = Path(file) if file else None
         efforts = [efforts] if isinstance(efforts, str) else efforts

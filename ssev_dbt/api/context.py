@@ -5,12 +5,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from ssev_dbt.context.build import build_context, clean_question
 from ssev_dbt.context.prompts import Messages
-from ssev_dbt.pipeline.gather import clean_question, gather
-from ssev_dbt.pipeline.generation import first_prompt
-from ssev_dbt.pipeline.generators import generators_for
-from ssev_dbt.pipeline.rule_warnings import not_sent
-from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.generate.generation import first_prompt
+from ssev_dbt.generate.generators import generators_for
+from ssev_dbt.generate.rule_warnings import not_sent
+from ssev_dbt.generate.workspace import Workspace
 
 
 class Prompt(Struct, frozen=True):
@@ -29,14 +29,14 @@ class Context(Struct, frozen=True):
 def context(workspace: Workspace, question: str, flags: Mapping[str, Any]) -> Context:
     question = clean_question(question)
     with workspace.job(flags, question) as job:
-        briefing = gather(job, question)
+        context = build_context(job.sources, question)
         return Context(
             question,
-            tuple(table.name for table in briefing.tables),
-            briefing.omitted,
-            (*briefing.notes, *not_sent(job, briefing)),
+            tuple(table.name for table in context.tables),
+            context.omitted,
+            (*context.notes, *not_sent(job.settings, context)),
             tuple(
-                Prompt(generator.name, first_prompt(briefing, generator))
+                Prompt(generator.name, first_prompt(context, generator))
                 for generator in generators_for(job.settings)
             ),
         )

@@ -9,7 +9,7 @@ from ssev_dbt.context.in_memory import lost_in_memory
 from ssev_dbt.core.env_file import ignored_variables
 from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.core.wording import counted
-from ssev_dbt.pipeline.workspace import Workspace
+from ssev_dbt.generate.workspace import Workspace
 
 
 class Diagnosis(Struct, frozen=True):
@@ -80,8 +80,8 @@ def _warehouse(workspace: Workspace) -> str:
     with workspace.job() as job:
         if not job.catalog.tables:
             raise SetupError("It holds none of the project's relations.", "Run `dbt build`.")
-        assert job.session
-        job.session.run(job.guard.admit("select 1 as one"))
+        assert job.executor.session
+        job.executor.session.run(job.executor.guard.admit("select 1 as one"))
         unbuilt = sum(out.cause == "unbuilt" for out in job.catalog.left_out)
         lacking = f"; {unbuilt} not built yet (run `dbt build`)" if unbuilt else ""
         if workspace.project.in_memory and (lost := lost_in_memory(job.catalog)):

@@ -39,7 +39,7 @@ class TerminalProgress(Progress):
                 self._showing = label, total
             display.update(display.task_ids[0], completed=done or 0)
 
-    def lull(self) -> None:
+    def idle(self) -> None:
         import_ahead()
 
     def note(self, message: str) -> None:

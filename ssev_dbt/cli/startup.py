@@ -17,7 +17,7 @@ _AFTER_THE_REPLY = (
     "sqlglot.optimizer.qualify",
     "ssev_dbt.output.answer_report",
     "ssev_dbt.project.yaml_edit",
-    "ssev_dbt.sql.suspects.passes",
+    "ssev_dbt.checks.registry",
 )
 
 

@@ -14,7 +14,7 @@ from ssev_dbt.core.catalog import Example
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.porting.transpile import port
+from ssev_dbt.sql.transpile.port import port
 
 BUILT_IN_DIALECT = "duckdb"
 MAX_SQL_CHARS = 3000  # a longer query would crowd out the tables

@@ -16,7 +16,7 @@ from ssev_dbt.core.settings import Settings
 from ssev_dbt.warehouse.session import Session
 
 
-class _Metadata(Struct):
+class _WarehouseColumns(Struct):
     """What the warehouse said. It outlives edits to the docs, which so need no connection."""
 
     read_at: float
@@ -38,9 +38,9 @@ def live_catalog(
     if cached and cached[0] > oldest:
         return cached[1]
 
-    metadata: _Metadata | None = cache.get("columns", stamp, _Metadata)
+    metadata: _WarehouseColumns | None = cache.get("columns", stamp, _WarehouseColumns)
     if metadata is None or metadata.read_at <= oldest:
-        metadata = _Metadata(time.time(), {})
+        metadata = _WarehouseColumns(time.time(), {})
     needed = _with_ancestors(catalog)
     built = _built(needed, session, metadata)
     if deferred:
@@ -69,7 +69,7 @@ def forget(cache: Cache) -> None:
     cache.drop("columns")
 
 
-def _built(tables: list[Table], session: Session, metadata: _Metadata) -> dict[str, Table]:
+def _built(tables: list[Table], session: Session, metadata: _WarehouseColumns) -> dict[str, Table]:
     """Those that exist, with their real columns. Asks only for what `metadata` lacks."""
     placed = [(table, table.relation.sql) for table in tables if table.relation]
     if unknown := [(table, name) for table, name in placed if name not in metadata.columns]:

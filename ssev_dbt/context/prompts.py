@@ -1,6 +1,8 @@
-"""Turning a briefing into messages. Stable text comes first and the question last."""
+"""What a model is told about a question, and the messages made of it. The question comes last."""
 
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -8,10 +10,37 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ssev_dbt.context.briefing import Briefing
+from ssev_dbt.context.ddl import among_themselves, ddl, parents_first
+from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.text import TableValues
-from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.schemas.ddl import ddl, parents_first
+from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
+
+
+@dataclass(frozen=True)
+class PromptContext:
+    question: str
+    catalog: Catalog
+    privacy: Privacy
+    tables: tuple[Table, ...]
+    values: Mapping[str, TableValues] = field(default_factory=dict)
+    rules: tuple[str, ...] = ()
+    metrics: tuple[Metric, ...] = ()
+    examples: tuple[Example, ...] = ()
+    previous_sql: str = ""  # the answer that is being revised
+    is_own_sql: bool = False  # a person's file is being repaired, so it is shown as written
+    background: str = ""  # where that SQL came from
+    dialect_notes: str = ""
+    observations: tuple[str, ...] = ()  # probes, each with its masked result
+    omitted: int = 0
+    shows_values: bool = True
+    # The rest is for the user, not the model.
+    nearest: tuple[str, ...] = ()
+    unbuilt: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def showing(self, tables: Iterable[Table]) -> "PromptContext":
+        return replace(self, tables=among_themselves(list(tables)))
+
 
 Messages = list[dict[str, str]]
 
@@ -31,31 +60,31 @@ _DIALECT_NAMES = {
 
 
 def prompt(
-    template: str, briefing: Briefing, rotation: int = 0, system: str = "system", **task: Any
+    template: str, context: PromptContext, rotation: int = 0, system: str = "system", **task: Any
 ) -> Messages:
     """`rotation` picks one of several table orders: odd ones go backwards. `system` may be ""."""
-    tables = parents_first(briefing.tables)
+    tables = parents_first(context.tables)
     if rotation % 2:
         tables.reverse()
     elif rotation:
         start = len(tables) // 2 + rotation // 2 - 1
         tables = tables[start:] + tables[:start]
-    dialect = briefing.catalog.dialect
-    system = "own_sql" if briefing.is_own_sql else system
+    dialect = context.catalog.dialect
+    system = "own_sql" if context.is_own_sql else system
     fields = task | {
         "dialect": _DIALECT_NAMES.get(dialect, dialect.title()),
-        "tables": [_table_text(table, briefing) for table in tables],
-        "matches": _matches(briefing),
+        "tables": [_table_text(table, context) for table in tables],
+        "matches": _matches(context),
         "today": date.today().isoformat(),
-        "omitted": briefing.omitted,
-        "rules": briefing.rules,
-        "metrics": briefing.metrics,
-        "examples": briefing.examples,
-        "previous_sql": briefing.previous_sql,
-        "background": briefing.background,
-        "dialect_notes": briefing.dialect_notes,
-        "observations": briefing.observations,
-        "question": briefing.question,
+        "omitted": context.omitted,
+        "rules": context.rules,
+        "metrics": context.metrics,
+        "examples": context.examples,
+        "previous_sql": context.previous_sql,
+        "background": context.background,
+        "dialect_notes": context.dialect_notes,
+        "observations": context.observations,
+        "question": context.question,
     }
     return [
         {"role": role, "content": _environment().get_template(f"{name}.jinja").render(fields)}
@@ -64,26 +93,26 @@ def prompt(
     ]
 
 
-def _table_text(table: Table, briefing: Briefing) -> str:
-    values = briefing.values.get(table.id) or TableValues()
-    whole = briefing.catalog.by_id.get(table.id, table)
+def _table_text(table: Table, context: PromptContext) -> str:
+    values = context.values.get(table.id) or TableValues()
+    whole = context.catalog.by_id.get(table.id, table)
     text = ddl(
         table,
-        briefing.catalog,
+        context.catalog,
         values.notes,
-        accepted_values=briefing.shows_values,
-        is_personal=briefing.privacy.is_personal,
+        accepted_values=context.shows_values,
+        is_personal=context.privacy.is_personal,
         omitted_columns=len(whole.columns) - len(table.columns),
     )
     return f"{text}\n{values.sample}".rstrip()
 
 
-def _matches(briefing: Briefing) -> list[tuple[str, tuple[str, ...]]]:
+def _matches(context: PromptContext) -> list[tuple[str, tuple[str, ...]]]:
     return [
         (f"{table.name}.{column}", literals)
-        for table in briefing.tables
-        if table.id in briefing.values
-        for column, literals in briefing.values[table.id].matches.items()
+        for table in context.tables
+        if table.id in context.values
+        for column, literals in context.values[table.id].matches.items()
     ]
 
 
@@ -97,3 +126,27 @@ def _environment() -> Environment:
     environment.filters["one_line"] = lambda text: " ".join(text.split())
     environment.tests["about_now"] = _ABOUT_NOW.search
     return environment
+
+
+DIALECT_NOTES = {
+    "bigquery": (
+        "DATE_TRUNC(d, MONTH) and DATE_DIFF(later, earlier, DAY) take a bare date part. A DATE "
+        "can't be compared with a TIMESTAMP uncast. Use SAFE_DIVIDE, and UNNEST for arrays."
+    ),
+    "duckdb": (
+        "/ gives a fraction and // an integer. Use date_trunc('month', d), strftime(d, '%Y-%m') "
+        "and date_diff('day', earlier, later). QUALIFY filters on a window."
+    ),
+    "postgres": (
+        "Dividing two integers drops the fraction. round(x, 2) needs a numeric. There is no "
+        "QUALIFY, and WHERE and HAVING can't use an output alias. DESC puts NULLs first."
+    ),
+    "snowflake": (
+        "Use DATEDIFF(day, earlier, later) and DATEADD(day, n, d). Read a VARIANT as "
+        "v:field::string, and an array with LATERAL FLATTEN. DESC puts NULLs first."
+    ),
+    "sqlite": (
+        "Dividing two integers drops the fraction. Dates are text: use strftime('%Y-%m', d) and "
+        "julianday. There is no QUALIFY, ILIKE or date_trunc."
+    ),
+}

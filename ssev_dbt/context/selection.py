@@ -22,7 +22,7 @@ def narrow(catalog: Catalog, select: Sequence[str], exclude: Sequence[str]) -> C
     select, exclude = " ".join(select).split(), " ".join(exclude).split()
     if not select and not exclude:
         return catalog
-    graph = _Graph(catalog)
+    graph = _SelectorGraph(catalog)
     kept = (graph.union(select) if select else set(catalog.by_id)) - graph.union(exclude)
     if not any(table.id in kept for table in catalog.tables):
         raise UsageError(
@@ -34,7 +34,7 @@ def narrow(catalog: Catalog, select: Sequence[str], exclude: Sequence[str]) -> C
 
 def without_downstream(catalog: Catalog, model: Table, keep_itself: bool = False) -> Catalog:
     """The catalog less what is built on a model, which may itself be unbuilt."""
-    barred = _reach({model.id}, _Graph(catalog).children, "+")
+    barred = _reach({model.id}, _SelectorGraph(catalog).children, "+")
     if keep_itself:
         barred.remove(model.id)
     return _keeping(catalog, catalog.by_id.keys() - barred, sorted(barred))
@@ -55,7 +55,7 @@ def _keeping(catalog: Catalog, kept: set[str], *how: object) -> Catalog:
     )
 
 
-class _Graph:
+class _SelectorGraph:
     def __init__(self, catalog: Catalog) -> None:
         self._tables = catalog.by_id
         self._parents = {table.id: table.parents for table in self._tables.values()}

@@ -8,10 +8,9 @@ from typing import Any, get_args
 import msgspec
 
 from ssev_dbt.core.env_file import sendable, users_own
-from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.core.settings import Effort, ModelSpec, Settings, VoteOn, Voting
-from ssev_dbt.core.suggestions import did_you_mean, nearest
 
 FILE_NAME = "ssev.yml"
 FORMAT = 1

@@ -51,3 +51,8 @@ def sql_digest(text: str) -> str:
     """A digest that line endings and trailing blanks don't change."""
     lines = "\n".join(line.rstrip() for line in text.strip().splitlines())
     return hashlib.sha256(lines.encode()).hexdigest()[:16]
+
+
+def step_of(mart_name: str) -> str:
+    """What an intermediate model's evidence holds in place of a question."""
+    return f"A step on the way to {mart_name}."

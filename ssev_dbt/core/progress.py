@@ -7,7 +7,7 @@ class Progress:
     def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
         """Work on `label` has begun or moved on. Give `done` and `total` for a bar."""
 
-    def lull(self) -> None:
+    def idle(self) -> None:
         """The calling thread has nothing to do until a model replies."""
 
     def note(self, message: str) -> None:

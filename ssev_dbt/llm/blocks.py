@@ -27,7 +27,7 @@ _LANGUAGE = re.compile(
 )
 
 
-class Block(NamedTuple):
+class ReplyBlock(NamedTuple):
     text: str
     language: str | None = None  # None outside a fence, "" in a fence that names none
 
@@ -42,14 +42,14 @@ def without_thinking(text: str) -> str:
     return _THINKING_BEGINS.split(rest, maxsplit=1)[0]
 
 
-def blocks(text: str, openers: re.Pattern[str] = _FENCE_OR_TAG) -> list[Block]:
-    found: list[Block] = []
+def blocks(text: str, openers: re.Pattern[str] = _FENCE_OR_TAG) -> list[ReplyBlock]:
+    found: list[ReplyBlock] = []
     at = search = 0
     while opening := openers.search(text, max(at, search)):
         if opening.lastindex and _in_a_string(text, opening.start()):
             search = opening.end()
             continue
-        found.append(Block(text[at : opening.start()]))
+        found.append(ReplyBlock(text[at : opening.start()]))
         start = opening.end()
         if opening.lastindex:
             tag = opening[opening.lastindex]
@@ -65,8 +65,8 @@ def blocks(text: str, openers: re.Pattern[str] = _FENCE_OR_TAG) -> list[Block]:
         code = text[start:end]
         if text[max(0, opening.start() - 2) : opening.start()] == "> ":  # in a block quote
             code = _QUOTE_MARK.sub("", code)
-        found.append(Block(code, language))
-    return [*found, Block(text[at:])]
+        found.append(ReplyBlock(code, language))
+    return [*found, ReplyBlock(text[at:])]
 
 
 def _in_a_string(text: str, at: int) -> bool:
@@ -74,13 +74,13 @@ def _in_a_string(text: str, at: int) -> bool:
     return bool(re.search(r"(?<!\w)'", line)) and line.count("'") % 2 == 1
 
 
-def _within_tag(text: str) -> list[Block]:
+def _within_tag(text: str) -> list[ReplyBlock]:
     if "```" in text:
         return blocks(text, _FENCE)
     if nested := _NESTED.match(text.strip()):
         text = nested[2]
     literal = _CDATA.fullmatch(text)
-    return [Block(literal[1] if literal else text, "")]
+    return [ReplyBlock(literal[1] if literal else text, "")]
 
 
 def _closing(text: str, start: int, fence: str) -> tuple[int, int]:

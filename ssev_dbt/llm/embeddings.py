@@ -32,7 +32,7 @@ class Embedder:
         self._progress = progress
         self._lock = threading.Lock()
         self._tried = self._warming = False
-        self._model: _Model | None = None
+        self._model: _OnnxModel | None = None
 
     @property
     def loaded(self) -> bool:
@@ -56,18 +56,18 @@ class Embedder:
         # One text a run: the model quantises by batch, so neighbours would change a vector.
         return np.stack(parallel_map(model.vector, texts, os.cpu_count() or 1))
 
-    def _load(self) -> _Model | None:
+    def _load(self) -> _OnnxModel | None:
         with self._lock:
             if not self._tried:
                 try:
-                    self._model = _Model(_model_folder(self._progress))
+                    self._model = _OnnxModel(_model_folder(self._progress))
                 except SetupError as error:
                     self._progress.note(f"Matching by keywords alone: {error}")
                 self._tried = True
             return self._model
 
 
-class _Model:
+class _OnnxModel:
     def __init__(self, folder: Path) -> None:
         # ONNX Runtime reports to Microsoft unless this is set before it is imported.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

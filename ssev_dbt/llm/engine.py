@@ -21,8 +21,8 @@ from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.llm.completion import Completion, Messages
 from ssev_dbt.llm.failures import SHORTEN_PROMPT
+from ssev_dbt.llm.model_files import QUANTISATION, ModelFiles
 from ssev_dbt.llm.stopping import finished, looping
-from ssev_dbt.llm.weights import QUANTISATION, Weights
 
 mistralrs: Any = import_module("mistralrs")  # its type stubs reject its own documented calls
 
@@ -50,10 +50,10 @@ class Events(Progress):
         self.send("trace", step, detail)
 
 
-class Engine:
+class InferenceEngine:
     def __init__(self, name: str, progress: Progress) -> None:
         self._progress = progress
-        self.name, folder = Weights(version("mistralrs"), _quantise, progress).get(name)
+        self.name, folder = ModelFiles(version("mistralrs"), _quantise, progress).get(name)
         progress.stage(f"Loading {self.name}")
         shards = [str(shard) for shard in sorted(folder.glob("*.uqff"))]
         self._cached: list[str] = []
@@ -136,7 +136,7 @@ def _serve(name: str) -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
         try:
-            engine = engine or Engine(name, events)
+            engine = engine or InferenceEngine(name, events)
             events.send("done", engine.complete(*request) if request else Completion(engine.name))
         except ModelError as error:
             events.send("error", error.message, error.hint)

@@ -12,7 +12,7 @@ from ssev_dbt.llm.local import LocalModel
 from ssev_dbt.llm.remote import RemoteModel
 
 if TYPE_CHECKING:
-    from ssev_dbt.llm.connection import Connection
+    from ssev_dbt.llm.client import Client
 
 
 def is_local(spec: ModelSpec) -> bool:
@@ -32,7 +32,7 @@ class Models:
         self._progress = progress
         self._lock = threading.Lock()
         self._models: dict[ModelSpec, LocalModel | RemoteModel] = {}
-        self._connections: dict[Endpoint, Connection] = {}
+        self._connections: dict[Endpoint, Client] = {}
 
     def complete(self, spec: ModelSpec, messages: Messages) -> Completion:
         return self._model(spec).complete(messages)
@@ -47,7 +47,7 @@ class Models:
 
     def close(self) -> None:
         """Let go of connections and engines, without waiting for calls in flight."""
-        held: list[Connection | LocalModel | RemoteModel] = [
+        held: list[Client | LocalModel | RemoteModel] = [
             *self._connections.values(),
             *self._models.values(),
         ]
@@ -66,13 +66,13 @@ class Models:
                 self._models[spec] = model
             return model
 
-    def _connect(self, spec: ModelSpec) -> "Connection":
+    def _connect(self, spec: ModelSpec) -> "Client":
         endpoint = endpoint_for(spec, self._settings)
         if self._consent:
             self._consent.require(endpoint)
         if not (connection := self._connections.get(endpoint)):
-            from ssev_dbt.llm.connection import Connection
+            from ssev_dbt.llm.client import Client
 
-            connection = Connection(endpoint, self._settings.model_timeout, self._progress)
+            connection = Client(endpoint, self._settings.model_timeout, self._progress)
             self._connections[endpoint] = connection
         return connection

@@ -13,7 +13,7 @@ from ssev_dbt.llm.failures import Rejection
 from ssev_dbt.llm.response import read_response
 
 if TYPE_CHECKING:
-    from ssev_dbt.llm.connection import Connection
+    from ssev_dbt.llm.client import Client
 
 REPLY_TOKENS = 4096
 MORE_ROOM = 4
@@ -26,7 +26,7 @@ _REFUSAL = re.compile(
 
 
 class RemoteModel:
-    def __init__(self, spec: ModelSpec, connection: "Connection", progress: Progress) -> None:
+    def __init__(self, spec: ModelSpec, connection: "Client", progress: Progress) -> None:
         self._spec = spec
         self._connection = connection
         self._progress = progress

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ssev_dbt.llm.blocks import Block, blocks, without_thinking
+from ssev_dbt.llm.blocks import ReplyBlock, blocks, without_thinking
 from ssev_dbt.llm.statement import opens_statement, statements
 
 MAX_REPLY_CHARS = 500_000
@@ -88,7 +88,7 @@ def read_reply(text: str) -> Reply:
     )
 
 
-def _unpack(block: Block) -> list[Block]:
+def _unpack(block: ReplyBlock) -> list[ReplyBlock]:
     """The block as prose, SQL (language "sql") or something else."""
     if block.language is None:
         return [block]
@@ -97,12 +97,12 @@ def _unpack(block: Block) -> list[Block]:
     lines = block.text.split("\n")
     # Models often write the labelled lines inside the block, or never close it.
     end = next((i for i, line in enumerate(lines) if _is_remark(line)), len(lines))
-    code, after = "\n".join(lines[:end]), Block("\n".join(lines[end:]))
+    code, after = "\n".join(lines[:end]), ReplyBlock("\n".join(lines[end:]))
     if opens_statement(code):
-        return [Block(code, "sql"), after]
+        return [ReplyBlock(code, "sql"), after]
     if _SQL_LANGUAGE.search(block.language) and re.sub(r"--.*|\s", "", code):
-        return [Block(code, "broken"), after]
-    return [Block(re.sub(r"(?m)^[ \t]*--", "", code), "other"), after]
+        return [ReplyBlock(code, "broken"), after]
+    return [ReplyBlock(re.sub(r"(?m)^[ \t]*--", "", code), "other"), after]
 
 
 def _is_remark(line: str) -> bool:
@@ -117,14 +117,14 @@ def _with_line_breaks(text: str) -> str:
     return re.sub(r"(?:\\r)?\\n", "\n", text)
 
 
-def _from_json(text: str) -> list[Block]:
+def _from_json(text: str) -> list[ReplyBlock]:
     try:
         return _fields(json.loads(text, strict=False))
     except (ValueError, RecursionError):
         return []
 
 
-def _fields(value: Any, depth: int = 0) -> list[Block]:
+def _fields(value: Any, depth: int = 0) -> list[ReplyBlock]:
     if depth > _MOST_JSON_DEPTH:
         return []
     if isinstance(value, list):
@@ -136,19 +136,21 @@ def _fields(value: Any, depth: int = 0) -> list[Block]:
         if holds_sql and isinstance(item, list) and all(isinstance(it, str) for it in item):
             item = "\n".join(item)
         if isinstance(item, str) and (holds_sql or (name == "answer" and opens_statement(item))):
-            found += blocks(item) if "```" in item else [Block(item, "sql")] * bool(item.strip())
+            found += (
+                blocks(item) if "```" in item else [ReplyBlock(item, "sql")] * bool(item.strip())
+            )
         elif inner := _fields(item, depth + 1):
             found += inner
         elif item:
             items = item if isinstance(item, list) else [item]
-            found += [Block(f"{key}: {each}", "other") for each in items]
+            found += [ReplyBlock(f"{key}: {each}", "other") for each in items]
     return found
 
 
-def _unfenced(block: Block) -> Iterator[Block]:
+def _unfenced(block: ReplyBlock) -> Iterator[ReplyBlock]:
     text, at = block.text, 0
     if block.language == "broken":  # the engine's error will say more than we can
-        yield Block(text, "sql")
+        yield ReplyBlock(text, "sql")
         return
     spans = []
     if block.language is None:
@@ -158,19 +160,19 @@ def _unfenced(block: Block) -> Iterator[Block]:
             if re.search(r"\bfrom\b", found[1], re.IGNORECASE) or found[0] == text.strip()
         ]
     for start, end in spans:
-        yield Block(text[at:start])
-        yield Block(text[start:end], "sql")
+        yield ReplyBlock(text[at:start])
+        yield ReplyBlock(text[start:end], "sql")
         at = end
-    yield Block(text[at:], block.language)
+    yield ReplyBlock(text[at:], block.language)
 
 
-def _unwrapped(block: Block) -> list[Block]:
+def _unwrapped(block: ReplyBlock) -> list[ReplyBlock]:
     """A last look, so that SQL in an odd wrapper is read or sent back, and not taken for a no."""
     text = block.text
     if start := _JSON_START.search(text):
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
-            return [Block(text[: start.start()]), *_fields(value), Block(text[end:])]
+            return [ReplyBlock(text[: start.start()]), *_fields(value), ReplyBlock(text[end:])]
     found = _WRAPPED.search(text)
     if not (found and opens_statement(found[2]) and re.search(r"\bfrom\b", found[2], re.I)):
         return [block]
@@ -178,12 +180,12 @@ def _unwrapped(block: Block) -> list[Block]:
         return [block]  # quoted in a sentence
     code = found[2].rstrip()
     if code.endswith(found[1]) and code.count(found[1]) == 1:
-        return [Block(text[: found.start()]), Block(code.removesuffix(found[1]), "sql")]
+        return [ReplyBlock(text[: found.start()]), ReplyBlock(code.removesuffix(found[1]), "sql")]
     # Where it ends is unclear, or it was cut off. With the wrapper on, it can't run in part.
-    return [Block(text[found.start() :], "sql")]
+    return [ReplyBlock(text[found.start() :], "sql")]
 
 
-def _answer(parts: list[Block]) -> str | None:
+def _answer(parts: list[ReplyBlock]) -> str | None:
     """The last query, as drafts come first, unless the words before one rank it."""
     ranked: list[tuple[tuple[bool, bool, int], str]] = []
     lead_in = ""
@@ -201,7 +203,7 @@ def _answer(parts: list[Block]) -> str | None:
     return max(ranked)[1] if ranked else None
 
 
-def _continues(part: Block, lead_in: str, sql: str) -> bool:
+def _continues(part: ReplyBlock, lead_in: str, sql: str) -> bool:
     """Whether a block adds a clause to the query before it, and does not quote or offer one."""
     if part.language != "broken" or not _CLAUSE.match(part.text):
         return False

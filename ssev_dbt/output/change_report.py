@@ -7,7 +7,7 @@ from rich.console import Console
 from ssev_dbt.core.answer import Reading
 from ssev_dbt.core.wording import counted
 from ssev_dbt.output.terminal import print_code, result_table, text
-from ssev_dbt.sql.porting.passage import Difference
+from ssev_dbt.sql.transpile.transpilation import Difference
 
 SPLIT_READINGS = 2
 SPLIT_ROWS = 5

@@ -5,7 +5,7 @@ import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from ssev_dbt.core.wording import counted, printable
-from ssev_dbt.pipeline.checking.verdict import FAILING, STATUSES, CheckReport, FileCheck
+from ssev_dbt.review.results import FAILING, STATUSES, CheckReport, FileCheck
 
 MARKDOWN_CHARS = 60_000  # GitHub refuses a comment of over 65,536
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from ssev_dbt.output.check_formats import summary
 from ssev_dbt.output.terminal import text
-from ssev_dbt.pipeline.checking.verdict import CheckReport
+from ssev_dbt.review.results import CheckReport
 
 LISTED = 20  # with more files than this, those with nothing to say are only counted
 _STYLES = {"failed": "bold red", "incomplete": "bold red", "passed": "green"}

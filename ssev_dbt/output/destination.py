@@ -10,7 +10,6 @@ from ssev_dbt.core.cache import digest
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, saved_answers
-from ssev_dbt.project.habits import MART_PREFIXES, Habits, is_raw, layer_of
 from ssev_dbt.project.model_config import (
     Config,
     adds_rows,
@@ -19,8 +18,9 @@ from ssev_dbt.project.model_config import (
     saved_config,
 )
 from ssev_dbt.project.project import Project
+from ssev_dbt.scaffold.conventions import MART_PREFIXES, NamingConventions, is_raw, layer_of
+from ssev_dbt.scaffold.infer_tests import aggregates
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.shaping.promises import aggregates
 
 MAX_NAME = 63  # Postgres cuts a longer name short
 _SLUG = 48
@@ -80,21 +80,21 @@ def model_destination(
     layered: bool = False,
 ) -> Destination:
     """By the project's habits. Until there is a `query`, the folder and prefix are a guess."""
-    habits, names = Habits(project, catalog, layered), model_names(project, catalog)
-    folder = habits.mart_folder(query.tables if query else ())
+    conventions, names = NamingConventions(project, catalog, layered), model_names(project, catalog)
+    folder = conventions.mart_folder(query.tables if query else ())
     if name is None:
         is_dimension = bool(re.search(r"\bdim(ension)?\b", question, re.IGNORECASE)) or bool(
             query
             and not aggregates(query)
             and {table.name[:4].lower() for table in query.tables} == {"dim_"}
         )
-        stem = habits.mart_prefix(is_dimension) + slug(_ABOUT_A_MODEL.sub(" ", question))
+        stem = conventions.mart_prefix(is_dimension) + slug(_ABOUT_A_MODEL.sub(" ", question))
         name = _free_name(project, names, folder, "model", question, stem)
     elif (layer := layer_of(Table("", name))) != "mart":
         raws = [table for table in query.tables if is_raw(table)] if query else []
         if layer == "intermediate" or raws:
             folder = (
-                habits.staging(raws[0]) if layer == "staging" else habits.intermediate("")
+                conventions.staging(raws[0]) if layer == "staging" else conventions.intermediate("")
             ).parent
     return destination_at(project, names, folder / _valid(name), "model", force)
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from rich.console import Console
 from rich.table import Table
 
+from ssev_dbt.evaluate.runs import Run, Score, Summary
+from ssev_dbt.generate.outcome import TRUNCATED
+from ssev_dbt.generate.weights import Standing
 from ssev_dbt.output.terminal import labelled, plain_table, text
-from ssev_dbt.pipeline.evaluation.runs import Run, Score, Summary
-from ssev_dbt.pipeline.voting.outcome import TRUNCATED
-from ssev_dbt.pipeline.voting.weights import Standing
 
 
 def print_runs(console: Console, runs: Sequence[Run]) -> None:

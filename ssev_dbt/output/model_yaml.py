@@ -3,11 +3,11 @@
 from typing import Any
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.pipeline.models.model import Model, ModelColumn
 from ssev_dbt.project.project import Project
+from ssev_dbt.scaffold.model import Model, ModelColumn
+from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import quote
 from ssev_dbt.sql.jinja import escape, write_call
-from ssev_dbt.sql.schemas.column_kinds import kind_of
 
 Test = str | dict[str, Any]
 

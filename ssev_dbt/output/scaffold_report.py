@@ -7,8 +7,8 @@ from rich.console import Console
 
 from ssev_dbt.core.wording import counted
 from ssev_dbt.output.answer_report import print_answer
-from ssev_dbt.output.scaffold import PlannedModel, Scaffold
 from ssev_dbt.output.terminal import cost, labelled, print_code, text
+from ssev_dbt.scaffold.result import PlannedModel, Scaffold
 
 
 def print_scaffold(console: Console, scaffold: Scaffold) -> None:

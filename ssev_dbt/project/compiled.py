@@ -12,10 +12,10 @@ from ssev_dbt.core.config import load_settings
 from ssev_dbt.core.errors import Refused, SetupError, SsevError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.environment import parse_vars
+from ssev_dbt.project.partial import MAX_ROUNDS, PartialProject, own_fault
 from ssev_dbt.project.profiles import redactor_for
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.runner import UnguardedDbt, failure
-from ssev_dbt.project.salvage import MAX_ROUNDS, Salvage, own_fault
 from ssev_dbt.sql.jinja import CALL, can_inline, unescape, without_config
 
 Texts = dict[Path, str | SsevError]
@@ -52,32 +52,34 @@ def plain_sql(code: str) -> str | None:
     return unescape(bare)
 
 
-def compiled_sql(project: Project, paths: Sequence[Path], salvage: Salvage | None = None) -> Texts:
+def compiled_sql(
+    project: Project, paths: Sequence[Path], partial: PartialProject | None = None
+) -> Texts:
     """What dbt compiles each file to, or else why it doesn't. No Jinja can change the warehouse.
 
     One dbt process serves all the files, and one more follows each error that stops the parse.
     The error is Refused for Jinja that may write, and UnguardedDbt where dbt can't be kept from
     writing. The manifest is not rewritten.
     """
-    if salvage is None:
-        with Salvage(project) as own:
+    if partial is None:
+        with PartialProject(project) as own:
             return compiled_sql(project, paths, own)
     places = {path: _place(project, path) for path in paths}
     texts: Texts = {}
     failed = SetupError("dbt did not compile it.", "See that it is enabled, and in a dbt folder.")
     for _ in range(MAX_ROUNDS):
-        if not (waiting := [place for place in places.values() if place not in salvage.set_aside]):
+        if not (waiting := [place for place in places.values() if place not in partial.set_aside]):
             break
         try:
-            texts = _compile(salvage, waiting)
+            texts = _compile(partial, waiting)
             break
         except SetupError as error:
-            if isinstance(error, UnguardedDbt) or not salvage.drop(error):
+            if isinstance(error, UnguardedDbt) or not partial.drop(error):
                 failed = error
                 break
     else:
         failed = SetupError(f"dbt stopped at {MAX_ROUNDS} other errors.", "Mend those first.")
-    texts = {**salvage.set_aside, **texts}
+    texts = {**partial.set_aside, **texts}
     return {path: texts.get(place, failed) for path, place in places.items()}
 
 
@@ -86,8 +88,8 @@ def without_dbt_names(compiled: str) -> str:
     return compiled.replace("__dbt__cte__", "ephemeral__")
 
 
-def _compile(salvage: Salvage, paths: list[Path]) -> Texts:
-    project = salvage.project
+def _compile(partial: PartialProject, paths: list[Path]) -> Texts:
+    project = partial.project
     names = {path: project.layout.relative(path) for path in paths}
     # A selector has no way to quote a space or a comma, but it is a glob.
     selectors = ["path:" + re.sub(r"[^\w./-]", "?", name) for name in names.values()]
@@ -98,7 +100,7 @@ def _compile(salvage: Salvage, paths: list[Path]) -> Texts:
     with TemporaryDirectory(prefix="ssev-") as folder:
         file = Path(folder, "compilation.json")
         file.write_bytes(msgspec.json.encode(asked))
-        salvage.run("compile", FLAG, str(file), "--quiet", *options, "--select", *selectors)
+        partial.run("compile", FLAG, str(file), "--quiet", *options, "--select", *selectors)
         nodes = msgspec.json.decode(file.read_bytes(), type=Compilation).nodes
     return {path: _text(project, nodes[name]) for path, name in names.items() if name in nodes}
 

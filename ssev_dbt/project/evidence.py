@@ -8,10 +8,9 @@ from typing import Any, Literal
 
 import msgspec
 
-from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
 from ssev_dbt.core.evidence import FORMAT, Evidence, sql_digest
 from ssev_dbt.core.files import read_bytes, read_text, read_yaml
-from ssev_dbt.core.suggestions import did_you_mean, nearest
 from ssev_dbt.project.layout import YAML, Mark
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import escape, unescape

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ssev_dbt.core.catalog import ForeignKey
-from ssev_dbt.project.naming import Names
+from ssev_dbt.project.naming import RelationNames
 from ssev_dbt.project.nodes import Constraint, Manifest, Node
 from ssev_dbt.project.semantics import Semantics
 
@@ -43,7 +43,9 @@ class Declared:
         return tuple(keys.values())
 
 
-def declarations(manifest: Manifest, names: Names, semantics: Semantics) -> dict[str, Declared]:
+def declarations(
+    manifest: Manifest, names: RelationNames, semantics: Semantics
+) -> dict[str, Declared]:
     """By table id."""
     found: dict[str, Declared] = defaultdict(Declared)
     for node in manifest.relations:
@@ -73,7 +75,9 @@ def _key(columns: Any) -> Key:
     return names if len(names) == len(matches) else ()
 
 
-def _add_constraint(table: Declared, constraint: Constraint, key: Key, names: Names) -> None:
+def _add_constraint(
+    table: Declared, constraint: Constraint, key: Key, names: RelationNames
+) -> None:
     if constraint.type in ("primary_key", "not_null"):
         table.not_null.update(map(str.lower, key))
     if constraint.type == "primary_key":
@@ -89,7 +93,7 @@ def _add_constraint(table: Declared, constraint: Constraint, key: Key, names: Na
             table.foreign.append(ForeignKey(key, parent, _key(columns)))
 
 
-def _add_test(found: dict[str, Declared], test: Node, names: Names) -> None:
+def _add_test(found: dict[str, Declared], test: Node, names: RelationNames) -> None:
     if test.test_metadata is None or test.config.where:
         return
     name, arguments = test.test_metadata.name, test.test_metadata.kwargs

@@ -14,8 +14,8 @@ from ssev_dbt.core.catalog import Catalog, Column, Example, Kind, LeftOut, Relat
 from ssev_dbt.project.hooks import hook_words, setup_of
 from ssev_dbt.project.keys import Declared, declarations, unquoted
 from ssev_dbt.project.metrics import metrics_of
-from ssev_dbt.project.naming import Names
-from ssev_dbt.project.nodes import Config, Manifest, Marked, Node, read_artifact, read_manifest
+from ssev_dbt.project.naming import RelationNames
+from ssev_dbt.project.nodes import Config, Manifest, Node, Tagged, read_artifact, read_manifest
 from ssev_dbt.project.personal import personal_mark, tags_of
 from ssev_dbt.project.semantics import read_semantics
 from ssev_dbt.sql.dialects import dialect_for
@@ -48,7 +48,7 @@ def build_catalog(
 ) -> Catalog:
     """`restricted` names the packages that let others use their public models only."""
     project = manifest.metadata.project_name or ""
-    names = Names(manifest.relations, project)
+    names = RelationNames(manifest.relations, project)
     semantics = read_semantics(manifest, names)
     declared = declarations(manifest, names, semantics)
     real = _real_tables(catalog_json)
@@ -86,14 +86,14 @@ def build_catalog(
     return replace(catalog, stamp=hashlib.sha256(msgspec.msgpack.encode(catalog)).hexdigest()[:24])
 
 
-def _table(nodes: list[Node], names: Names, declared: Declared) -> Table:
+def _table(nodes: list[Node], names: RelationNames, declared: Declared) -> Table:
     node = nodes[0]
     relation = None
     if node.relation_name and node.config.materialized != "ephemeral":
         identifier = node.identifier or node.alias or node.name
         relation = Relation(node.database or "", node.schema or "", identifier, node.relation_name)
     parents = (names.table_id.get(parent) for parent in node.depends_on.nodes or ())
-    marks = [place for n in nodes for place in (n, n.config, Marked(meta=n.source_meta))]
+    marks = [place for n in nodes for place in (n, n.config, Tagged(meta=n.source_meta))]
     return Table(
         id=node.unique_id,
         name=names.short[node.unique_id],

@@ -11,9 +11,9 @@ from ssev_dbt.core.catalog import Metric
 from ssev_dbt.project.semantics import (
     Conversion,
     Element,
-    Filter,
     Input,
     Measure,
+    MetricFilter,
     MetricNode,
     SemanticModel,
     Semantics,
@@ -69,7 +69,7 @@ class _Writer:
         return Metric(node.name, text + parts, about, tuple(self.tables))
 
     def aggregate(
-        self, model: SemanticModel, measure: Measure, filters: list[Filter | None]
+        self, model: SemanticModel, measure: Measure, filters: list[MetricFilter | None]
     ) -> str:
         self.tables[model.table_id] = None
         form = _AGGREGATES.get(measure.agg, f"{measure.agg}({{}})")
@@ -128,7 +128,7 @@ class _Writer:
             raise _Undefined
         return text if fill is None else f"{text}, or {fill} where that is null"
 
-    def _measure(self, given: Input, also: Filter | None = None) -> str:
+    def _measure(self, given: Input, also: MetricFilter | None = None) -> str:
         if given.name not in self.measures:
             raise _Undefined
         return self.aggregate(*self.measures[given.name], [given.filter, also])
@@ -160,7 +160,7 @@ class _Writer:
             text += f", with {pair.get('base_property')} = {pair.get('conversion_property')}"
         return text
 
-    def _where(self, filters: list[Filter | None], home: SemanticModel | None) -> str:
+    def _where(self, filters: list[MetricFilter | None], home: SemanticModel | None) -> str:
         conditions = [
             _REFERENCE.sub(
                 lambda match: self._column(match, home), where.where_sql_template.strip()

@@ -11,7 +11,7 @@ _CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")
 _ARGUMENT = re.compile(r"""(?:(\w+)\s*=\s*)?(?:'([^']*)'|"([^"]*)"|([\w.]+))""")
 
 
-class Names:
+class RelationNames:
     """A seed that a source also describes is one table, and goes by the source's names."""
 
     def __init__(self, nodes: list[Node], project: str) -> None:

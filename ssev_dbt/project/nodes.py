@@ -16,13 +16,13 @@ RELATIONS = ("model", "seed", "snapshot", "source")
 T = TypeVar("T")
 
 
-class Marked(Struct, gc=False):
+class Tagged(Struct, gc=False):
     meta: dict[str, Any] | None = None
     tags: list[Any] | str | None = None
     policy_tags: list[Any] | None = None
 
 
-class Config(Marked, gc=False):
+class Config(Tagged, gc=False):
     enabled: bool | None = None
     materialized: str | None = None
     access: str | None = None
@@ -43,12 +43,12 @@ class Constraint(Struct, gc=False):
     expression: str | None = None
 
 
-class NodeColumn(Marked, gc=False):
+class NodeColumn(Tagged, gc=False):
     name: str = ""
     description: str | None = None
     data_type: str | None = None
     constraints: list[Constraint] | None = None
-    config: Marked | None = None
+    config: Tagged | None = None
 
 
 class DependsOn(Struct, gc=False):
@@ -60,7 +60,7 @@ class TestMetadata(Struct, gc=False):
     kwargs: dict[str, Any] = {}
 
 
-class Node(Marked, gc=False):
+class Node(Tagged, gc=False):
     unique_id: str = ""
     name: str = ""
     resource_type: str = ""

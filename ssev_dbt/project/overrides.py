@@ -12,10 +12,10 @@ from ssev_dbt.core.files import read_text
 from ssev_dbt.project.compiled import compiled_sql
 from ssev_dbt.project.environment import variables_named
 from ssev_dbt.project.layout import mark
+from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.project.project import Project
-from ssev_dbt.project.salvage import Salvage
 from ssev_dbt.sql.jinja import Ref, write_call
-from ssev_dbt.sql.text.relations import read_relation
+from ssev_dbt.sql.relations import read_relation
 
 _BETWEEN = "\n--ssev--\n"
 _Rendered = dict[str, str]  # each call, with what dbt renders it to
@@ -75,13 +75,13 @@ def _render(project: Project, calls: list[Ref]) -> _Rendered:
     ]
     if not (paths and written):
         return {}
-    with Salvage(project) as salvage:
+    with PartialProject(project) as partial:
         try:
             for path in paths:
-                salvage.stand_in(path, "{{ config(enabled=true) }}" + _BETWEEN.join(written))
+                partial.stand_in(path, "{{ config(enabled=true) }}" + _BETWEEN.join(written))
         except SetupError:
             return {}
-        texts = compiled_sql(project, paths, salvage).values()
+        texts = compiled_sql(project, paths, partial).values()
     lists = [text.split(_BETWEEN) if isinstance(text, str) else [] for text in texts]
     if any(len(each) != len(written) for each in lists):
         return {}

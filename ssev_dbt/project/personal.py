@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from ssev_dbt.project.nodes import Marked
-from ssev_dbt.sql.describing.words import words
+from ssev_dbt.core.words import words
+from ssev_dbt.project.nodes import Tagged
 
 _PERSONAL = {"pii", "phi", "personal"}
 # Reason enough to hide a value, though their absence doesn't show that it isn't personal.
@@ -20,7 +20,7 @@ _DENIED = re.compile(
 )
 
 
-def personal_mark(*places: Marked | None) -> bool | None:
+def personal_mark(*places: Tagged | None) -> bool | None:
     """True if any place marks it personal, False if one only says that it isn't, else None."""
     marks: list[bool | None] = []
     for place in places:
@@ -35,7 +35,7 @@ def personal_mark(*places: Marked | None) -> bool | None:
     return True if True in marks else False if False in marks else None
 
 
-def tags_of(*places: Marked) -> tuple[str, ...]:
+def tags_of(*places: Tagged) -> tuple[str, ...]:
     lists = ([place.tags] if isinstance(place.tags, str) else place.tags for place in places)
     return tuple(dict.fromkeys(str(tag) for tags in lists for tag in tags or ()))
 

@@ -4,12 +4,12 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.project.compiled import compiled_sql, plain_sql
 from ssev_dbt.project.manifest import read_catalog
-from ssev_dbt.project.salvage import Salvage
+from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.project.sql_file import SqlFile
-from ssev_dbt.sql.mending.template import Rendering, marked
+from ssev_dbt.sql.template import Rendering, marked
 
 
-class Preview(Salvage):
+class Preview(PartialProject):
     """A mirror of the project in which one file holds `text`."""
 
     def __init__(self, file: SqlFile, text: str) -> None:

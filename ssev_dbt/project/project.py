@@ -25,7 +25,7 @@ _DBT_LOCK = "dbt"  # held while our other threads and processes must not rewrite
 _NODE_FOLDERS = ("model-paths", "analysis-paths", "seed-paths", "snapshot-paths")
 
 
-class _Summary(Struct, frozen=True):
+class _ManifestSummary(Struct, frozen=True):
     dbt_version: str
     nodes: list[tuple[str, str, str]]  # name, package and path
 
@@ -247,9 +247,9 @@ class Project:
             raise SetupError(message, "Let the other dbt command finish, and run this again.")
         return manifest, before
 
-    def _summary(self) -> _Summary:
-        summary: _Summary | None
-        summary = self.cache.get("summary", repr(mark(self._manifest_path)), _Summary)
+    def _summary(self) -> _ManifestSummary:
+        summary: _ManifestSummary | None
+        summary = self.cache.get("summary", repr(mark(self._manifest_path)), _ManifestSummary)
         if summary is None:
             with self.cache.lock(_DBT_LOCK):
                 manifest, seen = self._read()
@@ -270,7 +270,7 @@ class Project:
         return self.manifest_in(self.root / given).parent
 
 
-def _summarise(manifest: Manifest) -> _Summary:
+def _summarise(manifest: Manifest) -> _ManifestSummary:
     nodes = (*manifest.disabled, *manifest.relations, *manifest.analyses)
     named = [(n.name, n.package_name, n.path) for n in nodes if n.resource_type != "source"]
-    return _Summary(manifest.metadata.dbt_version, named)
+    return _ManifestSummary(manifest.metadata.dbt_version, named)

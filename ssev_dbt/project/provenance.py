@@ -36,7 +36,7 @@ class _File(Struct, gc=False):
     checksum: _Hash
 
 
-class _Node(Struct, gc=False):
+class _HashedNode(Struct, gc=False):
     created_at: float | None = None
 
 
@@ -49,8 +49,8 @@ class _Hashes(Struct):
 class ParseState(Struct):
     state_check: _Hashes
     files: dict[str, _File]
-    nodes: dict[str, _Node]
-    sources: dict[str, _Node]
+    nodes: dict[str, _HashedNode]
+    sources: dict[str, _HashedNode]
     env_vars: dict[str, str]
 
 

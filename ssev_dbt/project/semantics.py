@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
-from ssev_dbt.project.naming import Names
+from ssev_dbt.project.naming import RelationNames
 from ssev_dbt.project.nodes import DependsOn, Manifest
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ class Where(Struct):
     where_sql_template: str
 
 
-class Filter(Struct):
+class MetricFilter(Struct):
     where_filters: list[Where] = []
 
 
@@ -73,7 +73,7 @@ class Input(Struct):
 
     name: str
     alias: str | None = None
-    filter: Filter | None = None
+    filter: MetricFilter | None = None
     fill_nulls_with: int | None = None
     offset_window: Window | None = None
     offset_to_grain: str | None = None
@@ -114,7 +114,7 @@ class MetricNode(Struct):
     type_params: Parameters
     label: str | None = None
     description: str | None = None
-    filter: Filter | None = None
+    filter: MetricFilter | None = None
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Semantics:
     metrics: dict[str, MetricNode]
 
 
-def read_semantics(manifest: Manifest, names: Names) -> Semantics:
+def read_semantics(manifest: Manifest, names: RelationNames) -> Semantics:
     models = sorted(_decoded(manifest.semantic_models, SemanticModel), key=lambda m: m.name)
     for model in models:
         parents = model.depends_on.nodes or ()

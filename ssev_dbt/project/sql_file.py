@@ -12,8 +12,8 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_text, write_file
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import OPENER
-from ssev_dbt.sql.mending.pieces import pieces
-from ssev_dbt.sql.text.parsing import MAX_LENGTH
+from ssev_dbt.sql.parsing import MAX_LENGTH
+from ssev_dbt.sql.tokens import pieces
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 

@@ -7,8 +7,7 @@ from functools import cache, lru_cache
 from sqlglot import Dialect, Dialects, exp
 from sqlglot.dialects.dialect import NormalizationStrategy
 
-from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.suggestions import did_you_mean, nearest
+from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
 from ssev_dbt.sql.reserved import reserved_words
 
 # Engines that share most of their SQL.

@@ -6,9 +6,9 @@ from sqlglot import TokenType
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.rules.calls import safe_functions
-from ssev_dbt.sql.text.parsing import parse
-from ssev_dbt.sql.text.relations import unknown_tables
+from ssev_dbt.sql.guard.calls import safe_functions
+from ssev_dbt.sql.parsing import parse
+from ssev_dbt.sql.relations import unknown_tables
 
 _SILENT = re.compile(
     r"\{#.*?#\}|\{%[-+]?\s*(?:if|elif|else|endif)\b.*?%\}|--[^\n]*|/\*.*?\*/|'[^';]*'", re.DOTALL

@@ -6,8 +6,8 @@ from functools import cached_property
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.text.names import visible_cte
-from ssev_dbt.sql.text.parsing import parse_leniently
+from ssev_dbt.sql.names import visible_cte
+from ssev_dbt.sql.parsing import parse_leniently
 
 _TABLE_ID = "ssev_table"
 
@@ -41,20 +41,20 @@ class Query:
 
     @cached_property
     def ordered(self) -> bool:
-        from ssev_dbt.sql.tree.ordering import outer_order
+        from ssev_dbt.sql.ordering import outer_order
 
         return outer_order(self.tree) is not None
 
     @cached_property
     def order_columns(self) -> tuple[int, ...] | None:
         """Where the sort keys are in the output, from 0. None unless all of them are there."""
-        from ssev_dbt.sql.tree.ordering import order_columns
+        from ssev_dbt.sql.ordering import order_columns
 
         return order_columns(self)
 
     @cached_property
     def canonical(self) -> str:
         """Equal for queries that differ only in layout, aliases and the case of names."""
-        from ssev_dbt.sql.tree.canonical import canonical
+        from ssev_dbt.sql.canonical import canonical
 
         return canonical(self)

@@ -29,7 +29,7 @@ MAX_PAIRINGS = 12  # each one is another pass over the result
 
 
 @dataclass(frozen=True)
-class Plan:
+class FingerprintPlan:
     """What goes into a row's hash: these columns in this order, and perhaps its place."""
 
     positions: tuple[int, ...]
@@ -51,7 +51,7 @@ class Fingerprint:
     columns: tuple[Sums, ...]  # in the plan's order
 
 
-Take = Callable[[Plan], Fingerprint]
+Take = Callable[[FingerprintPlan], Fingerprint]
 
 
 def frequency(place: int) -> float:
@@ -59,7 +59,9 @@ def frequency(place: int) -> float:
     return 10_000 * (1 + place * 0.6180339887 % 1)
 
 
-def pairings(a: Result, b: Result, take_a: Take, take_b: Take) -> Iterator[tuple[Plan, Plan]]:
+def pairings(
+    a: Result, b: Result, take_a: Take, take_b: Take
+) -> Iterator[tuple[FingerprintPlan, FingerprintPlan]]:
     """The ways to line b's columns up with a's under which all the rows are the same."""
     first, second = take_a(_first_plan(a)), take_b(_first_plan(b))
     slack = _slack(first.row_count, 1)
@@ -81,8 +83,8 @@ def pairings(a: Result, b: Result, take_a: Take, take_b: Take) -> Iterator[tuple
             for ours, theirs in enumerate(order)
             if not (first.columns[ours].tidy and second.columns[theirs].tidy)
         ]
-        plan_a = Plan(tuple(range(len(order))), frozenset(ours for ours, _ in loose))
-        plan_b = Plan(order, frozenset(theirs for _, theirs in loose))
+        plan_a = FingerprintPlan(tuple(range(len(order))), frozenset(ours for ours, _ in loose))
+        plan_b = FingerprintPlan(order, frozenset(theirs for _, theirs in loose))
         if agree(take_a(plan_a), take_b(plan_b), len(loose)):
             yield plan_a, plan_b
 
@@ -93,7 +95,7 @@ def agree(a: Fingerprint, b: Fingerprint, loose_columns: int) -> bool:
     return not loose_columns or abs(a.rows.wave - b.rows.wave) <= _slack(a.row_count, loose_columns)
 
 
-def streamed(rows: Iterable[Row], plan: Plan) -> Fingerprint:
+def streamed(rows: Iterable[Row], plan: FingerprintPlan) -> Fingerprint:
     """The fingerprint for an engine whose SQL we don't know, in flat memory."""
     width = len(plan.positions)
     hashes, waves, tidy = [0] * width, [0.0] * width, [True] * width
@@ -119,7 +121,7 @@ def streamed(rows: Iterable[Row], plan: Plan) -> Fingerprint:
     return Fingerprint(count, Sums(row_hashes, row_wave), columns)
 
 
-def _first_plan(result: Result) -> Plan:
+def _first_plan(result: Result) -> FingerprintPlan:
     # The held rows nearly always tell which columns are tidy, which saves a second pass.
     positions = tuple(range(len(result.columns)))
     loose = (
@@ -129,7 +131,7 @@ def _first_plan(result: Result) -> Plan:
             _is_finite_number(row[position]) and not _is_tidy(row[position]) for row in result.rows
         )
     )
-    return Plan(positions, frozenset(loose))
+    return FingerprintPlan(positions, frozenset(loose))
 
 
 def _orders(partners: Sequence[list[int]]) -> Iterator[tuple[int, ...]]:

@@ -13,7 +13,7 @@ from ssev_dbt.warehouse.fingerprint import (
     TIDY_FLOATS_END,
     TIDY_NOISE,
     Fingerprint,
-    Plan,
+    FingerprintPlan,
     Sums,
     frequency,
 )
@@ -51,7 +51,9 @@ class Spelling:
     renames: bool = True  # allows `from (...) as t(a, b)`
 
 
-def fingerprint_sql(sql: str, types: Sequence[str], plan: Plan, spelling: Spelling) -> str:
+def fingerprint_sql(
+    sql: str, types: Sequence[str], plan: FingerprintPlan, spelling: Spelling
+) -> str:
     # The query's own column names may be missing or repeated.
     names = [f"c{position}" for position in range(len(types))]
     if spelling.renames:

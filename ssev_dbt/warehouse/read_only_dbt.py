@@ -115,7 +115,7 @@ def _checked(
     kind: str, allow_functions: Iterable[str], run: Any, sql: Any, *args: Any, **kwargs: Any
 ) -> Any:
     from ssev_dbt.sql.dialects import dialect_for
-    from ssev_dbt.sql.rules.macro_sql import check_macro_sql
+    from ssev_dbt.sql.guard.macro_sql import check_macro_sql
 
     sql = str(sql)
     # dbt lists BigQuery's partitions in legacy SQL, which has no statement that writes.

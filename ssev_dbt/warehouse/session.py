@@ -15,10 +15,10 @@ from ssev_dbt.core.result import Result, Row
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import comparable_columns, same_rows
 from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Engine
-from ssev_dbt.warehouse.fingerprint import Fingerprint, Plan, agree, pairings, streamed
+from ssev_dbt.warehouse.fingerprint import Fingerprint, FingerprintPlan, agree, pairings, streamed
 from ssev_dbt.warehouse.fingerprint_sql import fingerprint_sql, read_fingerprint
-from ssev_dbt.warehouse.job import Job
-from ssev_dbt.warehouse.link import Link
+from ssev_dbt.warehouse.task import QueryTask
+from ssev_dbt.warehouse.worker import ConnectionWorker
 
 if TYPE_CHECKING:
     from ssev_dbt.sql.query import Query
@@ -27,7 +27,7 @@ HELD_ROWS = 10_000
 
 
 @dataclass(frozen=True)
-class _Run:
+class _CachedQuery:
     result: Result
     types: tuple[str, ...]
 
@@ -35,14 +35,16 @@ class _Run:
 class Session:
     """Safe from several threads. It connects on its first query."""
 
-    def __init__(self, take_link: Callable[[], Link], seconds: float, budget: Budget) -> None:
+    def __init__(
+        self, take_link: Callable[[], ConnectionWorker], seconds: float, budget: Budget
+    ) -> None:
         self.notes: list[str] = []  # for the user: comparisons that could not be finished
         self._take_link = take_link
-        self._link: Link | None = None
+        self._link: ConnectionWorker | None = None
         self._seconds = seconds
         self._budget = budget
         self._asides: list[Session] = []
-        self._jobs: dict[Hashable, Job] = {}
+        self._jobs: dict[Hashable, QueryTask] = {}
         self._cancelled = False
         self._lock = threading.RLock()
 
@@ -74,7 +76,7 @@ class Session:
     def sample(self, query: Query, table: Table) -> Result:
         """A few rows of the columns that `table` lists: free if it can be, else the query's."""
 
-        def work(engine: Engine, job: Job) -> Result:
+        def work(engine: Engine, job: QueryTask) -> Result:
             return engine.peek(table, job) or self._read(query.sql, engine, job).result
 
         result: Result = self._wait(self._start(("sample", query.sql), work))
@@ -87,7 +89,7 @@ class Session:
             if relation := table.relation:
                 schemas.setdefault((relation.database, relation.schema), []).append(table)
 
-        def work(group: list[Table], engine: Engine, job: Job) -> Columns:
+        def work(group: list[Table], engine: Engine, job: QueryTask) -> Columns:
             return engine.columns(group, job)
 
         jobs = [
@@ -140,7 +142,9 @@ class Session:
             if self._link.engine:
                 self._link.engine.rest()
 
-    def _same_order(self, a: Query, b: Query, plan_a: Plan, plan_b: Plan) -> bool:
+    def _same_order(
+        self, a: Query, b: Query, plan_a: FingerprintPlan, plan_b: FingerprintPlan
+    ) -> bool:
         """Whether the sort keys of either query read the same, top to bottom, in both results."""
         partner = plan_b.positions
         choices = [a.order_columns, [partner.index(key) for key in b.order_columns or ()]]
@@ -152,17 +156,19 @@ class Session:
                 engine = self._own_link().engine
                 if engine and engine.spelling and not engine.spelling.keeps_order:
                     return True  # only the held rows can tell
-                ours = Plan(tuple(keys), plan_a.loose, numbered=True)
-                theirs = Plan(tuple(partner[key] for key in keys), plan_b.loose, numbered=True)
+                ours = FingerprintPlan(tuple(keys), plan_a.loose, numbered=True)
+                theirs = FingerprintPlan(
+                    tuple(partner[key] for key in keys), plan_b.loose, numbered=True
+                )
                 loose = len(plan_a.loose.intersection(keys))
                 if agree(self._take(a, ours), self._take(b, theirs), loose):
                     return True
         return False
 
-    def _take(self, query: Query, plan: Plan) -> Fingerprint:
+    def _take(self, query: Query, plan: FingerprintPlan) -> Fingerprint:
         run = self._run(query)
 
-        def work(engine: Engine, job: Job) -> Fingerprint:
+        def work(engine: Engine, job: QueryTask) -> Fingerprint:
             if engine.spelling is None:
                 with engine.stream(query.sql, job) as stream:
                     return streamed(stream.rows, plan)
@@ -172,11 +178,11 @@ class Session:
         fingerprint: Fingerprint = self._wait(self._start((query.sql, plan), work))
         return fingerprint
 
-    def _run(self, query: Query) -> _Run:
-        run: _Run = self._wait(self._start(query.sql, partial(self._read, query.sql)))
+    def _run(self, query: Query) -> _CachedQuery:
+        run: _CachedQuery = self._wait(self._start(query.sql, partial(self._read, query.sql)))
         return run
 
-    def _read(self, sql: str, engine: Engine, job: Job) -> _Run:
+    def _read(self, sql: str, engine: Engine, job: QueryTask) -> _CachedQuery:
         rows: list[Row] = []
         size = count = 0
         with engine.stream(sql, job) as stream:
@@ -187,26 +193,26 @@ class Session:
                     break
                 rows.append(row)
         result = Result(tuple(stream.names), tuple(rows), count)
-        return _Run(result, tuple(stream.types))
+        return _CachedQuery(result, tuple(stream.types))
 
-    def _start(self, key: Hashable, work: Callable[[Engine, Job], Any]) -> Job:
+    def _start(self, key: Hashable, work: Callable[[Engine, QueryTask], Any]) -> QueryTask:
         with self._lock:
             job = self._jobs.get(key)
             # A locked file says nothing about the query, so that is worth another try.
             if job is None or isinstance(job.error, WarehouseError):
                 if self._cancelled:
                     raise _cancelled()
-                job = self._jobs[key] = Job(work, self._seconds, self._budget)
+                job = self._jobs[key] = QueryTask(work, self._seconds, self._budget)
                 self._own_link().submit(job)
             return job
 
-    def _own_link(self) -> Link:
+    def _own_link(self) -> ConnectionWorker:
         """One link for the session's life: only the next session logs in again."""
         with self._lock:
             self._link = self._link or self._take_link()
             return self._link
 
-    def _wait(self, job: Job) -> Any:
+    def _wait(self, job: QueryTask) -> Any:
         try:
             return job.outcome()
         except KeyboardInterrupt:

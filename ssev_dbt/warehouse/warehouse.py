@@ -4,15 +4,15 @@ import threading
 
 from ssev_dbt.core.settings import Connection, Settings
 from ssev_dbt.warehouse.budget import Budget
-from ssev_dbt.warehouse.link import Link
 from ssev_dbt.warehouse.session import Session
+from ssev_dbt.warehouse.worker import ConnectionWorker
 
 
 class Warehouse:
     def __init__(self, connection: Connection, settings: Settings) -> None:
         self._connection = connection
         self._settings = settings
-        self._link: Link | None = None
+        self._link: ConnectionWorker | None = None
         self._untried = False  # no session has had the link, so none has seen how its login went
         self._lock = threading.Lock()
 
@@ -25,7 +25,7 @@ class Warehouse:
         """Load the adapter and log in, in the background. An error surfaces on first use."""
         with self._lock:
             if self._link is None:
-                self._link, self._untried = Link(self._connection), True
+                self._link, self._untried = ConnectionWorker(self._connection), True
 
     def session(self) -> Session:
         return Session(
@@ -39,9 +39,9 @@ class Warehouse:
         if link and not (exiting and self._connection.adapter == "duckdb"):
             link.close()
 
-    def _take_link(self) -> Link:
+    def _take_link(self) -> ConnectionWorker:
         with self._lock:
             if self._link is None or (self._link.failure and not self._untried):
-                self._link = Link(self._connection)
+                self._link = ConnectionWorker(self._connection)
             self._untried = False
             return self._link

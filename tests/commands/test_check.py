@@ -2,7 +2,7 @@
 
 import pytest
 
-from ssev_dbt.pipeline.checking.probe_log import MANY_FILES
+from ssev_dbt.review.probe_log import MANY_FILES
 from tests.support import breakage
 from tests.support.answers import ANSWERS, answered, answered_shop  # noqa: F401
 from tests.support.breakage import cause_of

@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from ssev_dbt.pipeline.checking import checks, drift
+from ssev_dbt.checks import runner as checks
+from ssev_dbt.review import drift
 from tests.support import breakage
 from tests.support.command import fenced, is_repair
 
@@ -110,7 +111,7 @@ def test_a_check_of_values_that_crashes_rules_out_high(ssev, monkeypatch):
 
 def test_a_probe_that_the_warehouse_rejects_rules_out_high(ssev, monkeypatch):
     probe = "select cast(status as int), 1 from orders"
-    monkeypatch.setattr("ssev_dbt.sql.suspects.fan_out.repetition_probe", lambda *_: probe)
+    monkeypatch.setattr("ssev_dbt.checks.fan_out.repetition_probe", lambda *_: probe)
     ssev.llm.reply(FANNED)
     answer = ssev.ask("the figure")
     assert (answer["confidence"], "did not finish" in answer["warnings"][0]) == ("medium", True)

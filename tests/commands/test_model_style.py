@@ -9,10 +9,10 @@ import yaml
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.project.habits import Habits
 from ssev_dbt.project.runner import find_program
 from ssev_dbt.project.yaml_edit import dump
 from ssev_dbt.project.yaml_merge import merged, record
+from ssev_dbt.scaffold.conventions import NamingConventions
 from tests.support.command import fenced
 
 MESSY = "SELECT status,count(*) AS n from orders WHERE channel NOT LIKE '{%}' group by status"
@@ -66,7 +66,7 @@ def source(name, table):
     return Table(f"{name}.{table}", table, "source", refs=(("source", name, table),))
 
 
-def habits(*paths):
+def conventions(*paths):
     """A path may end in `<source.table`, its parent."""
     tables = []
     for path, _, parent in (each.partition("<") for each in paths):
@@ -74,7 +74,7 @@ def habits(*paths):
         own = Table(name, name, package="p", path=f"models/{path}.sql", parents=(parent,))
         tables += [own, *([source(*parent.split("."))] if parent else [])]
     project = SimpleNamespace(name="p", root=Path("/p"), model_paths=(Path("/p/models"),))
-    return Habits(project, Catalog("duckdb", tuple(tables)), layered=True)
+    return NamingConventions(project, Catalog("duckdb", tuple(tables)), layered=True)
 
 
 @pytest.mark.parametrize(
@@ -88,15 +88,19 @@ def habits(*paths):
     ],
 )
 def test_a_staging_model_is_placed_and_named_like_the_others(paths, expected):
-    assert habits(*paths).staging(source("stripe", "raw_payments")) == Path("/p/models", expected)
+    assert conventions(*paths).staging(source("stripe", "raw_payments")) == Path(
+        "/p/models", expected
+    )
 
 
 def test_a_mart_goes_beside_what_it_reads_with_the_usual_prefix():
-    learned = habits("marts/core/fct_a", "marts/core/dim_b", "marts/finance/fct_c", "utils/days")
+    learned = conventions(
+        "marts/core/fct_a", "marts/core/dim_b", "marts/finance/fct_c", "utils/days"
+    )
     assert learned.mart_folder() == Path("/p/models/marts/core")
     assert learned.mart_folder([Table("fct_c", "fct_c")]) == Path("/p/models/marts/finance")
     assert (learned.mart_prefix(False), learned.mart_prefix(True)) == ("fct_", "dim_")
-    assert habits("marts/orders", "marts/items", "marts/fct_c").mart_prefix(False) == ""
+    assert conventions("marts/orders", "marts/items", "marts/fct_c").mart_prefix(False) == ""
 
 
 def entry(*columns):

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from ssev_dbt.context.meaning import RULE_CHARS, left_out, named_definitions
+from ssev_dbt.context.rules import RULE_CHARS, left_out, named_definitions
 from ssev_dbt.core.catalog import Metric
 from ssev_dbt.core.settings import Settings
 from tests.support.command import fenced

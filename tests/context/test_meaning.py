@@ -1,4 +1,4 @@
-from ssev_dbt.context.meaning import RULE_CHARS, relevant
+from ssev_dbt.context.rules import RULE_CHARS, relevant
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import LeftOut, Metric
 from ssev_dbt.core.settings import Settings

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.context.selection import narrow
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Column, LeftOut
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
-from ssev_dbt.sql.schemas.ddl import ddl
 from tests.support.retrieval import NoEmbedder, Recorder, WordEmbedder, catalog_of, table
 
 

@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
+from ssev_dbt.context.ddl import ddl
+from ssev_dbt.context.values import probes as value_probes
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Column
-from ssev_dbt.sql.probing import value_probes
-from ssev_dbt.sql.schemas.ddl import ddl
 from tests.support.lab import model
 
 SALES = model("sales")

@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
+from ssev_dbt.context.values.probes import ValueProbes
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Column
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.probing.value_probes import ValueProbes
 from tests.support.engines import fresh_target
 from tests.support.lab import Command, model
 from tests.warehouse.helpers import load, table_in, warehouse_for

@@ -10,9 +10,9 @@ import pytest
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import ModelSpec, Settings
+from ssev_dbt.llm.model_files import DEFAULT, FALLBACK
 from ssev_dbt.llm.models import Models
 from ssev_dbt.llm.stopping import finished, looping
-from ssev_dbt.llm.weights import DEFAULT, FALLBACK
 from tests.llm.tiny_model import WINDOW, Hub, write_model
 
 needs_engine = pytest.mark.skipif(not find_spec("mistralrs"), reason="needs the local extra")

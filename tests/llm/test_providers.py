@@ -11,7 +11,7 @@ import trustme
 from azure.identity import AzureCliCredential, DefaultAzureCredential
 
 from ssev_dbt.core.settings import ModelSpec, Settings
-from ssev_dbt.llm import connection
+from ssev_dbt.llm import client as connection
 from ssev_dbt.llm.models import Models
 from tests.llm.test_remote import ASK, KEY, SPEC, ask, error, failure
 from tests.support.scripted_model import Raw, ScriptedModel

@@ -11,7 +11,7 @@ import pytest
 
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.settings import ModelSpec, Settings
-from ssev_dbt.llm import connection
+from ssev_dbt.llm import client as connection
 from ssev_dbt.llm.endpoint import endpoint_for
 from ssev_dbt.llm.models import Models
 from tests.support.scripted_model import Raw

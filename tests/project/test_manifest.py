@@ -5,7 +5,7 @@ import pytest
 from ssev_dbt.core.catalog import ForeignKey
 from ssev_dbt.core.errors import SetupError
 from ssev_dbt.project.manifest import read_catalog
-from ssev_dbt.project.nodes import Marked
+from ssev_dbt.project.nodes import Tagged
 from ssev_dbt.project.personal import personal_mark
 from tests.project.helpers import project_at
 
@@ -117,25 +117,25 @@ def test_docs_marks_and_partition_filter(tables):
 @pytest.mark.parametrize(
     ("place", "expected"),
     [
-        (Marked(meta={"containsPII": "yes"}), True),
-        (Marked(meta={"pii": "email"}), True),
-        (Marked(meta={"pii": "False"}), False),
-        (Marked(meta={"governance": {"data_classification": "Confidential"}}), True),
-        (Marked(meta={"classification": "public"}), None),
-        (Marked(meta={"sensitive": False}), None),
-        (Marked(meta={"owner": "personal finance team"}), None),
-        (Marked(meta={"ssev": {"question": "pii"}}), None),
-        (Marked(meta={"pii": False}, tags=["PII"]), True),
-        (Marked(tags="no-pii"), False),
-        (Marked(tags="pii_free"), False),
-        (Marked(meta={"pii": "n/a"}), False),
-        (Marked(meta={"pii": "not personal"}), False),
-        (Marked(tags="pii_free_text"), True),
-        (Marked(tags="pii:account_no"), True),
-        (Marked(meta={"pii_type": "phone_no"}), True),
-        (Marked(meta={"pii": "names, do not share"}), True),
-        (Marked(meta={"pii_passport_no": True}), True),
-        (Marked(tags=["shipping", "philately"]), None),
+        (Tagged(meta={"containsPII": "yes"}), True),
+        (Tagged(meta={"pii": "email"}), True),
+        (Tagged(meta={"pii": "False"}), False),
+        (Tagged(meta={"governance": {"data_classification": "Confidential"}}), True),
+        (Tagged(meta={"classification": "public"}), None),
+        (Tagged(meta={"sensitive": False}), None),
+        (Tagged(meta={"owner": "personal finance team"}), None),
+        (Tagged(meta={"ssev": {"question": "pii"}}), None),
+        (Tagged(meta={"pii": False}, tags=["PII"]), True),
+        (Tagged(tags="no-pii"), False),
+        (Tagged(tags="pii_free"), False),
+        (Tagged(meta={"pii": "n/a"}), False),
+        (Tagged(meta={"pii": "not personal"}), False),
+        (Tagged(tags="pii_free_text"), True),
+        (Tagged(tags="pii:account_no"), True),
+        (Tagged(meta={"pii_type": "phone_no"}), True),
+        (Tagged(meta={"pii": "names, do not share"}), True),
+        (Tagged(meta={"pii_passport_no": True}), True),
+        (Tagged(tags=["shipping", "philately"]), None),
     ],
 )
 def test_personal_marks(place, expected):

@@ -6,7 +6,7 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused, Unparsable
 from ssev_dbt.sql.dialects import literal
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.text.parsing import MAX_LENGTH, MAX_NESTING
+from ssev_dbt.sql.parsing import MAX_LENGTH, MAX_NESTING
 from tests.sql.catalogs import DIALECTS, cases, guard, shop_catalog, table
 
 

@@ -6,11 +6,10 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage.link import columns_read, link
 from ssev_dbt.sql.lineage.models import model_sources
-from ssev_dbt.sql.lineage.sources import output_sources
+from ssev_dbt.sql.lineage.sources import columns_read, link, output_sources
 from ssev_dbt.sql.lineage.validate import validate
-from ssev_dbt.sql.tree.resolve import resolved, source_of
+from ssev_dbt.sql.resolve import resolved, source_of
 from tests.sql.catalogs import guard, table
 
 

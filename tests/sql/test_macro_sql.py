@@ -1,7 +1,7 @@
 import pytest
 
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.rules.macro_sql import check_macro_sql
+from ssev_dbt.sql.guard.macro_sql import check_macro_sql
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Table
 from ssev_dbt.core.settings import Connection, Settings
-from ssev_dbt.pipeline.checking.checks import Checker
 from ssev_dbt.sql.dialects import dialect_for, literal, quote, stored_name
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.warehouse import Warehouse

@@ -13,7 +13,7 @@ import pytest
 
 from ssev_dbt.core.errors import QueryFailed, TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.warehouse import link
+from ssev_dbt.warehouse import worker as link
 from tests.support.engines import free_port, fresh_target, postgres_connection
 from tests.warehouse.helpers import eventually, load, table_in, unguarded
 

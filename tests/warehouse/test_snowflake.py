@@ -6,7 +6,7 @@ import pytest
 
 from ssev_dbt.core.errors import TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.warehouse import job
+from ssev_dbt.warehouse import task as job
 from tests.support.engines import fresh_target
 from tests.warehouse.helpers import load, table_in, unguarded
 from tests.warehouse.proxy import proxy_to

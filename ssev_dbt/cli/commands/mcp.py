@@ -19,7 +19,7 @@ def command(**given: Any) -> None:
     with front(masked=True, confined=True, **given) as cli:
         if not find_spec("mcp"):
             raise SetupError("The MCP SDK is not installed.", "Install dbt-ssev's `mcp` extra.")
-        from ssev_dbt.mcp.server import build_server
+        from ssev_dbt.mcp import build_server
 
         cli.progress.stop()
         build_server(cli.ssev).run()

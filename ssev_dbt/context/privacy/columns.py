@@ -15,8 +15,8 @@ from ssev_dbt.context.privacy.upstream import upstream_of
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.settings import Settings
+from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.lineage.models import model_sources
-from ssev_dbt.sql.schemas.column_kinds import kind_of
 
 Sources = dict[str, frozenset[tuple[str, str]]]
 # A verdict for each lower-case column name. This key stands for the columns that we don't know of.

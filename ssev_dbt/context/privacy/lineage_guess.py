@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from ssev_dbt.core.catalog import Column, Table
-from ssev_dbt.sql.schemas.column_kinds import kind_of
+from ssev_dbt.sql.column_kinds import kind_of
 
 _MACRO_CALL = re.compile(r"\{\{(?![-\s]*(?:ref|source|config)\b)")
 # Strings and comments are matched whole, so that a bracket or a comma in one counts for nothing.

@@ -10,15 +10,15 @@ from ssev_dbt.context.privacy.columns import OTHERS, PersonalColumns
 from ssev_dbt.context.privacy.error_mask import MASK, appears, is_about_names, mask_values
 from ssev_dbt.context.privacy.safe_values import are_safe
 from ssev_dbt.context.privacy.shapes import column_looks_personal, has_personal_shape
+from ssev_dbt.context.values.probes import dialect_words
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import Settings
+from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.lineage.rows import OutputColumn
 from ssev_dbt.sql.lineage.sources import output_sources
-from ssev_dbt.sql.probing.value_probes import dialect_words
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.schemas.column_kinds import kind_of
 
 _TOTALS = re.compile(r"\b(?:sum|count|avg|median|stddev\w*|var\w*|corr)\s*\(", re.IGNORECASE)
 _JUDGED_ROWS = 250

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ssev_dbt.context.ddl import among_themselves
 from ssev_dbt.context.retrieval.layers import Layers, entity, is_named, layer
 from ssev_dbt.context.retrieval.trimming import size, trim
 from ssev_dbt.context.vectors import similarities
@@ -17,7 +18,6 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
-from ssev_dbt.sql.schemas.ddl import among_themselves
 
 if TYPE_CHECKING:
     from ssev_dbt.context.retrieval.index import Index
@@ -33,7 +33,7 @@ NAMED = 5  # how many nearest or unbuilt models a hint lists
 
 
 @dataclass(frozen=True)
-class Choice:
+class TableChoice:
     tables: tuple[Table, ...]  # by name, so that the same choice gives the same prompt
     omitted: int  # tables not shown
     trimmed: dict[str, int]  # columns not shown, by Table.id
@@ -63,7 +63,7 @@ class Retriever:
         self._lock = threading.Lock()
         self._index: Index | None = None
 
-    def choose(self, question: str, also: Iterable[str] = ()) -> Choice:
+    def choose(self, question: str, also: Iterable[str] = ()) -> TableChoice:
         """The tables in `also`, by id, come before all others."""
         catalog = self._catalog
         wanted = set(also)
@@ -78,7 +78,7 @@ class Retriever:
             tables = self._packed(question, self._ranked(question, pinned))
         trimmed = {t.id: len(catalog.by_id[t.id].columns) - len(t.columns) for t in tables}
         shown = among_themselves(tables)
-        return Choice(
+        return TableChoice(
             tables=tuple(sorted(shown, key=lambda table: table.name.lower())),
             omitted=len(catalog.tables) - len(tables),
             trimmed={table_id: count for table_id, count in trimmed.items() if count},

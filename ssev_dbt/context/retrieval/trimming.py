@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.retrieval.joins import KEY_NAME
 from ssev_dbt.context.words import best_first, keyword_scores, split
 from ssev_dbt.core.catalog import Catalog, Column, Table
-from ssev_dbt.sql.schemas.ddl import ddl
 
 FIRST_COLUMNS = 14  # shown before any docs are
 BEST_MATCHES = 4  # whose docs then come before any further column

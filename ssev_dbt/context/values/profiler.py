@@ -9,15 +9,15 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.folding import spellings
+from ssev_dbt.context.values.probes import ValueProbes, is_field
 from ssev_dbt.context.values.profile import Profile, ValueList, value_list
 from ssev_dbt.context.values.text import cell_text
 from ssev_dbt.context.values.withheld import withheld
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
 from ssev_dbt.core.result import Row
+from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.probing.value_probes import ValueProbes, is_field
-from ssev_dbt.sql.schemas.column_kinds import kind_of
 from ssev_dbt.warehouse.session import Session
 
 SAMPLE_ROWS = 3

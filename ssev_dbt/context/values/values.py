@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.folding import fold
 from ssev_dbt.context.values.matches import best_matches, nearest_values
+from ssev_dbt.context.values.probes import ValueProbes
 from ssev_dbt.context.values.profile import Profile, ValueList
 from ssev_dbt.context.values.profile_store import ProfileStore
 from ssev_dbt.context.values.profiler import OUT_OF_TIME, Profiler, cause_of
@@ -21,7 +22,6 @@ from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.probing.value_probes import ValueProbes
 from ssev_dbt.warehouse.session import Session
 
 _WORKERS = 6

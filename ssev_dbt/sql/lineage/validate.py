@@ -3,8 +3,7 @@
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.errors import QueryFailed
-from ssev_dbt.core.suggestions import did_you_mean, nearest
+from ssev_dbt.core.errors import QueryFailed, did_you_mean, nearest
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.lineage.flow import Scope
 from ssev_dbt.sql.lineage.models import model_columns

@@ -10,8 +10,8 @@ from ssev_dbt.core.catalog import Column, Relation, Table
 from ssev_dbt.core.cells import size_of
 from ssev_dbt.core.result import Result, Row
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
-from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.task import QueryTask
 
 TAG = "dbt-ssev"
 HELD_BYTES = 16 * 2**20  # of one result; the first row is held whatever its size
@@ -37,11 +37,11 @@ class Engine(ABC):
         self.login = login
 
     @abstractmethod
-    def stream(self, sql: str, job: Job) -> AbstractContextManager[Stream]:
+    def stream(self, sql: str, job: QueryTask) -> AbstractContextManager[Stream]:
         """Run one read-only statement, within the limits."""
 
     @abstractmethod
-    def columns(self, tables: list[Table], job: Job) -> Columns:
+    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
         """The columns of those of one schema's tables that exist."""
 
     @abstractmethod
@@ -57,11 +57,11 @@ class Engine(ABC):
     def message(self, error: Exception) -> str:
         return str(error)
 
-    def peek(self, table: Table, job: Job) -> Result | None:
+    def peek(self, table: Table, job: QueryTask) -> Result | None:
         """A few rows of the table's listed columns, where the engine gives them for free."""
         return None
 
-    def all_rows(self, sql: str, job: Job) -> list[Row]:
+    def all_rows(self, sql: str, job: QueryTask) -> list[Row]:
         with self.stream(sql, job) as stream:
             return list(stream.rows)
 
@@ -94,7 +94,7 @@ def by_table(
     return {table_id: tuple(found[name]) for table_id, name in names.items() if name in found}
 
 
-def fetched(fetch: Callable[[int], Sequence[Any]], job: Job) -> Iterator[Row]:
+def fetched(fetch: Callable[[int], Sequence[Any]], job: QueryTask) -> Iterator[Row]:
     """Rows from a cursor's `fetchmany`, in batches that are smaller where rows are large."""
     count = FIRST_BATCH_ROWS
     while batch := fetch(count):

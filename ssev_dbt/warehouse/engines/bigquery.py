@@ -15,8 +15,8 @@ from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.result import Result, Row
 from ssev_dbt.warehouse.engines.base import TAG, Columns, Engine, Stream, by_table, relation_of
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
-from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.task import QueryTask
 
 SAMPLE_ROWS = 3
 LEAST_BILLED = 10 * 2**20  # for each table that a query reads
@@ -44,7 +44,7 @@ class BigQuery(Engine):
         self._client = login.open()
 
     @contextmanager
-    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
         job.budget.open(self.login.credentials.maximum_bytes_billed)
         plan = self._client.query(sql, self._config(dry_run=True), job_retry=None, **_patience(job))
         if (plan.statement_type or "SELECT") != "SELECT":  # emulators leave it out for a UNION
@@ -83,7 +83,7 @@ class BigQuery(Engine):
             count=lambda _: int(rows.total_rows),
         )
 
-    def peek(self, table: Table, job: Job) -> Result | None:
+    def peek(self, table: Table, job: QueryTask) -> Result | None:
         # LIMIT doesn't cut a query's bill. Listing rows is free, and needs no partition filter.
         found = self._table(relation_of(table), job)
         if found is None or found.table_type != "TABLE":
@@ -98,7 +98,7 @@ class BigQuery(Engine):
         rows = tuple(tuple(row[place] for place in places) for row in listed)
         return Result(tuple(fields[place].name for place in places), rows, len(rows))
 
-    def columns(self, tables: list[Table], job: Job) -> Columns:
+    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
         rows: list[Row] = []
         singly = tables
         if len(tables) > TABLES_ASKED_SINGLY:
@@ -135,7 +135,7 @@ class BigQuery(Engine):
     def close(self) -> None:
         self._client.close()
 
-    def _start(self, sql: str, config: Any, job_id: str, location: str, job: Job) -> Any:
+    def _start(self, sql: str, config: Any, job_id: str, location: str, job: QueryTask) -> Any:
         try:
             # No `job_retry`: a second job would be billed too, under an ID that we don't know.
             return self._client.query(sql, config, job_id=job_id, job_retry=None, **_patience(job))
@@ -148,7 +148,7 @@ class BigQuery(Engine):
             config.reservation = reservation
         return config
 
-    def _table(self, relation: Relation, job: Job) -> Any:
+    def _table(self, relation: Relation, job: QueryTask) -> Any:
         job.check()
         dataset, name = f"{relation.database}.{relation.schema}", relation.identifier
         try:
@@ -165,7 +165,7 @@ class BigQuery(Engine):
             return None
 
 
-def _patience(job: Job, extra: float = 0) -> dict[str, Any]:
+def _patience(job: QueryTask, extra: float = 0) -> dict[str, Any]:
     """By default the client waits without end, and retries for ten minutes."""
     retry = DEFAULT_RETRY.with_timeout(min(job.seconds / 2, 15))
     return {"retry": retry, "timeout": job.seconds + extra}

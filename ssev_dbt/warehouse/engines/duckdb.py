@@ -25,8 +25,8 @@ from ssev_dbt.warehouse.engines.base import (
 from ssev_dbt.warehouse.engines.duckdb_cells import exact_rows
 from ssev_dbt.warehouse.engines.duckdb_profile import read_only_credentials
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
-from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.task import QueryTask
 
 # So that a burst of queries opens the file once, it stays open for twice what opening it took,
 # within these bounds. That is 15 ms for a few tables, and tenths of a second for thousands.
@@ -61,7 +61,7 @@ class DuckDB(Engine):
         self._lock = threading.Lock()
 
     @contextmanager
-    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
         with self._cursor(job) as cursor, job.interruptible(cursor.interrupt):
             _require_one_query(cursor, sql)
             # Hashing makes DuckDB compute every cell, so an error in a late row is not missed.
@@ -74,7 +74,7 @@ class DuckDB(Engine):
                 count=lambda _: cursor.execute(counting).fetchall()[0][0],
             )
 
-    def columns(self, tables: list[Table], job: Job) -> Columns:
+    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
         first = relation_of(tables[0])
         database = text(first.database) if first.database else "current_database()"
         sql = f"""
@@ -110,7 +110,7 @@ class DuckDB(Engine):
                 self._database = None
 
     @contextmanager
-    def _cursor(self, job: Job) -> Iterator[Any]:
+    def _cursor(self, job: QueryTask) -> Iterator[Any]:
         with self._lock:
             if self._timer:
                 self._timer.cancel()
@@ -143,7 +143,7 @@ class DuckDB(Engine):
                 f"DuckDB refused the profile's settings: {error}", "Mend profiles.yml."
             ) from None
 
-    def _open(self, job: Job) -> Any:
+    def _open(self, job: QueryTask) -> Any:
         deadline = time.monotonic() + min(LOCK_WAIT_SECONDS, job.seconds / 2)
         while True:
             try:

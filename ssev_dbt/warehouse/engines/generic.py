@@ -14,8 +14,8 @@ from ssev_dbt.warehouse.engines.base import (
     relation_of,
     text,
 )
-from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.task import QueryTask
 
 _ALWAYS_LISTED = ("table", "incremental", "seed", "snapshot")
 
@@ -29,7 +29,7 @@ class Generic(Engine):
         return self.login.open()
 
     @contextmanager
-    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
         cursor = self.handle.cursor()
         try:
             with job.interruptible(lambda: self.interrupt(cursor)):
@@ -50,7 +50,7 @@ class Generic(Engine):
                 cursor.close()
             self._roll_back()
 
-    def columns(self, tables: list[Table], job: Job) -> Columns:
+    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
         found: Columns = {}
         unsure = tables
         with self._unless_lost(job):
@@ -94,7 +94,7 @@ class Generic(Engine):
             self.handle.rollback()
 
     @contextmanager
-    def _unless_lost(self, job: Job) -> Iterator[None]:
+    def _unless_lost(self, job: QueryTask) -> Iterator[None]:
         try:
             yield
         except Exception as error:

@@ -20,8 +20,8 @@ from ssev_dbt.warehouse.engines.base import (
 )
 from ssev_dbt.warehouse.engines.postgres_cells import read_exactly
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
-from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.task import QueryTask
 
 _TYPES = {
     16: "boolean",
@@ -54,7 +54,7 @@ class Postgres(Engine):
         self._connect()
 
     @contextmanager
-    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
         with self._transaction(job) as cursor:
             # The brackets make a second statement a syntax error.
             cursor.execute(f"declare answer no scroll cursor for ({sql}\n)")
@@ -78,7 +78,7 @@ class Postgres(Engine):
                 count=count,
             )
 
-    def columns(self, tables: list[Table], job: Job) -> Columns:
+    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
         first = relation_of(tables[0])
         # information_schema leaves out materialized views.
         sql = f"""
@@ -122,7 +122,7 @@ class Postgres(Engine):
         self._handle = handle
 
     @contextmanager
-    def _transaction(self, job: Job) -> Iterator[Any]:
+    def _transaction(self, job: QueryTask) -> Iterator[Any]:
         # A little after our own limit: it is for when we are no longer there to cancel.
         timeout = f"set local statement_timeout = {int(job.seconds * 1000) + 1000}"
         try:

@@ -22,8 +22,8 @@ from ssev_dbt.warehouse.engines.base import (
     text,
 )
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
-from ssev_dbt.warehouse.job import Job
 from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.task import QueryTask
 from ssev_dbt.warehouse.values import parsed_json
 
 _SEMI_STRUCTURED = ("VARIANT", "OBJECT", "ARRAY", "MAP")
@@ -48,7 +48,7 @@ class Snowflake(Engine):
         self._handle = login.open()
 
     @contextmanager
-    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
         # A little after our own limit: these are for when we are no longer there to cancel.
         seconds = math.ceil(job.seconds) + 1
         with self._handle.cursor() as cursor, job.interruptible(lambda: self._abort(cursor, sql)):
@@ -73,7 +73,7 @@ class Snowflake(Engine):
                 count=lambda _: int(cursor.rowcount),
             )
 
-    def columns(self, tables: list[Table], job: Job) -> Columns:
+    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
         first = relation_of(tables[0])
         database = stored_name(first.database, first, str.upper).replace('"', '""')
         schema = stored_name(first.schema, first, str.upper).replace("\\", "\\\\")

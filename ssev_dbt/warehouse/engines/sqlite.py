@@ -10,7 +10,7 @@ from typing import Any
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.warehouse.engines.base import Stream, relation_of, text
 from ssev_dbt.warehouse.engines.generic import Generic
-from ssev_dbt.warehouse.job import Job
+from ssev_dbt.warehouse.task import QueryTask
 
 
 class SQLite(Generic):
@@ -32,7 +32,7 @@ class SQLite(Generic):
         return handle
 
     @contextmanager
-    def stream(self, sql: str, job: Job) -> Iterator[Stream]:
+    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
         if self._files != self._existing_files():  # dbt has built a schema, which is a new file
             self.handle.close()
             self.handle = self.connect()

@@ -1,0 +1,131 @@
+"""A value that the question names and the query never uses."""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.words import entity, singular, squashed, words
+from ssev_dbt.sql.dialects import literal, quote, quote_short
+from ssev_dbt.sql.resolve import data_type
+
+_QUOTED = re.compile(r"""(?<!\w)(?:'([^']{2,60})'|"([^"]{2,60})"|[“‘]([^”’]{2,60})[”’])(?!\w)""")
+_YEAR = re.compile(r"(?<![\w$€£#.,])((?:19|20)\d\d)(?!\w|[.,]\d)")
+# A quoted word after these is a name or an example, not a value to filter on.
+_NOT_A_FILTER = re.compile(r"\b(?:as|format|e\.g\.|example|column|label+ed|call it|alias),? *$")
+# Accepted values that a question uses as ordinary words: "orders placed last week".
+_EVERYDAY = frozenset(
+    "all any and are both created false first for high last low made new none not one ordered "  # noqa: SIM905
+    "other per placed same sold the top total true yes".split()
+)
+_MOST_COLUMNS = 20
+_PREPOSITIONS = frozenset(["to", "by", "from", "at", "with"])
+
+
+def absent_filters(context: CheckContext) -> Iterator[Check]:
+    if not context.question:
+        return
+    tree = context.query.tree
+    # The names of what it reads, not those that it gives: `count(*) as paid` filters nothing.
+    read = [node.name for node in tree.find_all(exp.Column, exp.Table)]
+    aliases = {alias.alias for alias in tree.find_all(exp.Alias)}
+    literals = [literal.name for literal in tree.find_all(exp.Literal)]
+    if context.blocks:
+        read = [name for name in read if name not in aliases or _is_column(context, name)]
+    used = {singular(word) for text in (*read, *literals) for word in words(text)}
+    yield from _quoted(context, used, aliases)
+    yield from map(Check, _years(context))
+    yield from map(Check, _accepted(context, used, {name.lower() for name in read}))
+
+
+def _finding(value: str, column: str = "") -> Finding:
+    message = f"The question names {value}, but the query never filters on it."
+    hint = f"Filter {column or 'the rows'} on {value}, unless it is not meant as a filter."
+    return Finding("absent_filter", message, hint, value.strip("'").lower())
+
+
+def _is_column(context: CheckContext, name: str) -> bool:
+    return any(table.column(name) for table in context.query.tables)
+
+
+def _quoted(context: CheckContext, used: set[str], aliases: set[str]) -> Iterator[Check]:
+    query, asked = context.query, set(words(context.question))
+    constants = (
+        constant
+        for test in query.tree.find_all(exp.Predicate)
+        for constant in test.find_all(exp.Literal, exp.Boolean)
+    )
+    # A constant that is not in the question may be the value's code, or a term's definition.
+    may_stand_in = any(not asked.issuperset(words(constant.sql())) for constant in constants)
+    for match in _QUOTED.finditer(context.question):
+        value = next(filter(None, match.groups()))
+        parts = {singular(word) for word in words(value)}
+        is_name = squashed(value) in map(squashed, aliases)
+        if not parts or parts & used or is_name or _is_label(match):
+            continue
+        finding = _finding(f"'{value}'")
+        if may_stand_in or value.islower():  # "top performers" is a term, unless a row holds it
+            probes = (_holds_probe(table, value, query.dialect) for table in query.tables)
+            yield from (Check(finding, (probe,)) for probe in probes if probe)
+        else:
+            yield Check(finding)
+
+
+def _holds_probe(table: Table, value: str, dialect: str) -> str:
+    texts = [
+        f"lower({quote(column.name, dialect)})"
+        for column in table.columns
+        if data_type(column.type, dialect).is_type(*exp.DataType.TEXT_TYPES)
+    ]
+    rows = f"select 1 as hit from {quote_short(table.name, dialect)}"
+    test = f"{literal(value.lower(), dialect)} in ({', '.join(texts[:_MOST_COLUMNS])})"
+    return f"select count(*) from ({rows} where {test} limit 1) as probed" if texts else ""
+
+
+def _years(context: CheckContext) -> Iterator[Finding]:
+    nodes = list(context.query.tree.find_all(exp.Literal, exp.Column, exp.Table))
+    written = " ".join(node.name for node in nodes)
+    bounds = " ".join(node.name for node in nodes if not isinstance(node.parent, exp.EQ))
+    for match in _YEAR.finditer(context.question):
+        year = int(match[1])
+        # A fiscal year may be written FY20, and "after 2020" as `>= 2021`.
+        is_used = re.search(rf"{year}|(?<!\d){year % 100:02}(?!\d)", written)
+        is_bounded = re.search(f"{year - 1}|{year + 1}", bounds)
+        if not (is_used or is_bounded or _is_label(match)):
+            yield _finding(str(year))
+
+
+def _is_label(match: re.Match[str]) -> bool:
+    return bool(_NOT_A_FILTER.search(match.string[: match.start()].lower()))
+
+
+def _accepted(context: CheckContext, used: set[str], read: set[str]) -> Iterator[Finding]:
+    asked = words(context.question)
+    nouns = {word for table in context.query.tables for word in entity(table.name).split()}
+    for table in context.query.tables:
+        for column in table.columns:
+            for value in column.accepted_values if column.name.lower() not in read else ():
+                parts = words(value)
+                if not used.issuperset(map(singular, parts)) and _names(asked, parts, nouns):
+                    yield _finding(f"'{value}'", f"{table.name}.{column.name}")
+
+
+def _names(asked: list[str], value: list[str], nouns: set[str]) -> bool:
+    """Whether a question uses an accepted value as a value."""
+    if len("".join(value)) < 3 or value[0].isdigit():
+        return False
+    for start in range(len(asked)):
+        if asked[start : start + len(value)] != value:
+            continue
+        before, after = asked[start - 1 : start], asked[start + len(value) :][:1]
+        if len(value) > 1:
+            return True
+        if value[0] in _EVERYDAY or before in (["each"], ["per"], ["every"], ["which"]):
+            continue
+        is_verb = value[0].endswith("ed") and after and after[0] in _PREPOSITIONS
+        if not is_verb and value[0] not in nouns:
+            return True
+    return False

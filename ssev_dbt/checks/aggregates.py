@@ -1,0 +1,175 @@
+"""Which rows an aggregate is about, traced through CTEs and subqueries."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, islice
+
+from sqlglot import exp
+
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.words import entity, singular, words
+from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.keys import Pinned
+
+# A repeated row changes these. It leaves min, max and anything DISTINCT as they are.
+_SENSITIVE = (exp.Sum, exp.Avg, exp.Count, exp.Median, exp.Stddev, exp.StddevPop, exp.Variance)
+_MOST_TABLES = 100  # CTEs that each read the one before twice double the ways to a table
+_COUNT_WORDS = {"count", "cnt", "num", "number", "of", "total", "n"}
+_ASKS_FOR_COUNT = re.compile(r"\b(?:how many|number of|count of) ((?:\w+ ){0,2}?\w+s)\b(?!')")
+
+
+@dataclass(frozen=True)
+class SourceStep:
+    block: Block
+    aliases: tuple[str, ...]  # the sources that the measure comes from
+    columns: tuple[exp.Column, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [self.block.source_name(alias) for alias in self.aliases]
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    call: exp.Expr | None  # None for the rows of a result that aggregates nothing
+    contributes: tuple[exp.Expr, ...]  # the conditions under which a row adds to the result
+    counts: bool
+    steps: tuple[
+        SourceStep, ...
+    ]  # from the block that aggregates to the one that reads the measure
+    named: bool = False  # the question or an alias says which rows are counted
+    rival: "Aggregate | None" = None  # another reading of a count(*); both must be repeated
+
+    @property
+    def subject(self) -> str:
+        last = self.steps[-1]
+        names = last.names if self.counts else map(last.block.label, last.columns)
+        return ", ".join(sorted(set(names))).lower()
+
+
+def measures(block: Block, question: str) -> Iterator[Aggregate]:
+    is_listing = block.groups is None and not block.select.args.get("distinct")
+    if is_listing and not block.select.parent and (steps := _finest(block)):
+        yield Aggregate(None, (), True, steps, named=True)
+    for call in block.aggregates:
+        if not isinstance(call, _SENSITIVE) or isinstance(call.this, exp.Distinct):
+            continue
+        value = call.this.this if isinstance(call.this, exp.Order) else call.this or exp.Star()
+        columns = [column for column in _values(value) if column.table in block.sources]
+        counts = isinstance(call, exp.Count) or not columns
+        measure = partial(Aggregate, call, tuple(_contributes(call, value)), counts)
+        if counts and (steps := _named(block, _alias_noun(call))):
+            yield measure(steps, named=True)
+            continue
+        if counts and (steps := _named(block, _asked_noun(block, call, question))):
+            yield measure(steps, named=True)
+        if columns:
+            steps = tuple(_trace(block, columns))
+            if all(_has_identity(steps[-1].block, alias) for alias in steps[-1].aliases):
+                yield measure(steps)
+        elif steps := _finest(block):
+            yield measure(steps, named=True)
+        elif pair := _chasm(block):
+            yield measure((pair[0],), rival=measure((pair[1],)))
+
+
+def _values(expression: exp.Expr) -> Iterator[exp.Column]:
+    """The columns whose values reach the result, unlike those that only decide a CASE."""
+    if isinstance(expression, exp.Column):
+        yield expression
+    elif not isinstance(expression, exp.Query | exp.Predicate):
+        for part in expression.iter_expressions():
+            if not (isinstance(expression, exp.If | exp.Case) and part.arg_key == "this"):
+                yield from _values(part)
+
+
+def _contributes(call: exp.Expr, value: exp.Expr) -> Iterator[exp.Expr]:
+    if isinstance(call.parent, exp.Filter):
+        yield call.parent.expression.this
+    if value.find(exp.Column):
+        yield exp.paren(value).is_(exp.null()).not_()
+        if isinstance(call, exp.Sum) and value.find(exp.If, exp.Coalesce):
+            yield exp.paren(value).neq(0)
+
+
+def _trace(block: Block, columns: list[exp.Column]) -> Iterator[SourceStep]:
+    aliases = tuple(sorted({column.table for column in columns}))
+    yield SourceStep(block, aliases, tuple(columns))
+    inner = block.sources[aliases[0]]
+    if len(aliases) == 1 and isinstance(inner, Block) and _passes_rows_on(inner):
+        outputs = [inner.outputs.get(column.name, exp.null()) for column in columns]
+        beneath = list(dict.fromkeys(column for output in outputs for column in _values(output)))
+        own_rows = any(output.find(exp.Window, exp.Query, exp.Explode) for output in outputs)
+        if beneath and not own_rows and all(column.table in inner.sources for column in beneath):
+            yield from _trace(inner, beneath)
+
+
+def _passes_rows_on(block: Block) -> bool:
+    return block.groups is None and not block.select.args.get("distinct") and not block.outer
+
+
+def _has_identity(block: Block, alias: str) -> bool:
+    """Whether a source stands alone, unlike an UNNEST, so that its rows can be numbered."""
+    node = block.nodes[alias]
+    return isinstance(node, exp.Table | exp.Subquery) and "alias" in node.args
+
+
+def _alias_noun(call: exp.Expr) -> list[str]:
+    parts = words(call.parent.alias) if isinstance(call.parent, exp.Alias) else []
+    return [word for word in parts if word not in _COUNT_WORDS]
+
+
+def _asked_noun(block: Block, call: exp.Expr, question: str) -> list[str]:
+    """What the question asks to count, where only this call can be the answer."""
+    phrases = _ASKS_FOR_COUNT.findall(question.lower())
+    counts = {each for each in block.aggregates if isinstance(each, exp.Count)}
+    is_output = isinstance(call.parent, exp.Alias) and not block.select.parent
+    return words(phrases[0]) if len(phrases) == 1 and counts == {call} and is_output else []
+
+
+def _named(block: Block, noun: list[str]) -> tuple[SourceStep, ...]:
+    """The way to the one table that a noun phrase names: "pets" is pets, not has_pet."""
+    phrase = " " + " ".join([*noun[:-1], *map(singular, noun[-1:])])
+    tables = islice(_tables(block), _MOST_TABLES)
+    found = [steps for steps in tables if phrase.endswith(" " + entity(steps[-1].names[0]))]
+    return found[0] if len(found) == 1 else ()
+
+
+def _tables(block: Block) -> Iterator[tuple[SourceStep, ...]]:
+    for alias, source in block.sources.items():
+        step = SourceStep(block, (alias,))
+        if isinstance(source, Table):
+            yield (step,)
+        elif isinstance(source, Block) and _passes_rows_on(source):
+            yield from ((step, *steps) for steps in _tables(source))
+
+
+def _finest(block: Block) -> tuple[SourceStep, ...]:
+    """The way to the table whose rows, going by the keys, the joined rows are."""
+    for steps in islice(_tables(block), _MOST_TABLES):
+        if not any(Pinned(step.block, (), step.aliases, matched=True).loose for step in steps):
+            return steps
+    return ()
+
+
+def _chasm(block: Block) -> tuple[SourceStep, SourceStep] | None:
+    """Two tables that refer to a third. Joined through it, count(*) counts the rows of neither."""
+    pinned = {a: Pinned(block, block.groups or (), [a], matched=True) for a in block.sources}
+    if not all(each.loose for each in pinned.values()):
+        return None
+    tables = {alias: table for alias, table in block.sources.items() if isinstance(table, Table)}
+    for one, other in combinations(tables, 2):
+        siblings = is_many_side(pinned[one], other) and is_many_side(pinned[other], one)
+        if siblings and tables[one] is not tables[other]:
+            return SourceStep(block, (one,)), SourceStep(block, (other,))
+    return None
+
+
+def is_many_side(pinned: Pinned, alias: str) -> bool:
+    """Whether a loose table is joined on nothing but one of its declared foreign keys."""
+    table, fixed = pinned.block.sources[alias], {name.lower() for name in pinned.of(alias)}
+    if not isinstance(table, Table) or alias not in pinned.loose:
+        return False
+    return any(fixed == set(map(str.lower, key.columns)) for key in table.foreign_keys)

@@ -1,0 +1,100 @@
+"""Sources that no condition ties together, so that every row of one meets every row of another."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.keys import Pinned
+
+_OUTSIDE = ""  # stands for the enclosing blocks among the aliases
+
+
+def cross_joins(context: CheckContext) -> Iterator[Check]:
+    for block in context.blocks:
+        if len(block.sources) < 2 or any(join.method for join in block.joins):
+            continue
+        parts = _parts(block)
+        if len(parts) < 2 or _is_scaffold(block, context.blocks) or _ignores_repeats(block):
+            continue
+        loose = Pinned(block).loose
+        sides = [
+            sorted(part)
+            for part in parts
+            if _OUTSIDE not in part and any(_is_data(block.sources[a]) for a in part & set(loose))
+        ][:2]
+        if len(sides) == 2:
+            yield _suspect(block, sides)
+
+
+def _parts(block: Block) -> list[set[str]]:
+    """The groups of aliases that conditions, or lateral references, tie together."""
+    ties = [
+        block.aliases(c) | ({_OUTSIDE} if block.reaches_out(c) else set()) for c in block.conditions
+    ]
+    for alias, node in block.nodes.items():
+        if not isinstance(node, exp.Subquery):
+            ties.append({alias} | block.aliases(node))
+    if having := block.select.args.get("having"):
+        ties += [block.aliases(comparison) for comparison in having.find_all(exp.Predicate)]
+    parts = [{alias} for alias in block.sources]
+    for tie in filter(None, ties):
+        tied = [part for part in parts if part & tie]
+        parts = [part for part in parts if not part & tie] + [tie.union(*tied)]
+    return sorted(parts, key=sorted)
+
+
+def _is_data(source: Table | Block | exp.Expr) -> bool:
+    """Whether a source reads a table, unlike a series or a list of constants."""
+    if isinstance(source, Block):
+        return any(map(_is_data, source.sources.values()))
+    return isinstance(source, Table)
+
+
+def _is_scaffold(block: Block, blocks: list[Block]) -> bool:
+    """Whether every pairing is wanted, as a frame that facts are outer-joined to."""
+    return any(
+        block in other.sources.values() and any(join.side for join in other.joins)
+        for other in blocks
+    )
+
+
+def _ignores_repeats(block: Block) -> bool:
+    """Whether it is one row of extremes and distinct counts, which a cross join only slows."""
+    return block.groups == [] and all(
+        isinstance(call, exp.Min | exp.Max) or isinstance(call.this, exp.Distinct)
+        for call in block.aggregates
+    )
+
+
+def _suspect(block: Block, sides: list[list[str]]) -> Check:
+    one, other = sorted(" with ".join(map(block.source_name, side)) for side in sides)
+    finding = Finding(
+        "cross_join",
+        f"No condition joins {one} to {other}, so each row of one meets every row of the other.",
+        f"Join {one} to {other} on their keys, through a linking table if need be.",
+        f"{one}, {other}".lower(),
+    )
+    whole_tables = all(isinstance(block.sources[a], Table) for side in sides for a in side)
+    return Check(
+        finding,
+        tuple(_probe(block, side) for side in sides),
+        lambda counts: finding if min(counts) > 1 else None,
+        declared=whole_tables and not any(map(block.aliases, block.filters)),
+    )
+
+
+def _probe(block: Block, side: list[str]) -> str:
+    """Tells whether one side has more than one row."""
+    draft = ProbeBuilder(block)
+    own = [c for c in block.conditions if set() < block.aliases(c) <= set(side)]
+    first, *rest = (draft.twin(node).copy() for a, node in block.nodes.items() if a in side)
+    draft.select.set("from_", exp.From(this=first))
+    draft.select.set("joins", [exp.Join(this=node) for node in rest])
+    draft.select.set("where", None)
+    draft.rows([exp.Literal.number(1)], own)
+    return draft.sql(lambda rows: count_up_to(rows, 2))

@@ -1,0 +1,60 @@
+"""A join that nothing reads and the question doesn't ask for, but which repeats a list's rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from sqlglot import exp
+
+from ssev_dbt.checks.aggregates import Aggregate, SourceStep
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.fan_out import repetition_probe
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.words import entity, singular, words
+from ssev_dbt.sql.blocks import Block, outermost
+from ssev_dbt.sql.keys import Pinned
+
+
+def idle_joins(context: CheckContext) -> Iterator[Check]:
+    block = outermost(context.blocks)
+    if not block or not context.question or block.groups is not None:
+        return
+    if block.select.args.get("distinct") or block.select.find(exp.Window):
+        return
+    if not all(isinstance(source, Table) for source in block.sources.values()):
+        return
+    read = _read(block)
+    idle = sorted(map(block.source_name, Pinned(block, rows=read).loose)) if read else []
+    own = {word for alias in read for word in entity(block.source_name(alias)).split()}
+    asked = Counter(map(singular, words(context.question))) - Counter(own)
+    if not idle or any(word in asked for name in idle for word in entity(name).split()):
+        return
+    joined = " and ".join(idle)
+    finding = Finding(
+        "idle_join",
+        f"Nothing is read from {joined}, yet the join repeats rows",
+        f"Drop the join to {joined}, or test it with EXISTS if the question needs it.",
+        joined.lower(),
+    )
+    listing = Aggregate(None, (), True, (SourceStep(block, tuple(sorted(read))),))
+    yield Check(finding, (repetition_probe(listing, [], True),), partial(_verdict, finding))
+
+
+def _read(block: Block) -> set[str]:
+    """The sources that are used for more than to match one to another."""
+    matching = {
+        id(side)
+        for test in block.conditions
+        if isinstance(test, exp.EQ) and len(block.aliases(test)) == 2
+        for side in test.iter_expressions()
+    }
+    columns = (c for c in block.select.find_all(exp.Column) if id(c) not in matching)
+    return {column.table for column in columns} & block.sources.keys()
+
+
+def _verdict(finding: Finding, counts: Sequence[int]) -> Finding | None:
+    distinct, listed = counts
+    message = f"{finding.message}: {distinct:,} are listed as {listed:,}."
+    return replace(finding, message=message) if listed > distinct else None

@@ -1,0 +1,96 @@
+"""A range of timestamps that ends at midnight, and so drops its last day."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
+
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.blocks import Block
+
+_DAY = timedelta(days=1)
+_TYPED_LITERALS = (exp.Cast, exp.Date, exp.Timestamp, exp.Datetime, exp.TsOrDsToDate, exp.StrToDate)
+_MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
+    exp.LTE: exp.GTE,
+    exp.GTE: exp.LTE,
+    exp.LT: exp.GT,
+    exp.GT: exp.LT,
+    exp.EQ: exp.EQ,
+}
+
+# The comparison, the value compared, how it is bounded, and the bound.
+Bound = tuple[exp.Expr, exp.Expr, type[exp.Expr], date]
+
+
+def dropped_last_days(context: CheckContext) -> Iterator[Check]:
+    for block in context.blocks:
+        bounds = list(_bounds(block))
+        for test, value, kind, day in bounds:
+            starts = [d for _, v, k, d in bounds if v == value and k is exp.GTE and d < day]
+            whole_months = any(start.day == 1 for start in starts)
+            if kind is exp.LT:  # `< '2024-01-31'` in a range that was meant to be January
+                dropped = whole_months and (day + _DAY).day == 1
+            else:  # a range from one first of the month to another is meant to stop there
+                dropped = kind in (exp.LTE, exp.EQ) and not (whole_months and day.day == 1)
+                dropped = dropped and not _is_date(value, context.query.dialect)
+            if dropped:
+                yield _suspect(block, (test, value, kind, day))
+
+
+def _bounds(block: Block) -> Iterator[Bound]:
+    for test in find_all_in_scope(block.select, exp.Between, *_MIRRORED):
+        sides: list[tuple[exp.Expr, type[exp.Expr], exp.Expr]]
+        if isinstance(test, exp.Between):
+            sides = [
+                (test.this, exp.GTE, test.args["low"]),
+                (test.this, exp.LTE, test.args["high"]),
+            ]
+        else:
+            sides = [
+                (test.this, type(test), test.expression),
+                (test.expression, _MIRRORED[type(test)], test.this),
+            ]
+        for value, kind, bound in sides:
+            if isinstance(value, exp.Column) and (day := _day(bound)) and day < date.max:
+                yield test, value, kind, day
+
+
+def _day(bound: exp.Expr) -> date | None:
+    while isinstance(bound, (*_TYPED_LITERALS, exp.Paren)) and bound.this:
+        bound = bound.this
+    if not (bound.is_string and re.fullmatch(r"\d{4}-\d\d-\d\d", bound.name)):
+        return None
+    try:
+        return date.fromisoformat(bound.name)
+    except ValueError:
+        return None
+
+
+def _is_date(value: exp.Expr, dialect: str) -> bool:
+    """Whether a value can hold no time of day. In SQLite, a column's type promises nothing."""
+    return dialect != "sqlite" and value.is_type(exp.DataType.Type.DATE)
+
+
+def _suspect(block: Block, bound: Bound) -> Check:
+    test, value, kind, day = bound
+    name, after = block.label(value), day + _DAY
+    # Any other bound may be meant as "before that day".
+    means_whole_day = kind is exp.EQ or (kind is exp.LTE and after.day == 1)
+    finding = Finding(
+        "last_day",
+        f"The filter on {name} stops at the start of {day}, and drops the rest of that day.",
+        f"End the range with {name} < '{after}'.",
+        name,
+        level="error" if means_whole_day else "doubt",
+    )
+    start, end = (exp.Literal.string(str(each)) for each in (day, after))
+    draft = ProbeBuilder(block)
+    draft.waive(test)
+    lost = [value >= start if kind is exp.LT else value > start, value < end]
+    draft.rows([exp.Literal.number(1)], lost)
+    has_time = value.is_type(*exp.DataType.TEMPORAL_TYPES) and kind is not exp.LT
+    return Check(finding, (draft.sql(count_up_to),), declared=has_time)

@@ -1,0 +1,77 @@
+"""Testing "never bought tea" row by row, which finds all who ever bought something else."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from sqlglot import exp
+
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.filters import is_negated
+from ssev_dbt.checks.probes import ProbeBuilder, over
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.blocks import Block, outermost
+from ssev_dbt.sql.keys import Pinned
+
+_NEVER = re.compile(
+    r"\b(?:never|without any|(?:do|does|did|has|have|had)(?: not|n['’]t)|ha(?:s|ve|d) no"
+    r"|not (?:\w+ ){1,2}any)\b",
+    re.IGNORECASE,
+)
+
+
+def nevers_tested_by_row(context: CheckContext) -> Iterator[Check]:
+    block = outermost(context.blocks)
+    if not block or not _NEVER.search(context.question):
+        return
+    listed = _listed(block)
+    for condition in block.filters if listed else ():
+        test = condition.find(exp.EQ, exp.NEQ, exp.Like, exp.ILike, exp.In)
+        aliases = block.aliases(condition)
+        if not test or not is_negated(test) or condition.find(exp.Query, exp.Connector):
+            continue
+        if len(aliases) == 1 and _are_owners(block, listed, *aliases):
+            source, label = block.source_name(*aliases), block.label(test.this)
+            hint = f"Leave out those with any such row in {source}, using NOT EXISTS."
+            finding = Finding("never_by_row", f"The test of {label} goes row by row", hint, label)
+            yield Check(finding, (_probe(block, listed, condition),), partial(_verdict, finding))
+
+
+def _listed(block: Block) -> list[exp.Expr]:
+    """What the answer lists, or counts the different ones of."""
+    if block.groups != []:
+        return list(block.outputs.values()) if block.groups is None else block.groups
+    counted = [call.this for call in block.aggregates if isinstance(call.this, exp.Distinct)]
+    return counted[0].expressions if len(counted) == 1 else []
+
+
+def _are_owners(block: Block, listed: list[exp.Expr], tested: str) -> bool:
+    """Whether the listed things each have many of the tested rows, as customers have orders."""
+    owners = set().union(*map(block.aliases, listed))
+    if tested not in owners:
+        return bool(owners) and tested in Pinned(block, rows=owners).loose
+    table = block.sources[tested]
+    keys = table.foreign_keys if isinstance(table, Table) else ()
+    referring = {name.lower() for key in keys for name in key.columns}
+    return all(isinstance(item, exp.Column) and item.name.lower() in referring for item in listed)
+
+
+def _verdict(finding: Finding, counts: Sequence[int]) -> Finding | None:
+    message = f"{finding.message}, so the answer keeps {counts[0]:,} that also have a row it drops."
+    return replace(finding, message=message) if counts[0] else None
+
+
+def _probe(block: Block, listed: list[exp.Expr], condition: exp.Expr) -> str:
+    """Counts the listed things that have rows on both sides of the test."""
+    draft = ProbeBuilder(block)
+    draft.waive(condition)
+    side = exp.case().when(condition.copy(), "1").when(exp.paren(condition).not_(), "0")
+    draft.rows([side, *listed])
+    things = [f"v{place + 1}" for place in range(len(listed))]
+    return draft.sql(
+        lambda rows: over(
+            over(rows, "1 as hit").group_by(*things).having("min(v0) < max(v0)"), "count(*)"
+        )
+    )

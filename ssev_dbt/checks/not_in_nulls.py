@@ -1,0 +1,62 @@
+"""NOT IN over a list that holds NULL, which is true of no row at all."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
+
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.filters import is_negated
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.blocks import Block
+
+
+def not_ins_over_nulls(context: CheckContext) -> Iterator[Check]:
+    for block in context.blocks:
+        for test in find_all_in_scope(block.select, exp.In, exp.NEQ):
+            if isinstance(test, exp.NEQ):
+                query = test.right.this if isinstance(test.right, exp.All) else None
+            elif is_negated(test):
+                query = test.args.get("query")
+                if any(isinstance(item, exp.Null) for item in test.expressions):
+                    yield Check(_finding(f"the list for {block.label(test.this)}"))
+            else:
+                continue
+            for inner in context.blocks if query else ():
+                if _gives_rows_to(inner, query) and _may_be_null(inner):
+                    label = inner.label(inner.select.selects[0].unalias())
+                    yield Check(_finding(label), (_probe(inner),))
+
+
+def _gives_rows_to(block: Block, query: exp.Expr | None) -> bool:
+    node: exp.Expr = block.select
+    while node is not query and isinstance(node.parent, exp.Union | exp.Subquery):
+        node = node.parent
+    return node is query
+
+
+def _may_be_null(block: Block) -> bool:
+    value = block.select.selects[0].unalias()
+    if value.is_(exp.null()).not_() in block.filters:
+        return False
+    origin = block.origin(value)
+    plain = not block.joins and not any(isinstance(s, Block) for s in block.sources.values())
+    return not (origin and origin[1].not_null and plain)
+
+
+def _finding(subject: str) -> Finding:
+    return Finding(
+        "not_in_nulls",
+        f"NOT IN is true of no row, because {subject} holds NULL.",
+        "Use NOT EXISTS, or leave the NULLs out of the list.",
+        subject,
+        level="error",
+    )
+
+
+def _probe(block: Block) -> str:
+    draft = ProbeBuilder(block)
+    draft.select.select(block.select.selects[0].unalias().as_("v0"), copy=False)
+    nulls = "v0 is null"
+    return draft.sql(lambda rows: count_up_to(over(rows, "1 as hit").where(nulls)))

@@ -1,0 +1,105 @@
+"""Builds the SQL that settles a suspicion on real data. A probe returns counts, never values."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import traverse_scope
+
+from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.dialects import quote
+from ssev_dbt.sql.query import Query
+
+_AFTER_GROUPING = ("distinct", "order", "limit", "offset", "qualify")
+
+
+class ProbeBuilder:
+    """A private copy of a query's tree, in which one block is cut down to a probe."""
+
+    def __init__(self, block: Block) -> None:
+        root = block.select.root()
+        self._copies = dict(zip(map(id, root.walk()), root.copy().walk(), strict=True))
+        self.block = block
+        self.select = self.select_of(block)
+
+    def twin(self, node: exp.Expr) -> exp.Expr:
+        return self._copies[id(node)]
+
+    def select_of(self, block: Block) -> exp.Select:
+        return self.twin(block.select).assert_is(exp.Select)
+
+    def waive(self, node: exp.Expr) -> None:
+        """Lift the condition of WHERE or ON that holds a node, if one does."""
+        for condition in self.block.conditions:
+            if any(part is node for part in condition.walk()):
+                self.twin(condition).replace(exp.true())
+
+    def rows(self, values: Iterable[exp.Expr], where: Iterable[exp.Expr] = ()) -> exp.Select:
+        """Select values, as v0, v1 and so on, from the block's rows before any grouping."""
+        for clause in (*_AFTER_GROUPING, "group", "having"):
+            self.select.set(clause, None)
+        self.select.set("expressions", _numbered(values))
+        return self.select.where(*(condition.copy() for condition in where), copy=False)
+
+    def results(self, values: Iterable[exp.Expr]) -> exp.Select:
+        """Select values, as v0, v1 and so on, beside the block's own grouped results."""
+        for clause in _AFTER_GROUPING:
+            self.select.set(clause, None)
+        return self.select.select(*_numbered(values), copy=False)
+
+    def sql(self, wrap: Callable[[exp.Select], exp.Select]) -> str:
+        """The text of a query round the block, with every CTE that the block can see."""
+        ctes: list[exp.Expr] = []
+        recursive = False
+        node: exp.Expr | None = self.select
+        inside = None
+        while node:
+            if clause := node.args.get("with_"):
+                stop = inside.index if inside and inside.parent is clause else None
+                ctes[:0] = clause.expressions[:stop]
+                recursive = recursive or bool(clause.args.get("recursive"))
+            inside = node if isinstance(node, exp.CTE) else inside
+            node = node.parent
+        self.select.set("with_", None)
+        probe = wrap(self.select)
+        if ctes:
+            probe.set("with_", exp.With(expressions=ctes, recursive=recursive))
+        return _respelled(probe, self.block.query).sql(self.block.query.dialect)
+
+
+def over(rows: exp.Select, *values: str | exp.Expr) -> exp.Select:
+    return exp.select(*values).from_(rows.subquery("probed", copy=False), copy=False)
+
+
+def count_up_to(rows: exp.Select, most: int = 1) -> exp.Select:
+    """Count rows, letting the engine stop as soon as it has seen enough."""
+    return over(rows.limit(most, copy=False), "count(*)")
+
+
+def repeats_probe(query: Query, columns: Sequence[str]) -> str:
+    """Counts the combinations of some output columns that appear more than once."""
+    names = ", ".join(quote(name, query.dialect) for name in columns)
+    return (
+        f"select count(*) from (select 1 as repeated from (\n{query.short_sql}\n) as answer "
+        f"group by {names} having count(*) > 1) as probed"
+    )
+
+
+def _respelled(probe: exp.Select, query: Query) -> exp.Select:
+    """Undo the lower case of the resolved tree, which an engine that minds case would refuse."""
+    given = {node.alias for node in probe.find_all(exp.Alias)}
+    for alias in probe.find_all(exp.TableAlias):
+        given.update(name.name for name in alias.find_all(exp.Identifier))
+    for name in probe.find_all(exp.Identifier):
+        if name.name in given and not isinstance(name.parent, exp.Dot):
+            name.set("quoted", True)
+    for scope in traverse_scope(probe):
+        for column in scope.columns:
+            node = scope.sources.get(column.table)
+            table = query.table_of(node) if isinstance(node, exp.Table) else None
+            if table and (stored := table.column(column.name)):
+                column.set("this", exp.to_identifier(stored.name, quoted=True))
+    return probe
+
+
+def _numbered(values: Iterable[exp.Expr]) -> list[exp.Expr]:
+    return [exp.alias_(value.copy(), f"v{place}") for place, value in enumerate(values)]

@@ -1,0 +1,39 @@
+"""A subquery that stands for one value but gives several. SQLite takes the first; others fail."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from sqlglot import exp
+
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.keys import is_unique
+
+
+def subqueries_of_several_rows(context: CheckContext) -> Iterator[Check]:
+    for block in context.blocks if context.query.dialect == "sqlite" else ():
+        brackets = block.select.parent
+        is_value = isinstance(brackets, exp.Subquery) and isinstance(brackets.parent, exp.Binary)
+        if is_value and not block.reaches_out(block.select) and not is_unique(block, frozenset()):
+            value = block.select.selects[0].unalias()
+            finding = Finding(
+                "several_rows",
+                f"The subquery for {block.label(value)} gives several values; only one is used.",
+                "Compare with IN, or make the subquery give one row.",
+                block.label(value),
+                level="error",
+            )
+            yield Check(finding, (_probe(block),), partial(_verdict, finding))
+
+
+def _verdict(finding: Finding, counts: Sequence[int]) -> Finding | None:
+    return finding if counts[0] > 1 else None
+
+
+def _probe(block: Block) -> str:
+    def different(rows: exp.Select) -> exp.Select:
+        return count_up_to(over(rows, "*").distinct(copy=False), 2)
+
+    return ProbeBuilder(block).sql(different)

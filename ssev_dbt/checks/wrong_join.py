@@ -1,0 +1,178 @@
+"""A join on columns that contradict the project's declared relationships."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.core.catalog import Catalog, Column, Table
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.words import entity, squashed
+from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.dialects import quote, quote_short
+
+End = tuple[Table, Column]
+Name = tuple[str, str]  # a table's id and a lower-case column
+
+
+def wrong_joins(context: CheckContext) -> Iterator[Check]:
+    catalog = context.catalog
+    for block in context.blocks:
+        for pairs in _matched_columns(block, context.blocks):
+            if any(_identifies(one, catalog) & _identifies(other, catalog) for one, other in pairs):
+                continue
+            for one, other in pairs:
+                if _contradicts(one, other, catalog):
+                    yield Check(_finding(one, other, catalog))
+                elif len(pairs) == 1 and _declared(one[0], other[0]):
+                    finding = _finding(one, other, catalog, " No values of the two match.")
+                    probe = _matches_probe(one, other, catalog.dialect)
+                    yield Check(finding, (probe,))
+
+
+def _matched_columns(block: Block, blocks: list[Block]) -> list[list[tuple[End, End]]]:
+    """For each two sources, the columns that `=` or `IN (SELECT ...)` matches."""
+    matched: dict[frozenset[str], list[tuple[End, End]]] = {}
+    for condition in block.conditions:
+        for node in condition.walk(prune=lambda node: isinstance(node, exp.Query)):
+            if isinstance(node, exp.EQ):
+                one, other = block.origin(node.left), block.origin(node.right)
+                sources = frozenset(column.table for column in node.find_all(exp.Column))
+            elif isinstance(node, exp.In) and (inner := _subquery(node, blocks)):
+                one, other = (
+                    block.origin(node.this),
+                    inner.origin(inner.select.selects[0].unalias()),
+                )
+                sources = frozenset({"in", str(id(node))})
+            else:
+                continue
+            if one and other and len(sources) == 2:
+                matched.setdefault(sources, []).append((one, other))
+    return list(matched.values())
+
+
+def _subquery(node: exp.In, blocks: list[Block]) -> Block | None:
+    query = node.args.get("query")
+    return next((block for block in blocks if query and block.select is query.unnest()), None)
+
+
+def _identifies(end: End, catalog: Catalog) -> set[Name]:
+    """The column itself, and every column that it refers to, however indirectly."""
+    names = [(end[0].id, end[1].name.lower())]
+    for table_id, column in names:
+        table = catalog.by_id.get(table_id)
+        for key in table.foreign_keys if table else ():
+            for source, target in zip(key.columns, key.to_columns, strict=False):
+                if source.lower() == column and (key.to_table, target.lower()) not in names:
+                    names.append((key.to_table, target.lower()))
+    return set(names)
+
+
+def _keys(end: End, catalog: Catalog) -> list[Table]:
+    """The tables whose rows a column is declared to identify."""
+    table, column = end
+    referred = _identifies(end, catalog) - {(table.id, column.name.lower())}
+    if referred:
+        return [catalog.by_id[table_id] for table_id, _ in referred if table_id in catalog.by_id]
+    primary = [name.lower() for name in table.unique_keys[0]] if table.unique_keys else []
+    return [table] if primary == [column.name.lower()] else []
+
+
+def _contradicts(one: End, other: End, catalog: Catalog) -> bool:
+    """Whether two columns are declared to identify different things."""
+    ours, theirs = _keys(one, catalog), _keys(other, catalog)
+    name = one[1].name.lower()
+    if not ours or not theirs or (name == other[1].name.lower() and name != "id"):
+        return False
+    if _is_named_for(one[1], other[0]) and theirs == [other[0]]:
+        return False
+    if _is_named_for(other[1], one[0]) and ours == [one[0]]:
+        return False
+    if any(_same_thing(a, b, catalog) for a in ours for b in theirs if a is not b):
+        return False
+    if ours == [one[0]] or theirs == [other[0]]:
+        # A primary key may extend another table's, undeclared. Only a declared way refutes that.
+        return bool(_way(one, other, catalog))
+    return True
+
+
+def _is_named_for(column: Column, table: Table) -> bool:
+    return squashed(column.name) == squashed(f"{entity(table.name)} id")
+
+
+def _same_thing(one: Table, other: Table, catalog: Catalog) -> bool:
+    """Whether two tables may hold the same keys, as a mart and its staging model do."""
+    if entity(one.name) == entity(other.name):
+        return True
+    return not _declared(one, other) and (
+        _feeds(one, other, catalog) or _feeds(other, one, catalog)
+    )
+
+
+def _feeds(parent: Table, child: Table, catalog: Catalog) -> bool:
+    seen, parents = set[str](), set(child.parents)
+    while parents := (parents & catalog.by_id.keys()) - seen:
+        seen |= parents
+        parents = {each for table_id in parents for each in catalog.by_id[table_id].parents}
+    return parent.id in seen
+
+
+def _way(one: End, other: End, catalog: Catalog) -> str:
+    """How the two tables are declared to join, if they are."""
+    direct = " or ".join(_declared(one[0], other[0]))
+    siblings = _sibling(one, other[0], catalog) or _sibling(other, one[0], catalog)
+    return direct or siblings or _bridge(one[0], other[0], catalog)
+
+
+def _sibling(end: End, table: Table, catalog: Catalog) -> str:
+    """The join of a foreign key to a table's own column that refers to the same thing."""
+    referred = _identifies(end, catalog)
+    for key in table.foreign_keys:
+        if (key.to_table, key.to_columns[0].lower()) in referred:
+            return f"{end[0].name}.{end[1].name} = {table.name}.{key.columns[0]}"
+    return ""
+
+
+def _declared(one: Table, other: Table) -> list[str]:
+    """The declared ways to join two tables, as conditions."""
+    return [
+        " and ".join(
+            f"{child.name}.{source} = {parent.name}.{target}"
+            for source, target in zip(key.columns, key.to_columns, strict=False)
+        )
+        for child, parent in ((one, other), (other, one))
+        for key in child.foreign_keys
+        if key.to_table == parent.id and one is not other
+    ]
+
+
+def _bridge(one: Table, other: Table, catalog: Catalog) -> str:
+    """The declared way through a third table. One that both merely refer to is none."""
+    for table in catalog.tables:
+        if any(key.to_table in (one.id, other.id) for key in table.foreign_keys):
+            first, second = _declared(one, table), _declared(table, other)
+            if first and second:
+                return f"{first[0]}, then {second[0]}"
+    return ""
+
+
+def _finding(one: End, other: End, catalog: Catalog, evidence: str = "") -> Finding:
+    names = sorted(f"{table.name}.{column.name}" for table, column in (one, other))
+    way = _way(one, other, catalog)
+    return Finding(
+        "wrong_join",
+        f"Matching {names[0]} to {names[1]} contradicts the declared relationships.{evidence}",
+        f"The declared join is {way}." if way else "Join on the declared foreign keys.",
+        "=".join(names).lower(),
+        level="error",
+    )
+
+
+def _matches_probe(one: End, other: End, dialect: str) -> str:
+    """Gives 1 where two columns have no value in common."""
+    left, right = (quote_short(table.name, dialect) for table, _ in (one, other))
+    a, b = (quote(column.name, dialect) for _, column in (one, other))
+    return (
+        f"select 1 - count(*) from (select 1 as hit from {left} as l where l.{a} in "
+        f"(select r.{b} from {right} as r) limit 1) as probed"
+    )

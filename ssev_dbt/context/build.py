@@ -1,0 +1,126 @@
+"""Choosing what the models are told: schema, values, rules and examples (steps 1 to 3)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from ssev_dbt.context.examples import similar
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.prompts import PromptContext
+from ssev_dbt.context.retrieval.retriever import Retriever
+from ssev_dbt.context.rules import relevant
+from ssev_dbt.context.values.text import TableValues
+from ssev_dbt.context.values.values import Values
+from ssev_dbt.context.words import split
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Example, Table
+from ssev_dbt.core.errors import Refused, SetupError, UsageError
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.settings import Settings
+from ssev_dbt.llm.embeddings import Embedder
+from ssev_dbt.sql.guard import Guard
+
+MAX_QUESTION_CHARS = 10_000
+SAMPLED_TABLES = 20
+VALUE_CHARS = 3000
+EXAMPLES = 2
+
+
+@dataclass(frozen=True)
+class ContextSources:
+    """Where the parts of a prompt come from."""
+
+    settings: Settings
+    guard: Guard
+    privacy: Privacy
+    retriever: Retriever
+    embedder: Embedder
+    cache: Cache
+    values: Values | None  # None offline
+    approved: tuple[Example, ...]
+    progress: Progress
+
+
+def clean_question(question: str) -> str:
+    try:
+        # Under a non-UTF-8 locale, Python hands over an argument's bytes as lone surrogates.
+        question = question.encode(errors="surrogateescape").decode(errors="replace").strip()
+    except (AttributeError, UnicodeEncodeError) as error:
+        raise UsageError("The question is not valid text.", "Give it as a string.") from error
+    if not question:
+        raise UsageError("The question is empty.", 'Ask one, such as "revenue by month".')
+    if len(question) > MAX_QUESTION_CHARS:
+        message = f"The question is over the limit of {MAX_QUESTION_CHARS:,} characters."
+        raise UsageError(message, "Shorten it, and keep definitions as rules in ssev.yml.")
+    return question
+
+
+def build_context(
+    sources: ContextSources,
+    question: str,
+    also: Iterable[str] = (),
+    previous_sql: str = "",
+    withheld: Example | None = None,
+) -> PromptContext:
+    """`also` holds the ids of tables to show. No example gives the `withheld` answer away."""
+    catalog = sources.guard.catalog
+    if not catalog.tables:
+        if any(out.cause == "unbuilt" for out in catalog.left_out):
+            raise SetupError("None of the project's models is built yet.", "Run `dbt build`.")
+        raise SetupError("The project has no table to query.", "Add a model, a source or a seed.")
+
+    sources.progress.stage("Choosing tables")
+    meaning = relevant(question, (), catalog, sources.settings, sources.embedder, sources.cache)
+    needed = [*also, *(table for metric in meaning.metrics for table in metric.tables)]
+    choice = sources.retriever.choose(question, needed)
+    meaning = relevant(
+        question, choice.tables, catalog, sources.settings, sources.embedder, sources.cache
+    )
+    known = [*sources.approved, *catalog.examples]
+    if withheld:
+        known = [each for each in known if not _gives_away(sources.guard, each, withheld)]
+    examples = similar(question, known, sources.guard, sources.embedder, sources.cache, EXAMPLES)
+
+    sources.progress.stage("Reading values")
+    values = _values(sources, choice.best_first[:SAMPLED_TABLES], question)
+    return PromptContext(
+        question,
+        catalog,
+        sources.privacy,
+        choice.tables,
+        values,
+        meaning.rules,
+        meaning.metrics,
+        examples,
+        previous_sql,
+        shows_values=sources.settings.samples,
+        omitted=choice.omitted,
+        nearest=choice.nearest,
+        unbuilt=choice.unbuilt,
+        notes=tuple(sources.values.skipped) if sources.values else (),
+    )
+
+
+def narrowed(
+    sources: ContextSources, context: PromptContext, tables: Sequence[Table]
+) -> PromptContext:
+    """The context with just these tables, and values for just their columns."""
+    return replace(context.showing(tables), values=_values(sources, tables, context.question))
+
+
+def _values(
+    sources: ContextSources, best_first: Sequence[Table], question: str
+) -> dict[str, TableValues]:
+    if sources.values is None:
+        return {}
+    return sources.values.of(best_first, question, VALUE_CHARS)
+
+
+def _gives_away(guard: Guard, example: Example, answer: Example) -> bool:
+    if split(example.question) == split(answer.question):
+        return True
+    try:
+        return bool(answer.sql) and (
+            guard.admit(answer.sql).canonical == guard.admit(example.sql).canonical
+        )
+    except Refused:
+        return True

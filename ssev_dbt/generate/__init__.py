@@ -1,0 +1,1 @@
+"""From a question to a voted answer. Start at `solve`."""

@@ -1,0 +1,234 @@
+"""Builds the `Answer` from a counted vote, with no further model call."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Status
+from ssev_dbt.core.errors import Refused
+from ssev_dbt.core.result import Row
+from ssev_dbt.core.wording import brief_result, counted, is_number
+from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.describe import describe, difference
+from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.outcome import Outcome, undefined_terms
+from ssev_dbt.generate.rule_warnings import not_checked, unchecked_rules
+from ssev_dbt.generate.selection import Selection
+from ssev_dbt.generate.weights import Weights
+from ssev_dbt.llm.reply import Reply
+
+MANY_OMITTED = 20  # fewer are mostly the staging models and sources under what is shown
+DREW_MINORITY = (
+    "RWMA drew this answer by lot, and most of the weight gave another. `--voting wmv` takes that."
+)
+CONFIRMED_ERROR = "A check confirmed an error in this query. See the warnings."
+TYPED_PERSONAL = "The question holds what looks like personal data. It is sent and stored as typed."
+
+
+NAME_THE_MODEL = "Name the model or the columns that you mean, or define the term in ssev.yml."
+
+
+def build_answer(
+    job: Job,
+    selection: Selection,
+    masked: bool,
+    *,
+    model_text: str | None = None,
+    revision: Revision | None = None,
+    name: str | None = None,
+    files: tuple[str, ...] = (),
+    hints: tuple[str, ...] = (),
+) -> Answer:
+    """With `masked`, the rows show no personal data."""
+    outcome, winner = selection.outcome, selection.winner
+    if not (winner and winner.query and outcome.winner and outcome.winner.query):
+        return _unanswered(job, selection)
+
+    readings = tuple(_readings(job.executor, outcome, masked))
+    shown = job.executor.preview(winner, masked) if model_text else readings[0]
+    reply = outcome.winner.reply
+    status: Status = "answered"
+    reason = ""
+    if not selection.accepted and selection.confidence == "low":
+        status, reason = "low", CONFIRMED_ERROR
+    elif not selection.accepted:
+        status, reason = "split", _which_is_meant(*readings[:2]) if readings[1:] else ""
+    return Answer(
+        outcome.context.question,
+        status,
+        selection.confidence,
+        sql=winner.query.sql,
+        dbt_sql=model_text or winner.query.dbt_sql,
+        columns=shown.columns,
+        rows=shown.rows,
+        row_count=readings[0].row_count,
+        explanation=reply.explanation if reply else "",
+        steps=tuple(describe(outcome.winner.query)),
+        assumptions=reply.assumptions if reply else (),
+        ambiguities=ambiguities(outcome),
+        unchecked_rules=unchecked_rules(job.settings, outcome.context, outcome.readings[0]),
+        warnings=all_warnings(job, selection),
+        hints=(*(() if selection.picked else _hints(job, selection)), *hints),
+        reason=reason,
+        readings=readings,
+        candidates=_attempts(job.weights, outcome),
+        picked=selection.picked,
+        revision=revision,
+        name=name,
+        files=files,
+        usage=job.log.usage(),
+    )
+
+
+def all_warnings(job: Job, selection: Selection) -> tuple[str, ...]:
+    outcome, session = selection.outcome, job.executor.session
+    warnings = [*job.log.warnings, *(session.notes if session else ())]
+    if job.executor.privacy.typed_personal(outcome.context.question):
+        warnings.append(TYPED_PERSONAL)
+    if outcome.winner:
+        warnings += [found.message for backer in outcome.readings[0] for found in backer.findings]
+        warnings += not_checked(job.settings, outcome.context)
+        if outcome.winner.empty:
+            warnings.append("The query returns no rows.")
+        if outcome.tally.drew_minority:
+            warnings.append(DREW_MINORITY)
+    return tuple(dict.fromkeys((*warnings, *selection.warnings)))
+
+
+def _readings(executor: Executor, outcome: Outcome, masked: bool) -> Iterable[Reading]:
+    queries = [members[0].query for members in outcome.readings]
+    for number, index in enumerate(outcome.tally.ranking, 1):
+        best = outcome.groups[index][0]
+        rival = queries[0] if number > 1 else next(iter(queries[1:]), None)
+        shown = executor.preview(best, masked)
+        assert best.query
+        yield Reading(
+            number,
+            best.query.sql,
+            best.query.dbt_sql,
+            tuple(member.generator for member in outcome.groups[index]),
+            outcome.tally.shares[index],
+            shown.columns,
+            shown.rows,
+            best.result.row_count if best.result else None,
+            difference(rival, best.query) if rival else "",
+        )
+
+
+def _which_is_meant(first: Reading, second: Reading) -> str:
+    first, second = _aligned(first, second)
+    gives = brief_result(first, second), brief_result(second, first)
+    how = f"; the second {second.difference}" if second.difference else ""
+    return f"One reading gives {gives[0]}, the other {gives[1]}{how}. Which do you mean?"
+
+
+def _aligned(first: Reading, second: Reading) -> tuple[Reading, Reading]:
+    """Only the rows that share a label and differ, so that the same row of each is quoted."""
+    labelled = {repr(row[0]): row for row in second.rows}
+    pairs = [(row, labelled.get(repr(row[0]))) for row in first.rows]
+    unlike = [(row, other) for row, other in pairs if other and row_key(row) != row_key(other)]
+    if not unlike or len(labelled) < len(second.rows):
+        return first, second
+    ours, theirs = zip(*unlike, strict=True)
+    return replace(first, rows=ours), replace(second, rows=theirs)
+
+
+def row_key(row: Row) -> tuple[str, ...]:
+    """Equal for rows that differ only in the type or the last digits of a number."""
+    return tuple(
+        f"{float(cell):.13g}" if is_number(cell) and abs(float(cell)) < 1e12 else repr(cell)
+        for cell in row
+    )
+
+
+def why_unanswered(outcome: Outcome) -> str:
+    if reply := _refusal(outcome):
+        said = " ".join(reply.prose.split()).removeprefix("NOT IN PROJECT: ")[:400]
+        return f"The answer is not in this project. The model says: {said}"
+    return f"No query worked. The best attempt failed: {_best_failure(outcome).error}"
+
+
+def _unanswered(job: Job, selection: Selection) -> Answer:
+    outcome = selection.outcome
+    best = None if _refusal(outcome) else _best_failure(outcome)
+    hints = list(_hints(job, selection))
+    if best is None and (nearest := outcome.context.nearest[:5]):
+        hints.insert(0, f"The nearest models are: {', '.join(nearest)}.")
+    elif best and best.text and job.log.completions:
+        hints.insert(0, NAME_THE_MODEL)
+    return Answer(
+        outcome.context.question,
+        "failed" if best else "unanswerable",
+        dbt_sql=(best.query.dbt_sql if best.query else best.text) if best else None,
+        warnings=all_warnings(job, selection),
+        hints=tuple(hints),
+        reason=why_unanswered(outcome),
+        candidates=_attempts(job.weights, outcome),
+        usage=job.log.usage(),
+    )
+
+
+def _refusal(outcome: Outcome) -> Reply | None:
+    """The first reply that says the project can't answer, if such replies decided the vote."""
+    declined = [candidate.reply for candidate in outcome.candidates if candidate.declined]
+    failed = [candidate for candidate in outcome.candidates if candidate.error]
+    return declined[0] if declined and (outcome.groups or len(declined) >= len(failed)) else None
+
+
+def _best_failure(outcome: Outcome) -> Candidate:
+    failed = (candidate for candidate in outcome.candidates if candidate.error)
+    return max(failed, key=lambda candidate: (candidate.query is not None, bool(candidate.text)))
+
+
+def _attempts(weights: Weights, outcome: Outcome) -> tuple[Attempt, ...]:
+    return tuple(_attempt(weights, outcome, candidate) for candidate in outcome.candidates)
+
+
+def _hints(job: Job, selection: Selection) -> Iterable[str]:
+    outcome = selection.outcome
+    if (omitted := outcome.context.omitted) >= MANY_OMITTED:
+        yield f"Not shown to the model: {counted(omitted, 'less relevant table')}. See --select."
+    if names := outcome.context.unbuilt:
+        yield f"Left out, as not built yet: {', '.join(names)}. Run `dbt build -s +{names[0]}`."
+    yield from outcome.context.notes
+    if outcome.tally.confidence == "high" and all(model.small for model in job.settings.models):
+        yield "A small model often repeats its mistakes, so agreement shows less. Read the query."
+    stuck = outcome.tally.confidence in ("split", "low") or not outcome.ballots
+    if stuck and job.log.completions and job.settings.effort == "standard" and job.executor.session:
+        yield "`--effort deep` looks at the data before it answers, and may settle this."
+
+
+def _attempt(weights: Weights, outcome: Outcome, candidate: Candidate) -> Attempt:
+    numbers = (
+        n for n, members in enumerate(outcome.readings, 1) if any(m is candidate for m in members)
+    )
+    attempt = Attempt(
+        candidate.generator,
+        candidate.query.sql if candidate.query else candidate.text,
+        "failed",
+        round(weights.of(candidate.generator), 4),
+        next(numbers, None),
+        candidate.error,
+        tuple(finding.message for finding in candidate.findings),
+        candidate.repairs,
+    )
+    if candidate.works:
+        return replace(attempt, status="ran" if candidate.result else "checked")
+    if isinstance(candidate.failure, Refused):
+        return replace(attempt, status="refused")
+    return replace(attempt, status="declined") if candidate.declined else attempt
+
+
+def ambiguities(outcome: Outcome) -> tuple[str, ...]:
+    """Only a backer can say which reading the answer took."""
+    lines: dict[str, str] = {}
+    backers = outcome.readings[0]
+    for position, candidate in enumerate((*backers, *outcome.candidates)):
+        first = "Read as" if position < len(backers) else "It could mean"
+        for term, *readings in undefined_terms(candidate, outcome.context):
+            line = f'"{term}" is not defined.' if readings else term
+            for label, reading in zip((first, "It could also mean"), readings, strict=False):
+                line += f" {label}: {reading.rstrip('.')}."
+            lines.setdefault(term.lower(), line)
+    return tuple(lines.values())

@@ -1,0 +1,59 @@
+"""The parts that one command works with. Steps that need only one of them take only that."""
+
+from dataclasses import dataclass, replace
+
+from ssev_dbt.context.build import ContextSources
+from ssev_dbt.context.retrieval.retriever import Retriever
+from ssev_dbt.context.selection import without_downstream
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.settings import Settings
+from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.model_caller import ModelCaller
+from ssev_dbt.generate.usage import UsageLog
+from ssev_dbt.generate.weights import Weights
+from ssev_dbt.sql.guard import Guard
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    cache: Cache
+    sources: ContextSources
+    executor: Executor
+    caller: ModelCaller
+    log: UsageLog
+    weights: Weights
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.executor.catalog
+
+    def restarted(self, progress: Progress) -> "Job":
+        """This job with a new clock, no warnings and no model calls counted."""
+        log = UsageLog(progress, self.executor.session)
+        return replace(
+            self,
+            sources=replace(self.sources, progress=progress),
+            caller=replace(self.caller, log=log, errors={}),
+            log=log,
+        )
+
+    def without_model(self, name: str) -> "Job":
+        """This job, unable to read one of the project's models or anything built on it."""
+        own = (table for table in self.catalog.tables if ("ref", name) in table.refs)
+        model = next(own, None)
+        return self.limited_to(without_downstream(self.catalog, model)) if model else self
+
+    def limited_to(self, catalog: Catalog) -> "Job":
+        """This job, able to read only the tables of `catalog`."""
+        guard = Guard(catalog, self.settings.allow_functions)
+        retriever = Retriever(
+            catalog, self.settings, self.sources.embedder, self.cache, self.log.progress
+        )
+        return replace(
+            self,
+            sources=replace(self.sources, guard=guard, retriever=retriever),
+            executor=replace(self.executor, guard=guard),
+        )

@@ -1,0 +1,87 @@
+"""How a revised answer differs from the one before it."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from ssev_dbt.core.answer import Revision
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.result import Result, Row
+from ssev_dbt.generate.answer import row_key
+from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.executor import Executor
+from ssev_dbt.project.compiled import plain_sql
+from ssev_dbt.project.evidence import SavedAnswer
+from ssev_dbt.project.project import Project
+from ssev_dbt.sql.jinja import with_config
+
+SHOWN_ROWS = 5
+UNCHANGED = "The query is the same as before, so the change that you asked for may not be in it."
+
+
+def text_diff(before: str, after: str, name: str) -> str:
+    lines = difflib.unified_diff(
+        before.splitlines(), after.splitlines(), f"a/{name}", f"b/{name}", lineterm=""
+    )
+    return "\n".join(lines)
+
+
+def revisable_sql(project: Project, earlier: SavedAnswer) -> str:
+    """A revision replaces the file's text, so it would freeze what hand-written Jinja renders."""
+    if (text := plain_sql(earlier.sql)) is None:
+        path = project.layout.relative(earlier.sql_path)
+        raise UsageError(
+            f"{path} holds hand-written Jinja, which a revision would lose.", "Edit it by hand."
+        )
+    return text
+
+
+def revision_doubts(old: Candidate, new: Candidate) -> list[str]:
+    is_same = old.query and new.query and old.query.canonical == new.query.canonical
+    return [UNCHANGED] if is_same else []
+
+
+def revision_of(
+    executor: Executor,
+    earlier: SavedAnswer,
+    text: str,
+    old: Candidate,
+    new: Candidate,
+    masked: bool,
+) -> Revision:
+    """`text` is the new dbt SQL. `old` and `new` are the two queries as they ran today."""
+    sql_diff = text_diff(earlier.sql, with_config(earlier.sql, text), earlier.sql_path.name)
+    if not (old.result and new.result):
+        return Revision(sql_diff)
+    counts = Revision(sql_diff, old.result.row_count, executor.preview(old, masked).columns)
+    if not (old.result.complete and new.result.complete) or len(old.columns) != len(new.columns):
+        return counts
+    added = _beyond(new.result.rows, old.result.rows)
+    removed = _beyond(old.result.rows, new.result.rows)
+
+    def shown(candidate: Candidate, rows: tuple[Row, ...]) -> tuple[Row, ...]:
+        assert candidate.query
+        part = Result(candidate.columns, rows, len(rows))
+        return (executor.privacy.mask_result(candidate.query, part) if masked else part).rows[
+            :SHOWN_ROWS
+        ]
+
+    return replace(
+        counts,
+        rows_added=len(added),
+        rows_removed=len(removed),
+        added=shown(new, added),
+        removed=shown(old, removed),
+    )
+
+
+def _beyond(rows: Iterable[Row], others: Iterable[Row]) -> tuple[Row, ...]:
+    left = Counter(map(row_key, others))
+    extra = []
+    for row in rows:
+        left[key := row_key(row)] -= 1
+        if left[key] < 0:
+            extra.append(row)
+    return tuple(extra)

@@ -1,0 +1,263 @@
+"""What stays warm between commands: the catalog, its index, the connection and the models."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ssev_dbt.checks.runner import Checker
+from ssev_dbt.context.build import ContextSources
+from ssev_dbt.context.in_memory import lost_in_memory
+from ssev_dbt.context.live import forget, live_catalog
+from ssev_dbt.context.privacy.patterns import reject_mistyped
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.retrieval.retriever import Retriever, unbuilt_for
+from ssev_dbt.context.selection import narrow
+from ssev_dbt.context.values.values import Values
+from ssev_dbt.context.vectors import TABLE_VECTORS
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Example
+from ssev_dbt.core.config import load_settings, users_own_settings
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.journal import is_interrupted
+from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.settings import Connection, DbtOptions, Settings
+from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.generators import generators_for
+from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.model_caller import ModelCaller
+from ssev_dbt.generate.usage import UsageLog
+from ssev_dbt.generate.weights import learned_weights
+from ssev_dbt.llm.consent import Consent
+from ssev_dbt.llm.embeddings import Embedder
+from ssev_dbt.llm.models import Models
+from ssev_dbt.project.compiled import plain_sql
+from ssev_dbt.project.evidence import SavedAnswer, saved_answers
+from ssev_dbt.project.layout import one_look
+from ssev_dbt.project.project import Project
+from ssev_dbt.sql.dialects import known_dialect
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.warehouse.session import Session
+from ssev_dbt.warehouse.warehouse import Warehouse
+
+
+@dataclass(frozen=True)
+class _View:
+    """The project as one set of settings sees it at one time."""
+
+    key: tuple[object, ...]
+    expires: float
+    guard: Guard
+    privacy: Privacy
+    retriever: Retriever
+
+
+class Workspace:
+    def __init__(
+        self,
+        options: DbtOptions,
+        flags: Mapping[str, Any],
+        progress: Progress,
+        offline: bool = False,
+        schema: Path | None = None,
+        dialect: str | None = None,
+    ) -> None:
+        if dialect and not schema:
+            raise UsageError("--dialect goes with --schema.", "A dbt project sets its own dialect.")
+        self.options = options
+        self.progress = progress
+        self.offline = offline or schema is not None
+        self._flags = dict(flags)
+        self._schema = schema
+        self._dialect = dialect
+        self._embedder = Embedder(progress)
+        self._lock = threading.RLock()
+        self._project: Project | None = None
+        self._view: _View | None = None
+        self._warehouses: dict[object, Warehouse] = {}
+        self._models: dict[object, Models] = {}
+
+    @property
+    def has_project(self) -> bool:
+        return self._schema is None
+
+    @property
+    def project(self) -> Project:
+        if not self.has_project:
+            raise UsageError("This needs a dbt project.", "Leave out --schema.")
+        if self._project is None:
+            with self._lock:
+                self._project = self._project or Project.find(self.options)
+        # Every command comes by here before it reads a file.
+        if is_interrupted(self._project.root):
+            with self._project.writing(self.progress.note):
+                pass
+        return self._project
+
+    def settings(self, flags: Mapping[str, Any] | None = None) -> Settings:
+        """Read for each command, so that an edit to ssev.yml counts at once."""
+        return load_settings(self._root, self._with_flags(flags))
+
+    def models(self, settings: Settings, flags: Mapping[str, Any] | None = None) -> Models:
+        own = users_own_settings(self._with_flags(flags))
+        key = settings.models, settings.base_url, settings.model_timeout, own.models, own.base_url
+        consent = Consent(self._root, own, self.progress)
+        with self._lock:
+            return self._models.setdefault(key, Models(settings, self.progress, consent))
+
+    def warehouse(self, connection: Connection, settings: Settings) -> Warehouse:
+        key = connection.identity, settings.query_timeout, settings.max_bytes
+        with self._lock:
+            if key not in self._warehouses:
+                self._warehouses[key] = Warehouse(connection, settings)
+            return self._warehouses[key]
+
+    @contextmanager
+    def job(
+        self,
+        flags: Mapping[str, Any] | None = None,
+        question: str = "",
+        bare: Catalog | None = None,
+    ) -> Iterator[Job]:
+        """One command's work. Leaving it cancels what still runs.
+
+        With `bare`, the job has that catalog, and learns nothing from the saved answers.
+        """
+        started = time.monotonic()
+        settings = self.settings(flags)
+        self.progress.stage("Reading the project")
+        cache = self.project.cache if self.has_project else Cache(None)
+        if question and cache.has(TABLE_VECTORS):  # so an earlier question needed the model
+            self._embedder.warm()
+        with one_look():
+            catalog = bare or self._documented_catalog()
+            saved = saved_answers(self.project) if self.has_project and not bare else []
+        current = [answer for answer in saved if not answer.stale]
+        connection = None if self.offline else self.project.connection()
+        warehouse = self.warehouse(connection, settings) if connection else None
+        stamp = connection.stamp if connection else ""
+        if connection and catalog.overrides:
+            from ssev_dbt.project.overrides import as_dbt_reads
+
+            catalog = as_dbt_reads(self.project, catalog, settings.sample_hours * 3600)
+
+        with warehouse.session() if warehouse else nullcontext() as session:
+            view = self._current_view(catalog, settings, cache, session, stamp)
+            # A model that the question calls for may have been built elsewhere since we looked.
+            if session and not session.queries and unbuilt_for(view.guard.catalog, question):
+                self.forget_columns()
+                view = self._current_view(catalog, settings, cache, session, stamp)
+            values = (
+                Values(view.guard, session, view.privacy, cache, stamp, settings)
+                if session
+                else None
+            )
+            checker = Checker(view.guard, session, values, view.privacy)
+            sources = ContextSources(
+                settings,
+                view.guard,
+                view.privacy,
+                view.retriever,
+                self._embedder,
+                cache,
+                values,
+                _approved_examples(current),
+                self.progress,
+            )
+            log = UsageLog(self.progress, session, started)
+            job = Job(
+                settings,
+                cache,
+                sources,
+                Executor(view.guard, view.privacy, checker, session),
+                ModelCaller(self.models(settings, flags), log, warehouse),
+                log,
+                learned_weights(
+                    settings.voting,
+                    len(generators_for(settings)),
+                    (answer.evidence for answer in current),
+                ),
+            )
+            if session and self.project.in_memory and (lost := lost_in_memory(job.catalog)):
+                job.log.warn(lost)
+            try:
+                yield job
+            finally:
+                job.caller.ended.set()
+
+    def forget_columns(self) -> None:
+        with self._lock:
+            self._view = None
+            if not self.offline:
+                forget(self.project.cache)
+
+    def close(self, exiting: bool = False) -> None:
+        with self._lock:
+            warehouses, models = self._warehouses, self._models
+            self._warehouses, self._models = {}, {}
+        for warehouse in warehouses.values():
+            warehouse.close(exiting)
+        for each in models.values():
+            each.close()
+
+    @property
+    def _root(self) -> Path:
+        return self.project.root if self.has_project else Path(self.options.project_dir or ".")
+
+    def _with_flags(self, flags: Mapping[str, Any] | None) -> dict[str, Any]:
+        return self._flags | {k: v for k, v in (flags or {}).items() if v is not None}
+
+    def _documented_catalog(self) -> Catalog:
+        if self._schema is None:
+            return self.project.catalog(self.progress, self.offline)
+        from ssev_dbt.project.schema_files.read import read_schema
+
+        return read_schema(self._schema, known_dialect(self._dialect) if self._dialect else "")
+
+    def _current_view(
+        self,
+        catalog: Catalog,
+        settings: Settings,
+        cache: Cache,
+        session: Session | None,
+        stamp: str,
+    ) -> _View:
+        production = self.project.production() if session else None
+        key = (
+            catalog.stamp or catalog,
+            production and production.stamp,
+            stamp,
+            settings.select,
+            settings.exclude,
+            settings.allow_functions,
+            settings.samples,
+            settings.personal_columns,
+            settings.safe_columns,
+            settings.context_tokens,
+        )
+        with self._lock:
+            view = self._view
+            if view is None or view.key != key or view.expires <= time.monotonic():
+                catalog = narrow(catalog, settings.select, settings.exclude)
+                if session:
+                    catalog = live_catalog(catalog, session, cache, stamp, settings, production)
+                reject_mistyped(settings.personal_columns, catalog)
+                view = self._view = _View(
+                    key,
+                    time.monotonic() + settings.sample_hours * 3600,
+                    Guard(catalog, settings.allow_functions),
+                    Privacy(catalog, settings, cache),
+                    Retriever(catalog, settings, self._embedder, cache, self.progress),
+                )
+            return view
+
+
+def _approved_examples(answers: Iterable[SavedAnswer]) -> tuple[Example, ...]:
+    return tuple(
+        Example(answer.evidence.question, sql, "approved", answer.name)
+        for answer in answers
+        if answer.evidence.approved and (sql := plain_sql(answer.sql))
+    )

@@ -1,0 +1,133 @@
+"""Getting an embedded model's weights: downloaded and quantised once, then kept."""
+
+import shutil
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from ssev_dbt.core.cache import digest
+from ssev_dbt.core.errors import ModelError
+from ssev_dbt.core.progress import Progress
+
+DEFAULT = "Qwen/Qwen2.5-Coder-1.5B-Instruct"
+FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+QUANTISATION = "Q8_0"  # at four bits (Q4K), SmolLM2 got under half as many queries right
+
+
+class Unavailable(ModelError):
+    """The hub did not give us the model."""
+
+    refused = False  # it answered, and said no
+
+
+class ModelFiles:
+    def __init__(self, engine: str, quantise: Callable[[Path, Path], None], progress: Progress):
+        self._root = user_cache_path("dbt-ssev") / "models"
+        self._engine = engine  # its version: the file format is the engine's own
+        self._quantise = quantise
+        self._progress = progress
+
+    def get(self, name: str) -> tuple[str, Path]:
+        """The model that `name` stands for (empty is the default), and its quantised folder."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        if name:
+            return name, self._ready(name)
+        refused = self._root / "default-refused"
+        settled = refused.exists() and self._folder(FALLBACK).exists()
+        if self._folder(DEFAULT).exists() or not settled:
+            try:
+                return DEFAULT, self._ready(DEFAULT)
+            except Unavailable as error:
+                if error.refused:
+                    refused.touch()
+        self._progress.note(f"The hub did not serve {DEFAULT}, so using {FALLBACK}.")
+        return FALLBACK, self._ready(FALLBACK)
+
+    def _folder(self, name: str) -> Path:
+        source, stamp = Path(name).expanduser(), [name]
+        if source.is_dir():
+            source = source.resolve()
+            files = [(file, file.stat()) for file in sorted(source.iterdir()) if file.is_file()]
+            stamp = [f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in files]
+        return self._root / f"{source.name}-{digest(stamp, self._engine, QUANTISATION)}"
+
+    def _ready(self, name: str) -> Path:
+        folder = self._folder(name)
+        if folder.exists():
+            return folder
+        source = Path(name).expanduser()
+        if not source.is_dir():
+            source = self._download(name)
+        if not (source / "config.json").exists() or not any(source.glob("*.safetensors")):
+            raise ModelError(
+                f"{name} has no config.json with safetensors weights.",
+                "Name a model in Hugging Face's format. Serve a GGUF file and use --base-url.",
+            )
+        self._progress.stage(f"Quantising {name} (first run only)")
+        with FileLock(self._root / "quantising.lock"):
+            if not folder.exists():  # another command may have made it while we waited
+                staged = self._root / "quantising"
+                shutil.rmtree(staged, ignore_errors=True)  # what a killed run left
+                staged.mkdir()
+                try:
+                    self._quantise(source, staged)
+                    staged.rename(folder)
+                finally:
+                    shutil.rmtree(staged, ignore_errors=True)
+        return folder
+
+    def _download(self, name: str) -> Path:
+        from huggingface_hub import snapshot_download
+
+        label = f"Downloading {name}"
+        self._progress.stage(label)
+        try:
+            folder = snapshot_download(
+                name,
+                allow_patterns=["*.json", "*.safetensors", "*.jinja"],
+                ignore_patterns=["*/*"],
+                tqdm_class=_bar(label, self._progress),
+            )
+        except Exception as error:  # the hub's client lets its HTTP library's errors through
+            raise _unavailable(name, error) from None
+        return Path(folder)
+
+
+def _unavailable(name: str, error: Exception) -> ModelError:
+    if isinstance(error, OSError) and error.errno and error.filename:
+        return ModelError(f"Can't save {name}: {error.strerror}.", "Check the folder in HF_HOME.")
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    status = next((each.status_code for each in responses if each is not None), None)
+    refused = status in (401, 403, 404)
+    if refused or type(error).__name__ == "HFValidationError":
+        failure = Unavailable(
+            f"{name} is neither a folder nor a model that the hub will serve.",
+            "Check the name. A gated model needs HF_TOKEN.",
+        )
+    else:
+        failure = Unavailable(
+            f"Can't download {name} ({f'HTTP {status}' if status else 'the hub is out of reach'}).",
+            "Check the network and HF_HUB_OFFLINE, or use --model local:FOLDER.",
+        )
+    failure.refused = refused
+    return failure
+
+
+def _bar(label: str, progress: Progress) -> Any:
+    tqdm: Any = import_module("huggingface_hub.utils").tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            # The client keeps two bars of bytes. Only that of bytes written has an exact total.
+            self.shown = kwargs.get("unit") == "B" and "transfer" not in kwargs.get("name", "")
+            super().__init__(*args, **kwargs | {"disable": False})
+
+        def display(self, *_: Any, **__: Any) -> None:
+            if self.shown and self.total:
+                progress.stage(label, int(self.n), int(self.total))
+
+    return Bar

@@ -1,1 +1,0 @@
-"""The MCP server: a thin front on the Python API."""

@@ -1,1 +1,0 @@
-"""Checks that need no language model: on a candidate, and later on a saved file."""

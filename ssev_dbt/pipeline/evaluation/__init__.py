@@ -1,1 +1,0 @@
-"""`eval`: accuracy on questions with known SQL."""

@@ -1,1 +1,0 @@
-"""From the query that won to dbt models: their text, docs, tests and layers."""

@@ -1,1 +1,0 @@
-"""Repairing a person's own SQL, for `fix` and `translate`."""

@@ -1,1 +1,0 @@
-"""The vote: grouping candidates, counting them, the weights, and a person's pick."""

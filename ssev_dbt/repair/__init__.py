@@ -1,0 +1,1 @@
+"""Fixes that need no language model, and the hints for those that do."""

@@ -1,0 +1,129 @@
+"""`check`: whether saved files still compile, run and hold. It calls no language model."""
+
+import os
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.wording import counted
+from ssev_dbt.generate.workspace import Workspace
+from ssev_dbt.project.artifacts import offline_catalog
+from ssev_dbt.project.layout import YAML
+from ssev_dbt.project.partial import PartialProject
+from ssev_dbt.review.changes import state_manifest, touched
+from ssev_dbt.review.file_sql import FileSql
+from ssev_dbt.review.files import CheckedFile, files_to_check
+from ssev_dbt.review.probe_log import ProbeLog
+from ssev_dbt.review.recheck import hand_edit, not_compiled, recheck
+from ssev_dbt.review.results import FAILING, STATUSES, Cause, CheckReport, FileCheck, file_check
+
+__all__ = ["CheckReport", "check"]
+
+_WORKERS = 4
+_DISABLED = Cause("disabled", "It is disabled in dbt.", "Enable it to have it checked.", "skipped")
+
+
+def check(
+    workspace: Workspace, names: Sequence[str], everything: bool, hook: bool = False
+) -> CheckReport:
+    project = workspace.project
+    settings = workspace.settings()  # so that a bad flag is named even with nothing to check
+    state = state_manifest(project)
+    chosen = files_to_check(project, names, everything, hook)
+    if not chosen:
+        wider = "" if everything or hook else " Add --all to take in every analysis."
+        return _report(workspace, [], [f"Nothing to check: there is no generated file.{wider}"])
+
+    if not workspace.offline:
+        workspace.warehouse(project.connection(), settings).warm()  # while dbt parses
+    notes = []
+    with PartialProject(project) as partial:
+        catalog = _catalog(workspace, partial)
+        if state:
+            kept = touched(chosen, project.name, state, partial.manifest_path)
+            if untouched := len(chosen) - len(kept):
+                notes.append(f"Left out {counted(untouched, 'file')} that no change touches.")
+            chosen = kept
+        files = _checked(workspace, partial, catalog, chosen)
+        # Files that we weren't asked about, and that stop dbt for all the others.
+        others = sorted(partial.broken.keys() - {subject.path for subject in chosen})
+        for path in others:
+            label, cause = (
+                project.layout.relative(path),
+                not_compiled(partial.broken[path], "", catalog),
+            )
+            if names:
+                notes.append(f"{label} stops dbt, and was set aside. {cause.message}")
+            else:
+                files.append(file_check(path.stem, label, [cause]))
+    if workspace.offline:
+        notes.append("Offline: nothing was run, so grain, values and fan-out were not checked.")
+        if blind := sum(not table.columns for table in catalog.tables if table.relation):
+            notes.append(
+                f"Column names were not checked for {counted(blind, 'table')} that catalog.json "
+                "lacks. Run `dbt docs generate` to add them."
+            )
+    return _report(workspace, files, notes)
+
+
+def _catalog(workspace: Workspace, partial: PartialProject) -> Catalog:
+    project = workspace.project
+    try:
+        catalog = project.catalog(workspace.progress, workspace.offline)
+    except SetupError as error:
+        if not error.message.startswith("`dbt parse` failed"):
+            raise
+        workspace.progress.stage("Parsing the project without its broken files")
+        catalog = partial.catalog_past(error)
+    return offline_catalog(project, catalog) if workspace.offline else catalog
+
+
+def _checked(
+    workspace: Workspace, partial: PartialProject, catalog: Catalog, chosen: list[CheckedFile]
+) -> list[FileCheck]:
+    if not chosen:
+        return []
+    workspace.progress.stage("Compiling")
+    file_sql = FileSql(partial, catalog, workspace.offline)
+    texts = file_sql.of(chosen)
+    # YAML that was set aside may have marked personal data, so then all data counts as such.
+    unmarked = any(path.suffix in YAML for path in partial.broken)
+    flags = {"sample_hours": 0, "samples": False if unmarked else None}
+    workspace.forget_columns()
+    with workspace.job(flags, bare=catalog) as job:
+        done, log = count(1), ProbeLog(job, len(chosen))
+
+        def one(subject: CheckedFile) -> FileCheck:
+            text = texts[subject.path]
+            causes = [text] if isinstance(text, Cause) else list(recheck(job, log, subject, text))
+            if any(cause.level in FAILING for cause in causes) and file_sql.is_disabled(subject):
+                causes = [_DISABLED]
+            job.log.progress.stage("Checking", next(done), len(chosen))
+            return file_check(subject.name, subject.label, [*causes, *hand_edit(subject)])
+
+        files = parallel_map(one, chosen, _WORKERS)
+    log.save()
+    return files
+
+
+def _report(workspace: Workspace, files: list[FileCheck], notes: list[str]) -> CheckReport:
+    statuses = [file.status for file in files]
+    root = workspace.project.root
+    return CheckReport(
+        ok=not any(status in FAILING for status in statuses),
+        files=tuple(sorted(files, key=lambda file: file.path)),
+        counts={status: statuses.count(status) for status in STATUSES},
+        notes=tuple(notes),
+        offline=workspace.offline,
+        project_path=root.relative_to(_repository(root)).as_posix(),
+    )
+
+
+def _repository(root: Path) -> Path:
+    """Without git, a GitHub runner checks out an archive, which has no `.git`."""
+    runner = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
+    tops = [folder for folder in (root, *root.parents) if (folder / ".git").exists()]
+    return next(iter(tops), runner if root.is_relative_to(runner) else root)

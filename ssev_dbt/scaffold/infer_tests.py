@@ -1,0 +1,167 @@
+"""What a query's own logic and its tables' tests promise of its output, whatever the data."""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+from sqlglot import exp
+
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.sql.blocks import Block, blocks_of, outermost
+from ssev_dbt.sql.dialects import quote
+from ssev_dbt.sql.keys import grain_positions
+from ssev_dbt.sql.query import Query
+
+_KEEPS_A_VALUE = (exp.Round, exp.Abs, exp.Lower, exp.Upper, exp.DateTrunc, exp.TimestampTrunc)
+_CLOCKS = (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentDatetime, exp.Localtimestamp)
+_DROPS_ROWS = ("where", "having", "qualify", "limit", "distinct")
+
+
+@dataclass(frozen=True)
+class Total:
+    """A column whose sum should be that of `expression` over a table's rows."""
+
+    parent: Table
+    expression: str
+    filter: str
+
+
+@dataclass(frozen=True)
+class InferredTests:
+    not_null: bool = False
+    labels: tuple[str, ...] = ()  # all that a CASE can give
+    total: Total | None = None
+
+
+def infer_tests(query: Query) -> list[InferredTests]:
+    """One for each output column, or none where the query can't be followed."""
+    blocks = blocks_of(query)
+    if not (block := outermost(blocks)):
+        return []
+    values = (item.unalias() for item in block.select.selects)
+    return [
+        InferredTests(_not_null(block, v), _labels(block, v), _total(blocks, v)) for v in values
+    ]
+
+
+def likely_grain(query: Query, key_of: Callable[[Table], str | None]) -> tuple[int, ...]:
+    """The grain, if each table with no tested key were unique on the column that `key_of` gives."""
+    tables = tuple(
+        replace(table, unique_keys=((key,),)) if not table.unique_keys and key else table
+        for table in query.tables
+        for key in [key_of(table)]
+    )
+    return grain_positions(dataclasses.replace(query, tables=tables))
+
+
+def reads_clock(query: Query) -> bool:
+    calls = (call.name.lower() for call in query.tree.find_all(exp.Anonymous))
+    return bool(query.tree.find(*_CLOCKS)) or any(name in ("now", "today") for name in calls)
+
+
+def aggregates(query: Query) -> bool:
+    return bool(query.tree.find(exp.AggFunc, exp.Group))
+
+
+def constants(query: Query) -> tuple[set[str], int]:
+    """What no restyling may change, though today's rows might not show it: text, and `= null`."""
+    texts = {node.name for node in query.tree.find_all(exp.Literal) if node.is_string}
+    nulls = query.tree.find_all(exp.Null)
+    return texts, sum(isinstance(null.parent, exp.EQ | exp.NEQ) for null in nulls)
+
+
+def joined_key(columns: list[str], dialect: str) -> str:
+    """One expression that stands for several columns."""
+    texts = (f"coalesce(cast({exp.column(name, quoted=True)} as text), '')" for name in columns)
+    tree = exp.maybe_parse(" || '|' || ".join(texts), into=exp.Condition)
+    for column in list(tree.find_all(exp.Column)):
+        column.replace(exp.var(quote(column.name, dialect)))
+    return str(tree.sql(dialect, normalize_functions="lower"))
+
+
+def _not_null(block: Block, value: exp.Expr) -> bool:
+    value = value.unnest()
+    if isinstance(value, exp.Window):
+        return isinstance(value.this, exp.RowNumber | exp.Rank | exp.DenseRank | exp.Count)
+    if isinstance(value, exp.Count | exp.Literal | exp.Boolean):
+        return True
+    if isinstance(value, exp.Coalesce):
+        return any(_not_null(block, part) for part in value.iter_expressions())
+    if isinstance(value, exp.Case):
+        return all(branch and _not_null(block, branch) for branch in _branches(value))
+    if isinstance(value, exp.Sum | exp.Min | exp.Max | exp.Avg):
+        return bool(block.groups) and _not_null(block, value.this)
+    if isinstance(value, exp.Add | exp.Sub | exp.Mul):
+        return _not_null(block, value.left) and _not_null(block, value.right)
+    if isinstance(value, _KEEPS_A_VALUE) or type(value) is exp.Cast:
+        return _not_null(block, value.this)
+    if not isinstance(value, exp.Column) or block.has_subtotals:
+        return False
+    if any(_demands(condition, value) for condition in block.filters):
+        return True
+    for join in block.joins:
+        if join.side and (join.side != "LEFT" or join.alias_or_name == value.table):
+            return False
+    source = block.sources.get(value.table)
+    if isinstance(source, Block) and value.name in source.outputs:
+        return _not_null(source, source.outputs[value.name])
+    stored = source.column(value.name) if isinstance(source, Table) else None
+    return bool(stored and stored.not_null)
+
+
+def _demands(condition: exp.Expr, column: exp.Column) -> bool:
+    denied = isinstance(condition, exp.Not)
+    test = condition.this.unnest() if denied else condition
+    is_null = isinstance(test, exp.Is) and isinstance(test.expression, exp.Null)
+    return is_null and denied != bool(test.args.get("negate")) and test.this == column
+
+
+def _branches(case: exp.Case) -> list[exp.Expr | None]:
+    return [*(branch.args["true"] for branch in case.args["ifs"]), case.args.get("default")]
+
+
+def _labels(block: Block, value: exp.Expr) -> tuple[str, ...]:
+    value = value.unnest()
+    source = block.sources.get(value.table) if isinstance(value, exp.Column) else None
+    if isinstance(source, Block) and value.name in source.outputs:
+        return _labels(source, source.outputs[value.name])
+    branches = _branches(value) if isinstance(value, exp.Case) else []
+    given = [branch for branch in branches if branch and not isinstance(branch, exp.Null)]
+    return tuple(dict.fromkeys(b.name for b in given)) if all(b.is_string for b in given) else ()
+
+
+def _total(blocks: list[Block], value: exp.Expr) -> Total | None:
+    """Follows a sum down through the blocks. Only the last may drop rows, and only by WHERE."""
+    block, summed = outermost(blocks), None
+    while block:
+        value = value.unnest()
+        source = block.sources.get(value.table) if isinstance(value, exp.Column) else None
+        if isinstance(value, exp.Coalesce) and [e.name for e in value.expressions] == ["0"]:
+            value = value.this
+        elif isinstance(value, exp.Sum) and not block.has_subtotals:
+            value, summed = value.this, block
+        elif isinstance(source, Block) and value.name in source.outputs:
+            block, value = source, source.outputs[value.name]
+        else:
+            break
+    origin = block.origin(value) if block and summed else None
+    if not (origin and summed) or reads_clock(summed.query):
+        return None
+    for each in blocks:
+        if any(each.select.args.get(part) for part in _DROPS_ROWS[each is summed :]):
+            return None
+    dialect, conditions = summed.query.dialect, []
+    for condition in summed.filters:
+        found = {column: summed.origin(column) for column in condition.find_all(exp.Column)}
+        names = {c: quote(o[1].name, dialect) for c, o in found.items() if o and o[0] is origin[0]}
+        if len(names) < len(found) or condition.find(exp.Query):
+            return None
+        plain = condition.copy()
+        for column in list(plain.find_all(exp.Column)):
+            spelled = exp.var(names[column])
+            plain = spelled if column is plain else plain
+            column.replace(spelled)
+        conditions.append(plain)
+    where = exp.and_(*conditions).sql(dialect) if conditions else ""
+    return Total(origin[0], quote(origin[1].name, dialect), where)

@@ -1,0 +1,189 @@
+"""A query as its SELECT blocks: what each reads, on what conditions, and how it groups."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.optimizer.scope import Scope, find_all_in_scope, traverse_scope
+
+from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.resolve import resolved
+
+
+@dataclass(eq=False)
+class Block:
+    query: Query
+    select: exp.Select
+    # By alias. What is neither a table nor a SELECT (a union, an UNNEST) stays a bare node.
+    sources: dict[str, Table | Block | exp.Expr] = field(default_factory=dict)
+    nodes: dict[str, exp.Expr] = field(default_factory=dict)  # each alias's item of FROM or JOIN
+    outer: Block | None = None  # the block whose columns a correlated subquery may use
+    unique_on: dict[tuple[frozenset[str], bool], bool] = field(default_factory=dict)  # a memo
+
+    @cached_property
+    def outputs(self) -> dict[str, exp.Expr]:
+        return {item.alias_or_name: item.unalias() for item in self.select.selects}
+
+    @cached_property
+    def joins(self) -> list[exp.Join]:
+        """The joins that add rows or columns: a semi or an anti join only filters."""
+        joins = find_all_in_scope(self.select, exp.Join)
+        return [join for join in joins if not join.is_semi_or_anti_join]
+
+    @cached_property
+    def filters(self) -> list[exp.Expr]:
+        where = self.select.args.get("where")
+        return conjuncts(where and where.this)
+
+    @cached_property
+    def conditions(self) -> list[exp.Expr]:
+        """Every conjunct of WHERE and ON."""
+        on = [part for join in self.joins for part in conjuncts(join.args.get("on"))]
+        return [*self.filters, *on]
+
+    @cached_property
+    def aggregates(self) -> list[exp.Expr]:
+        return [node for node in find_all_in_scope(self.select, exp.AggFunc) if collapses(node)]
+
+    @cached_property
+    def groups(self) -> list[exp.Expr] | None:
+        """What it groups by: nothing for one aggregated row, None where it doesn't aggregate."""
+        group = self.select.args.get("group")
+        if not group:
+            return [] if self.aggregates else None
+        if group.args.get("all") and not group.expressions:
+            return [item for item in self.outputs.values() if not has_aggregate(item)]
+        if self.has_subtotals:
+            return list(group.find_all(exp.Column))
+        return [self.selected(item) for item in group.expressions]
+
+    @cached_property
+    def has_subtotals(self) -> bool:
+        group = self.select.args.get("group")
+        return bool(group and group.find(exp.Rollup, exp.Cube, exp.GroupingSets))
+
+    def selected(self, item: exp.Expr) -> exp.Expr:
+        """The expression that an item of GROUP BY or ORDER BY means by its position or alias."""
+        if item.is_int and 0 < int(item.name) <= len(self.select.selects):
+            return self.select.selects[int(item.name) - 1].unalias()
+        if isinstance(item, exp.Column) and not item.table:
+            return self.outputs.get(item.name, item)
+        return item
+
+    def aliases(self, expression: exp.Expr) -> set[str]:
+        """Which of this block's sources an expression reads."""
+        return {column.table for column in expression.find_all(exp.Column)} & self.sources.keys()
+
+    def reaches_out(self, expression: exp.Expr) -> bool:
+        """Whether an expression reads a column of an enclosing block."""
+        columns = find_all_in_scope(expression, exp.Column)
+        return bool(self.outer) and any(c.table and c.table not in self.sources for c in columns)
+
+    def origin(self, expression: exp.Expr) -> tuple[Table, Column] | None:
+        """The table's column that an expression passes on unchanged."""
+        column = expression.unnest()
+        if not isinstance(column, exp.Column):
+            return None
+        source = self.sources.get(column.table)
+        if source is None:
+            return self.outer.origin(column) if self.outer else None
+        if isinstance(source, Block) and column.name in source.outputs:
+            return source.origin(source.outputs[column.name])
+        if isinstance(source, Table) and (found := source.column(column.name)):
+            return source, found
+        return None
+
+    def source_name(self, alias: str) -> str:
+        """What a reader would call a source: its table or CTE, or else its alias."""
+        source, node = self.sources[alias], self.nodes[alias]
+        if isinstance(source, Table):
+            return source.name
+        if isinstance(source, Block) and source.groups is None and len(source.sources) == 1:
+            return source.source_name(next(iter(source.sources)))
+        return (node.name if isinstance(node, exp.Table) else alias).lower()
+
+    def label(self, expression: exp.Expr, tables: bool = True) -> str:
+        """An expression as a message names it, with tables in place of aliases."""
+
+        def named(node: exp.Expr) -> exp.Expr:
+            if not isinstance(node, exp.Column):
+                return node
+            if origin := self.origin(node):
+                table = f"{origin[0].name}." if tables else ""
+                return exp.var(f"{table}{origin[1].name}".lower())
+            return exp.var(node.name.lower())
+
+        return expression.transform(named).sql(self.query.dialect, normalize_functions="lower")
+
+
+def blocks_of(query: Query) -> list[Block]:
+    """Inner blocks come first. There are none where the query's names can't be resolved."""
+    tree = resolved(query)
+    return blocks_in(tree, query) if tree else []
+
+
+def blocks_in(tree: exp.Expr, query: Query) -> list[Block]:
+    try:
+        scopes = [s for s in traverse_scope(tree) if isinstance(s.expression, exp.Select)]
+        selected = [scope.selected_sources for scope in scopes]
+    except SqlglotError:
+        return []
+    blocks = {id(s): Block(query, s.expression.assert_is(exp.Select)) for s in scopes}
+    for scope, sources in zip(scopes, selected, strict=True):
+        block = blocks[id(scope)]
+        if scope.can_be_correlated:
+            block.outer = next((blocks[id(s)] for s in _parents(scope) if id(s) in blocks), None)
+        for alias, (node, source) in sources.items():
+            item = node if isinstance(node, exp.Table) else _from_item(node)
+            block.nodes[alias] = item
+            if item.args.get("pivots"):
+                block.sources[alias] = item
+            elif isinstance(source, Scope):
+                block.sources[alias] = blocks.get(id(source), source.expression)
+            else:
+                block.sources[alias] = query.table_of(source) or item
+    return list(blocks.values())
+
+
+def outermost(blocks: list[Block]) -> Block | None:
+    """The block that gives the result, unless a set operation does."""
+    root = blocks[-1].select.root().unnest() if blocks else None
+    return next((block for block in blocks if block.select is root), None)
+
+
+def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
+    if not condition:
+        return []
+    condition = condition.unnest()
+    return list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
+
+
+def collapses(function: exp.Expr) -> bool:
+    """Whether a call aggregates rows, unlike a window function or SQLite's max(a, b)."""
+    if isinstance(function, exp.Max | exp.Min) and function.expressions:
+        return False
+    node = function
+    while isinstance(node.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls):
+        node = node.parent
+    return not (isinstance(node.parent, exp.Window) and node.arg_key == "this")
+
+
+def has_aggregate(expression: exp.Expr) -> bool:
+    return any(collapses(node) for node in find_all_in_scope(expression, exp.AggFunc))
+
+
+def _parents(scope: Scope) -> Iterator[Scope]:
+    while scope.parent:
+        scope = scope.parent
+        yield scope
+
+
+def _from_item(node: exp.Expr) -> exp.Expr:
+    while isinstance(node.parent, exp.Subquery) and not node.alias:
+        node = node.parent
+    return node

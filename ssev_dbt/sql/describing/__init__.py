@@ -1,1 +1,0 @@
-"""Queries and names in plain words."""

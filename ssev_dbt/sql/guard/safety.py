@@ -1,0 +1,164 @@
+"""The rules on what a query may be made of. Which relations it may read is decided elsewhere."""
+
+from collections.abc import Collection, Iterator
+
+from sqlglot import Token, TokenType, exp
+
+from ssev_dbt.core.errors import Refused, Unparsable
+from ssev_dbt.sql.guard.calls import ALLOW_HINT, Functions
+from ssev_dbt.sql.parsing import ONE_QUERY, Parsed, parse_tokens
+
+_FORBIDDEN: tuple[tuple[tuple[type, ...], str], ...] = (
+    ((exp.DML, exp.DDL, exp.Drop, exp.Alter, exp.TruncateTable), "changes the database"),
+    ((exp.Into,), "writes its result with INTO"),
+    ((exp.Lock,), "locks rows"),
+    ((exp.NextValueFor,), "advances a sequence"),
+    ((exp.Describe, exp.Summarize, exp.Show, exp.ObjectIdentifier), "reads the system catalog"),
+    ((exp.Command, exp.Set, exp.Pragma, exp.Use, exp.QueryTransform), "holds a command"),
+    ((exp.Operator,), "calls an operator by name"),
+    ((exp.Parameter, exp.SessionParameter, exp.Placeholder), "holds a variable or a placeholder"),
+)
+_FORBIDDEN_TYPES = tuple(kind for kinds, _ in _FORBIDDEN for kind in kinds)
+_QUERY_STARTS = {"select", "with", "from", "table", "values", "pivot", "unpivot", "("}
+_NESTED_STARTS = _QUERY_STARTS - {"("} | {"summarize", "describe", "desc", "show"}
+_STATEMENTS = frozenset(
+    """alter analyze attach backup begin call checkpoint comment commit copy create dbcc declare
+    delete deny describe detach do drop exec execute explain export get grant import insert install
+    kill load lock merge pragma put reconfigure replace reset restore revert revoke rollback set
+    setuser show shutdown summarize truncate undrop unload update use vacuum waitfor""".split()  # noqa: SIM905
+)
+# T-SQL needs no semicolon between statements, and sqlglot takes a lone word for an alias.
+_NOT_IN_TSQL = _STATEMENTS - {"comment", "copy", "export", "import", "load", "replace", "show"} | {
+    "updlock", "xlock", "tablock", "tablockx", "holdlock",
+}  # fmt: skip
+_RECORD_FIELDS = {"key", "value", "ordinality", "*"}
+
+
+def check_reads_only(parsed: Parsed) -> None:
+    """The part of `check_safe` that holds whatever functions are allowed."""
+    _check_root(parsed)
+    for node in parsed.tree.walk():
+        _check_kind(node, parsed.dialect)
+
+
+def check_safe(parsed: Parsed, functions: Functions) -> None:
+    _check_root(parsed)
+    nodes = list(parsed.tree.walk())
+    _check_nodes(nodes, parsed, functions)
+    _check_words(parsed)
+    aliases = {
+        node.this.meta.get("start")
+        for node in nodes
+        if isinstance(node, exp.TableAlias) and isinstance(node.this, exp.Identifier)
+    }
+    calls = functions.check_calls(parsed, aliases)
+    # sqlglot drops or flattens some arguments of the functions that it knows.
+    seen = {_start(node) for node in nodes if isinstance(node, exp.Table)}
+    for subquery in _subqueries_in(calls, parsed):
+        inner = list(subquery.walk())
+        _check_nodes(inner, parsed, functions)
+        if any(isinstance(node, exp.Table) and _start(node) not in seen for node in inner):
+            raise Refused("A subquery is passed where a function takes none.", "Move it to a CTE.")
+
+
+def check_fields(parsed: Parsed, functions: Functions, columns: Collection[str]) -> None:
+    """Postgres runs `(x).f`, and `x.f` where x is a function's result, as the call `f(x)`."""
+    results: dict[str, set[str]] = {}
+    for source in parsed.tree.find_all(exp.Table, exp.Lateral, exp.Unnest):
+        if isinstance(source.this, exp.Identifier | exp.Subquery):
+            continue
+        # A function's one column takes the alias for its name, unless it is given another.
+        own = {name.lower() for name in source.alias_column_names or [source.alias]}
+        if isinstance(offset := source.args.get("offset"), exp.Identifier):
+            own.add(offset.name.lower())
+        alias = source.alias.lower()
+        results[alias] = results.get(alias, own) & own
+    for node in parsed.tree.find_all(exp.Dot, exp.Column):
+        name = node.name.lower()
+        if isinstance(node, exp.Dot):
+            is_call = isinstance(node.expression, exp.Identifier)
+        else:
+            owner = node.text("table").lower()
+            # A function with no alias goes by its own name.
+            unaliased: set[str] | None = (
+                set() if "" in results and functions.is_safe(owner) else None
+            )
+            own_columns = results.get(owner, unaliased) if owner else None
+            is_call = own_columns is not None and name not in own_columns
+        if is_call and not (name in _RECORD_FIELDS or name in columns or functions.is_safe(name)):
+            raise Refused(f"Postgres may run .{node.name} as a function.", ALLOW_HINT)
+
+
+def _check_root(parsed: Parsed) -> None:
+    first = parsed.text[parsed.tokens[0].start : parsed.tokens[0].end + 1].lower()
+    if first in _STATEMENTS:
+        raise Refused(f"{first.upper()} is not a query.", ONE_QUERY)
+    if isinstance(parsed.tree, _FORBIDDEN_TYPES):
+        return  # _check_kind says what it does
+    is_query = isinstance(parsed.tree, exp.Query | exp.Values | exp.Pivot)
+    if not is_query or first not in _QUERY_STARTS:
+        raise Unparsable("This is not a SQL query.", ONE_QUERY)
+
+
+def _check_kind(node: exp.Expr, dialect: str) -> None:
+    if isinstance(node, _FORBIDDEN_TYPES) and not _is_column_number(node, dialect):
+        what = next(what for kinds, what in _FORBIDDEN if isinstance(node, kinds))
+        raise Refused(f"The query {what}.", ONE_QUERY)
+
+
+def _check_nodes(nodes: list[exp.Expr], parsed: Parsed, functions: Functions) -> None:
+    for node in nodes:
+        _check_kind(node, parsed.dialect)
+        if isinstance(node, exp.Query) and (node.args.get("settings") or node.args.get("format")):
+            raise Refused("The query changes settings.", ONE_QUERY)
+        if isinstance(node, exp.Select) and not node.expressions:
+            raise Unparsable("A SELECT lists no columns.", "List them.")
+        if isinstance(node, exp.In) and _may_name_table(node, parsed.dialect):
+            raise Unparsable("IN is followed by a bare name.", "Write IN (SELECT ...).")
+        if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows):
+            functions.check_source(node, parsed)
+
+
+def _check_words(parsed: Parsed) -> None:
+    is_tsql = parsed.dialect in ("tsql", "fabric")
+    for previous, token in zip(parsed.tokens, parsed.tokens[1:], strict=False):
+        word = token.text.lower()
+        if previous.token_type is TokenType.DOT:
+            if word in ("nextval", "currval"):
+                raise Refused("The query reads a sequence.", ONE_QUERY)
+        elif is_tsql and word in _NOT_IN_TSQL and parsed.text[token.start].isalpha():
+            raise Refused(f"{word.upper()} has no place in a query.", ONE_QUERY)
+
+
+def _may_name_table(node: exp.In, dialect: str) -> bool:
+    """`x IN y` looks in a list on DuckDB, but reads table y on SQLite and ClickHouse."""
+    if dialect == "duckdb" or isinstance(node.parent, exp.Pivot):
+        return False
+    lone_name = len(node.expressions) == 1 and isinstance(node.expressions[0].unnest(), exp.Column)
+    return bool(node.args.get("field")) or (dialect == "clickhouse" and lone_name)
+
+
+def _is_column_number(node: exp.Expr, dialect: str) -> bool:
+    return dialect == "snowflake" and isinstance(node, exp.Parameter) and node.name.isdigit()
+
+
+def _start(table: exp.Table) -> int | None:
+    return next((part.meta["start"] for part in table.walk() if "start" in part.meta), None)
+
+
+def _subqueries_in(calls: set[int], parsed: Parsed) -> Iterator[exp.Expr]:
+    """Each subquery between the brackets of a call, parsed on its own."""
+    opened: list[int] = []
+    for index, token in enumerate(parsed.tokens):
+        if token.token_type is TokenType.L_PAREN:
+            opened.append(index)
+        elif token.token_type is TokenType.R_PAREN and opened:
+            in_call = not calls.isdisjoint(opened)
+            start = opened.pop()
+            if in_call and _opens_subquery(parsed.tokens[start + 1], index - start):
+                yield parse_tokens(parsed.tokens[start : index + 1], parsed.text, parsed.dialect)
+
+
+def _opens_subquery(first: Token, length: int) -> bool:
+    is_word = first.token_type not in (TokenType.STRING, TokenType.IDENTIFIER, TokenType.VAR)
+    return is_word and length > 2 and first.text.lower() in _NESTED_STARTS

@@ -1,1 +1,0 @@
-"""Small, sure edits to a user's own SQL."""

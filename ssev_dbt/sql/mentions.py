@@ -1,0 +1,191 @@
+"""Where a query's text names the project's tables, and by what name its columns know each."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from sqlglot import Token, TokenType, exp
+
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.errors import Refused, Unparsable
+from ssev_dbt.sql.dialects import name_key, quote_short
+from ssev_dbt.sql.lexing import is_quoted
+from ssev_dbt.sql.names import Names, is_at, visible_cte
+from ssev_dbt.sql.parsing import Parsed
+
+Span = tuple[int, int]
+_WITH_DUAL = ("mysql", "oracle", "snowflake")
+_DUCKDB_COMMANDS = ("show", "describe", "desc", "summarize")
+
+
+@dataclass
+class Mention:
+    node: exp.Table
+    table: Table
+    span: Span
+    known_as: str = ""  # how columns spell its name, if it has no alias and any does
+    qualifiers: list[Span] = field(default_factory=list)  # each `schema.table` before a column
+
+
+def find_mentions(parsed: Parsed, names: Names) -> list[Mention]:
+    mentions = []
+    for node in parsed.tree.find_all(exp.Table):
+        if not isinstance(node.this, exp.Identifier) or _is_local(node, parsed):
+            continue
+        parts = [part.name for part in node.parts]
+        if _is_dual(node, parsed) and not names.has("dual"):
+            continue
+        ref = parsed.calls.get(node.this.meta.get("start", -1)) if len(parts) == 1 else None
+        table = names.by_ref(ref) if ref else names.by_name(parts)
+        mentions.append(Mention(node, table, _span(node.parts, parsed)))
+    mentions.sort(key=lambda mention: mention.span)
+    _tie_columns(mentions, parsed, names)
+    _check_none_missed(mentions, parsed)
+    return mentions
+
+
+def _is_dual(node: exp.Table, parsed: Parsed) -> bool:
+    """Whether this is the built-in table of one row."""
+    is_bare = not node.db and not node.this.quoted
+    return is_bare and node.name.lower() == "dual" and parsed.dialect in _WITH_DUAL
+
+
+def _is_local(node: exp.Table, parsed: Parsed) -> bool:
+    """Whether this names a CTE, or in BigQuery an array in a row of an enclosing query."""
+    first = node.parts[0]
+    if not isinstance(first, exp.Identifier) or "start" not in first.meta:
+        return False
+    if len(node.parts) == 1:
+        written = parsed.written(first)
+        if written[0] in "'$" or (
+            parsed.dialect == "duckdb" and written.lower() in _DUCKDB_COMMANDS
+        ):
+            return False
+        return visible_cte(first, node, parsed.dialect) is not None
+    if parsed.dialect != "bigquery":
+        return False
+    key = name_key(first, parsed.dialect)
+    return any(source.alias_or_name.lower() == key for source in _outer_sources(node))
+
+
+def _outer_sources(node: exp.Expr) -> Iterator[exp.Expr]:
+    """The FROM items of each query that holds the node's own query in an expression."""
+    selects = 0
+    child = node
+    while (parent := child.parent) is not None:
+        if isinstance(parent, exp.Select):
+            if selects and child.arg_key in ("expressions", "where", "having", "qualify", "order"):
+                from_ = parent.args.get("from_")
+                clauses = [from_, *(parent.args.get("joins") or ())] if from_ else []
+                yield from (clause.this for clause in clauses)
+            selects += 1
+        child = parent
+
+
+def _tie_columns(mentions: list[Mention], parsed: Parsed, names: Names) -> None:
+    unaliased: dict[int, list[Mention]] = defaultdict(list)
+    for mention in mentions:
+        if not mention.node.alias:
+            unaliased[id(mention.node.parent_select)].append(mention)
+    if not unaliased:
+        return
+    aliases = {alias.name.lower() for alias in parsed.tree.find_all(exp.TableAlias)}
+    arrays = [
+        node for node in parsed.tree.find_all(exp.Table) if node.db and _is_local(node, parsed)
+    ]
+    columns: list[exp.Column | exp.Table] = [*parsed.tree.find_all(exp.Column), *arrays]
+    for column in columns:
+        parts: list[exp.Expr] = list(column.parts)
+        if not parts:
+            continue
+        select = column.parent_select
+        while select and not any(
+            _tie(mention, parts, aliases, parsed, names) for mention in unaliased[id(select)]
+        ):
+            select = select.parent_select
+
+
+def _tie(
+    mention: Mention, parts: list[exp.Expr], aliases: set[str], parsed: Parsed, names: Names
+) -> bool:
+    """Note it if the column is qualified by this table's name, or is its whole row."""
+    table, first = mention.table, parts[0].name.lower()
+    if ref := parsed.calls.get(parts[0].meta.get("start", -1)):
+        size = 1 if len(parts) > 1 and names.by_ref(ref) is table else 0
+    elif first in aliases:
+        size = 0
+    else:
+        words = [part.name for part in parts]
+        size = next((n for n in (3, 2) if n < len(parts) and is_at(table, words[:n])), 0)
+    if size:
+        mention.qualifiers.append(_span(parts[:size], parsed))
+        return True
+    spellings = {mention.node.name.lower()}
+    if mention.span[0] in parsed.calls and first not in aliases:
+        spellings = {
+            table.name.lower(),
+            table.relation.identifier.lower() if table.relation else "",
+        }
+    if first not in spellings or (len(parts) == 1 and table.column(first)):
+        return False
+    if not mention.known_as:
+        has_place = "start" in parts[0].meta and "." not in parsed.written(parts[0])
+        mention.known_as = (
+            parsed.written(parts[0]) if has_place else quote_short(parts[0].name, parsed.dialect)
+        )
+    return True
+
+
+def _span(parts: list[exp.Expr], parsed: Parsed) -> Span:
+    """Where a dotted name stands. sqlglot's own positions fall short for BigQuery's names."""
+    wanted = _bare(".".join(part.name for part in parts))
+    tokens = parsed.tokens
+    starts = [part.meta["start"] for part in parts if part.meta.get("start") is not None]
+    if starts:
+        first = parsed.token_at(min(starts))
+        while first and _continues(tokens[first - 1], tokens[first]):
+            first -= 1
+        spelled = ""
+        for index in range(first, len(tokens)):
+            spelled += _bare(tokens[index].text)
+            if spelled == wanted:
+                return tokens[first].start, tokens[index].end + 1
+            if not wanted.startswith(spelled):
+                break
+    raise Unparsable(f"The name {wanted} can't be read here.", "Use the table's short name.")
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"\s", "", name).lower()
+
+
+def _continues(left: Token, right: Token) -> bool:
+    return TokenType.DOT in (left.token_type, right.token_type)
+
+
+def _check_none_missed(mentions: list[Mention], parsed: Parsed) -> None:
+    """Every ref() and every BigQuery path must be rewritten, wherever sqlglot has put it."""
+    spans = [span for mention in mentions for span in (mention.span, *mention.qualifiers)]
+    covered = {
+        index
+        for start, end in spans
+        for index in range(parsed.token_at(start), parsed.token_at(end - 1) + 1)
+    }
+    for index, token in enumerate(parsed.tokens):
+        if index in covered:
+            continue
+        if token.start in parsed.calls:
+            raise Refused("A ref() or source() stands where no table can.", "Put it after FROM.")
+        is_path = is_quoted(token) and parsed.text[token.start] == "`" and "." in token.text
+        if is_path and parsed.dialect == "bigquery" and not _is_called(parsed, index):
+            raise Refused(
+                f"The name `{token.text}` is not a table of this query.",
+                "Use short names for tables, and aliases before columns.",
+            )
+
+
+def _is_called(parsed: Parsed, index: int) -> bool:
+    """Whether the token is part of a function's name."""
+    after = [token.token_type for token in parsed.tokens[index + 1 : index + 4]]
+    return after[:1] == [TokenType.L_PAREN] or after[::2] == [TokenType.DOT, TokenType.L_PAREN]

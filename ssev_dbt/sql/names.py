@@ -1,0 +1,128 @@
+"""Which table of the project, or which CTE, a name in a query means."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from sqlglot import exp
+
+from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.errors import Refused, did_you_mean, nearest
+from ssev_dbt.sql.dialects import name_key
+from ssev_dbt.sql.jinja import Ref, write_call
+
+# On these, a CTE may name itself without the word RECURSIVE.
+_ALWAYS_RECURSIVE = ("sqlite", "snowflake", "tsql", "fabric", "oracle")
+_CAUSES = {
+    "unbuilt": ("is not built yet", "Build it with `dbt build`, or use other tables."),
+    "excluded": ("is excluded", "Use other tables."),
+    "private": ("is private to its group or package", "Use other tables."),
+    "ephemeral": ("is ephemeral, and its Jinja can't be inlined", "Use the tables that it reads."),
+}
+
+
+class Names:
+    """Indexes of a catalog, each made when it is first needed."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._causes = {out.table.id: out.cause for out in catalog.left_out}
+
+    def has(self, name: str) -> bool:
+        return name in self._short or name in self._stored
+
+    def by_ref(self, ref: Ref) -> Table:
+        if table := self._refs.get(ref):
+            return table
+        names = [part for part in ref if not part.startswith("v=")]
+        raise self._unknown(write_call(ref), names[-1])
+
+    def by_name(self, parts: list[str]) -> Table:
+        """A short name, or the warehouse's name with as many parts as it takes to be clear."""
+        if len(parts) == 1 and (table := self._short.get(parts[0].lower())):
+            return table
+        found = [table for table in self._stored.get(parts[-1].lower(), ()) if is_at(table, parts)]
+        found = [table for table in found if _path(table)[-len(parts) :] == parts] or found
+        found = [table for table in found if table.id not in self._causes] or found
+        if not found:
+            raise self._unknown(".".join(parts), parts[-1])
+        # A source may be declared on a table that a seed or a model builds.
+        if len({tuple(_path(table)) for table in found}) > 1:
+            choices = " or ".join(table.name for table in found[:5])
+            raise Refused(f"The name {'.'.join(parts)} fits several tables.", f"Write {choices}.")
+        return min(found, key=lambda table: table.kind == "source")
+
+    def check_readable(self, table: Table, by_project_code: bool) -> None:
+        cause = self._causes.get(table.id)
+        if cause and not (by_project_code and cause in ("excluded", "private")):
+            state, hint = _CAUSES[cause]
+            raise Refused(f"The table {table.name} {state}.", hint)
+
+    def _unknown(self, written: str, name: str) -> Refused:
+        close = nearest(name, (table.name for table in self._catalog.tables))
+        hint = did_you_mean(close, "Use only the project's tables.")
+        return Refused(f"The table {written[:200]} is not in this project.", hint)
+
+    @cached_property
+    def _all(self) -> tuple[Table, ...]:
+        """Those left out come first, so that a readable table takes a name that both claim."""
+        return (*(out.table for out in self._catalog.left_out), *self._catalog.tables)
+
+    @cached_property
+    def _short(self) -> dict[str, Table]:
+        return {table.name.lower(): table for table in self._all}
+
+    @cached_property
+    def _refs(self) -> dict[Ref, Table]:
+        return {ref: table for table in self._all for ref in table.refs}
+
+    @cached_property
+    def _stored(self) -> dict[str, list[Table]]:
+        tables = defaultdict(list)
+        for table in self._all:
+            if table.relation:
+                tables[table.relation.identifier.lower()].append(table)
+        return tables
+
+
+def is_at(table: Table, parts: list[str]) -> bool:
+    """Whether the parts spell the end of the table's name in the warehouse, in any case."""
+    path = [part.lower() for part in _path(table)]
+    wanted = [part.lower() for part in parts]
+    # DuckDB lets the default schema go unsaid.
+    return wanted == path[-len(wanted) :] or (path[1:2] == ["main"] and wanted == path[::2])
+
+
+def _path(table: Table) -> list[str]:
+    relation = table.relation
+    return [relation.database, relation.schema, relation.identifier] if relation else []
+
+
+def visible_cte(name: exp.Identifier, place: exp.Expr, dialect: str) -> exp.CTE | None:
+    """The CTE that the name would mean at this place.
+
+    Where engines differ it errs towards None: a table's name is rewritten or refused, and so
+    can do no harm, but a CTE's name reaches the engine as it is.
+    """
+    key = name_key(name, dialect)
+    path: list[exp.Expr] = [place]
+    while (parent := path[-1].parent) is not None:
+        child = path[-1]
+        if isinstance(parent, exp.With) and isinstance(child, exp.CTE):
+            recursive = parent.args.get("recursive") or dialect in _ALWAYS_RECURSIVE
+            sees_itself = bool(recursive) and _in_later_arm(path)
+            ctes = parent.expressions[: (child.index or 0) + sees_itself]
+        else:
+            with_ = parent.args.get("with_")
+            ctes = with_.expressions if with_ and with_ is not child else []
+        for cte in ctes:
+            own = cte.args["alias"].this
+            if isinstance(own, exp.Identifier) and name_key(own, dialect) == key:
+                return None if cte.args.get("scalar") else cte
+        path.append(parent)
+    return None
+
+
+def _in_later_arm(path: list[exp.Expr]) -> bool:
+    """Whether the path, which ends at a CTE, comes up through the right of the CTE's UNION."""
+    body = path[-1].this.unnest()
+    return isinstance(body, exp.Union) and any(node is body.expression for node in path)

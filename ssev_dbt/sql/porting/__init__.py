@@ -1,1 +1,0 @@
-"""Ports between dialects, with what sqlglot leaves undone: types, changes of meaning, Jinja."""

@@ -1,1 +1,0 @@
-"""The guard's rules on what a query may be made of, and may call."""

@@ -1,1 +1,0 @@
-"""Schemas as text: a reader for each kind of `--schema` file, and the DDL that prompts show."""

@@ -1,1 +1,0 @@
-"""Turning a query into dbt models: imports, output names, steps and tests."""

@@ -1,1 +1,0 @@
-"""Reading a query's text, finding the tables in it, and editing it in place."""

@@ -1,0 +1,49 @@
+"""Cuts any text into words, strings, comments and marks. Unlike a parser, it takes broken SQL."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from ssev_dbt.sql.dialects import engine
+from ssev_dbt.sql.jinja import CALL, escape
+from ssev_dbt.sql.splice import apply
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: str  # call, comment, string, quoted, word or mark
+    start: int
+    end: int
+    text: str
+
+
+def pieces(text: str, dialect: str) -> Iterator[Piece]:
+    for found in _pattern(dialect).finditer(text):
+        yield Piece(found.lastgroup or "", found.start(), found.end(), found[0])
+
+
+def code_pieces(text: str, dialect: str) -> list[Piece]:
+    return [piece for piece in pieces(text, dialect) if piece.kind != "comment"]
+
+
+def as_template(sql: str, dialect: str) -> str:
+    """Part of a dbt file that renders to this SQL: its only live Jinja is ref() and source()."""
+    calls = {(p.start, p.end): p.text for p in pieces(sql, dialect) if p.kind == "call"}
+    # The dot keeps a last line break from looking like the end of the file.
+    return apply(f"{sql}.", calls, escape)[:-1]
+
+
+@cache
+def _pattern(dialect: str) -> re.Pattern[str]:
+    tokenizer = engine(dialect).tokenizer_class
+    to_line_end = "|".join(re.escape(mark) for mark in tokenizer.COMMENTS if isinstance(mark, str))
+    backslashed, plain = r"'(?:[^'\\]|\\.|'')*'", r"'(?:[^']|'')*'"
+    string = backslashed if "\\" in tokenizer.STRING_ESCAPES else rf"[eE]{backslashed}|{plain}"
+    return re.compile(
+        rf"(?P<call>{CALL.pattern})|(?P<comment>(?:{to_line_end})[^\n]*|/\*.*?(?:\*/|\Z))"
+        rf"|(?P<string>[rRbBxXnN]?(?:{string})|\$\$.*?\$\$)"
+        r"""|(?P<quoted>"(?:[^"]|"")*"|`[^`]*`)"""
+        r"|(?P<word>\d+\.\d+|[\w$]+)|(?P<mark>::|<>|[<>!]=|\|\||->>?|=>|//|[^ \t\r\n])",
+        re.DOTALL,
+    )

@@ -1,1 +1,0 @@
-"""What a query's tree says: its sources, blocks, keys and order."""

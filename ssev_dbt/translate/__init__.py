@@ -1,0 +1,1 @@
+"""Ports a SQL file to another dialect, and keeps its Jinja."""

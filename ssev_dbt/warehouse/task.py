@@ -1,0 +1,87 @@
+"""One piece of work on the warehouse, which any thread can wait for or stop.
+
+Drivers block in C, where Ctrl-C can't reach. So work runs on a thread of its own, and the thread
+that wants the outcome only waits.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ssev_dbt.core.errors import SsevError
+from ssev_dbt.warehouse.budget import Budget
+
+GRACE_SECONDS = 5.0  # for a query to end once it is told to
+
+
+class QueryTask:
+    def __init__(self, work: Callable[..., Any], seconds: float, budget: Budget) -> None:
+        self.work = work  # takes the engine and this job
+        self.seconds = seconds  # from when it starts: a wait for its turn doesn't count
+        self.budget = budget
+        self.stopped: SsevError | None = None
+        self.error: SsevError | None = None
+        self.done = threading.Event()
+        self._value: Any = None
+        self._started = False
+        self._interrupt: Callable[[], object] | None = None
+        self._lock = threading.RLock()
+        self._interrupting = threading.Lock()
+
+    def start(self) -> bool:
+        """False if it was stopped while it waited for its turn."""
+        with self._lock:
+            self._started = self.stopped is None
+            return self._started
+
+    def finish(self, value: Any = None, error: SsevError | None = None) -> None:
+        with self._lock:
+            if not self.done.is_set():
+                self._value, self.error = value, error
+                self.done.set()
+
+    def outcome(self) -> Any:
+        while not self.done.wait(0.5):  # on Windows, Ctrl-C can't break an endless wait
+            pass
+        if self.error:
+            raise self.error
+        return self._value
+
+    def check(self) -> None:
+        if self.stopped:
+            raise self.stopped
+
+    @contextmanager
+    def interruptible(self, interrupt: Callable[[], object]) -> Iterator[None]:
+        """Within this block, `interrupt` is how another thread stops the statement."""
+        self.check()
+        self._interrupt = interrupt
+        try:
+            yield
+        finally:
+            # Waits for an interrupt under way, which must not hit the connection's next query.
+            with self._interrupting:
+                self._interrupt = None
+
+    def stop(self, reason: SsevError) -> None:
+        """Ask the job to end, without waiting."""
+        with self._lock:
+            self.stopped = self.stopped or reason
+            if not self._started:
+                self.finish(error=self.stopped)
+
+    def wait_until_stopped(self) -> bool:
+        """False if it has not ended in time. On a dead network an interrupt may hang too."""
+        if not self.done.is_set():
+            threading.Thread(target=self._keep_interrupting, daemon=True).start()
+        return self.done.wait(GRACE_SECONDS)
+
+    def _keep_interrupting(self) -> None:
+        pause = 0.02
+        while not self.done.is_set():  # an interrupt is lost if it overtakes its statement
+            with self._interrupting, suppress(Exception):
+                if self._interrupt:
+                    self._interrupt()
+            self.done.wait(pause)
+            pause = min(pause * 2, 1)

@@ -1,0 +1,147 @@
+"""One login to the warehouse, and the threads that run queries on it."""
+
+import threading
+from contextlib import suppress
+from importlib import import_module
+from queue import SimpleQueue
+
+from ssev_dbt.core.errors import QueryFailed, SsevError, TimedOut, WarehouseError
+from ssev_dbt.core.redaction import Redactor
+from ssev_dbt.core.settings import Connection
+from ssev_dbt.warehouse.engines.base import Engine
+from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.task import GRACE_SECONDS, QueryTask
+
+_ENGINES = {
+    "bigquery": "BigQuery",
+    "duckdb": "DuckDB",
+    "postgres": "Postgres",
+    "snowflake": "Snowflake",
+    "sqlite": "SQLite",
+}
+
+# Loading an adapter holds the interpreter's lock, so the model's requests get to leave first.
+HEAD_START_SECONDS = 0.05
+
+
+class ConnectionWorker:
+    """Logs in, in the background. After a failure it stays failed, so that many threads
+    can't turn one wrong password into a locked account."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.engine: Engine | None = None
+        self.failure: SsevError | None = None
+        self._connection = connection
+        self._redactor = Redactor()
+        self._queue: SimpleQueue[QueryTask | None] = SimpleQueue()
+        self._unfinished: set[QueryTask] = set()
+        self._lock = threading.Lock()
+        self._needed = threading.Event()
+        # Daemons, so that a login prompt which nobody answers can't keep the process alive.
+        self._thread = threading.Thread(target=self._live, name="ssev-warehouse", daemon=True)
+        self._thread.start()
+
+    def submit(self, job: QueryTask) -> None:
+        self._needed.set()
+        with self._lock:
+            if self.failure:
+                job.stop(self.failure)
+            else:
+                self._unfinished.add(job)
+                self._queue.put(job)
+
+    def stop(self, jobs: list[QueryTask], reason: SsevError) -> None:
+        """Return once the jobs have ended, or the connection has been given up."""
+        for job in jobs:
+            job.stop(reason)
+        for job in jobs:
+            if not job.wait_until_stopped():
+                self._fail(
+                    WarehouseError(
+                        "The warehouse did not confirm that a query was cancelled.",
+                        "Check there that it has ended, then run again.",
+                    )
+                )
+                job.finish(error=self.failure)
+
+    def close(self) -> None:
+        reason = WarehouseError("The warehouse connection was closed.")
+        self.stop(self._fail(reason), reason)
+        if self.engine:
+            self._thread.join(GRACE_SECONDS)
+
+    def _fail(self, error: SsevError) -> list[QueryTask]:
+        with self._lock:
+            self.failure = self.failure or error
+            jobs = list(self._unfinished)
+        for job in jobs:
+            job.stop(self.failure)
+        self._queue.put(None)
+        return jobs
+
+    def _live(self) -> None:
+        # Some drivers tie a connection to a thread, so this one opens it, uses it and closes it.
+        self._needed.wait(HEAD_START_SECONDS)
+        if self.failure:
+            return
+        try:
+            engine = self.engine = self._log_in()
+        except Exception as error:
+            self._fail(error if isinstance(error, SsevError) else self._unreachable(error))
+            return
+        others = [
+            threading.Thread(target=self._serve, args=[engine], name="ssev-query", daemon=True)
+            for _ in range(engine.threads - 1)
+        ]
+        for thread in others:
+            thread.start()
+        self._serve(engine)
+        for thread in others:
+            thread.join()
+        with suppress(Exception):
+            engine.close()
+
+    def _log_in(self) -> Engine:
+        login = Login(self._connection, self._redactor)
+        name = _ENGINES.get(self._connection.adapter, "Generic")
+        module = import_module(f"ssev_dbt.warehouse.engines.{name.lower()}")
+        engine: Engine = getattr(module, name)(login)
+        return engine
+
+    def _serve(self, engine: Engine) -> None:
+        while job := self._queue.get():
+            if job.start():
+                self._run(engine, job)
+            with self._lock:
+                self._unfinished.discard(job)
+        self._queue.put(None)  # for the next thread
+
+    def _run(self, engine: Engine, job: QueryTask) -> None:
+        late = TimedOut(
+            f"The query ran past the time limit of {job.seconds:g} s and was cancelled.",
+            "Make it cheaper, or raise --query-timeout.",
+        )
+        timer = threading.Timer(job.seconds, self.stop, [[job], late])
+        timer.daemon = True
+        timer.start()
+        try:
+            job.finish(job.work(engine, job))
+        except SsevError as error:
+            job.finish(error=type(error)(self._redactor.clean(error.message), error.hint))
+        except Exception as error:
+            if job.stopped:
+                job.finish(error=job.stopped)
+            elif engine.is_lost(error):
+                self._fail(self._unreachable(error, "Lost the connection to"))
+                job.finish(error=self.failure)
+            else:
+                job.finish(error=QueryFailed(self._redactor.clean(engine.message(error))))
+        finally:
+            timer.cancel()
+
+    def _unreachable(self, error: Exception, lead: str = "Can't connect to") -> WarehouseError:
+        cause = " ".join(self._redactor.clean(str(error)).split()).rstrip(".")
+        return WarehouseError(
+            f"{lead} {self._connection.adapter} (target '{self._connection.target}'): {cause}.",
+            "Check the target with `dbt debug`, then run again.",
+        )
