@@ -21,6 +21,19 @@ class SetupError(SsevError):
     """The project, the profile or an installed package is missing or broken."""
 
 
+class DbtFailed(SetupError):
+    """A dbt command failed. `cause` is dbt's own text, and may quote data if a macro ran SQL."""
+
+    def __init__(self, command: str, cause: str, hint: str) -> None:
+        super().__init__(f"`dbt {command}` failed: {cause}", hint)
+        self.command = command
+        self.cause = cause
+
+
+class DbtParseFailed(DbtFailed):
+    """`dbt parse` failed, so there is no manifest of the project as it is now."""
+
+
 class WarehouseError(SsevError):
     """The warehouse can't be reached. No other query would fare better."""
 
@@ -37,6 +50,22 @@ class QueryError(SsevError):
 
 class Refused(QueryError):
     """The guard would not let the text through."""
+
+
+class NotReadOnly(Refused):
+    """The text is something other than one query that only reads."""
+
+
+class ReadsOutsideProject(Refused):
+    """The query calls a table function that may read a file or another system."""
+
+
+class UnknownTable(Refused):
+    """The query names a table that is not in the project."""
+
+
+class ExcludedTable(Refused):
+    """The query reads a table that `select` or `exclude` leaves out."""
 
 
 class Unparsable(Refused):

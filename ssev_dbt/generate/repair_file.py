@@ -8,7 +8,7 @@ from typing import Any, Literal
 from ssev_dbt.context.selection import without_downstream
 from ssev_dbt.core.answer import Answer, Usage
 from ssev_dbt.core.catalog import Catalog, Table
-from ssev_dbt.core.errors import ModelError, QueryError, SetupError
+from ssev_dbt.core.errors import DbtParseFailed, ModelError, QueryError, SetupError
 from ssev_dbt.generate.answer import build_answer
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor, execute_candidate
@@ -54,8 +54,8 @@ class FileRepairer:
             workspace.progress.stage("Reading the project")
             try:
                 file.project.catalog(workspace.progress, workspace.offline)
-            except SetupError as error:
-                if not (file.kind and error.message.startswith("`dbt parse` failed")):
+            except DbtParseFailed as error:
+                if not file.kind:
                     raise
                 self.parse_error, self.stand_in = error, catalog_with(file, "select 1")
 

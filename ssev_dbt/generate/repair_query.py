@@ -3,7 +3,13 @@
 from dataclasses import replace
 
 from ssev_dbt.context.build import build_context
-from ssev_dbt.core.errors import OverBudget, Refused, TimedOut, Unparsable
+from ssev_dbt.core.errors import (
+    NotReadOnly,
+    OverBudget,
+    ReadsOutsideProject,
+    TimedOut,
+    UnknownTable,
+)
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.generation import refine_all
@@ -13,7 +19,6 @@ from ssev_dbt.generate.outcome import Outcome, count_votes
 from ssev_dbt.generate.redact_literals import RedactingModels, personal_values
 from ssev_dbt.generate.vote import unanimous
 from ssev_dbt.repair.file_edits import named_tables
-from ssev_dbt.sql.parsing import ONE_QUERY
 from ssev_dbt.sql.tokens import code_pieces
 
 TASK = (
@@ -25,13 +30,10 @@ TASK = (
 def is_repairable(executor: Executor, failed: Candidate, may_change_tables: bool) -> bool:
     """False where the SQL may well be right, so that a model could only make it something else."""
     failure = failed.failure
-    if isinstance(failure, TimedOut | OverBudget):
+    if isinstance(failure, TimedOut | OverBudget | NotReadOnly | ReadsOutsideProject):
         return False
-    if isinstance(failure, Refused) and not isinstance(failure, Unparsable):
-        if failure.hint == ONE_QUERY or "may read outside" in failure.message:
-            return False
-        if not may_change_tables and "is not in this project" in failure.message:
-            return False
+    if isinstance(failure, UnknownTable) and not may_change_tables:
+        return False
     unreadable = {out.table.id for out in executor.catalog.left_out}
     return not any(
         table.id in unreadable for table in named_tables(failed.text or "", executor.catalog)

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.core.errors import SetupError, UsageError
+from ssev_dbt.core.errors import DbtFailed, SetupError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.layout import SETTINGS_FILES, YAML
 from ssev_dbt.project.project import Project
@@ -183,4 +183,7 @@ def literal_refs(code: str) -> list[Ref]:
 
 def own_fault(error: SetupError) -> SetupError:
     """dbt's error, as one file's fault."""
-    return SetupError(error.message, "Mend the file until `dbt compile` passes.")
+    hint = "Mend the file until `dbt compile` passes."
+    if isinstance(error, DbtFailed):
+        return type(error)(error.command, error.cause, hint)
+    return SetupError(error.message, hint)

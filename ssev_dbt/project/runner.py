@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 
-from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.errors import DbtFailed, DbtParseFailed, SetupError
 from ssev_dbt.core.redaction import Redactor
 from ssev_dbt.project.environment import version_of
 
@@ -68,10 +68,12 @@ def run(program: str, args: Sequence[str], root: Path, redactor: Callable[[], Re
     return done.stdout
 
 
-def failure(command: str, cause: str) -> SetupError:
+def failure(command: str, cause: str) -> DbtFailed:
     cause = " ".join(_DECORATION.sub("", cause).split())[:MAX_MESSAGE]
-    return SetupError(
-        f"`dbt {command}` failed: {cause.rstrip('.')}.",
+    error_type = DbtParseFailed if command == "parse" else DbtFailed
+    return error_type(
+        command,
+        f"{cause.rstrip('.')}.",
         f"Mend that until `dbt {command}` passes, then run this again.",
     )
 

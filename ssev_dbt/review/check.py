@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.core.errors import SetupError
+from ssev_dbt.core.errors import DbtParseFailed
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.workspace import Workspace
@@ -73,9 +73,7 @@ def _catalog(workspace: Workspace, partial: PartialProject) -> Catalog:
     project = workspace.project
     try:
         catalog = project.catalog(workspace.progress, workspace.offline)
-    except SetupError as error:
-        if not error.message.startswith("`dbt parse` failed"):
-            raise
+    except DbtParseFailed as error:
         workspace.progress.stage("Parsing the project without its broken files")
         catalog = partial.catalog_past(error)
     return offline_catalog(project, catalog) if workspace.offline else catalog

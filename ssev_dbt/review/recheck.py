@@ -7,7 +7,15 @@ from ssev_dbt.checks.runner import unresolved_refs
 from ssev_dbt.context.privacy.error_mask import mask_values
 from ssev_dbt.context.privacy.shapes import has_personal_shape
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.core.errors import OverBudget, Refused, SsevError, TimedOut, Unparsable
+from ssev_dbt.core.errors import (
+    DbtFailed,
+    ExcludedTable,
+    OverBudget,
+    Refused,
+    SsevError,
+    TimedOut,
+    Unparsable,
+)
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
@@ -46,10 +54,12 @@ def hand_edit(subject: CheckedFile) -> Iterator[Cause]:
 
 def not_compiled(error: SsevError, code: str, catalog: Catalog) -> Cause:
     """A macro may run a query, whose error dbt then repeats with the data that it quotes."""
-    lead, compiling, said = error.message.partition("`dbt compile` failed: ")
-    if _FROM_THE_WAREHOUSE.search(said) or has_personal_shape(said):
-        said = mask_values(said, code, [table.name for table in catalog.tables])
-    message = lead + compiling + said
+    message = error.message
+    if isinstance(error, DbtFailed) and error.command == "compile":
+        cause = error.cause
+        if _FROM_THE_WAREHOUSE.search(cause) or has_personal_shape(cause):
+            masked = mask_values(cause, code, [table.name for table in catalog.tables])
+            message = message.removesuffix(cause) + masked
     return Cause("guard" if isinstance(error, Refused) else "compile", message, error.hint)
 
 
@@ -62,7 +72,7 @@ def _failure(executor: Executor, subject: CheckedFile, candidate: Candidate) -> 
         return Cause("syntax", failure.message, fix)
     if candidate.query is None:
         # What ssev.yml keeps from the generators is no fault in a person's own analysis.
-        if subject.saved is None and failure.message.endswith(" is excluded."):
+        if subject.saved is None and isinstance(failure, ExcludedTable):
             return Cause("guard", failure.message, "Allow it in ssev.yml to check this.", "skipped")
         return Cause.of("guard", failure)
     if executor.session is None:

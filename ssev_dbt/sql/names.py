@@ -6,7 +6,7 @@ from functools import cached_property
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
-from ssev_dbt.core.errors import Refused, did_you_mean, nearest
+from ssev_dbt.core.errors import ExcludedTable, Refused, UnknownTable, did_you_mean, nearest
 from ssev_dbt.sql.dialects import name_key
 from ssev_dbt.sql.jinja import Ref, write_call
 
@@ -55,12 +55,13 @@ class Names:
         cause = self._causes.get(table.id)
         if cause and not (by_project_code and cause in ("excluded", "private")):
             state, hint = _CAUSES[cause]
-            raise Refused(f"The table {table.name} {state}.", hint)
+            error_type = ExcludedTable if cause == "excluded" else Refused
+            raise error_type(f"The table {table.name} {state}.", hint)
 
     def _unknown(self, written: str, name: str) -> Refused:
         close = nearest(name, (table.name for table in self._catalog.tables))
         hint = did_you_mean(close, "Use only the project's tables.")
-        return Refused(f"The table {written[:200]} is not in this project.", hint)
+        return UnknownTable(f"The table {written[:200]} is not in this project.", hint)
 
     @cached_property
     def _all(self) -> tuple[Table, ...]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sqlglot import Token, TokenType, exp
 from sqlglot.errors import ParseError, TokenError
 
-from ssev_dbt.core.errors import Refused, SsevError, TooLarge, Unparsable
+from ssev_dbt.core.errors import NotReadOnly, Refused, SsevError, TooLarge, Unparsable
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.jinja import CALL, OPENER, Ref, read_call
 from ssev_dbt.sql.lexing import JINJA_REFUSED, check_characters, check_gap, check_token
@@ -61,7 +61,7 @@ def parse(text: str, dialect: str) -> Parsed:
         if not tokens:
             raise Unparsable("There is no query.", ONE_QUERY)
         if any(token.token_type is TokenType.SEMICOLON for token in tokens):
-            raise Refused("The text holds more than one statement.", ONE_QUERY)
+            raise NotReadOnly("The text holds more than one statement.", ONE_QUERY)
         tree = parse_tokens(tokens, text, dialect)
         _check_parts(tree)
         return Parsed(text, dialect, tokens, calls, tree)
@@ -135,7 +135,7 @@ def _checked_tokens(text: str, dialect: str) -> tuple[list[Token], dict[int, Ref
         if tokens and token.end < done and tokens[-1].start in calls:
             continue
         if tokens and _starts_command(tokens, dialect):
-            raise Refused(f"{tokens[-1].text.upper()} is not a query.", ONE_QUERY)
+            raise NotReadOnly(f"{tokens[-1].text.upper()} is not a query.", ONE_QUERY)
         if token.start > done and text[done : token.start] != " ":
             check_gap(text, done, token.start)
         if call := CALL.match(text, token.start):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sqlglot import TokenType, exp
 
-from ssev_dbt.core.errors import Refused, Unparsable
+from ssev_dbt.core.errors import ReadsOutsideProject, Refused, Unparsable
 from ssev_dbt.sql.lexing import is_quoted
 from ssev_dbt.sql.parsing import Parsed
 
@@ -68,7 +68,7 @@ class Functions:
         if parsed.dialect == "postgres" or name in _listed("tables"):
             return
         if not self._allowed & {name, name.rpartition(".")[2]}:
-            raise Refused(
+            raise ReadsOutsideProject(
                 f"The table function {name}() may read outside the project.",
                 "Read only the project's tables.",
             )

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from sqlglot import Token, TokenType, exp
 
-from ssev_dbt.core.errors import Refused, Unparsable
+from ssev_dbt.core.errors import NotReadOnly, Refused, Unparsable
 from ssev_dbt.sql.guard.calls import ALLOW_HINT, Functions
 from ssev_dbt.sql.parsing import ONE_QUERY, Parsed, parse_tokens
 
@@ -92,7 +92,7 @@ def check_fields(parsed: Parsed, functions: Functions, columns: Collection[str])
 def _check_root(parsed: Parsed) -> None:
     first = parsed.text[parsed.tokens[0].start : parsed.tokens[0].end + 1].lower()
     if first in _STATEMENTS:
-        raise Refused(f"{first.upper()} is not a query.", ONE_QUERY)
+        raise NotReadOnly(f"{first.upper()} is not a query.", ONE_QUERY)
     if isinstance(parsed.tree, _FORBIDDEN_TYPES):
         return  # _check_kind says what it does
     is_query = isinstance(parsed.tree, exp.Query | exp.Values | exp.Pivot)
@@ -103,14 +103,14 @@ def _check_root(parsed: Parsed) -> None:
 def _check_kind(node: exp.Expr, dialect: str) -> None:
     if isinstance(node, _FORBIDDEN_TYPES) and not _is_column_number(node, dialect):
         what = next(what for kinds, what in _FORBIDDEN if isinstance(node, kinds))
-        raise Refused(f"The query {what}.", ONE_QUERY)
+        raise NotReadOnly(f"The query {what}.", ONE_QUERY)
 
 
 def _check_nodes(nodes: list[exp.Expr], parsed: Parsed, functions: Functions) -> None:
     for node in nodes:
         _check_kind(node, parsed.dialect)
         if isinstance(node, exp.Query) and (node.args.get("settings") or node.args.get("format")):
-            raise Refused("The query changes settings.", ONE_QUERY)
+            raise NotReadOnly("The query changes settings.", ONE_QUERY)
         if isinstance(node, exp.Select) and not node.expressions:
             raise Unparsable("A SELECT lists no columns.", "List them.")
         if isinstance(node, exp.In) and _may_name_table(node, parsed.dialect):
@@ -125,9 +125,9 @@ def _check_words(parsed: Parsed) -> None:
         word = token.text.lower()
         if previous.token_type is TokenType.DOT:
             if word in ("nextval", "currval"):
-                raise Refused("The query reads a sequence.", ONE_QUERY)
+                raise NotReadOnly("The query reads a sequence.", ONE_QUERY)
         elif is_tsql and word in _NOT_IN_TSQL and parsed.text[token.start].isalpha():
-            raise Refused(f"{word.upper()} has no place in a query.", ONE_QUERY)
+            raise NotReadOnly(f"{word.upper()} has no place in a query.", ONE_QUERY)
 
 
 def _may_name_table(node: exp.In, dialect: str) -> bool:
