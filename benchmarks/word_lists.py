@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 
 from ssev_dbt.context import privacy
-from ssev_dbt.context.values.folding import fold
+from ssev_dbt.context.words import fold
 
 # For each list: Faker's provider, and the attributes of it that hold the words.
 SOURCES = {

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from ssev_dbt.context.in_memory import lost_in_memory
+from ssev_dbt.context.live import in_memory_warning
 from ssev_dbt.core.env_file import ignored_variables
 from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.core.wording import counted
@@ -84,7 +84,7 @@ def _warehouse(workspace: Workspace) -> str:
         job.executor.session.run(job.executor.guard.admit("select 1 as one"))
         unbuilt = sum(out.cause == "unbuilt" for out in job.catalog.left_out)
         lacking = f"; {unbuilt} not built yet (run `dbt build`)" if unbuilt else ""
-        if workspace.project.in_memory and (lost := lost_in_memory(job.catalog)):
+        if workspace.project.in_memory and (lost := in_memory_warning(job.catalog)):
             lacking = f". {lost}"
         return f"{counted(len(job.catalog.tables), 'relation')} to query{lacking}"
 

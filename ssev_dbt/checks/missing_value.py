@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ssev_dbt.checks.filters import Filter
-from ssev_dbt.context.values.folding import fold
+from ssev_dbt.context.words import fold
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Level
 from ssev_dbt.sql.query import Query

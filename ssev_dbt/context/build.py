@@ -7,7 +7,7 @@ from ssev_dbt.context.examples import similar
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.context.retrieval.retriever import Retriever
-from ssev_dbt.context.rules import relevant
+from ssev_dbt.context.rules import relevant_definitions
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.context.words import split
@@ -69,10 +69,12 @@ def build_context(
         raise SetupError("The project has no table to query.", "Add a model, a source or a seed.")
 
     sources.progress.stage("Choosing tables")
-    meaning = relevant(question, (), catalog, sources.settings, sources.embedder, sources.cache)
+    meaning = relevant_definitions(
+        question, (), catalog, sources.settings, sources.embedder, sources.cache
+    )
     needed = [*also, *(table for metric in meaning.metrics for table in metric.tables)]
     choice = sources.retriever.choose(question, needed)
-    meaning = relevant(
+    meaning = relevant_definitions(
         question, choice.tables, catalog, sources.settings, sources.embedder, sources.cache
     )
     known = [*sources.approved, *catalog.examples]
@@ -100,7 +102,7 @@ def build_context(
     )
 
 
-def narrowed(
+def with_only_tables(
     sources: ContextSources, context: PromptContext, tables: Sequence[Table]
 ) -> PromptContext:
     """The context with just these tables, and values for just their columns."""

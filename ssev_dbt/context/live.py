@@ -1,18 +1,26 @@
 """The catalog as the warehouse has it: real columns, and only the tables that are built."""
 
 import hashlib
+import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ssev_dbt.context.ephemeral import with_ephemeral_columns
-from ssev_dbt.context.real_columns import with_real_columns, with_real_keys
 from ssev_dbt.core.cache import Cache, digest
-from ssev_dbt.core.catalog import Catalog, Column, LeftOut, Table
+from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut, Table
+from ssev_dbt.core.errors import QueryError, WarehouseError
+from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
+from ssev_dbt.core.wording import counted
+from ssev_dbt.sql.dialects import quote_short
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.jinja import unescape, without_config
+from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.warehouse.session import Session
 
 
@@ -63,7 +71,7 @@ def live_catalog(
     return live
 
 
-def forget(cache: Cache) -> None:
+def forget_live_catalog(cache: Cache) -> None:
     """Have the next `live_catalog` ask the warehouse again."""
     cache.drop("live")
     cache.drop("columns")
@@ -109,3 +117,152 @@ def _identity(catalog: Catalog) -> str:
 
 def _content_digest(catalog: Catalog) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(replace(catalog, stamp=""))).hexdigest()[:24]
+
+
+def with_real_columns(table: Table, real: tuple[Column, ...]) -> Table:
+    """The table with these columns, in their order and spelling, and with its own docs."""
+    names = {column.name for column in real}
+    exact = {column.name: column for column in table.columns}
+    loose = {_unquoted(column.name).lower(): column for column in table.columns}
+    # A mark must not be lost to another spelling of the name.
+    marked = {_unquoted(column.name).lower() for column in table.columns if column.personal}
+    columns = []
+    for column in real:
+        lower = column.name.lower()
+        docs = exact.get(column.name) or loose.get(lower)
+        if docs and (docs.name == column.name or docs.name not in names):
+            column = replace(
+                docs,
+                name=column.name,
+                type=column.type or docs.type,
+                description=docs.description or column.description,
+            )
+        columns.append(replace(column, personal=True) if lower in marked else column)
+    if paths := [docs for docs in table.columns if "." in docs.name]:
+        columns += _nested_fields(paths, real)
+    return replace(table, columns=tuple(columns), docs_only=False)
+
+
+def with_real_keys(catalog: Catalog) -> Catalog:
+    """Spells keys as their columns are spelled, and drops those that name a missing column."""
+    return replace(catalog, tables=tuple(_with_keys(table, catalog) for table in catalog.tables))
+
+
+def _nested_fields(paths: list[Column], real: tuple[Column, ...]) -> list[Column]:
+    """Documented fields, such as `billing.city`, that the type of a real column bears out."""
+    by_name = {column.name.lower(): column for column in real}
+    kept = []
+    for docs in paths:
+        root_name, *fields = _unquoted(docs.name).split(".")
+        root = by_name.get(root_name.lower())
+        if root is None or _unquoted(docs.name).lower() in by_name:
+            continue
+        lists_fields = re.search(r"struct\s*[<(]", root.type, re.IGNORECASE)
+        listed = set(re.findall(r"\w+", root.type.lower()))
+        if not lists_fields or docs.personal or listed.issuperset(f.lower() for f in fields):
+            kept.append(replace(docs, name=".".join([root.name, *fields])))
+    return kept
+
+
+def _with_keys(table: Table, catalog: Catalog) -> Table:
+    unique_keys = [_real_names(key, table) for key in table.unique_keys]
+    foreign_keys = [
+        ForeignKey(own, key.to_table, theirs)
+        for key in table.foreign_keys
+        if (own := _real_names(key.columns, table))
+        and (target := catalog.by_id.get(key.to_table))
+        and (theirs := _real_names(key.to_columns, target))
+    ]
+    # The filter may be on a pseudo-column, such as _PARTITIONTIME, which no listing shows.
+    partition = table.required_filter and table.column(table.required_filter)
+    return replace(
+        table,
+        unique_keys=tuple(dict.fromkeys(key for key in unique_keys if key)),
+        foreign_keys=tuple(dict.fromkeys(foreign_keys)),
+        required_filter=partition.name if partition else table.required_filter,
+    )
+
+
+def _real_names(names: tuple[str, ...], table: Table) -> tuple[str, ...]:
+    found = tuple(column.name for name in names if (column := table.column(_unquoted(name))))
+    return found if len(found) == len(names) else ()
+
+
+def _unquoted(name: str) -> str:
+    return name.strip('"`')
+
+
+ColumnsByKey = dict[str, tuple[Column, ...]]
+
+
+def with_ephemeral_columns(catalog: Catalog, session: Session, known: ColumnsByKey) -> Catalog:
+    """Gives each its columns, parents first. One whose code can't be run is left out.
+
+    `known` holds what earlier runs found, and gains what this one finds.
+    """
+    waiting = {table.id: table for table in catalog.tables if table.relation is None}
+    while waiting:
+        ready = [table for table in waiting.values() if waiting.keys().isdisjoint(table.parents)]
+        ready = ready or list(waiting.values())
+        columns = parallel_map(
+            partial(_ephemeral_columns, Guard(catalog), session, known), ready, 6
+        )
+        found = {table.id: real for table, real in zip(ready, columns, strict=True)}
+        unbuilt = {out.table.id for out in catalog.left_out if out.cause == "unbuilt"}
+        failed = [
+            LeftOut(table, "ephemeral" if unbuilt.isdisjoint(table.parents) else "unbuilt")
+            for table in ready
+            if not found[table.id]
+        ]
+        tables = [
+            with_real_columns(table, found[table.id]) if table.id in found else table
+            for table in catalog.tables
+            if found.get(table.id) != ()
+        ]
+        catalog = replace(catalog, tables=tuple(tables), left_out=(*catalog.left_out, *failed))
+        waiting = {id_: table for id_, table in waiting.items() if id_ not in found}
+    return catalog
+
+
+def _ephemeral_columns(
+    guard: Guard, session: Session, known: ColumnsByKey, table: Table
+) -> tuple[Column, ...]:
+    name = quote_short(table.name, guard.catalog.dialect)
+    try:
+        query = guard.admit(f"select * from {name} where 1 = 0")
+        if (key := digest(query.sql)) not in known:
+            names, types = session.run(query).columns, _passed_types(table, guard)
+            known[key] = tuple(Column(name, types.get(name.lower(), "")) for name in names)
+    except QueryError:
+        return ()
+    return known[key]
+
+
+def _passed_types(table: Table, guard: Guard) -> dict[str, str]:
+    """The types of the columns that come through unchanged."""
+    types = {}
+    with suppress(QueryError):
+        query = guard.admit(unescape(without_config(table.code)))
+        for output in output_sources(query) or ():
+            for table_id, name in output.sources if output.direct else ():
+                if source := guard.catalog.by_id[table_id].column(name):
+                    types[output.name.lower()] = source.type
+    return types
+
+
+_IN_MEMORY = "This target's DuckDB database is in memory, and keeps nothing between commands"
+_IN_MEMORY_HINT = (
+    "Give the target a file in profiles.yml, such as `path: dev.duckdb`, and build again."
+)
+
+
+def in_memory_warning(catalog: Catalog) -> str:
+    """A warning of the tables that can't be read. Raises where that is all of them."""
+    unbuilt = (out.table.relation for out in catalog.left_out if out.cause == "unbuilt")
+    # The others are in attached files.
+    lost = sum(bool(relation and "memory" in relation.database) for relation in unbuilt)
+    if lost and not any(table.relation for table in catalog.tables):
+        raise WarehouseError(f"{_IN_MEMORY}.", _IN_MEMORY_HINT)
+    return (
+        f"{_IN_MEMORY}, so it lacks {counted(lost, 'relation')}. {_IN_MEMORY_HINT}" if lost else ""
+    )

@@ -20,19 +20,19 @@ _DEFINES = re.compile(r"(.{1,60}?)(?::| means | is defined as | = )")
 
 
 @dataclass(frozen=True)
-class Meaning:
+class Definitions:
     rules: tuple[str, ...]  # terms included, in the order of the settings
     metrics: tuple[Metric, ...]  # best first
 
 
-def relevant(
+def relevant_definitions(
     question: str,
     tables: Sequence[Table],
     catalog: Catalog,
     settings: Settings,
     embedder: Embedder,
     cache: Cache = _NO_CACHE,
-) -> Meaning:
+) -> Definitions:
     """`tables` are those that the prompt shows, if they are chosen yet."""
     terms = _as_rules(_terms_shown(question, settings.terms), settings)
     # A term may be defined by a metric, or be the subject of a rule.
@@ -41,10 +41,10 @@ def relevant(
     shown = {table.id for table in tables}
     metrics = _metrics(asked, catalog, embedder, cache)
     usable = tuple(metric for metric in metrics if not shown or shown.issuperset(metric.tables))
-    return Meaning((*rules, *terms), usable)
+    return Definitions((*rules, *terms), usable)
 
 
-def left_out(question: str, shown: Sequence[str], settings: Settings) -> list[str]:
+def rules_left_out(question: str, shown: Sequence[str], settings: Settings) -> list[str]:
     """The rules, and the terms of the question, that a prompt with `shown` had no room for."""
     wanted = [*settings.rules, *_as_rules(_terms_used(question, settings.terms), settings)]
     return [rule for rule in dict.fromkeys(wanted) if rule not in shown]

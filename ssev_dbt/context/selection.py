@@ -17,7 +17,7 @@ _SELECTOR = re.compile(
 )
 
 
-def narrow(catalog: Catalog, select: Sequence[str], exclude: Sequence[str]) -> Catalog:
+def select_tables(catalog: Catalog, select: Sequence[str], exclude: Sequence[str]) -> Catalog:
     """The catalog with every table that is not selected left out."""
     select, exclude = " ".join(select).split(), " ".join(exclude).split()
     if not select and not exclude:

@@ -6,7 +6,7 @@ import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from Stemmer import Stemmer
@@ -67,3 +67,34 @@ def best_first(scores: Sequence[float]) -> list[int]:
 def _stem(word: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(word))
+
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_FOLDED_WORD = re.compile(r"[^\W_]+")
+# Letters that Unicode does not take apart, and marks that don't part words.
+_PLAIN_LETTERS = str.maketrans("øłđðħı", "olddhi", "'’") | str.maketrans({"æ": "ae", "œ": "oe"})
+_ACCENTED_LATIN = "À-țẠ-ỹ"
+_GREEK_AND_CYRILLIC = range(0x386, 0x460)
+
+
+def fold(text: str) -> str:
+    """The text's words, in plain lower case, one space apart."""
+    text = text.casefold()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return " ".join(_FOLDED_WORD.findall(text.translate(_PLAIN_LETTERS)))
+
+
+def spellings(word: str) -> list[list[str]]:
+    """The ways to write a folded word, each as a character class for each of its positions."""
+    forms = dict.fromkeys([word, word.replace("ss", "ß"), word.replace("ae", "æ")])
+    return [[_character_class(char) for char in form] for form in forms]
+
+
+@cache
+def _character_class(char: str) -> str:
+    """Starts with the character itself. It may take in too much, which folding then sorts out."""
+    if char.isascii():
+        return char + char.upper() + _ACCENTED_LATIN if char.isalpha() else char
+    others = [*map(chr, _GREEK_AND_CYRILLIC), char.upper()[0]]
+    return "".join(dict.fromkeys([char, *(other for other in others if fold(other) == fold(char))]))

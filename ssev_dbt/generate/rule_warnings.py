@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textwrap import shorten
 
 from ssev_dbt.context.prompts import PromptContext
-from ssev_dbt.context.rules import RULE_CHARS, left_out, named_definitions
+from ssev_dbt.context.rules import RULE_CHARS, named_definitions, rules_left_out
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.candidate import Candidate
@@ -15,7 +15,7 @@ _QUOTED_CHARS = 80
 
 def not_sent(settings: Settings, context: PromptContext) -> list[str]:
     """A warning, if the prompt lacks any rule."""
-    rules = left_out(_asked(context), context.rules, settings)
+    rules = rules_left_out(_asked(context), context.rules, settings)
     if not rules:
         return []
     return [

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ssev_dbt.context.build import narrowed
+from ssev_dbt.context.build import with_only_tables
 from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.core.settings import Effort
 from ssev_dbt.generate.agent import investigate
@@ -29,7 +29,7 @@ def solve(job: Job, context: PromptContext) -> Outcome:
 
     # Schema linking: keep only the tables and columns that those queries use.
     queries = [candidate.query for candidate in first.candidates if candidate.query]
-    linked = narrowed(job.sources, context, link(queries, job.catalog) or context.tables)
+    linked = with_only_tables(job.sources, context, link(queries, job.catalog) or context.tables)
 
     # PostSQL: each generator writes again from the linked schema.
     again = _round(job, context, job.caller.reachable(generators), linked)

@@ -10,12 +10,11 @@ from typing import Any
 
 from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.build import ContextSources
-from ssev_dbt.context.in_memory import lost_in_memory
-from ssev_dbt.context.live import forget, live_catalog
+from ssev_dbt.context.live import forget_live_catalog, in_memory_warning, live_catalog
 from ssev_dbt.context.privacy.patterns import reject_mistyped
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.retrieval.retriever import Retriever, unbuilt_for
-from ssev_dbt.context.selection import narrow
+from ssev_dbt.context.selection import select_tables
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.context.vectors import TABLE_VECTORS
 from ssev_dbt.core.cache import Cache
@@ -181,7 +180,7 @@ class Workspace:
                     (answer.evidence for answer in current),
                 ),
             )
-            if session and self.project.in_memory and (lost := lost_in_memory(job.catalog)):
+            if session and self.project.in_memory and (lost := in_memory_warning(job.catalog)):
                 job.log.warn(lost)
             try:
                 yield job
@@ -192,7 +191,7 @@ class Workspace:
         with self._lock:
             self._view = None
             if not self.offline:
-                forget(self.project.cache)
+                forget_live_catalog(self.project.cache)
 
     def close(self, exiting: bool = False) -> None:
         with self._lock:
@@ -241,7 +240,7 @@ class Workspace:
         with self._lock:
             view = self._view
             if view is None or view.key != key or view.expires <= time.monotonic():
-                catalog = narrow(catalog, settings.select, settings.exclude)
+                catalog = select_tables(catalog, settings.select, settings.exclude)
                 if session:
                     catalog = live_catalog(catalog, session, cache, stamp, settings, production)
                 reject_mistyped(settings.personal_columns, catalog)

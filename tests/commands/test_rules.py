@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from ssev_dbt.context.rules import RULE_CHARS, left_out, named_definitions
+from ssev_dbt.context.rules import RULE_CHARS, named_definitions, rules_left_out
 from ssev_dbt.core.catalog import Metric
 from ssev_dbt.core.settings import Settings
 from tests.support.command import fenced
@@ -74,4 +74,4 @@ def test_rules_that_do_not_fit_are_counted_and_rule_out_high(ssev):
 def test_only_a_term_of_the_question_counts_as_left_out():
     settings = Settings(terms={"whale": "x" * RULE_CHARS, "minnow": "small", "shark": "other"})
     shown = [f"whale: {settings.terms['whale']}"]
-    assert left_out("whales and minnows", shown, settings) == ["minnow: small"]
+    assert rules_left_out("whales and minnows", shown, settings) == ["minnow: small"]

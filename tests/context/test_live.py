@@ -3,8 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from ssev_dbt.context.live import forget, live_catalog
-from ssev_dbt.context.real_columns import with_real_columns
+from ssev_dbt.context.live import forget_live_catalog, live_catalog, with_real_columns
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut
 from ssev_dbt.core.settings import Settings
 from tests.support.lab import model
@@ -70,7 +69,7 @@ def test_an_unbuilt_model_is_left_out_until_the_warehouse_is_asked_again(lab, re
     assert read(later)[0].left_out == (LeftOut(later, "unbuilt"),)
     lab.execute("create table later (id int)")
     assert not read(later)[0].tables
-    forget(lab.cache)
+    forget_live_catalog(lab.cache)
     assert read(later)[0].tables[0].columns == (Column("id", "INTEGER"),)
 
 

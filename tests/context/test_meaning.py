@@ -1,4 +1,4 @@
-from ssev_dbt.context.rules import RULE_CHARS, relevant
+from ssev_dbt.context.rules import RULE_CHARS, relevant_definitions
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import LeftOut, Metric
 from ssev_dbt.core.settings import Settings
@@ -9,12 +9,14 @@ MANY = tuple(f"Depot {n} closes for stocktaking in week {n}." for n in range(300
 
 def rules(question, tables=(), embedder=None, cache=None, **settings):
     arguments = (catalog_of(*tables), Settings(**settings), embedder or NoEmbedder())
-    return relevant(question, tables, *arguments, cache or Cache(None)).rules
+    return relevant_definitions(question, tables, *arguments, cache or Cache(None)).rules
 
 
 def metrics(question, *known, embedder=None, terms=None, **fields):
     catalog = catalog_of(metrics=known, **fields)
-    found = relevant(question, (), catalog, Settings(terms=terms or {}), embedder or NoEmbedder())
+    found = relevant_definitions(
+        question, (), catalog, Settings(terms=terms or {}), embedder or NoEmbedder()
+    )
     return [metric.name for metric in found.metrics]
 
 
@@ -83,7 +85,7 @@ def test_once_tables_are_chosen_a_metric_needs_its_own_among_them():
     pay, staff = table("pay"), table("staff")
     catalog = catalog_of(pay, staff, metrics=(Metric("payroll", "x", tables=("pay",)),))
     found = [
-        len(relevant("payroll", chosen, catalog, Settings(), NoEmbedder()).metrics)
+        len(relevant_definitions("payroll", chosen, catalog, Settings(), NoEmbedder()).metrics)
         for chosen in ([], [pay], [staff])
     ]
     assert found == [1, 1, 0]

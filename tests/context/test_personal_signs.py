@@ -7,8 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssev_dbt.context.privacy.names import is_personal_name
-from ssev_dbt.context.privacy.shapes import column_looks_personal, has_personal_shape
+from ssev_dbt.context.privacy.shapes import (
+    column_looks_personal,
+    has_personal_shape,
+    is_personal_name,
+)
 
 PERSONAL_NAMES = """
 email EMAIL customer_email emailAddress e_mail useremail billing.email phone phone_number Phone2

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.retrieval.retriever import Retriever
-from ssev_dbt.context.selection import narrow
+from ssev_dbt.context.selection import select_tables
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Column, LeftOut
 from ssev_dbt.core.parallel import parallel_map
@@ -197,7 +197,7 @@ def test_only_changed_tables_are_embedded_again(tmp_path):
 def test_a_selection_costs_no_vectors(tmp_path):
     embedded_tables(catalog_of(*filler(200)), tmp_path)
     grown = catalog_of(*filler(201))
-    assert len(embedded_tables(narrow(grown, [], ["log_1*"]), tmp_path)[0]) == 1
+    assert len(embedded_tables(select_tables(grown, [], ["log_1*"]), tmp_path)[0]) == 1
     assert embedded_tables(grown, tmp_path)[0] == []
 
 

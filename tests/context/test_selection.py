@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from ssev_dbt.context.selection import narrow
+from ssev_dbt.context.selection import select_tables
 from ssev_dbt.core.catalog import LeftOut, Metric
 from ssev_dbt.core.errors import UsageError
 from tests.support.retrieval import catalog_of, table
@@ -57,11 +57,11 @@ CATALOG = catalog_of(
     ],
 )
 def test_selectors(selector, expected):
-    assert [kept.name for kept in narrow(CATALOG, [selector], []).tables] == expected.split()
+    assert [kept.name for kept in select_tables(CATALOG, [selector], []).tables] == expected.split()
 
 
 def test_what_is_dropped_is_left_out_as_excluded():
-    narrowed = narrow(CATALOG, ["+report"], ["tag:finance", "staging"])
+    narrowed = select_tables(CATALOG, ["+report"], ["tag:finance", "staging"])
     causes = {out.table.name: out.cause for out in narrowed.left_out}
     assert causes == dict.fromkeys(["orders", "stg_orders", "int_paid"], "excluded")
     assert narrowed.metrics == ()
@@ -70,7 +70,7 @@ def test_what_is_dropped_is_left_out_as_excluded():
 
 def test_each_selection_has_its_own_stamp():
     selections = [([], []), (["orders"], []), ([], ["orders"]), (["rates"], [])]
-    assert len({narrow(CATALOG, *selection).stamp for selection in selections}) == 4
+    assert len({select_tables(CATALOG, *selection).stamp for selection in selections}) == 4
 
 
 @pytest.mark.parametrize(
@@ -88,9 +88,9 @@ def test_each_selection_has_its_own_stamp():
 def test_a_selector_that_matches_nothing_is_an_error_on_either_side(selector, message):
     for selection in (([selector], []), ([], [selector])):
         with pytest.raises(UsageError, match=re.escape(message)):
-            narrow(CATALOG, *selection)
+            select_tables(CATALOG, *selection)
 
 
 def test_something_must_be_left():
     with pytest.raises(UsageError, match="leaves no table"):
-        narrow(CATALOG, ["int_paid"], [])
+        select_tables(CATALOG, ["int_paid"], [])

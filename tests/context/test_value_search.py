@@ -2,9 +2,8 @@
 
 import pytest
 
-from ssev_dbt.context.values.matches import best_matches, nearest_values
-from ssev_dbt.context.values.profile import Profile, value_list
-from ssev_dbt.context.values.search import Search
+from ssev_dbt.context.values.profile import TableProfile, value_list
+from ssev_dbt.context.values.search import ValueSearch, best_matches, nearest_values
 
 VALUES = [
     *("Zürich", "ZURICH ", "New York", "York", "São Paulo", "Straße", "Łódź", "東京", "Москва"),
@@ -14,8 +13,8 @@ VALUES = [
 
 
 def matched(question, values=VALUES, names=()):
-    profile = Profile(0, ("c",), lists={"c": value_list(values)})
-    return best_matches(Search(question, names), {"t": profile}, "").get(("t", "c"), [])
+    profile = TableProfile(0, ("c",), lists={"c": value_list(values)})
+    return best_matches(ValueSearch(question, names), {"t": profile}, "").get(("t", "c"), [])
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,10 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from ssev_dbt.context.privacy.lineage_guess import LineageGuess
-from ssev_dbt.context.privacy.names import is_personal_name, is_trait_name
+from ssev_dbt.context.privacy.lineage import LineageGuess, upstream_of
 from ssev_dbt.context.privacy.patterns import ColumnPatterns
 from ssev_dbt.context.privacy.safe_values import RULES_VERSION, are_about_people
-from ssev_dbt.context.privacy.upstream import upstream_of
+from ssev_dbt.context.privacy.shapes import is_personal_name, is_trait_name
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.settings import Settings

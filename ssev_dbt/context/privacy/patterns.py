@@ -14,7 +14,7 @@ _LETTERS_TO_A_SLIP = 5
 
 class ColumnPatterns:
     def __init__(self, patterns: Sequence[str]) -> None:
-        self._patterns = [re.compile(fnmatch.translate(_plain(text))) for text in patterns]
+        self._patterns = [re.compile(fnmatch.translate(_normalized(text))) for text in patterns]
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
@@ -22,7 +22,7 @@ class ColumnPatterns:
     def match(self, table: Table, column: str) -> bool:
         if not self._patterns:
             return False
-        name = _plain(column)
+        name = _normalized(column)
         spellings = [name, *(f"{owner}.{name}" for owner in _owners(table))]
         return any(pattern.match(text) for pattern in self._patterns for text in spellings)
 
@@ -34,7 +34,7 @@ def reject_mistyped(patterns: Sequence[str], catalog: Catalog) -> None:
         pattern = ColumnPatterns([text])
         if any(pattern.match(table, c.name) for table in tables for c in table.columns):
             continue
-        for table, column in _meant(_plain(text), tables):
+        for table, column in _meant(_normalized(text), tables):
             if column == "*" or not every.match(table, column):
                 raise UsageError(
                     f"`{text}` in `personal_columns` matches no column, so it protects nothing.",
@@ -55,9 +55,9 @@ def _meant(pattern: str, tables: list[Table]) -> list[tuple[Table, str]]:
     alike = named or [t for t in tables if any(_alike(short, each) for each in _owners(t))]
     if name == "*":
         return [] if named else [(table, "*") for table in alike]
-    found = [(t, c.name) for t in alike for c in t.columns if _alike(name, _plain(c.name))]
+    found = [(t, c.name) for t in alike for c in t.columns if _alike(name, _normalized(c.name))]
     if not found and exact_owner:  # the right column, under the wrong table
-        found = [(t, c.name) for t in tables for c in t.columns if _plain(c.name) == name]
+        found = [(t, c.name) for t in tables for c in t.columns if _normalized(c.name) == name]
     return sorted(found, key=lambda pair: abs(len(pair[1]) - len(name)))
 
 
@@ -79,8 +79,8 @@ def _owners(table: Table) -> list[str]:
     if relation := table.relation:
         path = relation.database, relation.schema, relation.identifier
         owners += [".".join(path[start:]) for start in range(len(path))]
-    return [*map(_plain, owners)]
+    return [*map(_normalized, owners)]
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().lower().replace('"', "").replace("`", "")

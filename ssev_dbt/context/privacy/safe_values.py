@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from ssev_dbt.context.privacy import vocabulary
-from ssev_dbt.context.privacy.names import is_personal_name
+from ssev_dbt.context.privacy.shapes import is_personal_name
 from ssev_dbt.context.privacy.subjects import (
     COUNT,
     MEASURE,
@@ -19,7 +19,7 @@ from ssev_dbt.context.privacy.subjects import (
     table_subject,
     words_of,
 )
-from ssev_dbt.context.values.folding import fold
+from ssev_dbt.context.words import fold
 
 RULES_VERSION = 2  # raise it when the rules tighten, so that nothing cached outlives them
 _JUDGED = 250  # values of a column

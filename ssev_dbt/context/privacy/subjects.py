@@ -12,7 +12,7 @@ Subject = Literal[
 ]
 
 
-class Words:
+class WordSet:
     """Matches plurals too. `*x` also matches the end of a compound, and `x*` its start."""
 
     def __init__(self, text: str) -> None:
@@ -33,7 +33,7 @@ class Words:
 
 
 # Often about a person's body, beliefs, money or whereabouts, though not always.
-SENSITIVE = Words("""
+SENSITIVE = WordSet("""
     age alter edad eta idade leeftijd birth* born geburt* geboorte* nacimiento naissance nascita
     nascimento death died deceased marital marriage married spouse familienstand civil race racial
     caste tribe nationality citizenship ancestry immigration residency asylum refugee veteran faith
@@ -47,7 +47,7 @@ SENSITIVE = Words("""
     geohash coord* zip zipcode postcode postal plz cep home residence plate licence license vin imei
     imsi mac cookie fingerprint serial tracking initials signature security maiden
 """)
-PERSON = Words("""
+PERSON = WordSet("""
     person people persona personne pessoa individual human user *user username login handle nick
     nickname alias gamertag customer cust client cliente klant *kunde kunden member *mitglied
     subscriber buyer seller shopper guest visitor contact lead prospect employee emp staff worker hr
@@ -60,13 +60,13 @@ PERSON = Words("""
     volunteer voter borrower parent child guardian kin attendee participant respondent speaker
     usuario utilisateur utente benutzer gebruiker profile roster by who
 """)
-FREE_TEXT = Words("""
+FREE_TEXT = WordSet("""
     note comment remark message msg body text memo feedback bio about summary detail content
     transcript subject answer response query search instruction notiz kommentar bemerkung nota
     comentario commentaire observacion observacao opmerking payload raw url uri link path file
     filename referrer referer
 """)
-CATEGORY = Words("""
+CATEGORY = WordSet("""
     *status state stage phase step *type *typ kind *category *kategorie
     class classification tier level plan segment channel medium source
     method mode priority severity role position job occupation profession
@@ -85,7 +85,7 @@ CATEGORY = Words("""
     *部门 *状態 *種類 *種別 *区分 *ステータス *カテゴリ *ランク *プラン *経路 *部署
     subscription *상태 *유형 *등급
 """)
-PLACE = Words("""
+PLACE = WordSet("""
     country nation city town region province county district territory area
     zone market prefecture canton municipality borough capital location site
     destination origin airport station port lake river mountain island pais
@@ -93,7 +93,7 @@ PLACE = Words("""
     provincia regiao bundesland standort страна город регион 国家 国 城市 都市 省份
     都道府県 국가 도시
 """)
-THING = Words("""
+THING = WordSet("""
     product prod item sku article good merchandise catalog catalogue
     inventory supply part ingredient menu dish recipe service package
     feature addon offer promotion promo coupon campaign brand
@@ -107,37 +107,37 @@ THING = Words("""
     produit *produkt prodotto *artikel articulo marca marque marke tienda
     loja magasin filiale товар продукт 商品 产品 製品 상품
 """)
-EVENT = Words("""
+EVENT = WordSet("""
     order sale purchase payment invoice charge refund transaction shipment delivery return line
     booking session visit click revenue expense budget forecast stock reading measurement ledger
     calendar daily weekly monthly pedido commande bestellung ordine venta vente
 """)
 # These say how the thing is written down, and not what it is.
-LABEL = Words("""
+LABEL = WordSet("""
     name nm title label code cd abbr abbrev abbreviation symbol slug short
     long display iso alpha desc description key id en nombre nome nom naam
     bezeichnung libelle titel titre titulo codigo codice de del do da
     название 名 名称
 """)
-MEASURE = Words("""
+MEASURE = WordSet("""
     count cnt num n qty quantity total subtotal sum avg amount amt price cost fee tax discount
     revenue sales profit margin mrr arr spend cents usd eur gbp percent pct ratio share rank year
     month week day quarter hour minute second duration number population capacity stock orders items
     units version precio prix preis prezzo preco cantidad quantite menge betrag importe montant
 """)
-MOMENT = Words("""
+MOMENT = WordSet("""
     at ts timestamp time created updated modified deleted loaded synced inserted signup signed
     registered joined first last latest start started end ended due valid effective period day week
     month quarter year order ordered sold paid shipped delivered opened closed placed issued posted
     published released release launch event invoice transaction payment renewal trial cohort
 """)
 # Romance languages put the noun first, as in `tipo_cliente`.
-_LEADING = Words("forma tipo estado stato statut etat categoria categorie pais pays ciudad ville")
+_LEADING = WordSet("forma tipo estado stato statut etat categoria categorie pais pays ciudad ville")
 # Sensitive in a person, and everyday in `campaign_performance` or `item_condition`.
-_OF_ANYTHING = Words("performance health security condition age")
-COUNT = Words("count cnt n orders")
-_KEY = Words("id key sk fk pk uuid guid no nr num number ref")
-_TABLE_FILLER = Words(
+_OF_ANYTHING = WordSet("performance health security condition age")
+COUNT = WordSet("count cnt n orders")
+_KEY = WordSet("id key sk fk pk uuid guid no nr num number ref")
+_TABLE_FILLER = WordSet(
     "dim fct fact stg int raw src base tbl t d f v list data info master lookup ref all history"
     " snapshot tmp enriched detail"
 )
@@ -185,7 +185,7 @@ def _is_sensitive(words: list[str]) -> bool:
 
 
 def _subject(noun: str) -> Subject:
-    kinds: dict[Subject, Words] = {
+    kinds: dict[Subject, WordSet] = {
         "person": PERSON,
         "free_text": FREE_TEXT,
         "place": PLACE,

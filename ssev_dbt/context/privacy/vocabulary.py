@@ -5,7 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from ssev_dbt.context.values.folding import fold
+from ssev_dbt.context.words import fold
 
 # Values of everyday categories. Some are names too, and here the category wins.
 _CATEGORIES = """

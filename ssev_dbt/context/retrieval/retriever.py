@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ssev_dbt.context.ddl import among_themselves
+from msgspec.structs import replace
+
+from ssev_dbt.context.ddl import among_themselves, ddl
+from ssev_dbt.context.retrieval.joins import KEY_NAME
 from ssev_dbt.context.retrieval.layers import Layers, entity, is_named, layer
-from ssev_dbt.context.retrieval.trimming import size, trim
 from ssev_dbt.context.vectors import similarities
-from ssev_dbt.context.words import best_first, keyword_scores, question_stems
+from ssev_dbt.context.words import best_first, keyword_scores, question_stems, split
 from ssev_dbt.core.cache import Cache, digest
-from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
 
 if TYPE_CHECKING:
-    from ssev_dbt.context.retrieval.index import Index
+    from ssev_dbt.context.retrieval.index import TableIndex
 
 CHARS_PER_TOKEN = 4
 FIRST_SHARE = 0.25  # of the budget for the best table; the nth gets an nth of that
@@ -61,7 +63,7 @@ class Retriever:
         self._progress = progress
         self._layers = Layers(catalog)
         self._lock = threading.Lock()
-        self._index: Index | None = None
+        self._index: TableIndex | None = None
 
     def choose(self, question: str, also: Iterable[str] = ()) -> TableChoice:
         """The tables in `also`, by id, come before all others."""
@@ -106,12 +108,11 @@ class Retriever:
 
     def _ranked(self, question: str, pinned: list[int]) -> Iterator[tuple[Table, float]]:
         # These import numpy, which a project that fits never pays for.
-        from ssev_dbt.context.retrieval.index import Index
-        from ssev_dbt.context.retrieval.ranking import rank
+        from ssev_dbt.context.retrieval.index import TableIndex, rank
 
         with self._lock:
             if self._index is None:
-                self._index = Index(self._catalog, self._embedder, self._cache, self._progress)
+                self._index = TableIndex(self._catalog, self._embedder, self._cache, self._progress)
         seen = set()
         for position, score in rank(self._index, question, self._embedder, pinned):
             table = self._catalog.tables[position]
@@ -160,3 +161,91 @@ def unbuilt_for(catalog: Catalog, question: str) -> tuple[str, ...]:
     tables = [out.table for out in catalog.left_out if out.cause == "unbuilt"]
     shares = [len(asked & (words := set(entity(t)))) / max(len(words), 1) for t in tables]
     return tuple(tables[at].name for at in best_first(shares)[:NAMED] if shares[at] >= 0.5)
+
+
+FIRST_COLUMNS = 14  # shown before any docs are
+BEST_MATCHES = 4  # whose docs then come before any further column
+_TIME_TYPE = re.compile("date|time", re.I)
+_LABEL_NAME = re.compile("(name|title)$", re.I)
+
+# How near in meaning each text is to the question, where that can be told.
+Nearness = Callable[[Table, Sequence[str]], Sequence[float] | None]
+
+
+def size(table: Table, catalog: Catalog) -> int:
+    """Characters in a prompt, with the blank line that follows."""
+    omitted = len(catalog.by_id[table.id].columns) - len(table.columns)
+    return len(ddl(table, catalog, omitted_columns=omitted)) + 2
+
+
+def trim(
+    table: Table, catalog: Catalog, question: str, room: int, nearness: Nearness | None = None
+) -> Table:
+    """The most useful part of a table within `room` characters, or its smallest part.
+
+    A missing column makes a query impossible and a missing description only makes it harder, so
+    the descriptions of columns that the question doesn't mention go first.
+    """
+    if len(table.columns) * 4 < room and size(table, catalog) <= room:
+        return table
+    order, matched = _by_use(table, question, nearness)
+    # A step shows a column bare, or in full. Any first few steps make a table.
+    best = matched[:BEST_MATCHES]
+    steps = [
+        *((position, False) for position in order[:FIRST_COLUMNS]),
+        *((position, True) for position in best),
+        *((position, position in best) for position in order[FIRST_COLUMNS:]),
+        *((position, True) for position in dict.fromkeys([*matched, *order])),
+    ]
+    about = table.description[: room // 5]
+
+    def after(count: int) -> Table:
+        shown = sorted(dict(steps[:count]).items())
+        columns = (table.columns[at] if full else _bare(table.columns[at]) for at, full in shown)
+        cut = about if about == table.description else about.rpartition(" ")[0] + "..."
+        return replace(table, columns=tuple(columns), description=cut)
+
+    low, high = 1, min(len(steps), room // 2)
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if size(after(middle), catalog) <= room else (low, middle - 1)
+    return after(low)
+
+
+def _by_use(table: Table, question: str, nearness: Nearness | None) -> tuple[list[int], list[int]]:
+    """Every column's position, most useful first, and those that match the question."""
+    columns = table.columns
+    texts = [f"{' '.join(split(c.name))} {c.description[:200]}".strip() for c in columns]
+    by_name = keyword_scores(question, [column.name for column in columns])
+    by_docs = keyword_scores(
+        question, [" ".join((t, *c.accepted_values)) for t, c in zip(texts, columns, strict=True)]
+    )
+    scores = [2 * name + docs for name, docs in zip(by_name, by_docs, strict=True)]
+    matched = [position for position in best_first(scores) if scores[position]]
+    near = best_first((nearness and nearness(table, texts)) or ())
+
+    def where(test: Callable[[Column], object]) -> list[int]:
+        return [position for position, column in enumerate(columns) if test(column)]
+
+    own = {name.lower() for key in table.unique_keys[:1] for name in key}
+    own |= {"id", table.required_filter.lower()}
+    foreign = {name.lower() for key in table.foreign_keys for name in key.columns}
+    foreign |= {name.lower() for key in table.unique_keys for name in key}
+    order = [
+        *where(lambda column: column.name.lower() in own),
+        *matched[:BEST_MATCHES],
+        *where(lambda column: column.name.lower() in foreign),
+        *near[:BEST_MATCHES],
+        *where(lambda column: KEY_NAME.fullmatch(column.name))[:8],
+        # Questions need these without naming them: "who", "last month".
+        *where(lambda column: _LABEL_NAME.search(column.name))[:2],
+        *where(lambda column: _TIME_TYPE.match(column.type))[:2],
+        *matched,
+        *near[: 4 * BEST_MATCHES],
+        *range(len(columns)),
+    ]
+    return list(dict.fromkeys(order)), matched
+
+
+def _bare(column: Column) -> Column:
+    return replace(column, description="", accepted_values=())

@@ -1,12 +1,50 @@
-"""What we remember of a table's values."""
+"""What we keep of a text column whose values are not shown: their form, and short checksums."""
 
+import re
+import time
+import zlib
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ssev_dbt.context.values.folding import fold
-from ssev_dbt.context.values.withheld import Withheld
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.privacy.safe_values import RULES_VERSION
+from ssev_dbt.context.words import fold
+from ssev_dbt.core.cache import Cache, digest
+from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.settings import Settings
+
+_FORM_LENGTH = 40
+
+
+class Withheld(Struct, frozen=True):
+    form: str  # of most values, such as `Aa Aa` or `AA-9999`; "" where they have none in common
+    # Too short to name a value, and enough to tell that a question spells none. None if partial.
+    checksums: frozenset[int] | None = None
+
+
+def withheld(values: Sequence[str], complete: bool) -> Withheld:
+    forms = Counter(map(_form, values)).most_common(1)
+    form = forms[0][0] if forms and forms[0][1] * 2 >= len(values) else ""
+    checksums = frozenset(checksum(fold(value)) for value in values) if complete else None
+    return Withheld(form if len(form) <= _FORM_LENGTH else "", checksums)
+
+
+def _form(value: str) -> str:
+    """No letter, digit or symbol is left, and not the length of a word."""
+    marks = (
+        "9" if c.isnumeric() else c if c in " .,:/_-" else "A" if c.isupper() else "a"
+        for c in value
+    )
+    return re.sub("A{2,}", "AA", re.sub("a+", "a", "".join(marks)))
+
+
+def checksum(key: str) -> int:
+    return zlib.crc32(key.encode(errors="replace")) & 0xFFFFF
+
 
 # A longer value is no use as a filter, and is not kept.
 MAX_VALUE_LENGTH = 120
@@ -20,7 +58,7 @@ class ValueList(Struct, frozen=True):
     repeats: bool = False  # most rows share their value with another
 
 
-class Profile(Struct, frozen=True):
+class TableProfile(Struct, frozen=True):
     read_at: float
     columns: tuple[str, ...]  # those that we set out to read
     cells: dict[str, tuple[str, ...]] = {}  # the sample rows, by column, ready to show
@@ -33,7 +71,7 @@ class Profile(Struct, frozen=True):
     # What live look-ups found in the columns whose lists are partial, by question, oldest first.
     asked: dict[str, dict[str, ValueList]] = {}
 
-    def keeping(self, keep: Callable[[str], bool]) -> "Profile":
+    def keeping(self, keep: Callable[[str], bool]) -> "TableProfile":
         """The same, with no trace of the other columns' values."""
         kept = dict.fromkeys(filter(keep, self.columns))
         if len(kept) == len(self.columns):
@@ -41,7 +79,7 @@ class Profile(Struct, frozen=True):
         withheld = {name: form for name, form in self.withheld.items() if name in kept}
         return replace(self.showing(kept), columns=tuple(kept), withheld=withheld)
 
-    def showing(self, kept: Container[str]) -> "Profile":
+    def showing(self, kept: Container[str]) -> "TableProfile":
         """The same, with the values of these columns only."""
         return replace(
             self,
@@ -65,3 +103,79 @@ def value_list(
 
 def _short(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(value for value in values if len(value) <= MAX_VALUE_LENGTH)
+
+
+_FOLDER = "values"
+# A table that could not be read is tried again sooner than the others, but not on every run.
+_RETRY_SECONDS = 900
+
+
+class ProfileStore:
+    def __init__(self, cache: Cache, stamp: str, privacy: Privacy, settings: Settings) -> None:
+        self._cache = cache
+        self._stamp = stamp
+        self._privacy = privacy
+        self._settings = settings
+
+    def get(self, table: Table) -> TableProfile | None:
+        stored: TableProfile | None = self._cache.get(
+            _name(table), self._stamp_of(table), TableProfile
+        )
+        if stored is None:
+            return None
+        lifetime = self._settings.sample_hours * 3600
+        if stored.skipped and not table.required_filter:
+            lifetime = min(lifetime, _RETRY_SECONDS)
+        if time.time() - stored.read_at >= lifetime:
+            return None
+        return stored if self.screened(table, stored) is stored else self.put(table, stored)
+
+    def put(self, table: Table, profile: TableProfile) -> TableProfile:
+        profile = self.screened(table, profile)
+        if self._settings.sample_hours:
+            self._cache.put(_name(table), self._stamp_of(table), profile)
+        return profile
+
+    def screened(self, table: Table, profile: TableProfile) -> TableProfile:
+        for name, safe in profile.judged.items():
+            self._privacy.note_judged(table, name, safe)
+        return profile.keeping(lambda name: not self._privacy.is_personal(table, name))
+
+    def sweep(self, catalog: Catalog) -> None:
+        """After a change of marks, clears their values out of every table, asked about or not."""
+        if self._cache.folder is None:
+            return
+        marks = digest(
+            RULES_VERSION,
+            self._settings.personal_columns,
+            self._settings.safe_columns,
+            self._privacy.found_by_shape(),
+            [table.id for table in catalog.by_id.values() if table.personal],
+            [(t.id, c.name) for t in catalog.by_id.values() for c in t.columns if c.personal],
+            [
+                (t.id, c.name)
+                for t in catalog.by_id.values()
+                for c in t.columns
+                if c.personal is False
+            ],
+        )
+        if self._cache.get("swept", marks, bool):
+            return
+        tables = {self._cache.folder / _name(table): table for table in catalog.by_id.values()}
+        with suppress(OSError):
+            for path in (self._cache.folder / _FOLDER).glob("[!.]*"):
+                if path not in tables or self.get(tables[path]) is None:
+                    path.unlink(missing_ok=True)
+            self._cache.put("swept", marks, True)
+
+    def _stamp_of(self, table: Table) -> str:
+        columns = [
+            (c.name, c.type, c.accepted_values, self._privacy.declared_safe(table, c.name))
+            for c in table.columns
+        ]
+        place = table.name, table.relation or table.code, table.required_filter
+        return digest(RULES_VERSION, self._stamp, place, columns)
+
+
+def _name(table: Table) -> str:
+    return f"{_FOLDER}/{digest(table.id)}"

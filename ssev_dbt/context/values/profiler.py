@@ -8,11 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
-from ssev_dbt.context.values.folding import spellings
 from ssev_dbt.context.values.probes import ValueProbes, is_field
-from ssev_dbt.context.values.profile import Profile, ValueList, value_list
+from ssev_dbt.context.values.profile import TableProfile, ValueList, value_list, withheld
 from ssev_dbt.context.values.text import cell_text
-from ssev_dbt.context.values.withheld import withheld
+from ssev_dbt.context.words import spellings
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import OverBudget, QueryError, TimedOut
 from ssev_dbt.core.result import Row
@@ -43,7 +42,7 @@ class Profiler:
         self._probes = ValueProbes(table, guard.catalog.dialect)
         self._seen: dict[str, list[Any]] = defaultdict(list)  # as stored, to judge a column by
 
-    def read(self, names: Sequence[str], deadline: float) -> Profile:
+    def read(self, names: Sequence[str], deadline: float) -> TableProfile:
         """As much as can be had. `deadline` is a `time.monotonic` after which no query starts."""
         profile = self._read(names, deadline)
         judged = {
@@ -57,12 +56,12 @@ class Profiler:
         shown = {name for name in profile.columns if judged.get(name, True)}
         return replace(profile.showing(shown), judged=judged, withheld=forms)
 
-    def _is_safe(self, profile: Profile, name: str) -> bool:
+    def _is_safe(self, profile: TableProfile, name: str) -> bool:
         shared = name in profile.lists and profile.lists[name].repeats
         return self._privacy.judge(self._table, name, self._seen[name], shared)
 
-    def _read(self, names: Sequence[str], deadline: float) -> Profile:
-        profile = Profile(time.time(), tuple(names))
+    def _read(self, names: Sequence[str], deadline: float) -> TableProfile:
+        profile = TableProfile(time.time(), tuple(names))
         steps = [self._sample, self._ranges, self._lists, self._longer_lists]
         if self._table.required_filter:
             del steps[1:]  # BigQuery lists a few rows with no query
@@ -91,7 +90,7 @@ class Profiler:
             if not self._privacy.screen(self._table, name, values)
         }
 
-    def _sample(self, profile: Profile) -> Profile:
+    def _sample(self, profile: TableProfile) -> TableProfile:
         columns = [c for c in self._columns(profile) if not is_field(self._table, c.name)]
         if not columns:
             return profile
@@ -110,7 +109,7 @@ class Profiler:
                 lists[column.name] = value_list([])
         return replace(profile, cells=cells, lists=lists)
 
-    def _ranges(self, profile: Profile) -> Profile:
+    def _ranges(self, profile: TableProfile) -> TableProfile:
         names = [
             column.name
             for column in self._columns(profile)
@@ -126,13 +125,13 @@ class Profiler:
                 ranges[name] = cell_text(low), cell_text(high)
         return replace(profile, ranges=ranges, whole=scanned < self._probes.scan_rows)
 
-    def _lists(self, profile: Profile) -> Profile:
+    def _lists(self, profile: TableProfile) -> TableProfile:
         names = list(profile.lists)
         for start in range(0, len(names), _COLUMNS_A_QUERY):
             profile = self._listed(profile, names[start : start + _COLUMNS_A_QUERY], _COMMONEST)
         return profile
 
-    def _longer_lists(self, profile: Profile) -> Profile:
+    def _longer_lists(self, profile: TableProfile) -> TableProfile:
         """All values of a few middling columns, so that questions match them with no query."""
         names, room = [], _HELD_ROWS
         for name, found in sorted(profile.lists.items(), key=lambda item: item[1].distinct):
@@ -141,7 +140,7 @@ class Profiler:
                 room -= found.distinct
         return self._listed(profile, names, _ALL_UP_TO) if names else profile
 
-    def _listed(self, profile: Profile, names: list[str], limit: int) -> Profile:
+    def _listed(self, profile: TableProfile, names: list[str], limit: int) -> TableProfile:
         rows, lists = self._by_column(self._probes.commonest(names, limit)), dict(profile.lists)
         for place, name in enumerate(names):
             ranked = sorted(rows[place], key=lambda row: (-row[2], row[1]))
@@ -164,7 +163,7 @@ class Profiler:
     def _rows(self, text: str) -> tuple[Row, ...]:
         return self._session.run(self._guard.admit(text)).rows
 
-    def _columns(self, profile: Profile) -> list[Column]:
+    def _columns(self, profile: TableProfile) -> list[Column]:
         return [column for column in self._table.columns if column.name in profile.columns]
 
     def _is_open(self, name: str) -> bool:

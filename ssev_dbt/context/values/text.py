@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from ssev_dbt.context.values.profile import Profile, ValueList
+from ssev_dbt.context.values.profile import TableProfile, ValueList
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.cells import value_text
 from ssev_dbt.sql.dialects import literal
@@ -26,7 +26,7 @@ class TableValues:
 
 
 def describe(
-    tables: Sequence[Table], profiles: Mapping[str, Profile], dialect: str, budget: int | None
+    tables: Sequence[Table], profiles: Mapping[str, TableProfile], dialect: str, budget: int | None
 ) -> dict[str, TableValues]:
     """`budget` is in characters. On a wide context, the default is half of the DDL's."""
     if budget is None:
@@ -60,7 +60,7 @@ def cell_text(cell: object) -> str:
     return "'" + text.replace("'", "''") + "'" if isinstance(cell, str) else text
 
 
-def _pieces(table: Table, profile: Profile, dialect: str) -> Iterator[tuple[int, str, str]]:
+def _pieces(table: Table, profile: TableProfile, dialect: str) -> Iterator[tuple[int, str, str]]:
     """Each piece's rank, its column ("" for a sample row) and its text."""
     for column in table.columns:
         if ends := profile.ranges.get(column.name):

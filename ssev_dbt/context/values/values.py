@@ -8,14 +8,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
-from ssev_dbt.context.values.folding import fold
-from ssev_dbt.context.values.matches import best_matches, nearest_values
 from ssev_dbt.context.values.probes import ValueProbes
-from ssev_dbt.context.values.profile import Profile, ValueList
-from ssev_dbt.context.values.profile_store import ProfileStore
+from ssev_dbt.context.values.profile import ProfileStore, TableProfile, ValueList
 from ssev_dbt.context.values.profiler import OUT_OF_TIME, Profiler, cause_of
-from ssev_dbt.context.values.search import Search
+from ssev_dbt.context.values.search import ValueSearch, best_matches, nearest_values
 from ssev_dbt.context.values.text import TableValues, describe, value_literal
+from ssev_dbt.context.words import fold
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryError
@@ -52,7 +50,7 @@ class Values:
         self._privacy = privacy
         self._samples = settings.samples
         self._store = ProfileStore(cache, stamp, privacy, settings)
-        self._profiles: dict[str, Profile] = {}
+        self._profiles: dict[str, TableProfile] = {}
         self._skipped: dict[str, str] = {}
         self._lock = threading.Lock()
 
@@ -69,7 +67,7 @@ class Values:
             self._store.sweep(self._guard.catalog)
             return {table.id: TableValues() for table in tables}
         names = [name for t in tables for name in (t.name, *(c.name for c in t.columns))]
-        search, asked = Search(question, names), digest(question)
+        search, asked = ValueSearch(question, names), digest(question)
         profiles = self._profiled(tables, search, asked)
         dialect = self._guard.catalog.dialect
         described = describe(tables, profiles, dialect, budget)
@@ -129,8 +127,8 @@ class Values:
         return None
 
     def _profiled(
-        self, shown: Sequence[Table], search: Search | None = None, asked: str = ""
-    ) -> dict[str, Profile]:
+        self, shown: Sequence[Table], search: ValueSearch | None = None, asked: str = ""
+    ) -> dict[str, TableProfile]:
         with self._lock:
             tables = [self._whole(table) for table in shown]
             before = {t.id: self._profiles.get(t.id) or self._store.get(t) for t in tables}
@@ -163,7 +161,7 @@ class Values:
             self._store.sweep(self._guard.catalog)
             return {table.id: self._profiles[table.id] for table in tables}
 
-    def _lacking(self, shown: Table, profile: Profile | None) -> list[str] | None:
+    def _lacking(self, shown: Table, profile: TableProfile | None) -> list[str] | None:
         """The columns to read, or None if the profile will do."""
         table = self._whole(shown)
         have = set(profile.columns if profile else ())
@@ -176,8 +174,8 @@ class Values:
         return None if profile and have.issuperset(names) else names
 
     def _looked_up(
-        self, table: Table, profile: Profile, words: list[str], asked: str, deadline: float
-    ) -> Profile:
+        self, table: Table, profile: TableProfile, words: list[str], asked: str, deadline: float
+    ) -> TableProfile:
         """The profile, with what the question's words find in the columns that it lists in part."""
         partial = [
             name
@@ -207,10 +205,10 @@ class Values:
         }
 
     def _located(
-        self, shown: Table, profile: Profile, search: Search, deadline: float
+        self, shown: Table, profile: TableProfile, search: ValueSearch, deadline: float
     ) -> dict[str, tuple[str, ...]]:
         """The withheld values that the question spells, as literals. They are never cached."""
-        sought = {name: hidden.words_to_find(search) for name, hidden in profile.withheld.items()}
+        sought = {name: search.words_to_find(hidden) for name, hidden in profile.withheld.items()}
         names = [name for name in sought if sought[name] and shown.column(name)]
         if not names or profile.skipped or time.monotonic() > deadline:
             return {}
