@@ -8,7 +8,7 @@ from sqlglot import exp
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.core.words import entity, singular, squashed, words
+from ssev_dbt.core.wording import entity, singular, squashed, words
 from ssev_dbt.sql.dialects import literal, quote, quote_short
 from ssev_dbt.sql.resolve import data_type
 

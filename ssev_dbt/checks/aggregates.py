@@ -9,7 +9,7 @@ from itertools import combinations, islice
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.words import entity, singular, words
+from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.keys import Pinned
 

@@ -11,7 +11,7 @@ from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.core.words import entity
+from ssev_dbt.core.wording import entity
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.keys import Pinned
 

@@ -12,7 +12,7 @@ from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.fan_out import repetition_probe
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.core.words import entity, singular, words
+from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import Block, outermost
 from ssev_dbt.sql.keys import Pinned
 

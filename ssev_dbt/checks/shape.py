@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.core.words import words
+from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block, outermost
 
 _NUMBERS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905

@@ -7,7 +7,7 @@ from sqlglot import exp
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.core.words import entity, squashed
+from ssev_dbt.core.wording import entity, squashed
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import quote, quote_short
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from ssev_dbt.core.env_file import sendable
-from ssev_dbt.core.errors import ModelError
-from ssev_dbt.core.redaction import redacted
+from ssev_dbt.core.errors import ModelError, redacted
 from ssev_dbt.core.settings import ModelSpec, Settings
 
 OPENAI = "https://api.openai.com/v1"

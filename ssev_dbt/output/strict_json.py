@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ssev_dbt.core.cells import is_finite, value_text
+from ssev_dbt.core.result import is_finite, value_text
 
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 

@@ -12,8 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ssev_dbt.core.answer import Usage
-from ssev_dbt.core.cells import value_text
-from ssev_dbt.core.result import Row
+from ssev_dbt.core.result import Row, value_text
 from ssev_dbt.core.wording import counted, is_number, printable
 
 TABLE_ROWS = 15

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ssev_dbt.core.words import words
+from ssev_dbt.core.wording import words
 from ssev_dbt.project.nodes import Tagged
 
 _PERSONAL = {"pii", "phi", "personal"}

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.core.cache import digest
-from ssev_dbt.core.errors import SetupError, UsageError
+from ssev_dbt.core.errors import Redactor, SetupError, UsageError
 from ssev_dbt.core.files import read_yaml
-from ssev_dbt.core.redaction import Redactor
 from ssev_dbt.core.settings import DbtOptions
 from ssev_dbt.project.environment import parse_vars, render
 from ssev_dbt.project.layout import Layout

@@ -10,8 +10,7 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import distributions
 from pathlib import Path
 
-from ssev_dbt.core.errors import DbtFailed, DbtParseFailed, SetupError
-from ssev_dbt.core.redaction import Redactor
+from ssev_dbt.core.errors import DbtFailed, DbtParseFailed, Redactor, SetupError
 from ssev_dbt.project.environment import version_of
 
 MAX_MESSAGE = 1500

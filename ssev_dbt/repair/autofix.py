@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.core.words import singular, squashed
+from ssev_dbt.core.wording import singular, squashed
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.names import Names

@@ -11,7 +11,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from ssev_dbt.core.catalog import Catalog, Table
-from ssev_dbt.core.words import squashed, words
+from ssev_dbt.core.wording import squashed, words
 from ssev_dbt.sql.blocks import conjuncts
 from ssev_dbt.sql.dialects import name_key, quote, quote_short, stored_name
 from ssev_dbt.sql.mentions import Span, find_mentions

@@ -11,9 +11,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from ssev_dbt.core.errors import SetupError, SsevError
+from ssev_dbt.core.errors import Redactor, SetupError, SsevError
 from ssev_dbt.core.files import read_yaml
-from ssev_dbt.core.redaction import Redactor
 from ssev_dbt.core.settings import Connection
 from ssev_dbt.sql.jinja import OPENER
 

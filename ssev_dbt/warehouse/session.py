@@ -9,9 +9,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.cells import size_of
 from ssev_dbt.core.errors import QueryFailed, WarehouseError
-from ssev_dbt.core.result import Result, Row
+from ssev_dbt.core.result import Result, Row, size_of
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import comparable_columns, same_rows
 from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Engine

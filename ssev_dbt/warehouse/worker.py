@@ -5,8 +5,7 @@ from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
 
-from ssev_dbt.core.errors import QueryFailed, SsevError, TimedOut, WarehouseError
-from ssev_dbt.core.redaction import Redactor
+from ssev_dbt.core.errors import QueryFailed, Redactor, SsevError, TimedOut, WarehouseError
 from ssev_dbt.core.settings import Connection
 from ssev_dbt.warehouse.engines.base import Engine
 from ssev_dbt.warehouse.login import Login

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from ssev_dbt.context.values.profile import TableProfile, ValueList
 from ssev_dbt.core.catalog import Column, Table
-from ssev_dbt.core.cells import value_text
+from ssev_dbt.core.result import value_text
 from ssev_dbt.sql.dialects import literal
 
 _CELL_LENGTH = 40

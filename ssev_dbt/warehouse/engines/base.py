@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ssev_dbt.core.catalog import Column, Relation, Table
-from ssev_dbt.core.cells import size_of
-from ssev_dbt.core.result import Result, Row
+from ssev_dbt.core.result import Result, Row, size_of
 from ssev_dbt.warehouse.fingerprint_sql import Spelling
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
