@@ -9,7 +9,7 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed, SsevError
 from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.files import write_file
-from ssev_dbt.generate.evidence import measured
+from ssev_dbt.generate.answer import with_measurements
 from ssev_dbt.generate.generators import generators_for
 from ssev_dbt.generate.weights import Standing, learned_weights
 from ssev_dbt.generate.workspace import Workspace
@@ -45,7 +45,11 @@ def approve(workspace: Workspace, name: str) -> Approval:
         warnings = tuple(finding.message for finding in candidate.findings)
         # Offline we learn less than is recorded, but that record must be of this SQL.
         is_kept = job.executor.session is None and not saved.stale
-        evidence = saved.evidence if is_kept else measured(job.executor, saved.evidence, candidate)
+        evidence = (
+            saved.evidence
+            if is_kept
+            else with_measurements(job.executor, saved.evidence, candidate)
+        )
     if saved.stale:  # the votes were cast for other SQL
         evidence = replace(
             evidence, votes=(), picked=False, confidence="unverified", warnings=warnings

@@ -12,8 +12,7 @@ from ssev_dbt.api import context, generate
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
-from ssev_dbt.generate.picks import WriteOptions
-from ssev_dbt.generate.select_answer import Request
+from ssev_dbt.generate.select_answer import Request, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.evidence import AnswerKind
 

@@ -7,9 +7,8 @@ from msgspec import Struct
 
 from ssev_dbt.context.build import build_context, clean_question
 from ssev_dbt.context.prompts import Messages
-from ssev_dbt.generate.generation import first_prompt
-from ssev_dbt.generate.generators import generators_for
-from ssev_dbt.generate.rule_warnings import not_sent
+from ssev_dbt.generate.generators import first_prompt, generators_for
+from ssev_dbt.generate.warnings import unsent_rule_warnings
 from ssev_dbt.generate.workspace import Workspace
 
 
@@ -34,7 +33,7 @@ def context(workspace: Workspace, question: str, flags: Mapping[str, Any]) -> Co
             question,
             tuple(table.name for table in context.tables),
             context.omitted,
-            (*context.notes, *not_sent(job.settings, context)),
+            (*context.notes, *unsent_rule_warnings(job.settings, context)),
             tuple(
                 Prompt(generator.name, first_prompt(context, generator))
                 for generator in generators_for(job.settings)

@@ -13,15 +13,19 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.journal import write_together
-from ssev_dbt.generate.answer import build_answer
+from ssev_dbt.generate.answer import build_answer, evidence_for
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.evidence import evidence_for
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.picks import Split, find_split, resumed
+from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.revision import revisable_sql, revision_doubts, revision_of
-from ssev_dbt.generate.select_answer import Request, select_answer
-from ssev_dbt.generate.unmet import unmet_requests
-from ssev_dbt.generate.usage import UsageLog
+from ssev_dbt.generate.select_answer import (
+    Request,
+    Split,
+    find_split,
+    resume_options,
+    select_answer,
+)
+from ssev_dbt.generate.warnings import unmet_requests
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import answer_files, model_files
 from ssev_dbt.output.destination import Destination, analysis_destination, model_destination
@@ -117,7 +121,10 @@ def _completed(
         question = question and clean_question(f"{earlier.evidence.question}\n{question}")
     if request.pick is not None:
         split = find_split(workspace.project.cache, question)
-        question, (options, earlier) = split.question, resumed(workspace.project, split, options)
+        question, (options, earlier) = (
+            split.question,
+            resume_options(workspace.project, split, options),
+        )
     options = replace(options, kind=options.kind or (earlier.kind if earlier else "analysis"))
     return dataclasses.replace(request, question=question, options=options), earlier, split
 

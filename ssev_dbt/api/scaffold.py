@@ -13,12 +13,10 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, step_of
 from ssev_dbt.core.journal import write_together
-from ssev_dbt.generate.answer import build_answer
-from ssev_dbt.generate.evidence import evidence_for, unvoted_evidence
+from ssev_dbt.generate.answer import build_answer, evidence_for, unvoted_evidence
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.picks import find_split
-from ssev_dbt.generate.select_answer import Request, select_answer
-from ssev_dbt.generate.unmet import unmet_requests
+from ssev_dbt.generate.select_answer import Request, find_split, select_answer
+from ssev_dbt.generate.warnings import unmet_requests
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import model_files
 from ssev_dbt.output.destination import MAX_NAME, destination_at, model_destination, model_names

@@ -23,7 +23,7 @@ def ask(front: Front, question: str | None, **wishes: Any) -> None:
     else:
         choices = click.IntRange(0, len(answer.readings))
         if number := click.prompt("\nWhich reading do you mean (0 for none)", type=choices):
-            from ssev_dbt.generate.picks import rule_for
+            from ssev_dbt.generate.select_answer import rule_for
 
             rule = rule_for(answer, number)
             click.echo()

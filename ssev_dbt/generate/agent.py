@@ -11,8 +11,7 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.generation import candidate_from
-from ssev_dbt.generate.generators import Generator
+from ssev_dbt.generate.generators import Generator, candidate_from
 from ssev_dbt.generate.job import Job
 from ssev_dbt.llm.blocks import without_thinking
 

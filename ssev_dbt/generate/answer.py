@@ -6,15 +6,16 @@ from msgspec.structs import replace
 
 from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Status
 from ssev_dbt.core.errors import Refused
+from ssev_dbt.core.evidence import FORMAT, Evidence
 from ssev_dbt.core.result import Row
 from ssev_dbt.core.wording import brief_result, counted, is_number
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.describe import describe, difference
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.outcome import Outcome, undefined_terms
-from ssev_dbt.generate.rule_warnings import not_checked, unchecked_rules
-from ssev_dbt.generate.selection import Selection
+from ssev_dbt.generate.select_answer import Selection
+from ssev_dbt.generate.vote import Outcome, undefined_terms
+from ssev_dbt.generate.warnings import unchecked_rules, unchecked_term_warnings
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.llm.reply import Reply
 
@@ -88,7 +89,7 @@ def all_warnings(job: Job, selection: Selection) -> tuple[str, ...]:
         warnings.append(TYPED_PERSONAL)
     if outcome.winner:
         warnings += [found.message for backer in outcome.readings[0] for found in backer.findings]
-        warnings += not_checked(job.settings, outcome.context)
+        warnings += unchecked_term_warnings(job.settings, outcome.context)
         if outcome.winner.empty:
             warnings.append("The query returns no rows.")
         if outcome.tally.drew_minority:
@@ -232,3 +233,48 @@ def ambiguities(outcome: Outcome) -> tuple[str, ...]:
                 line += f" {label}: {reading.rstrip('.')}."
             lines.setdefault(term.lower(), line)
     return tuple(lines.values())
+
+
+def evidence_for(job: Job, selection: Selection) -> Evidence:
+    """The digest is left empty until the file's text is known."""
+    outcome = selection.outcome
+    assert selection.winner and outcome.winner
+    reply = outcome.winner.reply
+    reported = Evidence(
+        format=FORMAT,
+        question=outcome.context.question,
+        confidence=selection.confidence or "unverified",
+        sql_digest="",
+        explanation=reply.explanation if reply else "",
+        assumptions=(*(reply.assumptions if reply else ()), *ambiguities(outcome)),
+        warnings=all_warnings(job, selection),
+        votes=selection.votes,
+        picked=selection.picked,
+    )
+    return with_measurements(job.executor, reported, selection.winner)
+
+
+def unvoted_evidence(executor: Executor, purpose: str, candidate: Candidate) -> Evidence:
+    """For a model that no vote chose, such as a staging model."""
+    candidate = executor.check_distrusting_keys(candidate)
+    warnings = tuple(dict.fromkeys(finding.message for finding in candidate.findings))
+    reported = Evidence(FORMAT, purpose, "unverified", sql_digest="", warnings=warnings)
+    return with_measurements(executor, reported, candidate)
+
+
+def with_measurements(executor: Executor, evidence: Evidence, candidate: Candidate) -> Evidence:
+    """`evidence`, with what the data says of this query now."""
+    query, result = candidate.query, candidate.result
+    assert query
+    return replace(
+        evidence,
+        dialect=query.dialect,
+        # A pivot makes column names of values.
+        columns=executor.privacy.mask_result(query, result).columns
+        if result
+        else candidate.columns,
+        grain=executor.checker.grain(query, result) if result else (),
+        had_rows=bool(result.row_count) if result else None,
+        filter_values=executor.checker.filter_values(query),
+        findings=tuple(f"{finding.kind}:{finding.subject}" for finding in candidate.findings),
+    )

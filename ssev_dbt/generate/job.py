@@ -10,8 +10,7 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.model_caller import ModelCaller
-from ssev_dbt.generate.usage import UsageLog
+from ssev_dbt.generate.model_caller import ModelCaller, UsageLog
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.sql.guard import Guard
 

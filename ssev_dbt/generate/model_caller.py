@@ -1,16 +1,40 @@
-"""Calls language models for one command, and remembers which of them failed."""
+"""What one command has spent, and the warnings that it has gathered."""
 
 import threading
-from collections.abc import Sequence
+import time
 from dataclasses import dataclass, field
 
+from ssev_dbt.core.answer import Usage
 from ssev_dbt.core.errors import ModelError, SsevError
+from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import ModelSpec
-from ssev_dbt.generate.generators import Generator
-from ssev_dbt.generate.usage import UsageLog
 from ssev_dbt.llm.completion import Completion, Messages
 from ssev_dbt.llm.models import Models
+from ssev_dbt.warehouse.session import Session
 from ssev_dbt.warehouse.warehouse import Warehouse
+
+
+@dataclass
+class UsageLog:
+    progress: Progress
+    session: Session | None  # None offline
+    started: float = field(default_factory=time.monotonic)
+    warnings: list[str] = field(default_factory=list)
+    completions: list[Completion] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def usage(self) -> Usage:
+        return Usage(
+            calls=sum(completion.calls for completion in self.completions),
+            prompt_tokens=sum(completion.prompt_tokens for completion in self.completions),
+            completion_tokens=sum(completion.completion_tokens for completion in self.completions),
+            queries=self.session.queries if self.session else 0,
+            bytes_scanned=self.session.bytes_scanned if self.session else None,
+            seconds=round(time.monotonic() - self.started, 3),
+        )
 
 
 @dataclass(frozen=True)
@@ -36,9 +60,6 @@ class ModelCaller:
             raise
         self.log.completions.append(completion)
         return completion
-
-    def reachable(self, generators: Sequence[Generator]) -> list[Generator]:
-        return [generator for generator in generators if generator.model not in self.errors]
 
     def require_a_model(self) -> None:
         """One dead model among several is a warning. With no reply at all, it is the error."""

@@ -13,9 +13,9 @@ from ssev_dbt.generate.answer import build_answer
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor, execute_candidate
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.outcome import Outcome
 from ssev_dbt.generate.repair_query import is_repairable, redact_literals, repair
-from ssev_dbt.generate.selection import Selection
+from ssev_dbt.generate.select_answer import Selection
+from ssev_dbt.generate.vote import Outcome
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.preview import catalog_with, rendering
 from ssev_dbt.project.sql_file import SqlFile
@@ -59,7 +59,7 @@ class FileRepairer:
                     raise
                 self.parse_error, self.stand_in = error, catalog_with(file, "select 1")
 
-    def mend(self, text: str, is_jinja: bool, masked: bool, ported_from: str = "") -> FileRepair:
+    def repair(self, text: str, is_jinja: bool, masked: bool, ported_from: str = "") -> FileRepair:
         """`ported_from` tells of a port's original. Raises QueryError if dbt can't render."""
         done = FileRepair()
         doubts: list[str] = []

@@ -7,11 +7,9 @@ from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.core.settings import Effort
 from ssev_dbt.generate.agent import investigate
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.generation import generate
-from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generators_for
+from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generate, generators_for, reachable
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.outcome import Outcome, count_votes
-from ssev_dbt.generate.vote import unanimous
+from ssev_dbt.generate.vote import Outcome, count_votes, unanimous
 from ssev_dbt.sql.lineage.sources import link
 
 
@@ -32,7 +30,7 @@ def solve(job: Job, context: PromptContext) -> Outcome:
     linked = with_only_tables(job.sources, context, link(queries, job.catalog) or context.tables)
 
     # PostSQL: each generator writes again from the linked schema.
-    again = _round(job, context, job.caller.reachable(generators), linked)
+    again = _round(job, context, reachable(job.caller, generators), linked)
 
     # The weighted vote, among each generator's latest working query.
     keep_sounder = job.settings.effort != "thorough"
@@ -47,7 +45,7 @@ def _pre_sql(
     opening = len(generators) if job.settings.effort == "thorough" else FIRST_ROUND
     candidates = agents + _round(job, context, generators[:opening])
     outcome = count_votes(job, context, candidates)
-    if not _settled(outcome) and (rest := job.caller.reachable(generators[opening:])):
+    if not _settled(outcome) and (rest := reachable(job.caller, generators[opening:])):
         outcome = count_votes(job, context, candidates + _round(job, context, rest))
     job.caller.require_a_model()
     return outcome

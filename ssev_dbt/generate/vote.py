@@ -1,13 +1,24 @@
 """Counting the ballots, and saying how far the count can be trusted."""
 
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from msgspec import Struct
 
+from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.core.answer import Confidence
-from ssev_dbt.core.settings import Voting
+from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.evidence import Vote
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.settings import VoteOn, Voting
+from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.model_caller import UsageLog
+from ssev_dbt.generate.warnings import unchecked_term_warnings, unsent_rule_warnings
+from ssev_dbt.repair.hints import repair_hint
 
 # What is left of a ballot's weight when a check found a fault that could have been mended.
 FLAWED_WEIGHT = 0.25
@@ -78,3 +89,166 @@ def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Conf
 
 def unanimous(ballots: Sequence[Ballot]) -> bool:
     return len(ballots) >= HIGH_NEEDS and len({ballot.group for ballot in ballots}) == 1
+
+
+# "Order" alone won't do: in most projects it is a thing that customers place.
+_ASKS_FOR_ORDER = re.compile(
+    r"\b(sort|rank|ascending|descending|increasing|decreasing|alphabetic|chronologic|lexicograph"
+    r"|order(ed)?( them| it| the \w+)? by\b|in (the |reversed? )?order\b|top \d|bottom \d"
+    r"|\w+(est|st) (first|last)\b|from (the )?(\w+st|high|low|old|young|new|large|small)\b.* to\b)",
+    re.IGNORECASE,
+)
+
+
+def asks_for_order(question: str) -> bool:
+    return bool(_ASKS_FOR_ORDER.search(question))
+
+
+def group_by_result(
+    executor: Executor, candidates: Sequence[Candidate], question: str, on: VoteOn
+) -> list[list[Candidate]]:
+    """The working candidates, grouped. Each group's soundest query comes first."""
+    ordered = asks_for_order(question)
+    groups: list[list[Candidate]] = []
+    for candidate in (candidate for candidate in candidates if candidate.works):
+        for members in groups:
+            if executor.agree(members[0], candidate, ordered, on):
+                members.append(candidate)
+                break
+        else:
+            groups.append([candidate])
+
+    def faults(candidate: Candidate) -> tuple[bool, int, bool]:
+        unsorted = ordered and candidate.query is not None and not candidate.query.ordered
+        return bool(candidate.confirmed_errors), len(candidate.findings), unsorted
+
+    return [sorted(members, key=faults) for members in groups]
+
+
+TRUNCATED = (
+    "The server truncated the prompt, so the model did not see the whole schema. Raise its context "
+    "length (OLLAMA_CONTEXT_LENGTH or num_ctx in Ollama), or lower `context_tokens` in ssev.yml."
+)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    context: PromptContext
+    candidates: tuple[Candidate, ...]
+    groups: list[list[Candidate]]
+    ballots: tuple[Ballot, ...]
+    tally: Tally
+
+    @property
+    def readings(self) -> list[list[Candidate]]:
+        """The groups, winner first."""
+        return [self.groups[index] for index in self.tally.ranking]
+
+    @property
+    def winner(self) -> Candidate | None:
+        return self.readings[0][0] if self.tally.ranking else None
+
+    @property
+    def votes(self) -> tuple[Vote, ...]:
+        """For each generator that replied, whether it gave the winning answer."""
+        backers = {member.generator for members in self.readings[:1] for member in members}
+        replied = (candidate.generator for candidate in self.candidates if candidate.reply)
+        return tuple(Vote(name, name in backers) for name in replied)
+
+
+def count_votes(
+    job: Job, context: PromptContext, candidates: Sequence[Candidate], disputed: bool = False
+) -> Outcome:
+    """`disputed` says that an earlier round had dissent, which rules out high confidence."""
+    job.log.progress.stage("Voting")
+    groups = group_by_result(job.executor, candidates, context.question, job.settings.vote_on)
+    group_of = {
+        member.generator: index for index, members in enumerate(groups) for member in members
+    }
+    # A short repair prompt that fits does not make up for a schema that never arrived.
+    if truncated := any(completion.prompt_truncated for completion in job.log.completions):
+        job.log.warn(TRUNCATED)
+    undefined = any(undefined_terms(candidate, context) for candidate in candidates)
+    unsent = (
+        unsent_rule_warnings(job.settings, context)
+        if any(each.reply for each in candidates)
+        else []
+    )
+    doubted = (
+        truncated
+        or undefined
+        or disputed
+        or unsent
+        or unchecked_term_warnings(job.settings, context)
+    )
+    for warning in unsent:
+        job.log.warn(warning)
+    ballots = tuple(
+        Ballot(
+            candidate.generator,
+            group_of.get(candidate.generator),
+            flawed=candidate.flawed,
+            doubted=bool(candidate.doubts or candidate.empty or doubted),
+            has_error=bool(candidate.confirmed_errors),
+        )
+        for candidate in candidates
+        if candidate.works or candidate.declined
+    )
+    executed = job.executor.session is not None
+    counted = tally(ballots, job.weights.of, job.settings.voting, context.question, executed)
+    return Outcome(context, tuple(candidates), groups, ballots, counted)
+
+
+def undefined_terms(candidate: Candidate, context: PromptContext) -> list[list[str]]:
+    """The ambiguities that a generator named and no rule settles, each as [term, *readings]."""
+    definitions = [*context.rules, *(metric.name for metric in context.metrics)]
+    named = ([part.strip(" \"'`") for part in line.split("|")] for line in candidate.ambiguities)
+    return [
+        parts
+        for parts in named
+        if not any(_words(parts[0]) in _words(definition) for definition in definitions)
+    ]
+
+
+def _words(text: str) -> str:
+    """Spelled so that "Top performers" is found in "top_performer: ..."."""
+    return " " + "".join(
+        f"{word.removesuffix('s')} " for word in re.findall(r"[^\W_]+", text.lower())
+    )
+
+
+MAX_CANDIDATES = 20
+
+
+def vote_on_given(job: Job, question: str, texts: Sequence[str]) -> Outcome:
+    """Each is tried as it is written, with no repair."""
+    if not 1 <= len(texts) <= MAX_CANDIDATES:
+        raise UsageError(f"Give 1 to {MAX_CANDIDATES} candidates.", "Three to five serve best.")
+    if not all(isinstance(text, str) for text in texts):
+        raise UsageError("A candidate is not text.", "Give each query as a string.")
+
+    def tried(position: int) -> Candidate:
+        candidate = job.executor.check(
+            job.executor.run(texts[position], f"candidate {position + 1}"), question
+        )
+        if candidate.query and candidate.error:
+            hint = repair_hint(candidate.query, candidate.error, job.catalog)
+            return replace(candidate, error=f"{candidate.error}\n{hint}".strip())
+        return candidate
+
+    candidates = parallel_map(tried, range(len(texts)))
+    context = PromptContext(question, job.catalog, job.executor.privacy, ())
+    outcome = count_votes(job, context, list(_without_copies(job.log, candidates)))
+    return replace(outcome, candidates=tuple(candidates))
+
+
+def _without_copies(log: UsageLog, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """One author's copies of one query are one opinion."""
+    firsts: dict[str, Candidate] = {}
+    for each in candidates:
+        first = firsts.setdefault(each.query.canonical, each) if each.query and each.works else each
+        if first is each:
+            yield each
+        else:
+            copy = each.generator.capitalize()
+            log.warn(f"{copy} is the same query as {first.generator}, so it has no vote.")

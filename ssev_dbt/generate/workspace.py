@@ -27,8 +27,7 @@ from ssev_dbt.core.settings import Connection, DbtOptions, Settings
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.generators import generators_for
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.model_caller import ModelCaller
-from ssev_dbt.generate.usage import UsageLog
+from ssev_dbt.generate.model_caller import ModelCaller, UsageLog
 from ssev_dbt.generate.weights import learned_weights
 from ssev_dbt.llm.consent import Consent
 from ssev_dbt.llm.embeddings import Embedder

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 
 from ssev_dbt.evaluate.runs import Run, Score, Summary
-from ssev_dbt.generate.outcome import TRUNCATED
+from ssev_dbt.generate.vote import TRUNCATED
 from ssev_dbt.generate.weights import Standing
 from ssev_dbt.output.terminal import labelled, plain_table, text
 

@@ -48,7 +48,7 @@ def fix(
     file = SqlFile.read(path, workspace.project if workspace.has_project else None, confined)
     repairer = FileRepairer(workspace, file, flags)
     try:
-        done = repairer.mend(file.text, file.is_jinja(""), masked)
+        done = repairer.repair(file.text, file.is_jinja(""), masked)
     except QueryError as error:
         done = FileRepair(error=str(error), reason="Only SQL is repaired, and never Jinja.")
     if done.status == "unrun":

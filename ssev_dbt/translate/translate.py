@@ -113,7 +113,7 @@ def _tried(
         f"same rows:\n```sql\n{original.strip()}\n```"
     )
     try:
-        done = repairer.mend(port.sql, is_jinja, masked, background)
+        done = repairer.repair(port.sql, is_jinja, masked, background)
     except (QueryError, WarehouseError) as error:
         return replace(port, reason=str(error))
     except ModelError as error:

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from ssev_dbt import Ssev
-from ssev_dbt.generate.unmet import unmet_requests
+from ssev_dbt.generate.warnings import unmet_requests
 from tests.support.command import Command, fenced
 from tests.support.shop import build_once, dbt, private_copy
 

@@ -3,8 +3,7 @@ import random
 
 import pytest
 
-from ssev_dbt.generate.outcome import asks_for_order
-from ssev_dbt.generate.vote import Ballot, tally
+from ssev_dbt.generate.vote import Ballot, asks_for_order, tally
 from ssev_dbt.generate.weights import Weights
 
 

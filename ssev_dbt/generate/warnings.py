@@ -1,0 +1,105 @@
+"""What an answer says about business rules: those not sent, and those not checked."""
+
+import re
+from collections.abc import Sequence
+from textwrap import shorten
+
+from ssev_dbt.context.prompts import PromptContext
+from ssev_dbt.context.rules import RULE_CHARS, named_definitions, rules_left_out
+from ssev_dbt.core.settings import Settings
+from ssev_dbt.core.wording import counted
+from ssev_dbt.generate.candidate import Candidate
+
+_QUOTED_CHARS = 80
+
+
+def unsent_rule_warnings(settings: Settings, context: PromptContext) -> list[str]:
+    """A warning, if the prompt lacks any rule."""
+    rules = rules_left_out(_asked(context), context.rules, settings)
+    if not rules:
+        return []
+    return [
+        f"The prompt leaves out {counted(len(rules), 'rule')} of ssev.yml, such as "
+        f"{_quoted(rules[-1])}: it holds {RULE_CHARS:,} characters of them. Shorten the rules, "
+        "or move definitions to `terms`, which are sent only when a question uses them."
+    ]
+
+
+def unchecked_term_warnings(settings: Settings, context: PromptContext) -> list[str]:
+    """A warning for each definition that the answer rests on, since no check reads one."""
+    return [
+        f"The query was not checked against {_quoted(each)}, which the question names."
+        for each in _named(settings, context)
+    ]
+
+
+def unchecked_rules(
+    settings: Settings, context: PromptContext, backers: Sequence[Candidate]
+) -> tuple[str, ...]:
+    """Those that the question names, and those that the winners say that they followed."""
+    said = " ".join(backer.reply.prose for backer in backers if backer.reply)
+    numbers = {int(number) for number in re.findall(r"\bR(\d{1,4})\b", said)}
+    cited = (rule for number, rule in enumerate(context.rules, 1) if number in numbers)
+    return tuple(dict.fromkeys((*_named(settings, context), *cited)))
+
+
+def _named(settings: Settings, context: PromptContext) -> list[str]:
+    return named_definitions(_asked(context), context.catalog, settings)
+
+
+def _asked(context: PromptContext) -> str:
+    """In the repair of a file, the question is only our own wording of the task."""
+    return "" if context.is_own_sql else context.question
+
+
+def _quoted(rule: str) -> str:
+    return f'"{shorten(rule, _QUOTED_CHARS, placeholder="...")}"'
+
+
+_MEASURES = (
+    r"revenues?|sales|lift|costs?|margins?|profits?|spend|gains?|growth|value|change|increase"
+    r"|impact|conversions?|mrr|arr|roas"
+)
+_KIND = r"(?:materiali[sz]ed\s+view|dynamic\s+table|table|view|ephemeral)"
+_REQUESTS = (
+    (
+        r"\b(?:in[ck]r[eé]ment(?:al|el+|iel+)\w*\b"
+        rf"(?!\s+(?:{_MEASURES})\b)|is_incremental|micro-?batch|upsert"
+        r"|(?:append|insert|load|process)s?\s+only\s+(?:the\s+)?new"
+        r"|only\s+(?:append|insert|load|process)s?\s+(?:the\s+)?new)",
+        "it is not incremental, and each build reads every row. Add an is_incremental() filter "
+        "and `materialized: incremental` by hand",
+    ),
+    (
+        rf"\bmateriali[sz](?:e|ed|ation)\b(?:\s+(?:it|this|as|an?)\b|\s*[=:])*\s*['\"]?{_KIND}\b"
+        rf"|\bas\s+an?\s+(?!table){_KIND}\b|\bephemeral\s+model\b",
+        "its materialization was not set from the question. Set `materialized` in its config",
+    ),
+    (
+        r"\b(?:dbt\s+snapshot|as\s+a\s+snapshot|scd[\s-]*(?:type[\s-]*)?2|slowly[\s-]changing)\b",
+        "it is not a snapshot, and keeps no history of its own. Write a dbt snapshot for that",
+    ),
+    (
+        r"\b(?:(?:table|model|mart)\W+(?:partition|cluster)ed\s+(?:by|on)|partition_by|cluster_by"
+        r"|with\s+an\s+index\s+on)\b",
+        "no partition, cluster or index was set. Add it to its config",
+    ),
+    (
+        r"\b(?:enforced?\s+(?:an?\s+|the\s+|its\s+)?contract|contract\s+enforced)\b",
+        "it has no contract. Add `contract` and each `data_type` to its YAML",
+    ),
+    (r"\bpython\s+model\b", "it is SQL, not a Python model"),
+)
+
+
+def unmet_requests(question: str, is_model: bool) -> list[str]:
+    """A warning for each. In a plain question, these words are more likely about the data."""
+    if not (
+        is_model or re.search(r"materiali[sz]|\b(?:model|mart|dbt)\b", question, re.IGNORECASE)
+    ):
+        return []
+    return [
+        f'You asked for "{" ".join(asked[0].split())}", but {instead}.'
+        for pattern, instead in _REQUESTS
+        if (asked := re.search(pattern, question, re.IGNORECASE))
+    ]
