@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from ssev_dbt.evaluate.evaluate import Evaluation
     from ssev_dbt.review.check import CheckReport
     from ssev_dbt.scaffold.fix import Fix
-    from ssev_dbt.scaffold.result import Scaffold
+    from ssev_dbt.scaffold.scaffold import Scaffold
     from ssev_dbt.translate.translate import Translation
 
 PathText = str | PathLike[str]

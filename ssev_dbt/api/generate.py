@@ -28,13 +28,12 @@ from ssev_dbt.generate.select_answer import (
 from ssev_dbt.generate.warnings import unmet_requests
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import answer_files, model_files
-from ssev_dbt.output.destination import Destination, analysis_destination, model_destination
-from ssev_dbt.output.model_yaml import ModelYaml
+from ssev_dbt.project.destination import Destination, analysis_destination
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
 from ssev_dbt.project.layout import one_look
 from ssev_dbt.project.project import Project
-from ssev_dbt.scaffold.conventions import NamingConventions
-from ssev_dbt.scaffold.model import Model
+from ssev_dbt.scaffold.conventions import NamingConventions, model_destination
+from ssev_dbt.scaffold.model import Model, ModelYaml
 from ssev_dbt.sql.query import Query
 
 

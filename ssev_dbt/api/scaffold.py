@@ -19,16 +19,15 @@ from ssev_dbt.generate.select_answer import Request, find_split, select_answer
 from ssev_dbt.generate.warnings import unmet_requests
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import model_files
-from ssev_dbt.output.destination import MAX_NAME, destination_at, model_destination, model_names
-from ssev_dbt.output.model_yaml import ModelYaml
+from ssev_dbt.project.destination import MART_PREFIXES, MAX_NAME, destination_at
 from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.project import Project
-from ssev_dbt.scaffold.conventions import MART_PREFIXES, is_raw, layer_of
-from ssev_dbt.scaffold.existing import existing_answer
-from ssev_dbt.scaffold.infer_tests import aggregates
+from ssev_dbt.scaffold.conventions import is_raw, layer_of, model_destination, model_names
+from ssev_dbt.scaffold.data_tests import aggregates
+from ssev_dbt.scaffold.model import ModelYaml
 from ssev_dbt.scaffold.plan import Plan
-from ssev_dbt.scaffold.result import PlannedModel, Scaffold
-from ssev_dbt.scaffold.staging_request import asks_for_staging, tables_to_stage
+from ssev_dbt.scaffold.scaffold import PlannedModel, Scaffold, existing_answer
+from ssev_dbt.scaffold.staging import asks_for_staging, tables_to_stage
 
 _A_MART = re.compile(r"\b(marts?|dim|dimension|fct|fact)(\b|_)", re.IGNORECASE)
 _GIVEN_NAME = re.compile(

@@ -1,10 +1,20 @@
 """An answer, as a person reads it."""
 
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 from rich.console import Console
 
-from ssev_dbt.core.answer import Answer, Revision
+from ssev_dbt.core.answer import Answer, Reading, Revision
 from ssev_dbt.core.wording import counted
 from ssev_dbt.output.terminal import cost, labelled, print_code, result_table, text
+
+if TYPE_CHECKING:  # printing an answer should not load these
+    from ssev_dbt.scaffold.scaffold import PlannedModel, Scaffold
+    from ssev_dbt.sql.transpile.transpilation import Difference
 
 _COLOURS = {
     "high": "green",
@@ -91,3 +101,65 @@ def _row_changes(answer: Answer, revision: Revision) -> list[str]:
     for sign, rows in (("-", revision.removed), ("+", revision.added)):
         lines += [f"{sign} {', '.join(map(str, row))}" for row in rows]
     return lines
+
+
+def print_scaffold(console: Console, scaffold: Scaffold) -> None:
+    new = [model for model in scaffold.models if model.action != "reuse"]
+    if scaffold.models:
+        console.print(text("Plan", "bold"))
+        styles = {"reuse": "dim", "create": "green", "replace": "yellow"}
+        console.print(
+            labelled((f"  {m.action}", _lines(m), styles[m.action]) for m in scaffold.models)
+        )
+        console.print()
+    answer = scaffold.answer if scaffold.status != "exists" else None
+    for model in new:
+        if answer and model is new[-1]:
+            console.print(text(f"-- {model.path}", "dim"))
+        elif not scaffold.files:  # with no file to open, this is the only place to see it
+            console.print(text(f"-- {model.path}", "dim"))
+            print_code(console, model.dbt_sql)
+            console.print()
+    build = f"Build with `dbt build -s {' '.join(model.name for model in new)}`."
+    hints = (build,) if scaffold.files else ()
+    if answer:
+        print_answer(console, replace(answer, hints=answer.hints + hints))
+        return
+    if scaffold.reason:
+        console.print(text(scaffold.reason, "bold"), end="\n\n")
+    sections = [
+        ("Warning", scaffold.warnings, "bold yellow"),
+        ("Hint", hints, "bold cyan"),
+        ("Wrote", scaffold.files, "bold green"),
+    ]
+    console.print(labelled(sections))
+    console.print(cost(scaffold.usage))
+
+
+def _lines(model: PlannedModel) -> Iterator[str]:
+    yield f"{model.name} ({model.layer})"
+    if model.action != "reuse":
+        yield f"  from {', '.join(model.reads)}"
+        rows = "not run" if model.row_count is None else counted(model.row_count, "row")
+        grain = f", one per {' and '.join(model.grain)}" if model.grain else ""
+        yield f"  {rows}{grain}; {counted(model.tests, 'test')}"
+
+
+def print_choices(console: Console, readings: Sequence[Reading]) -> None:
+    for reading in readings[:SPLIT_READINGS]:
+        votes = counted(len(reading.generators), "vote")
+        console.print(text(f"Repair {reading.number} ({votes})", "bold"))
+        print_code(console, reading.dbt_sql)
+        total = reading.row_count or 0
+        console.print("", result_table(console, reading.columns, reading.rows, total, SPLIT_ROWS))
+        console.print()
+
+
+def ran(row_count: int | None) -> str:
+    if row_count is None:
+        return "fits the schema, but was not run"
+    return f"runs, and returns {counted(row_count, 'row')}"
+
+
+def difference_lines(differences: Iterable[Difference], mended: bool) -> list[str]:
+    return [str(each) for each in differences if each.mended is mended and not each.unported]

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.files import read_text
-from ssev_dbt.output.destination import Destination
+from ssev_dbt.project.destination import Destination
 from ssev_dbt.project.evidence import SavedAnswer, dump_yaml, evidence_block, with_evidence
 from ssev_dbt.project.model_config import has_contract, require_columns
 from ssev_dbt.sql.jinja import escape, with_config

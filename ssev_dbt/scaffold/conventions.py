@@ -8,7 +8,17 @@ from typing import Literal
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
+from ssev_dbt.project.destination import (
+    MART_PREFIXES,
+    Destination,
+    destination_at,
+    free_name,
+    slug,
+    valid_name,
+)
 from ssev_dbt.project.project import Project
+from ssev_dbt.scaffold.data_tests import aggregates
+from ssev_dbt.sql.query import Query
 
 Layer = Literal["staging", "intermediate", "mart"]
 
@@ -17,7 +27,11 @@ _SIGNS: dict[Layer, set[str]] = {
     "intermediate": {"int", "intermediate"},
 }
 _DIMENSIONS = ("dim", "dimension")
-MART_PREFIXES = ("fct", "fact", "agg", "rpt", "report", "mart", "mrt", *_DIMENSIONS)
+_ABOUT_A_MODEL = re.compile(
+    r"^\W*(create|build|make|add|write|scaffold)\b"
+    r"|\b(dbt|marts?|models?|dim|dimension|fact|table)\b( (with|showing|from)\b)?",
+    re.IGNORECASE,
+)
 
 
 def layer_of(model: Table) -> Layer:
@@ -125,6 +139,47 @@ class NamingConventions:
     def _usual(self, models: Iterable[Table]) -> Path | None:
         folder = _commonest(model.path.rpartition("/")[0] for model in models)
         return None if folder is None else self._root / folder
+
+
+def model_destination(
+    project: Project,
+    catalog: Catalog,
+    question: str,
+    name: str | None,
+    force: bool,
+    query: Query | None = None,
+    layered: bool = False,
+) -> Destination:
+    """By the project's habits. Until there is a `query`, the folder and prefix are a guess."""
+    conventions, names = NamingConventions(project, catalog, layered), model_names(project, catalog)
+    folder = conventions.mart_folder(query.tables if query else ())
+    if name is None:
+        is_dimension = bool(re.search(r"\bdim(ension)?\b", question, re.IGNORECASE)) or bool(
+            query
+            and not aggregates(query)
+            and {table.name[:4].lower() for table in query.tables} == {"dim_"}
+        )
+        stem = conventions.mart_prefix(is_dimension) + slug(_ABOUT_A_MODEL.sub(" ", question))
+        name = free_name(project, names, folder, "model", question, stem)
+    elif (layer := layer_of(Table("", name))) != "mart":
+        raws = [table for table in query.tables if is_raw(table)] if query else []
+        if layer == "intermediate" or raws:
+            folder = (
+                conventions.staging(raws[0]) if layer == "staging" else conventions.intermediate("")
+            ).parent
+    return destination_at(project, names, folder / valid_name(name), "model", force)
+
+
+def model_names(project: Project, catalog: Catalog) -> dict[str, str]:
+    """The names that no new model may take, in lower case, with the file that holds each.
+
+    A model that is named like a source in its own schema would be built over that source.
+    """
+    stored = [(table, table.relation) for table in catalog.by_id.values() if table.relation]
+    schemas = {place.schema.lower() for table, place in stored if table.kind == "model"}
+    near = ((t, place) for t, place in stored if not schemas or place.schema.lower() in schemas)
+    tables = {place.identifier.lower(): f"a table of {table.path}" for table, place in near}
+    return tables | project.names()
 
 
 def _prefix(table: Table) -> str:

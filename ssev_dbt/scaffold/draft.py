@@ -12,18 +12,18 @@ from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
-from ssev_dbt.scaffold.formatter import Formatter
-from ssev_dbt.scaffold.infer_tests import (
+from ssev_dbt.scaffold.data_tests import (
     InferredTests,
+    TestVerifier,
     infer_tests,
     joined_key,
     likely_grain,
     reads_clock,
 )
+from ssev_dbt.scaffold.formatter import Formatter
 from ssev_dbt.scaffold.model import Model, ModelColumn
 from ssev_dbt.scaffold.restyle import restyle
 from ssev_dbt.scaffold.upstream import Origin, Upstream, is_id, own_key
-from ssev_dbt.scaffold.verify_tests import TestVerifier
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.keys import grain_positions
 from ssev_dbt.sql.lineage.sources import output_sources

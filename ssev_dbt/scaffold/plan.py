@@ -1,27 +1,33 @@
 """Deriving layers from one query, with no further model call and nothing made in the warehouse."""
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from ssev_dbt.core.catalog import Table
+from ssev_dbt.checks.runner import Checker
+from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.values.values import Values
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import QueryFailed, UsageError
 from ssev_dbt.core.evidence import step_of
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.project.project import Project
 from ssev_dbt.scaffold.conventions import Layer, NamingConventions, is_raw, layer_of, raw_names
 from ssev_dbt.scaffold.draft import draft_model
 from ssev_dbt.scaffold.formatter import find_formatter
+from ssev_dbt.scaffold.intermediate import Step, steps
 from ssev_dbt.scaffold.model import Model
 from ssev_dbt.scaffold.restyle import same_answer
-from ssev_dbt.scaffold.reuse import as_inlined, passing
-from ssev_dbt.scaffold.staging import Staged, restaged, staging_sql
-from ssev_dbt.scaffold.steps import Step, steps
-from ssev_dbt.scaffold.unbuilt import with_table, without_data
+from ssev_dbt.scaffold.staging import Staged, as_inlined, passing, restaged, staging_sql
 from ssev_dbt.scaffold.upstream import singular
+from ssev_dbt.sql.guard import Guard
+from ssev_dbt.warehouse.session import Session
 
 MAX_STEPS = 8
 
@@ -148,3 +154,25 @@ class Plan:
         if inlined := as_inlined(self.job.executor, model):
             self.job = with_table(self.job, model := inlined)
         return passing(self.job.executor, model, raw, reader)
+
+
+def with_table(job: Job, table: Table) -> Job:
+    catalog = replace(
+        job.catalog,
+        tables=(*(each for each in job.catalog.tables if each.id != table.id), table),
+        left_out=tuple(out for out in job.catalog.left_out if out.table.id != table.id),
+        stamp="",  # nothing about a mere plan belongs in a cache
+    )
+    return _with_catalog(job, catalog, job.executor.session)
+
+
+def without_data(job: Job) -> Job:
+    return _with_catalog(job, job.catalog, None)
+
+
+def _with_catalog(job: Job, catalog: Catalog, session: Session | None) -> Job:
+    guard = Guard(catalog, job.settings.allow_functions)
+    privacy = Privacy(catalog, job.settings, job.cache)
+    values = Values(guard, session, privacy, Cache(None), "", job.settings) if session else None
+    checker = Checker(guard, session, values, privacy)
+    return dataclasses.replace(job, executor=Executor(guard, privacy, checker, session))

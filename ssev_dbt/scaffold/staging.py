@@ -1,15 +1,24 @@
 """A staging model's SQL, and pointing a query at staging models in place of raw tables."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from msgspec.structs import replace
 from sqlglot import exp
 
-from ssev_dbt.core.catalog import Table
-from ssev_dbt.scaffold.import_ctes import top_level_columns
-from ssev_dbt.sql.ctes import keywords, reread, select_list
+from ssev_dbt.context.words import split, stems
+from ssev_dbt.core.catalog import Catalog, Column, Table
+from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.executor import Executor
+from ssev_dbt.scaffold.conventions import is_raw, raw_names
+from ssev_dbt.scaffold.restyle import top_level_columns
+from ssev_dbt.scaffold.upstream import Upstream, own_query
+from ssev_dbt.sql.ctes import keeps_rows, keywords, reread, select_list
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.jinja import write_call
+from ssev_dbt.sql.lineage.models import model_sources
+from ssev_dbt.sql.lineage.sources import columns_read, output_sources
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.resolve import resolved, source_of
 from ssev_dbt.sql.splice import Edits, apply
@@ -73,3 +82,71 @@ def _respelled(query: Query, staged: Mapping[str, Staged]) -> Edits:
             kept = f" as {query.short_sql[slice(*span)]}" if span[0] in outputs else ""
             edits[span] = quote(new, query.dialect) + kept
     return edits
+
+
+def as_inlined(executor: Executor, model: Table) -> Table | None:
+    """A model that is written but not built, in a form that can be read."""
+    unbuilt = any(
+        o.table.id == model.id and o.cause == "unbuilt" for o in executor.catalog.left_out
+    )
+    query = own_query(executor.guard, model) if unbuilt else None
+    if not (outputs := query and output_sources(query)):
+        return None
+    columns = tuple(model.column(output.name) or Column(output.name) for output in outputs)
+    return replace(model, relation=None, columns=columns)
+
+
+def passing(executor: Executor, model: Table, raw: Table, reader: Candidate) -> Staged | None:
+    """None unless it passes on every column that is read. The rows are compared afterwards."""
+    query = own_query(executor.guard, model)
+    if executor.session is None and not (query and keeps_rows(query)):
+        return None
+    if query:
+        names = {c.name: name for name, (_, c) in Upstream(executor.guard).passed_on(model).items()}
+    else:  # Jinja hides whether a column is changed on the way, so only the rows can tell
+        flows = (model_sources(model, executor.catalog) or {}).items()
+        pairs = [(old, new) for new, found in flows if len(found) == 1 for _, old in found]
+        names = dict(sorted(pairs, key=lambda pair: pair[0].lower() == pair[1]))
+    names = {old: found.name if (found := model.column(new)) else new for old, new in names.items()}
+    assert reader.query
+    read = {name.split(".")[0] for table, name in columns_read(reader.query) if table == raw.id}
+    return Staged(model, names) if read <= names.keys() else None
+
+
+_STAGING = re.compile(r"\b(stage|staging|stg)(\b|_)", re.IGNORECASE)
+_PLAIN_WORDS = frozenset(
+    stems(
+        "stage staging stg model layer source table raw seed data create build make add write "
+        "generate scaffold set up new missing just only dbt need want one per docs tests"
+    )
+)
+
+
+def asks_for_staging(description: str) -> bool:
+    asks = re.search(r"^stage\b|\bstaging (model|layer)|\bstg_", description, re.IGNORECASE)
+    return bool(asks) and not re.search(r"\bmarts?\b", description, re.IGNORECASE)
+
+
+def tables_to_stage(description: str, catalog: Catalog) -> list[Table]:
+    """None unless every word of the description is accounted for."""
+    if not _STAGING.search(description):
+        return []
+    raws = [(table, *raw_names(table)) for table in catalog.tables if is_raw(table)]
+    said, spare = stems(description), set(range(len(stems(description))))
+    names: set[str] = set()
+    # Longer names first: "order items" is not about `orders`.
+    for name in sorted({name for _, _, name in raws}, key=lambda name: -len(stems(name))):
+        words = stems(name)
+        for start in range(len(said)) if words else ():
+            places = set(range(start, start + len(words)))
+            if said[start : start + len(words)] == words and places <= spare:
+                names.add(name)
+                spare -= places
+    rest = {said[place] for place in spare}
+    sources = {source for _, source, _ in raws if source and rest.issuperset(stems(source))}
+    if rest - _PLAIN_WORDS - {word for source in sources for word in stems(source)}:
+        return []
+    named = [(table, source) for table, source, name in raws if name in names or not names]
+    chosen = [table for table, source in named if source in sources]
+    every = names or not {"all", "every", "missing"}.isdisjoint(split(description))
+    return chosen or ([table for table, _ in named] if every else [])

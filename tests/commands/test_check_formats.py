@@ -7,7 +7,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from ssev_dbt.cli.commands.check import command
-from ssev_dbt.output.check_formats import github, junit, markdown
+from ssev_dbt.output.check_report import github, junit, markdown
 from ssev_dbt.review.results import Cause, CheckReport, file_check
 
 NASTY = "a|b <img src=x> [l](http://x.test) @team `c` 100%\n::error::\x1b[2J\x00\uffff ]]> 東京"

@@ -44,10 +44,10 @@ def command(
     with front(as_json=as_json or form == "json", **given) as cli:
         report = cli.ssev.check(names, all=everything, hook=hook)
         if form in ("junit", "github", "markdown"):
-            from ssev_dbt.output import check_formats
+            from ssev_dbt.output import check_report
 
             cli.progress.stop()
-            click.echo(getattr(check_formats, form)(report))
+            click.echo(getattr(check_report, form)(report))
         else:
             cli.show(report, show)
     sys.exit(0 if report.ok else 1)

@@ -23,7 +23,7 @@ def command(file: str, write: bool, **given: Any) -> None:
 
 
 def _show(console: Any, fix: Any) -> None:
-    from ssev_dbt.output.change_report import print_choices, ran
+    from ssev_dbt.output.answer_report import print_choices, ran
     from ssev_dbt.output.terminal import cost, labelled, print_code
 
     if fix.status == "split":

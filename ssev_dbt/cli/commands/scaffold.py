@@ -25,7 +25,7 @@ from ssev_dbt.cli.front import front
 @options.output
 def command(description: str, **given: Any) -> None:
     """Plan, prove and write layered models with docs and tests."""
-    from ssev_dbt.output.scaffold_report import print_scaffold
+    from ssev_dbt.output.answer_report import print_scaffold
 
     wishes = {name: given.pop(name) for name in ("name", "dry_run", "force", "pick")}
     with front(**given) as cli:

@@ -29,7 +29,7 @@ def command(file: str, source: str, to: str | None, write: bool, **given: Any) -
 def _show(console: Any, port: Any) -> None:
     from rich.console import Console
 
-    from ssev_dbt.output.change_report import difference_lines, print_choices, ran
+    from ssev_dbt.output.answer_report import difference_lines, print_choices, ran
     from ssev_dbt.output.terminal import labelled, print_code
 
     if sys.stdout.isatty():

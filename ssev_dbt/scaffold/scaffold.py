@@ -1,15 +1,48 @@
-"""Whether a model that the project already has gives the answer."""
+"""What `scaffold` comes to, as plain data. `--json` prints these fields."""
 
 from collections.abc import Sequence
+from typing import Literal
 
+from msgspec import Struct, field
+
+from ssev_dbt.core.answer import Answer, Confidence, Status, Usage
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.scaffold.conventions import layer_of
-from ssev_dbt.scaffold.import_ctes import top_level_columns
-from ssev_dbt.scaffold.restyle import same_answer
+from ssev_dbt.scaffold.restyle import same_answer, top_level_columns
 from ssev_dbt.sql.ctes import only_reads
 from ssev_dbt.sql.dialects import quote, quote_short
+
+
+class PlannedModel(Struct, frozen=True):
+    name: str
+    layer: str  # staging, intermediate or mart
+    action: Literal["create", "replace", "reuse"]
+    path: str
+    reads: tuple[str, ...] = ()
+    dbt_sql: str = ""  # this and the rest are not given for a model that is reused
+    columns: tuple[str, ...] = ()
+    grain: tuple[str, ...] = ()
+    row_count: int | None = None  # None where it was not run
+    tests: int = 0
+
+
+class Scaffold(Struct, frozen=True):
+    description: str
+    status: Status | Literal["exists"]
+    confidence: Confidence | None = None  # of the vote on the mart's query
+    reason: str = ""  # why nothing is written
+    models: tuple[PlannedModel, ...] = ()  # parents first
+    answer: Answer | None = None  # the vote; None where no language model was needed
+    warnings: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def exit_code(self) -> int:
+        return self.answer.exit_code if self.answer else 0
+
 
 MAX_COMPARED = 5
 

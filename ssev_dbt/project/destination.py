@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ssev_dbt.core.cache import digest
-from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, saved_answers
 from ssev_dbt.project.model_config import (
@@ -18,20 +17,13 @@ from ssev_dbt.project.model_config import (
     saved_config,
 )
 from ssev_dbt.project.project import Project
-from ssev_dbt.scaffold.conventions import MART_PREFIXES, NamingConventions, is_raw, layer_of
-from ssev_dbt.scaffold.infer_tests import aggregates
-from ssev_dbt.sql.query import Query
 
 MAX_NAME = 63  # Postgres cuts a longer name short
+MART_PREFIXES = ("fct", "fact", "agg", "rpt", "report", "mart", "mrt", "dim", "dimension")
 _SLUG = 48
 _FILLER = re.compile(
     "a|all|an|are|be|been|can|could|did|do|does|each|find|for|get|give|has|have|i|in|is|it|list|"
     "me|of|our|please|show|tell|that|the|their|there|was|we|were|what|which|who|you"
-)
-_ABOUT_A_MODEL = re.compile(
-    r"^\W*(create|build|make|add|write|scaffold)\b"
-    r"|\b(dbt|marts?|models?|dim|dimension|fact|table)\b( (with|showing|from)\b)?",
-    re.IGNORECASE,
 )
 
 
@@ -66,49 +58,8 @@ def analysis_destination(
         raise UsageError("The project has no analysis-paths.", "Add one to dbt_project.yml.")
     folder, names = project.analysis_paths[0], project.names()
     if name is None:
-        name = _free_name(project, names, folder, "analysis", question, slug(question))
-    return destination_at(project, names, folder / _valid(name), "analysis", force)
-
-
-def model_destination(
-    project: Project,
-    catalog: Catalog,
-    question: str,
-    name: str | None,
-    force: bool,
-    query: Query | None = None,
-    layered: bool = False,
-) -> Destination:
-    """By the project's habits. Until there is a `query`, the folder and prefix are a guess."""
-    conventions, names = NamingConventions(project, catalog, layered), model_names(project, catalog)
-    folder = conventions.mart_folder(query.tables if query else ())
-    if name is None:
-        is_dimension = bool(re.search(r"\bdim(ension)?\b", question, re.IGNORECASE)) or bool(
-            query
-            and not aggregates(query)
-            and {table.name[:4].lower() for table in query.tables} == {"dim_"}
-        )
-        stem = conventions.mart_prefix(is_dimension) + slug(_ABOUT_A_MODEL.sub(" ", question))
-        name = _free_name(project, names, folder, "model", question, stem)
-    elif (layer := layer_of(Table("", name))) != "mart":
-        raws = [table for table in query.tables if is_raw(table)] if query else []
-        if layer == "intermediate" or raws:
-            folder = (
-                conventions.staging(raws[0]) if layer == "staging" else conventions.intermediate("")
-            ).parent
-    return destination_at(project, names, folder / _valid(name), "model", force)
-
-
-def model_names(project: Project, catalog: Catalog) -> dict[str, str]:
-    """The names that no new model may take, in lower case, with the file that holds each.
-
-    A model that is named like a source in its own schema would be built over that source.
-    """
-    stored = [(table, table.relation) for table in catalog.by_id.values() if table.relation]
-    schemas = {place.schema.lower() for table, place in stored if table.kind == "model"}
-    near = ((t, place) for t, place in stored if not schemas or place.schema.lower() in schemas)
-    tables = {place.identifier.lower(): f"a table of {table.path}" for table, place in near}
-    return tables | project.names()
+        name = free_name(project, names, folder, "analysis", question, slug(question))
+    return destination_at(project, names, folder / valid_name(name), "analysis", force)
 
 
 def destination_at(
@@ -116,7 +67,7 @@ def destination_at(
 ) -> Destination:
     """`path` has no ending. An earlier answer of this name is replaced where it stands."""
     layout, sql_path = project.layout, path.with_suffix(".sql")
-    name, relative = _valid(path.name), layout.relative
+    name, relative = valid_name(path.name), layout.relative
     incremental = kind == "model" and adds_rows(layout, folder_config(layout, sql_path))
     new = Destination(
         name, kind, sql_path, path.with_suffix(".yml"), in_incremental_folder=incremental
@@ -137,7 +88,7 @@ def destination_at(
     return Destination.of(project, ours) if ours else new
 
 
-def _free_name(
+def free_name(
     project: Project,
     names: dict[str, str],
     folder: Path,
@@ -174,7 +125,7 @@ def slug(question: str) -> str:
     return stem if stem[:1].isalpha() else f"answer_{stem or digest(question)[:8]}"
 
 
-def _valid(name: str) -> str:
+def valid_name(name: str) -> str:
     name = name.removesuffix(".sql")
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) or len(name) > MAX_NAME:
         hint = f"Use up to {MAX_NAME} letters, digits and underscores, and no digit first."
