@@ -9,6 +9,7 @@ from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.sql.blocks import Block, collapses
+from ssev_dbt.sql.dialects import traits
 
 
 def integer_divisions(context: CheckContext) -> Iterator[Check]:
@@ -37,7 +38,7 @@ def _is_fractional(value: exp.Expr, dialect: str) -> bool:
     if not value.is_type(*exp.DataType.REAL_TYPES):
         return False
     # SQLite stores a whole number as an integer even in a NUMERIC column.
-    return dialect != "sqlite" or not value.is_type(exp.DataType.Type.DECIMAL)
+    return traits(dialect).enforces_types or not value.is_type(exp.DataType.Type.DECIMAL)
 
 
 def _is_meant(block: Block, division: exp.Div) -> bool:

@@ -11,6 +11,7 @@ from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.dialects import traits
 
 _DAY = timedelta(days=1)
 _TYPED_LITERALS = (exp.Cast, exp.Date, exp.Timestamp, exp.Datetime, exp.TsOrDsToDate, exp.StrToDate)
@@ -72,7 +73,7 @@ def _day(bound: exp.Expr) -> date | None:
 
 def _is_date(value: exp.Expr, dialect: str) -> bool:
     """Whether a value can hold no time of day. In SQLite, a column's type promises nothing."""
-    return dialect != "sqlite" and value.is_type(exp.DataType.Type.DATE)
+    return traits(dialect).enforces_types and value.is_type(exp.DataType.Type.DATE)
 
 
 def _suspect(block: Block, bound: Bound) -> Check:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.dialects import literal, quote
+from ssev_dbt.sql.dialects import literal, quote, traits
 from ssev_dbt.sql.parsing import parse
 from ssev_dbt.sql.wrong_names import WrongName, nearest_columns, wrong_names
 
@@ -16,7 +16,7 @@ _ROW_IDS = ("rowid", "_rowid_", "oid")
 
 def names_read_as_text(context: CheckContext) -> Iterator[Check]:
     query = context.query
-    if query.dialect != "sqlite" or '"' not in query.text:
+    if not traits(query.dialect).mixes_names_and_strings or '"' not in query.text:
         return
     if any(table.docs_only for table in query.tables):  # the docs may not list the column
         return

@@ -9,11 +9,14 @@ from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.keys import is_unique
 
 
 def subqueries_of_several_rows(context: CheckContext) -> Iterator[Check]:
-    for block in context.blocks if context.query.dialect == "sqlite" else ():
+    if not traits(context.query.dialect).subquery_takes_first_row:
+        return
+    for block in context.blocks:
         brackets = block.select.parent
         is_value = isinstance(brackets, exp.Subquery) and isinstance(brackets.parent, exp.Binary)
         if is_value and not block.reaches_out(block.select) and not is_unique(block, frozenset()):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Table
 from ssev_dbt.sql.column_kinds import kind_of
-from ssev_dbt.sql.dialects import literal, quote, quote_short
+from ssev_dbt.sql.dialects import literal, quote, quote_short, traits
 
 TABLE_DESCRIPTION_CHARS = 400
 COLUMN_DESCRIPTION_CHARS = 200
@@ -133,7 +133,7 @@ def _listed(names: tuple[str, ...], dialect: str) -> str:
 
 def _path(name: str, dialect: str) -> str:
     # No BigQuery column has a dot in its name: there it leads to a field of a STRUCT.
-    parts = name.split(".") if dialect == "bigquery" else [name]
+    parts = name.split(".") if traits(dialect).splits_names_at_dots else [name]
     return ".".join(quote(part, dialect) for part in parts)
 
 

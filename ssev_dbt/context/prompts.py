@@ -14,6 +14,7 @@ from ssev_dbt.context.ddl import among_themselves, ddl, parents_first
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
+from ssev_dbt.sql.dialects import traits
 
 
 @dataclass(frozen=True)
@@ -48,15 +49,6 @@ _ABOUT_NOW = re.compile(
     r"(?i)\b(?:today|yesterday|tomorrow|now|ago|recent|so far|to date"
     r"|(?:this|last|past|next|current) (?:\w+ )?(?:day|week|month|quarter|year)s?)\b"
 )
-_DIALECT_NAMES = {
-    "": "SQL",
-    "bigquery": "BigQuery",
-    "duckdb": "DuckDB",
-    "mysql": "MySQL",
-    "postgres": "PostgreSQL",
-    "sqlite": "SQLite",
-    "tsql": "T-SQL",
-}
 
 
 def prompt(
@@ -72,7 +64,7 @@ def prompt(
     dialect = context.catalog.dialect
     system = "own_sql" if context.is_own_sql else system
     fields = task | {
-        "dialect": _DIALECT_NAMES.get(dialect, dialect.title()),
+        "dialect": traits(dialect).title,
         "tables": [_table_text(table, context) for table in tables],
         "matches": _matches(context),
         "today": date.today().isoformat(),
@@ -126,27 +118,3 @@ def _environment() -> Environment:
     environment.filters["one_line"] = lambda text: " ".join(text.split())
     environment.tests["about_now"] = _ABOUT_NOW.search
     return environment
-
-
-DIALECT_NOTES = {
-    "bigquery": (
-        "DATE_TRUNC(d, MONTH) and DATE_DIFF(later, earlier, DAY) take a bare date part. A DATE "
-        "can't be compared with a TIMESTAMP uncast. Use SAFE_DIVIDE, and UNNEST for arrays."
-    ),
-    "duckdb": (
-        "/ gives a fraction and // an integer. Use date_trunc('month', d), strftime(d, '%Y-%m') "
-        "and date_diff('day', earlier, later). QUALIFY filters on a window."
-    ),
-    "postgres": (
-        "Dividing two integers drops the fraction. round(x, 2) needs a numeric. There is no "
-        "QUALIFY, and WHERE and HAVING can't use an output alias. DESC puts NULLs first."
-    ),
-    "snowflake": (
-        "Use DATEDIFF(day, earlier, later) and DATEADD(day, n, d). Read a VARIANT as "
-        "v:field::string, and an array with LATERAL FLATTEN. DESC puts NULLs first."
-    ),
-    "sqlite": (
-        "Dividing two integers drops the fraction. Dates are text: use strftime('%Y-%m', d) and "
-        "julianday. There is no QUALIFY, ILIKE or date_trunc."
-    ),
-}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ssev_dbt.context.build import build_context
-from ssev_dbt.context.prompts import DIALECT_NOTES, Messages, PromptContext, prompt
+from ssev_dbt.context.prompts import Messages, PromptContext, prompt
 from ssev_dbt.context.values.text import cell_text
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import ModelError
@@ -14,6 +14,7 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.generators import Generator, candidate_from
 from ssev_dbt.generate.job import Job
 from ssev_dbt.llm.blocks import without_thinking
+from ssev_dbt.sql.dialects import traits
 
 SHOWN_ROWS = 10
 SHOWN_CHARS = 800
@@ -114,7 +115,7 @@ def retrieve(state: AgentState) -> None:
         values={**found.values, **first.values},
         rules=tuple(dict.fromkeys((*first.rules, *found.rules))),
         metrics=tuple(dict.fromkeys((*first.metrics, *found.metrics))),
-        dialect_notes=DIALECT_NOTES.get(first.catalog.dialect, ""),
+        dialect_notes=traits(first.catalog.dialect).prompt_notes,
     )
 
 

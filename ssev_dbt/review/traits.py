@@ -2,6 +2,7 @@
 
 from sqlglot import exp
 
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.query import Query
 
 
@@ -11,7 +12,7 @@ def has_join(query: Query) -> bool:
 
 def has_text(query: Query) -> bool:
     """Or a number or a truth value that a column of text may be compared with."""
-    if query.dialect == "sqlite" and '"' in query.short_sql:  # which may be a string there
+    if traits(query.dialect).mixes_names_and_strings and '"' in query.short_sql:
         return True
     constants = query.tree.find_all(exp.Literal, exp.Boolean)
     return any(c.is_string or isinstance(c.parent, exp.EQ | exp.NEQ | exp.In) for c in constants)

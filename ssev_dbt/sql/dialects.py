@@ -1,14 +1,14 @@
-"""What dialects are called, and how each spells a name or a string."""
+"""What dialects are called, how they differ, and how each spells a name or a string."""
 
 import re
 import string
+from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from sqlglot import Dialect, Dialects, exp
 from sqlglot.dialects.dialect import NormalizationStrategy
 
 from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
-from ssev_dbt.sql.reserved import reserved_words
 
 # Engines that share most of their SQL.
 POSTGRES = ("postgres", "redshift", "materialize", "risingwave")
@@ -32,6 +32,147 @@ _NAMES = {dialect.value: dialect.value for dialect in Dialects if dialect.value}
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_ALWAYS_RESERVED = """
+all and any as asc between by case cast check collate column constraint create cross
+current_date current_time current_timestamp current_user default delete desc distinct drop else
+end except exists false for foreign from full group having in inner insert intersect interval
+into is join lateral left like limit natural not null on or order outer primary references right
+select set table then to true union unique update using values when where window with"""
+_RESERVED = {
+    "duckdb": """anti asof at columns describe glob ilike isnull lambda map notnull pivot
+        pivot_longer pivot_wider positional qualify semi show struct summarize try_cast unpack
+        unpivot""",
+    "postgres": """analyse analyze array asymmetric authorization binary both collation concurrently
+        current_catalog current_role current_schema deferrable do fetch freeze grant ilike initially
+        isnull leading localtime localtimestamp notnull offset only overlaps placing returning
+        session_user similar some symmetric system_user tablesample trailing user variadic
+        verbose""",
+    "snowflake": """account alter asof connect connection current database following grant
+        gscluster ilike increment issue localtime localtimestamp match_condition minus of
+        organization qualify regexp revoke rlike row rows sample schema some start tablesample
+        trigger try_cast view whenever""",
+    "sqlite": """add alter autoincrement commit deferrable escape index indexed isnull nothing
+        notnull raise returning transaction""",
+    "tsql": """add alter backup begin break browse bulk checkpoint close commit compute contains
+        continue convert current cursor database declare deny disk double dump escape exec execute
+        exit external fetch file function goto grant identity if index key kill load merge national
+        of off open option over percent pivot plan print proc procedure public read restore return
+        revert revoke rollback rowcount rule save schema shutdown some statistics top tran
+        transaction trigger truncate unpivot use user view waitfor while""",
+    "oracle": """access add alter audit char cluster comment connect current date decimal file float
+        grant index initial integer level lock long minus mode number of option prior public raw
+        resource row rowid rownum rows session share size start sysdate trigger uid user view""",
+}
+
+
+@dataclass(frozen=True)
+class Traits:
+    """How one dialect differs from the rest. Code asks for a trait, not for a dialect's name."""
+
+    title: str  # what prompts call it
+    prompt_notes: str = ""  # what language models often get wrong in it
+
+    # Values
+    is_column_store: bool = False  # so a scan of a few columns is cheap
+    enforces_types: bool = True  # if not, a DATE column may hold a time of day
+    subquery_takes_first_row: bool = False  # as a value, where others fail on several rows
+    regex_search: str = ""  # a condition, to be formatted with a text and a pattern
+    has_glob: bool = False
+
+    # Names
+    mixes_names_and_strings: bool = False  # "a" may be a string, and 'a' may be a name
+    splits_names_at_dots: bool = False  # `a.b` has two parts
+    reads_arrays_in_from: bool = False  # in `from o.items`, o may be a table of an outer query
+    has_dual: bool = False  # a built-in table of one row
+    table_alias_takes_as: bool = True
+    recursive_is_implied: bool = False  # a CTE may name itself without the word RECURSIVE
+    on_sees_later_tables: bool = False
+    using_columns_come_first: bool = True  # in `select *`
+    first_repeated_name_wins: bool = False  # where a subquery has two columns of one name
+
+    # What the guard has to know
+    needs_semicolons: bool = True  # if not, any word may start another statement
+    describe_is_a_query: bool = False  # DESCRIBE, SHOW and SUMMARIZE may stand as subqueries
+    in_takes_a_list_column: bool = False  # if not, `x IN y` may read the table y
+    in_brackets_may_name_table: bool = False  # `x IN (y)` may read the table y
+    has_column_numbers: bool = False  # $1 is a column, not a parameter
+    field_may_be_call: bool = False  # `(x).f` may run f(x)
+    has_method_calls: bool = False  # `x.f()` runs f(x)
+    builtin_prefix: str | None = None  # may stand before the name of any built-in function
+    same_functions_in_from: bool = False  # a name means one function in FROM and in SELECT
+
+
+_TRAITS = {
+    "": Traits("SQL"),
+    "bigquery": Traits(
+        "BigQuery",
+        prompt_notes="DATE_TRUNC(d, MONTH) and DATE_DIFF(later, earlier, DAY) take a bare date "
+        "part. A DATE can't be compared with a TIMESTAMP uncast. Use SAFE_DIVIDE, and UNNEST for "
+        "arrays.",
+        is_column_store=True,
+        regex_search="regexp_contains({}, {})",
+        splits_names_at_dots=True,
+        reads_arrays_in_from=True,
+        builtin_prefix="safe",
+    ),
+    "clickhouse": Traits("Clickhouse", in_brackets_may_name_table=True),
+    "duckdb": Traits(
+        "DuckDB",
+        prompt_notes="/ gives a fraction and // an integer. Use date_trunc('month', d), "
+        "strftime(d, '%Y-%m') and date_diff('day', earlier, later). QUALIFY filters on a window.",
+        is_column_store=True,
+        regex_search="regexp_matches({}, {})",
+        using_columns_come_first=False,
+        first_repeated_name_wins=True,
+        describe_is_a_query=True,
+        in_takes_a_list_column=True,
+        has_method_calls=True,
+    ),
+    "fabric": Traits("Fabric", recursive_is_implied=True, needs_semicolons=False),
+    "materialize": Traits("Materialize", field_may_be_call=True),
+    "mysql": Traits("MySQL", has_dual=True),
+    "oracle": Traits(
+        "Oracle", has_dual=True, table_alias_takes_as=False, recursive_is_implied=True
+    ),
+    "postgres": Traits(
+        "PostgreSQL",
+        prompt_notes="Dividing two integers drops the fraction. round(x, 2) needs a numeric. There "
+        "is no QUALIFY, and WHERE and HAVING can't use an output alias. DESC puts NULLs first.",
+        regex_search="{} ~ {}",
+        field_may_be_call=True,
+        builtin_prefix="pg_catalog",
+        same_functions_in_from=True,
+    ),
+    "redshift": Traits("Redshift", field_may_be_call=True),
+    "risingwave": Traits("Risingwave", field_may_be_call=True),
+    "snowflake": Traits(
+        "Snowflake",
+        prompt_notes="Use DATEDIFF(day, earlier, later) and DATEADD(day, n, d). Read a VARIANT as "
+        "v:field::string, and an array with LATERAL FLATTEN. DESC puts NULLs first.",
+        is_column_store=True,
+        regex_search="regexp_instr({}, {}) > 0",
+        has_dual=True,
+        recursive_is_implied=True,
+        has_column_numbers=True,
+    ),
+    "sqlite": Traits(
+        "SQLite",
+        prompt_notes="Dividing two integers drops the fraction. Dates are text: use "
+        "strftime('%Y-%m', d) and julianday. There is no QUALIFY, ILIKE or date_trunc.",
+        enforces_types=False,
+        subquery_takes_first_row=True,
+        has_glob=True,
+        mixes_names_and_strings=True,
+        recursive_is_implied=True,
+        on_sees_later_tables=True,
+        using_columns_come_first=False,
+    ),
+    "tsql": Traits("T-SQL", recursive_is_implied=True, needs_semicolons=False),
+}
+
+
+def traits(dialect: str) -> Traits:
+    return _TRAITS.get(dialect) or Traits(dialect.title())
 
 
 def dialect_for(adapter: str) -> str:
@@ -89,7 +230,24 @@ def literal(text: str, dialect: str) -> str:
 
 
 def _is_plain(name: str, dialect: str) -> bool:
-    return bool(_WORD.fullmatch(name)) and name.lower() not in reserved_words(engine(dialect))
+    return bool(_WORD.fullmatch(name)) and name.lower() not in _reserved_words(engine(dialect))
+
+
+@cache
+def _reserved_words(engine: Dialect) -> frozenset[str]:
+    """Words that need quotes as a name, for the engine or for sqlglot."""
+    parser = engine.parser_class
+    family = [_RESERVED.get(kind.__name__.lower(), "") for kind in type(engine).__mro__]
+    keywords = engine.tokenizer_class.KEYWORDS
+    unreadable = (word for word, kind in keywords.items() if kind not in parser.ID_VAR_TOKENS)
+    words = (
+        *" ".join([_ALWAYS_RESERVED, *family]).split(),
+        *engine.generator_class.RESERVED_KEYWORDS,
+        *parser.NO_PAREN_FUNCTION_PARSERS,
+        *(word for word, kind in keywords.items() if kind in parser.NO_PAREN_FUNCTIONS),
+        *unreadable,
+    )
+    return frozenset(word.lower() for word in words)
 
 
 def _quoted(name: str, dialect: str) -> str:

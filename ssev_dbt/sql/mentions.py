@@ -9,14 +9,13 @@ from sqlglot import Token, TokenType, exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import Refused, Unparsable
-from ssev_dbt.sql.dialects import name_key, quote_short
+from ssev_dbt.sql.dialects import name_key, quote_short, traits
 from ssev_dbt.sql.lexing import is_quoted
 from ssev_dbt.sql.names import Names, is_at, visible_cte
 from ssev_dbt.sql.parsing import Parsed
 
 Span = tuple[int, int]
-_WITH_DUAL = ("mysql", "oracle", "snowflake")
-_DUCKDB_COMMANDS = ("show", "describe", "desc", "summarize")
+_DESCRIBE_WORDS = ("show", "describe", "desc", "summarize")
 
 
 @dataclass
@@ -48,7 +47,7 @@ def find_mentions(parsed: Parsed, names: Names) -> list[Mention]:
 def _is_dual(node: exp.Table, parsed: Parsed) -> bool:
     """Whether this is the built-in table of one row."""
     is_bare = not node.db and not node.this.quoted
-    return is_bare and node.name.lower() == "dual" and parsed.dialect in _WITH_DUAL
+    return is_bare and node.name.lower() == "dual" and traits(parsed.dialect).has_dual
 
 
 def _is_local(node: exp.Table, parsed: Parsed) -> bool:
@@ -59,11 +58,11 @@ def _is_local(node: exp.Table, parsed: Parsed) -> bool:
     if len(node.parts) == 1:
         written = parsed.written(first)
         if written[0] in "'$" or (
-            parsed.dialect == "duckdb" and written.lower() in _DUCKDB_COMMANDS
+            traits(parsed.dialect).describe_is_a_query and written.lower() in _DESCRIBE_WORDS
         ):
             return False
         return visible_cte(first, node, parsed.dialect) is not None
-    if parsed.dialect != "bigquery":
+    if not traits(parsed.dialect).reads_arrays_in_from:
         return False
     key = name_key(first, parsed.dialect)
     return any(source.alias_or_name.lower() == key for source in _outer_sources(node))
@@ -178,7 +177,11 @@ def _check_none_missed(mentions: list[Mention], parsed: Parsed) -> None:
         if token.start in parsed.calls:
             raise Refused("A ref() or source() stands where no table can.", "Put it after FROM.")
         is_path = is_quoted(token) and parsed.text[token.start] == "`" and "." in token.text
-        if is_path and parsed.dialect == "bigquery" and not _is_called(parsed, index):
+        if (
+            is_path
+            and traits(parsed.dialect).splits_names_at_dots
+            and not _is_called(parsed, index)
+        ):
             raise Refused(
                 f"The name `{token.text}` is not a table of this query.",
                 "Use short names for tables, and aliases before columns.",

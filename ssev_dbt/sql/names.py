@@ -7,11 +7,9 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import ExcludedTable, Refused, UnknownTable, did_you_mean, nearest
-from ssev_dbt.sql.dialects import name_key
+from ssev_dbt.sql.dialects import name_key, traits
 from ssev_dbt.sql.jinja import Ref, write_call
 
-# On these, a CTE may name itself without the word RECURSIVE.
-_ALWAYS_RECURSIVE = ("sqlite", "snowflake", "tsql", "fabric", "oracle")
 _CAUSES = {
     "unbuilt": ("is not built yet", "Build it with `dbt build`, or use other tables."),
     "excluded": ("is excluded", "Use other tables."),
@@ -109,7 +107,7 @@ def visible_cte(name: exp.Identifier, place: exp.Expr, dialect: str) -> exp.CTE 
     while (parent := path[-1].parent) is not None:
         child = path[-1]
         if isinstance(parent, exp.With) and isinstance(child, exp.CTE):
-            recursive = parent.args.get("recursive") or dialect in _ALWAYS_RECURSIVE
+            recursive = parent.args.get("recursive") or traits(dialect).recursive_is_implied
             sees_itself = bool(recursive) and _in_later_arm(path)
             ctes = parent.expressions[: (child.index or 0) + sees_itself]
         else:

@@ -9,6 +9,7 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 from sqlglot.schema import MappingSchema
 
 from ssev_dbt.core.catalog import Table
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.query import Query
 
 _MAX_NODES = 500_000  # a chain of `select *, *` doubles at each step
@@ -55,7 +56,7 @@ def arms(query: exp.Expr) -> Iterator[exp.Expr]:
 def qualified(query: Query) -> exp.Expr:
     """A new qualified tree. Raises whatever sqlglot does."""
     tree = query.tree.copy()
-    if query.dialect == "sqlite":
+    if traits(query.dialect).mixes_names_and_strings:
         _restore_strings(tree, query)
     return qualify_known(tree, schema_of(query.tables, query.dialect), query.dialect)
 

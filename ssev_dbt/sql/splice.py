@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sqlglot import TokenType, exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.dialects import quote_short
+from ssev_dbt.sql.dialects import quote_short, traits
 from ssev_dbt.sql.jinja import escape, write_call
 from ssev_dbt.sql.lexing import is_quoted
 from ssev_dbt.sql.mentions import Mention, Span
@@ -88,7 +88,7 @@ def _edits(
     edits: Edits = {}
     for mention in mentions:
         alias = keep(mention.known_as or quote_short(mention.table.name, parsed.dialect))
-        keyword = "" if parsed.dialect == "oracle" else " as"
+        keyword = " as" if traits(parsed.dialect).table_alias_takes_as else ""
         suffix = f"{keyword} {alias}" if _needs_alias(mention) else ""
         edits[mention.span] = name_of(mention.table) + suffix
         edits.update(dict.fromkeys(mention.qualifiers, alias))

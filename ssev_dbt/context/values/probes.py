@@ -6,18 +6,11 @@ import sqlglot
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.dialects import engine, literal, quote, quote_short
+from ssev_dbt.sql.dialects import engine, literal, quote, quote_short, traits
 
 # A word to look for: for each of its positions, a character class, the plain letter first.
 Spelling = Sequence[str]
 
-_COLUMN_STORES = ("duckdb", "snowflake", "bigquery")
-_REGEX_SEARCH = {
-    "duckdb": "regexp_matches({}, {})",
-    "postgres": "{} ~ {}",
-    "snowflake": "regexp_instr({}, {}) > 0",
-    "bigquery": "regexp_contains({}, {})",
-}
 # Enough of a long value to judge its shape; it is too long to show anyway.
 _READ_LENGTH = 400
 
@@ -26,8 +19,9 @@ class ValueProbes:
     def __init__(self, table: Table, dialect: str) -> None:
         self.table = table
         self.dialect = dialect
+        self._traits = traits(dialect)
         # The most rows that a probe reads: about a second's work.
-        self.scan_rows = 2_000_000 if dialect in _COLUMN_STORES else 200_000
+        self.scan_rows = 2_000_000 if traits(dialect).is_column_store else 200_000
         self._name = quote_short(table.name, dialect)
         self._text = exp.DataType.build("text").sql(dialect)
 
@@ -90,10 +84,10 @@ class ValueProbes:
 
     def _holds(self, text: str, words: Sequence[Spelling]) -> str:
         classes = ["".join(f"[{chars}]" for chars in word) for word in words]
-        if self.dialect in _REGEX_SEARCH:
+        if self._traits.regex_search:
             pattern = literal("|".join(classes), self.dialect)
-            return _REGEX_SEARCH[self.dialect].format(text, pattern)
-        if self.dialect == "sqlite":
+            return self._traits.regex_search.format(text, pattern)
+        if self._traits.has_glob:
             return " or ".join(f"{text} glob {literal(f'*{c}*', self.dialect)}" for c in classes)
         plain = ("".join(chars[0] for chars in word) for word in words)
         return " or ".join(f"lower({text}) like {literal(f'%{p}%', self.dialect)}" for p in plain)
@@ -105,7 +99,7 @@ class ValueProbes:
 
     def _portable(self, text: str) -> str:
         """Other engines may spell LIMIT or SUBSTR in their own way."""
-        if self.dialect in (*_REGEX_SEARCH, "sqlite"):
+        if self._traits.regex_search or self._traits.has_glob:
             return text
         return sqlglot.transpile(text, read=self.dialect, write=self.dialect)[0]
 

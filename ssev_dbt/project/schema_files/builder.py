@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Column, ForeignKey, Relation, Table
-from ssev_dbt.sql.dialects import quote, stored_name
+from ssev_dbt.sql.dialects import quote, stored_name, traits
 
 QUOTED = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[[^\]]+\]'
 NAME = rf"(?:{QUOTED}|[\w$#\ufffd]+)"
@@ -141,7 +141,9 @@ class SchemaBuilder:
 
     def _path(self, written: str) -> Path:
         path = tuple(_stored(part, self.dialect) for part in _parts(written))
-        return tuple(".".join(path).split(".")) if self.dialect == "bigquery" else path
+        return (
+            tuple(".".join(path).split(".")) if traits(self.dialect).splits_names_at_dots else path
+        )
 
 
 def _parts(written: str) -> list[str]:

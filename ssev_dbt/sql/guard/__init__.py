@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.dialects import POSTGRES
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.guard.calls import Functions
 from ssev_dbt.sql.guard.safety import check_fields, check_safe
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
@@ -74,7 +74,7 @@ class Guard:
         mentions = find_mentions(parsed, self._names)
         for mention in mentions:
             self._names.check_readable(mention.table, by_project_code)
-        if parsed.dialect in POSTGRES:
+        if traits(parsed.dialect).field_may_be_call:
             tables = {mention.table.id: mention.table for mention in mentions}.values()
             columns = {column.name.lower() for table in tables for column in table.columns}
             check_fields(parsed, self._functions, columns)

@@ -12,6 +12,7 @@ from pathlib import Path
 from sqlglot import TokenType, exp
 
 from ssev_dbt.core.errors import ReadsOutsideProject, Refused, Unparsable
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.lexing import is_quoted
 from ssev_dbt.sql.parsing import Parsed
 
@@ -25,6 +26,7 @@ _WORD = re.compile(r"[^\W\d]|\$\w")
 class Functions:
     def __init__(self, dialect: str, allowed: Iterable[str]) -> None:
         self._dialect = dialect
+        self._traits = traits(dialect)
         self._allowed = {re.sub(r'["`]', "", name).lower() for name in allowed}
 
     def is_safe(self, name: str) -> bool:
@@ -41,7 +43,10 @@ class Functions:
                 continue
             name = _dotted_name(parsed, index)
             is_syntax = not is_quoted(token) and name.split()[-1] in _listed("syntax")
-            if token.token_type.name.endswith("STRING") and parsed.dialect != "sqlite":
+            if (
+                token.token_type.name.endswith("STRING")
+                and not self._traits.mixes_names_and_strings
+            ):
                 continue  # as in `AT TIME ZONE 'UTC' (`: only SQLite takes a string for a name
             if not is_syntax and not self.is_safe(name) and not self._is_spelling(name):
                 self._refuse(name)
@@ -65,7 +70,7 @@ class Functions:
             name = _dotted_name(parsed, parsed.token_at(call.meta["start"]))
         else:
             name = call.sql_name().lower()
-        if parsed.dialect == "postgres" or name in _listed("tables"):
+        if self._traits.same_functions_in_from or name in _listed("tables"):
             return
         if not self._allowed & {name, name.rpartition(".")[2]}:
             raise ReadsOutsideProject(
@@ -76,11 +81,10 @@ class Functions:
     def _is_spelling(self, name: str) -> bool:
         """Whether this is a safe function's name with something harmless before it."""
         prefix, _, rest = name.partition(".")
-        if (self._dialect, prefix) in (("bigquery", "safe"), ("postgres", "pg_catalog")):
+        if prefix == self._traits.builtin_prefix:
             return self.is_safe(rest)
         last = name.rpartition(".")[2]
-        # DuckDB writes f(x) as x.f() too.
-        return last in self._allowed or (self._dialect == "duckdb" and self.is_safe(last))
+        return last in self._allowed or (self._traits.has_method_calls and self.is_safe(last))
 
     def _refuse(self, name: str) -> None:
         if name in safe_functions(""):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from sqlglot import TokenType
 
-from ssev_dbt.sql.dialects import POSTGRES, engine
+from ssev_dbt.sql.dialects import engine, traits
 from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.guard.calls import Functions, catalog_functions
 from ssev_dbt.sql.guard.safety import check_fields, check_safe
@@ -22,7 +22,6 @@ _LOOK = re.compile(
 )
 _DESCRIBES = (TokenType.DESCRIBE, TokenType.SUMMARIZE)
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM)
-_NO_SEMICOLONS = ("tsql", "fabric")  # there, any word may start another statement
 
 
 def check_macro_sql(sql: str, dialect: str, allow_functions: Iterable[str] = ()) -> None:
@@ -30,17 +29,18 @@ def check_macro_sql(sql: str, dialect: str, allow_functions: Iterable[str] = ())
     functions = Functions(dialect, (*allow_functions, *catalog_functions()))
     with readable(dialect):
         for statement in _statements(sql, dialect):
-            if dialect not in _NO_SEMICOLONS and _LOOK.fullmatch(statement):
+            if traits(dialect).needs_semicolons and _LOOK.fullmatch(statement):
                 continue
-            parsed = parse(_as_selects(statement) if dialect == "duckdb" else statement, dialect)
+            may_describe = traits(dialect).describe_is_a_query
+            parsed = parse(_as_selects(statement, dialect) if may_describe else statement, dialect)
             check_safe(parsed, functions)
-            if dialect in POSTGRES:
+            if traits(dialect).field_may_be_call:
                 check_fields(parsed, functions, ())
 
 
-def _as_selects(statement: str) -> str:
+def _as_selects(statement: str, dialect: str) -> str:
     """DuckDB's DESCRIBE and SUMMARIZE are as safe as a SELECT from what follows them."""
-    tokens = engine("duckdb").tokenize(statement)
+    tokens = engine(dialect).tokenize(statement)
     edits = []
     for before, token, after in zip([None, *tokens], tokens, tokens[1:], strict=False):
         opens = before is None or before.token_type is TokenType.L_PAREN

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from sqlglot import Token, TokenType, exp
 
 from ssev_dbt.core.errors import NotReadOnly, Refused, Unparsable
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.guard.calls import ALLOW_HINT, Functions
 from ssev_dbt.sql.parsing import ONE_QUERY, Parsed, parse_tokens
 
@@ -120,26 +121,32 @@ def _check_nodes(nodes: list[exp.Expr], parsed: Parsed, functions: Functions) ->
 
 
 def _check_words(parsed: Parsed) -> None:
-    is_tsql = parsed.dialect in ("tsql", "fabric")
+    lacks_semicolons = not traits(parsed.dialect).needs_semicolons
     for previous, token in zip(parsed.tokens, parsed.tokens[1:], strict=False):
         word = token.text.lower()
         if previous.token_type is TokenType.DOT:
             if word in ("nextval", "currval"):
                 raise NotReadOnly("The query reads a sequence.", ONE_QUERY)
-        elif is_tsql and word in _NOT_IN_TSQL and parsed.text[token.start].isalpha():
+        elif lacks_semicolons and word in _NOT_IN_TSQL and parsed.text[token.start].isalpha():
             raise NotReadOnly(f"{word.upper()} has no place in a query.", ONE_QUERY)
 
 
 def _may_name_table(node: exp.In, dialect: str) -> bool:
     """`x IN y` looks in a list on DuckDB, but reads table y on SQLite and ClickHouse."""
-    if dialect == "duckdb" or isinstance(node.parent, exp.Pivot):
+    if traits(dialect).in_takes_a_list_column or isinstance(node.parent, exp.Pivot):
         return False
     lone_name = len(node.expressions) == 1 and isinstance(node.expressions[0].unnest(), exp.Column)
-    return bool(node.args.get("field")) or (dialect == "clickhouse" and lone_name)
+    return bool(node.args.get("field")) or (
+        traits(dialect).in_brackets_may_name_table and lone_name
+    )
 
 
 def _is_column_number(node: exp.Expr, dialect: str) -> bool:
-    return dialect == "snowflake" and isinstance(node, exp.Parameter) and node.name.isdigit()
+    return (
+        traits(dialect).has_column_numbers
+        and isinstance(node, exp.Parameter)
+        and node.name.isdigit()
+    )
 
 
 def _start(table: exp.Table) -> int | None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from ssev_dbt.core.errors import Refused
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.lineage.rows import (
     OTHERS,
     OutputColumn,
@@ -57,9 +58,7 @@ class Flow:
     def __init__(self, dialect: str, stored: Callable[[exp.Table], Row | None]) -> None:
         self._stored = stored
         self._work = 0
-        self._on_sees_later_tables = dialect == "sqlite"
-        self._shared_first = dialect not in ("duckdb", "sqlite")
-        self._first_name_wins = dialect == "duckdb"
+        self._traits = traits(dialect)
         self.read: set[tuple[str, str]] = set()  # every stored column that is named anywhere
         self.unknown: list[tuple[exp.Column, Scope]] = []
         self.ambiguous: list[tuple[exp.Column, Scope]] = []
@@ -162,7 +161,7 @@ class Flow:
                 self._values(clause, scope)
         if node.args.get("match") or node.args.get("kind"):  # MATCH_RECOGNIZE, SELECT AS STRUCT
             return opaque(all_sources([*scope.row, *scope.outputs]))
-        return shadowed(scope.outputs) if self._first_name_wins else scope.outputs
+        return shadowed(scope.outputs) if self._traits.first_repeated_name_wins else scope.outputs
 
     def _add_joins(self, node: exp.Expr, scope: Scope) -> None:
         for join in node.args.get("joins") or ():
@@ -189,12 +188,12 @@ class Flow:
         shared = [name.name for name in (join and join.args.get("using")) or ()]
         if join and join.method == "NATURAL":
             shared = [c.name for c in left if c.name != OTHERS and named(row, c.name)]
-        scope.row = joined(left, row, shared, self._shared_first)
+        scope.row = joined(left, row, shared, self._traits.using_columns_come_first)
         self.read |= all_sources(column for name in shared for column in named(scope.row, name))
         for condition in join.iter_expressions() if join else ():
             if condition.arg_key in ("on", "match_condition"):
                 scope.conditions.append(condition)
-        if not self._on_sees_later_tables:
+        if not self._traits.on_sees_later_tables:
             self._read_conditions(scope)
         if join and join.kind in ("SEMI", "ANTI"):
             scope.row = left

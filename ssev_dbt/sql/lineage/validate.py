@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryFailed, did_you_mean, nearest
-from ssev_dbt.sql.dialects import engine
+from ssev_dbt.sql.dialects import engine, traits
 from ssev_dbt.sql.lineage.flow import Scope
 from ssev_dbt.sql.lineage.models import model_columns
 from ssev_dbt.sql.lineage.rows import OTHERS, OutputColumn, Row, named, stored_row
@@ -63,7 +63,8 @@ def _means_something_else(column: exp.Column, query: Query) -> bool:
     if column.table:
         return False
     start = column.this.meta.get("start")
-    if query.dialect == "sqlite" and start is not None and query.short_sql[start] == '"':
+    in_double_quotes = start is not None and query.short_sql[start] == '"'
+    if in_double_quotes and traits(query.dialect).mixes_names_and_strings:
         return True  # a string
     is_part = name in _DATE_PARTS.split() or name.upper() in engine(query.dialect).DATE_PART_MAPPING
     return is_part and isinstance(column.parent, exp.Anonymous)
