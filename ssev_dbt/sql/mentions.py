@@ -10,9 +10,8 @@ from sqlglot import Token, TokenType, exp
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import Refused, Unparsable
 from ssev_dbt.sql.dialects import name_key, quote_short, traits
-from ssev_dbt.sql.lexing import is_quoted
 from ssev_dbt.sql.names import Names, is_at, visible_cte
-from ssev_dbt.sql.parsing import Parsed
+from ssev_dbt.sql.parsing import Parsed, is_quoted
 
 Span = tuple[int, int]
 _DESCRIBE_WORDS = ("show", "describe", "desc", "summarize")

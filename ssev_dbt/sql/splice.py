@@ -7,10 +7,9 @@ from sqlglot import TokenType, exp
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql.dialects import quote_short, traits
 from ssev_dbt.sql.jinja import escape, write_call
-from ssev_dbt.sql.lexing import is_quoted
 from ssev_dbt.sql.mentions import Mention, Span
 from ssev_dbt.sql.names import visible_cte
-from ssev_dbt.sql.parsing import Parsed
+from ssev_dbt.sql.parsing import Parsed, is_quoted
 
 Edits = dict[Span, str]
 

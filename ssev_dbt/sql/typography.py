@@ -15,8 +15,7 @@ from sqlglot.errors import SqlglotError
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Mistyped
 from ssev_dbt.sql.dialects import engine
-from ssev_dbt.sql.lexing import is_quoted
-from ssev_dbt.sql.parsing import MAX_LENGTH
+from ssev_dbt.sql.parsing import MAX_LENGTH, is_quoted
 
 _ESCAPED = re.compile(r"&(?:lt|gt|amp|quot|apos|nbsp|#\d{2,4}|#x[0-9a-fA-F]{2,4});|\\[nrt_*]")
 _UNESCAPED = {"&lt;": "<", "&gt;": ">", "&nbsp;": " ", "\\n": "\n", "\\r": " ", "\\t": " "}

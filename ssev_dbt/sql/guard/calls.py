@@ -13,8 +13,7 @@ from sqlglot import TokenType, exp
 
 from ssev_dbt.core.errors import ReadsOutsideProject, Refused, Unparsable
 from ssev_dbt.sql.dialects import traits
-from ssev_dbt.sql.lexing import is_quoted
-from ssev_dbt.sql.parsing import Parsed
+from ssev_dbt.sql.parsing import Parsed, is_quoted
 
 ALLOW_HINT = (
     "Use built-in functions, or list a function of yours under allow_functions in ssev.yml."
