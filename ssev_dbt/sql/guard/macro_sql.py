@@ -7,8 +7,7 @@ from sqlglot import TokenType
 
 from ssev_dbt.sql.dialects import engine, traits
 from ssev_dbt.sql.edits import Edit, apply
-from ssev_dbt.sql.guard.calls import Functions, catalog_functions
-from ssev_dbt.sql.guard.safety import check_fields, check_safe
+from ssev_dbt.sql.guard.safety import Functions, catalog_functions, check_fields, check_safe
 from ssev_dbt.sql.parsing import check_gap, parse, readable
 
 # No semicolon fits these, and no bracket but a pragma's, so each is one statement with no call.

@@ -3,7 +3,7 @@
 import re
 
 from ssev_dbt.sql.dialects import engine
-from ssev_dbt.sql.guard.calls import safe_functions
+from ssev_dbt.sql.guard.safety import safe_functions
 
 # Syntax that gives each dialect away.
 _SYNTAX = {
