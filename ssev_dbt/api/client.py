@@ -178,7 +178,7 @@ class Ssev:
 
     def add_rule(self, rule: str) -> Path:
         """Add a business rule to `ssev.yml`."""
-        from ssev_dbt.project.rules import add_rule
+        from ssev_dbt.project.yaml_edit import add_rule
 
         project = self._workspace.project
         self._workspace.settings()  # a file that we can't read is not one to edit

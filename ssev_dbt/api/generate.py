@@ -30,7 +30,7 @@ from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import answer_files, model_files
 from ssev_dbt.project.destination import Destination, analysis_destination
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
-from ssev_dbt.project.layout import one_look
+from ssev_dbt.project.layout import cached_listings
 from ssev_dbt.project.project import Project
 from ssev_dbt.scaffold.conventions import NamingConventions, model_destination
 from ssev_dbt.scaffold.model import Model, ModelYaml
@@ -43,7 +43,7 @@ def generate(workspace: Workspace, request: Request) -> Answer:
     earlier_sql = revisable_sql(workspace.project, earlier) if earlier else ""
 
     with ExitStack() as held:
-        with one_look():
+        with cached_listings():
             job = held.enter_context(workspace.job(request.flags, question=question))
             destination = partial(_destination, workspace, job.catalog, request, earlier)
             # A name that is taken is refused now, before any model call is paid for.

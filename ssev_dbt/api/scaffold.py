@@ -11,7 +11,7 @@ from ssev_dbt.context.build import clean_question
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.evidence import Evidence, step_of
+from ssev_dbt.core.evidence import Evidence, intermediate_question
 from ssev_dbt.core.journal import write_together
 from ssev_dbt.generate.answer import build_answer, evidence_for, unvoted_evidence
 from ssev_dbt.generate.job import Job
@@ -103,7 +103,11 @@ def _layered(workspace: Workspace, job: Job, request: Request, description: str)
 
     # A name that is taken is refused now, before any model call is paid for.
     mart = model_destination(project, job.catalog, description, name, request.force)
-    steps = {a.name for a in saved if mart.replaces and a.evidence.question == step_of(mart.name)}
+    steps = {
+        a.name
+        for a in saved
+        if mart.replaces and a.evidence.question == intermediate_question(mart.name)
+    }
     for own in (mart.name, *steps):
         job = job.without_model(own)
     selection = select_answer(workspace, job, request, description, split)

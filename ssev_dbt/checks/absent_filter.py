@@ -8,7 +8,7 @@ from sqlglot import exp
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.core.wording import entity, singular, squashed, words
+from ssev_dbt.core.wording import entity, normalized_name, singular, words
 from ssev_dbt.sql.dialects import literal, quote, quote_short
 from ssev_dbt.sql.resolve import data_type
 
@@ -63,7 +63,7 @@ def _quoted(context: CheckContext, used: set[str], aliases: set[str]) -> Iterato
     for match in _QUOTED.finditer(context.question):
         value = next(filter(None, match.groups()))
         parts = {singular(word) for word in words(value)}
-        is_name = squashed(value) in map(squashed, aliases)
+        is_name = normalized_name(value) in map(normalized_name, aliases)
         if not parts or parts & used or is_name or _is_label(match):
             continue
         finding = _finding(f"'{value}'")

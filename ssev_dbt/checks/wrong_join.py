@@ -7,7 +7,7 @@ from sqlglot import exp
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.core.wording import entity, squashed
+from ssev_dbt.core.wording import entity, normalized_name
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import quote, quote_short
 
@@ -97,7 +97,7 @@ def _contradicts(one: End, other: End, catalog: Catalog) -> bool:
 
 
 def _is_named_for(column: Column, table: Table) -> bool:
-    return squashed(column.name) == squashed(f"{entity(table.name)} id")
+    return normalized_name(column.name) == normalized_name(f"{entity(table.name)} id")
 
 
 def _same_thing(one: Table, other: Table, catalog: Catalog) -> bool:

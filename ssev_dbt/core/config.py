@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from ssev_dbt.core.env_file import sendable, users_own
+from ssev_dbt.core.env_file import request_value, shell_value
 from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.core.settings import Effort, ModelSpec, Settings, VoteOn, Voting
@@ -43,7 +43,7 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
     """`flags` holds settings by name; one that is None or empty was not given."""
     stored = _checked(_read_file(root), FILE_NAME)
     given = _from_flags(flags)
-    merged = stored | _from_environment(sendable) | given
+    merged = stored | _from_environment(request_value) | given
     # What the team keeps from the model stays kept, whatever one command adds.
     for name in ("exclude", "personal_columns"):
         merged[name] = stored.get(name, ()) + given.get(name, ())
@@ -59,7 +59,7 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
 
 def users_own_settings(flags: Mapping[str, Any]) -> Settings:
     """The settings that the project's ssev.yml and .env had no part in."""
-    return Settings(**_from_environment(users_own) | _from_flags(flags))
+    return Settings(**_from_environment(shell_value) | _from_flags(flags))
 
 
 def _from_flags(flags: Mapping[str, Any]) -> dict[str, Any]:

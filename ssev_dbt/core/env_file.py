@@ -38,7 +38,7 @@ def load(path: Path) -> None:
     """What is set already wins."""
     from dotenv.main import DotEnv
 
-    if users_own(_DISABLED).lower() in ("1", "true", "t", "yes", "y"):
+    if shell_value(_DISABLED).lower() in ("1", "true", "t", "yes", "y"):
         return
     written = DotEnv(path, encoding="utf-8-sig", interpolate=False).dict()
     values = DotEnv(path, encoding="utf-8-sig", override=False).dict()
@@ -71,12 +71,12 @@ def ignored_variables() -> list[str]:
         return sorted({name for names in _ignored.values() for name in names})
 
 
-def users_own(name: str) -> str:
+def shell_value(name: str) -> str:
     """A variable's value, unless a `.env` set it."""
     return "" if _source(name) else os.environ.get(name, "").strip()
 
 
-def sendable(name: str) -> str:
+def request_value(name: str) -> str:
     """The value of a variable that may become a part of a request to a model."""
     if (source := _source(name)) and source.expanded:
         raise SetupError(

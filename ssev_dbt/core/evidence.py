@@ -53,6 +53,6 @@ def sql_digest(text: str) -> str:
     return hashlib.sha256(lines.encode()).hexdigest()[:16]
 
 
-def step_of(mart_name: str) -> str:
+def intermediate_question(mart_name: str) -> str:
     """What an intermediate model's evidence holds in place of a question."""
     return f"A step on the way to {mart_name}."

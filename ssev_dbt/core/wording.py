@@ -31,7 +31,7 @@ def entity(table_name: str) -> str:
     return " ".join([*parts[:-1], singular(parts[-1])])
 
 
-def squashed(name: str) -> str:
+def normalized_name(name: str) -> str:
     """Equal for names that differ only in case, spaces and underscores."""
     return re.sub(r"[\W_]", "", name).lower()
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ssev_dbt.context.words import split
 from ssev_dbt.core.errors import SsevError, UsageError
-from ssev_dbt.core.evidence import step_of
+from ssev_dbt.core.evidence import intermediate_question
 from ssev_dbt.evaluate.questions import read_questions
 from ssev_dbt.evaluate.runs import Run, Scored, Summary, forget_results, run_cases
 from ssev_dbt.evaluate.scoring import Case
@@ -74,7 +74,7 @@ def _models_for(question: str, saved: Sequence[SavedAnswer]) -> tuple[str, ...]:
     """Those that would give the answer away: its own, and the steps scaffolded on the way."""
     asked = {each.name: each.evidence.question for each in saved if each.kind == "model"}
     own = [name for name in asked if split(asked[name]) == split(question)]
-    return *own, *(name for name in asked if asked[name] in map(step_of, own))
+    return *own, *(name for name in asked if asked[name] in map(intermediate_question, own))
 
 
 def _approved_questions(project: Project, saved: Sequence[SavedAnswer]) -> list[tuple[str, str]]:

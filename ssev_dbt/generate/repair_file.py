@@ -17,8 +17,7 @@ from ssev_dbt.generate.repair_query import is_repairable, redact_literals, repai
 from ssev_dbt.generate.select_answer import Selection
 from ssev_dbt.generate.vote import Outcome
 from ssev_dbt.generate.workspace import Workspace
-from ssev_dbt.project.preview import catalog_with, rendering
-from ssev_dbt.project.sql_file import SqlFile
+from ssev_dbt.project.sql_file import SqlFile, catalog_with_text, render_text
 from ssev_dbt.repair.file_edits import edits_to, misnamed
 from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.hooks import made_by_a_hook
@@ -57,7 +56,7 @@ class FileRepairer:
             except DbtParseFailed as error:
                 if not file.kind:
                     raise
-                self.parse_error, self.stand_in = error, catalog_with(file, "select 1")
+                self.parse_error, self.stand_in = error, catalog_with_text(file, "select 1")
 
     def repair(self, text: str, is_jinja: bool, masked: bool, ported_from: str = "") -> FileRepair:
         """`ported_from` tells of a port's original. Raises QueryError if dbt can't render."""
@@ -128,7 +127,7 @@ class FileRepairer:
             text = _INCREMENTAL.sub(lambda call: "true".ljust(len(call[0])), text)
         self._workspace.progress.stage("Rendering the file")
         try:
-            return rendering(self._file, text, is_jinja)
+            return render_text(self._file, text, is_jinja)
         except SetupError as error:
             raise QueryError(error.message, error.hint) from error
 

@@ -34,7 +34,7 @@ from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.llm.models import Models
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer, saved_answers
-from ssev_dbt.project.layout import one_look
+from ssev_dbt.project.layout import cached_listings
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.dialects import known_dialect
 from ssev_dbt.sql.guard import Guard
@@ -130,7 +130,7 @@ class Workspace:
         cache = self.project.cache if self.has_project else Cache(None)
         if question and cache.has(TABLE_VECTORS):  # so an earlier question needed the model
             self._embedder.warm()
-        with one_look():
+        with cached_listings():
             catalog = bare or self._documented_catalog()
             saved = saved_answers(self.project) if self.has_project and not bare else []
         current = [answer for answer in saved if not answer.stale]
@@ -138,9 +138,9 @@ class Workspace:
         warehouse = self.warehouse(connection, settings) if connection else None
         stamp = connection.stamp if connection else ""
         if connection and catalog.overrides:
-            from ssev_dbt.project.overrides import as_dbt_reads
+            from ssev_dbt.project.overrides import resolve_ref_overrides
 
-            catalog = as_dbt_reads(self.project, catalog, settings.sample_hours * 3600)
+            catalog = resolve_ref_overrides(self.project, catalog, settings.sample_hours * 3600)
 
         with warehouse.session() if warehouse else nullcontext() as session:
             view = self._current_view(catalog, settings, cache, session, stamp)

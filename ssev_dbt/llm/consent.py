@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ssev_dbt.core.cache import digest
-from ssev_dbt.core.env_file import users_own
+from ssev_dbt.core.env_file import shell_value
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.files import write_file
 from ssev_dbt.core.progress import Progress
@@ -50,11 +50,11 @@ class Consent:
 
     def _chosen(self, endpoint: Endpoint) -> bool:
         own = self._own
-        named = [own.base_url, users_own("AZURE_OPENAI_ENDPOINT")]
+        named = [own.base_url, shell_value("AZURE_OPENAI_ENDPOINT")]
         named += [model.base_url for model in own.models]
         if endpoint.url in map(tidy_url, named):
             return True
-        if endpoint.shown in map(tidy_url, users_own(ALLOW).split(",")):
+        if endpoint.shown in map(tidy_url, shell_value(ALLOW).split(",")):
             return True
         # With a base URL of the user's own, OPENAI_API_KEY is that server's key.
         usual = None if own.base_url else "OPENAI_API_KEY"

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from ssev_dbt.core.env_file import sendable
+from ssev_dbt.core.env_file import request_value
 from ssev_dbt.core.errors import ModelError, redacted
 from ssev_dbt.core.settings import ModelSpec, Settings
 
@@ -31,7 +31,7 @@ class Endpoint:
     def credentials(self) -> tuple[str, ...]:
         """The names of all that a request carries besides the prompt."""
         names = [self.key_env] if self.key and self.key_env else []
-        names += filter(sendable, _HEADER_VARIABLES if self.ambient else ())
+        names += filter(request_value, _HEADER_VARIABLES if self.ambient else ())
         login = ["your Microsoft Entra ID login"] if self.entra_login else []
         return *(f"the value of {name}" for name in names), *login
 
@@ -62,7 +62,7 @@ class Endpoint:
 
 
 def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
-    azure_url = _tidy(sendable("AZURE_OPENAI_ENDPOINT"), spec)
+    azure_url = _tidy(request_value("AZURE_OPENAI_ENDPOINT"), spec)
     shared_url = _tidy(settings.base_url, spec)
     url = _tidy(spec.base_url, spec) or shared_url or azure_url
     if not url and spec.api_version:
@@ -71,7 +71,7 @@ def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
             "Set AZURE_OPENAI_ENDPOINT, or its base_url in ssev.yml.",
         )
     url = url or OPENAI
-    set_for_azure = all(map(sendable, ("AZURE_OPENAI_API_KEY", "OPENAI_API_VERSION")))
+    set_for_azure = all(map(request_value, ("AZURE_OPENAI_API_KEY", "OPENAI_API_VERSION")))
     version = _azure_version(spec, url, url == azure_url or (url == shared_url and set_for_azure))
     ambient = url in (shared_url, OPENAI)
     key_env = spec.api_key_env
@@ -124,7 +124,7 @@ def _azure_version(spec: ModelSpec, url: str, known: bool) -> str | None:
         return given
     if not (known or (parts.hostname or "").endswith(".openai.azure.com")):
         return None
-    if version := sendable("OPENAI_API_VERSION"):
+    if version := request_value("OPENAI_API_VERSION"):
         return version
     raise ModelError(
         f"The Azure OpenAI deployment {spec.name} has no API version.",
@@ -138,7 +138,7 @@ def _key(spec: ModelSpec, variable: str | None, needed: bool) -> str:
             f"The api_key_env of {spec.name} is not the name of a variable.",
             "Put the key in an environment variable, and only that variable's name in ssev.yml.",
         )
-    key = sendable(variable) if variable else ""
+    key = request_value(variable) if variable else ""
     if needed and not key:
         # Some keys could pass for a name, and may have been pasted in its place.
         named = variable if variable and variable.isupper() else "the variable in its api_key_env"

@@ -35,7 +35,7 @@ def model_files(
     warn: Callable[[str], None],
 ) -> dict[Path, str]:
     """Like `answer_files`. A replaced model keeps the docs and tests that a person added."""
-    from ssev_dbt.project.yaml_merge import merged, record
+    from ssev_dbt.project.yaml_merge import entry_digests, merge_entry
 
     old, path, sql = destination.replaces, destination.yaml_path, _in_place(destination, sql)
     if destination.in_incremental_folder:
@@ -49,11 +49,11 @@ def model_files(
         if has_contract(destination.config):
             warn(f"The column types of {old.name} were not compared with its contract.")
     entry = _entry(destination, evidence, properties)
-    evidence = replace(evidence, sql_digest=sql_digest(sql), written=record(entry))
+    evidence = replace(evidence, sql_digest=sql_digest(sql), written=entry_digests(entry))
     if old is None:
         text = _whole_file(destination, evidence, properties)
     else:
-        text, retired = merged(with_evidence(old, evidence), path, entry, old.evidence.written)
+        text, retired = merge_entry(with_evidence(old, evidence), path, entry, old.evidence.written)
         if retired:
             warn(f"No longer columns, so commented out in {path.name}: {', '.join(retired)}.")
     return {destination.sql_path: sql.rstrip() + "\n", path: text}

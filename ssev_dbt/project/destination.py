@@ -10,7 +10,7 @@ from ssev_dbt.core.cache import digest
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, saved_answers
 from ssev_dbt.project.model_config import (
-    Config,
+    ModelConfig,
     adds_rows,
     folder_config,
     require_replaceable,
@@ -34,12 +34,12 @@ class Destination:
     sql_path: Path
     yaml_path: Path
     replaces: SavedAnswer | None = None
-    config: Config = field(default_factory=dict)  # of the model that is replaced
+    config: ModelConfig = field(default_factory=dict)  # of the model that is replaced
     in_incremental_folder: bool = False  # of a new model
 
     @classmethod
     def of(cls, project: Project, saved: SavedAnswer) -> "Destination":
-        config: Config = {}
+        config: ModelConfig = {}
         if saved.kind == "model":
             config = saved_config(layout := project.layout, saved)
             require_replaceable(layout, saved, config)

@@ -11,7 +11,7 @@ import msgspec
 from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
 from ssev_dbt.core.evidence import FORMAT, Evidence, sql_digest
 from ssev_dbt.core.files import read_bytes, read_text, read_yaml
-from ssev_dbt.project.layout import YAML, Mark
+from ssev_dbt.project.layout import YAML, FileVersion
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import escape, unescape
 
@@ -114,10 +114,10 @@ def _collecting(damaged: Damaged | None, path: Path) -> Iterator[None]:
 
 
 def _entries(
-    project: Project, files: dict[str, Mark], damaged: Damaged | None
+    project: Project, files: dict[str, FileVersion], damaged: Damaged | None
 ) -> dict[str, list[_Entry]]:
     """By YAML file. Only files that changed since the last call are opened."""
-    kind = dict[str, tuple[Mark, list[_Entry]]]
+    kind = dict[str, tuple[FileVersion, list[_Entry]]]
     known = project.cache.get("evidence", str(FORMAT), kind) or {}
     index = {}
     for path, mark in files.items():

@@ -1,21 +1,72 @@
 """Decides whether the manifest still describes the project, the target and the environment."""
 
+import hashlib
 import os
-from collections.abc import Iterable
+import pprint
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.files import read_yaml
-from ssev_dbt.project.environment import variables_named
-from ssev_dbt.project.layout import PROJECT_FILE, YAML, Layout, Mark
-from ssev_dbt.project.nodes import Manifest
+from ssev_dbt.core.files import read_text, read_yaml
+from ssev_dbt.project.artifacts import Manifest
+from ssev_dbt.project.environment import variables_named, version_of
+from ssev_dbt.project.layout import PROJECT_FILE, SETTINGS_FILES, YAML, FileVersion, Layout
 from ssev_dbt.project.profiles import Target
-from ssev_dbt.project.provenance import ParseState, Provenance, read_parse_state
+
+_UNSET = "DBT_DEFAULT_PLACEHOLDER"
+_MAX_PROJECT_VARIABLES = 10
+
+
+class _Hash(Struct, gc=False):
+    name: str
+    checksum: str
+
+
+class _File(Struct, gc=False):
+    checksum: _Hash
+
+
+class _HashedNode(Struct, gc=False):
+    created_at: float | None = None
+
+
+class _Hashes(Struct):
+    vars_hash: _Hash
+    project_env_vars_hash: _Hash
+    project_hashes: dict[str, _Hash]
+
+
+class ParseState(Struct):
+    state_check: _Hashes
+    files: dict[str, _File]
+    nodes: dict[str, _HashedNode]
+    sources: dict[str, _HashedNode]
+    env_vars: dict[str, str]
+
+
+def read_parse_state(target_path: Path, manifest: Manifest) -> ParseState | None:
+    """dbt's record of the parse that made this manifest, if it is still there."""
+    try:
+        data = (target_path / "partial_parse.msgpack").read_bytes()
+        state = msgspec.msgpack.decode(data, type=ParseState)
+    except (OSError, ValueError):
+        return None
+    saved = state.nodes | state.sources
+    made = [
+        (saved[node.unique_id].created_at, node.created_at)
+        for node in manifest.relations
+        if node.unique_id in saved
+    ]
+    return state if made and all(first == second for first, second in made) else None
 
 
 class _Baseline(Struct, frozen=True):
@@ -23,7 +74,7 @@ class _Baseline(Struct, frozen=True):
 
     settings: str  # a digest: it covers the values of `variables`
     variables: list[str]
-    files: dict[str, Mark]
+    files: dict[str, FileVersion]
     described: set[str]  # the files that the catalog draws on
 
 
@@ -44,7 +95,7 @@ class Freshness:
             for path, mark in layout.inputs().items()
         }
 
-    def verdict(self, manifest_mark: Mark) -> bool | None:
+    def verdict(self, manifest_mark: FileVersion) -> bool | None:
         """From file times and sizes alone. None for a manifest that we haven't met."""
         known = self._cache.get("baseline", repr(manifest_mark), _Baseline)
         if known is None:
@@ -58,7 +109,7 @@ class Freshness:
             self._cache.put("baseline", repr(manifest_mark), replace(known, files=self._files))
         return True
 
-    def adopt(self, manifest: Manifest, manifest_mark: Mark, target_path: Path) -> bool:
+    def adopt(self, manifest: Manifest, manifest_mark: FileVersion, target_path: Path) -> bool:
         """Take on a manifest from the user's own dbt run, if it can be proved to fit."""
         state = read_parse_state(target_path, manifest)
         if state is None:
@@ -74,7 +125,9 @@ class Freshness:
             self.record(manifest, manifest_mark, state)
         return fits
 
-    def record(self, manifest: Manifest, manifest_mark: Mark, state: ParseState | None) -> None:
+    def record(
+        self, manifest: Manifest, manifest_mark: FileVersion, state: ParseState | None
+    ) -> None:
         """Note that this manifest fits."""
         variables = set(state.env_vars if state else ())
         for name in self._files:
@@ -131,3 +184,100 @@ def _described(manifest: Manifest) -> set[str]:
     nodes = (*manifest.relations, *manifest.tests, *examples)
     patches = {node.patch_path.replace("\\", "/") for node in nodes if node.patch_path}
     return patches | {f"{node.package_name}://{node.path}" for node in nodes}
+
+
+@dataclass(frozen=True)
+class Provenance:
+    manifest: Manifest
+    state: ParseState
+
+    def same_settings(self, root: Layout, target: Target, cli_vars: dict[str, Any]) -> bool:
+        return (
+            self._same_flags(root, target, cli_vars)
+            and self._same_environment(root)
+            and self._same_place(target)
+            and target.file.stat().st_mtime < self._parsed_at()
+        )
+
+    def changed_files(self, layouts: dict[str, Layout], files: dict[str, Any]) -> list[str]:
+        """Of `files`, named as `package://path`: those added, changed or gone since the parse."""
+        saved = {name.replace("\\", "/"): file for name, file in self.state.files.items()}
+        known = self.state.state_check.project_hashes
+        # Packages with no folder are dbt's own and its adapters', unless they were uninstalled.
+        built_in = {name for name in known if name == "dbt" or name in self._adapter_packages()}
+        changed = [f"{name}://{PROJECT_FILE}" for name in known.keys() - layouts.keys() - built_in]
+        changed += [n for n in saved if n not in files and n.partition("://")[0] in layouts]
+        parsed_at = self._parsed_at()
+        for name in files:
+            package, _, relative = name.partition("://")
+            path = layouts[package].root / relative
+            if relative == PROJECT_FILE:
+                same = package in known and known[package].checksum == _sha(read_text(path))
+            elif name in saved and saved[name].checksum.name == "sha256":
+                same = saved[name].checksum.checksum in _checksums(path)
+            else:
+                # dbt skipped it or took no checksum. A file that is moved in keeps its mtime.
+                status = path.stat()
+                moved = 0 if name in saved or relative in SETTINGS_FILES else status.st_ctime
+                same = max(status.st_mtime, moved) < parsed_at
+            if not same:
+                changed.append(name)
+        return changed
+
+    def _adapter_packages(self) -> set[str]:
+        # These three also serve as the base of other adapters.
+        bases = (self.manifest.metadata.adapter_type, "postgres", "spark", "fabric")
+        return {f"dbt_{adapter}" for adapter in bases}
+
+    def _parsed_at(self) -> float:
+        text = self.manifest.metadata.generated_at.replace("Z", "+00:00")
+        return datetime.fromisoformat(text).timestamp()
+
+    def _same_flags(self, root: Layout, target: Target, cli_vars: dict[str, Any]) -> bool:
+        profiles = [target.profile, *[""] * (target.profile == root.get("profile"))]
+        targets = [target.name, *[""] * target.is_default]
+        rest = [self.manifest.metadata.dbt_version]
+        if root.file_vars and version_of(rest[0]) >= (1, 12):
+            rest.append(pprint.pformat(root.file_vars))
+        hashes = (
+            _sha("\0".join((pprint.pformat(cli_vars), profile, name, *rest)))
+            for profile, name in product(profiles, targets)
+        )
+        return self.state.state_check.vars_hash.checksum in hashes
+
+    def _same_environment(self, root: Layout) -> bool:
+        if any(os.environ.get(name, _UNSET) != was for name, was in self.state.env_vars.items()):
+            return False
+        # dbt hashes only those of the project file's variables that it rendered at once.
+        names = sorted(variables_named(read_text(root.file)))
+        sizes = range(len(names) + 1) if len(names) <= _MAX_PROJECT_VARIABLES else [len(names)]
+        hashes = (
+            _sha("".join(f"{name}:{os.environ.get(name, _UNSET)}|" for name in used))
+            for size in sizes
+            for used in combinations(names, size)
+        )
+        return self.state.state_check.project_env_vars_hash.checksum in hashes
+
+    def _same_place(self, target: Target) -> bool:
+        """Whether the models sit where this target puts them, as another profile's would not."""
+        built = [node for node in self.manifest.relations if node.resource_type != "source"]
+        databases = {(node.database or "").lower() for node in built}
+        plain = {node.schema for node in built if not node.config.schema}
+        usual = (node.schema == f"{target.schema}_{node.config.schema}" for node in built)
+        return (
+            self.manifest.metadata.adapter_type == target.adapter
+            and (not target.database or target.database.lower() in databases)
+            and (target.schema in plain or any(usual))
+        )
+
+
+def _sha(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _checksums(path: Path) -> Iterator[str]:
+    """Versions of dbt differ in what they do to a file's white space before they hash it."""
+    text = path.read_bytes().decode()
+    return map(
+        _sha, (text.strip(), text, " ".join(text.split()), text.strip().replace("\r\n", "\n"))
+    )

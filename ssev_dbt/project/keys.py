@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ssev_dbt.core.catalog import ForeignKey
+from ssev_dbt.project.artifacts import Constraint, Manifest, Node
+from ssev_dbt.project.metrics import Semantics
 from ssev_dbt.project.naming import RelationNames
-from ssev_dbt.project.nodes import Constraint, Manifest, Node
-from ssev_dbt.project.semantics import Semantics
 
 Key = tuple[str, ...]
 

@@ -27,12 +27,12 @@ _FOLDERS = {
     "docs-paths": None,
 }
 
-Mark = tuple[int, int]  # a file's modification time in nanoseconds, and its size
-_SEEN: ContextVar[dict[tuple[Path, str], dict[str, Mark]]] = ContextVar("seen")
+FileVersion = tuple[int, int]  # a file's modification time in nanoseconds, and its size
+_SEEN: ContextVar[dict[tuple[Path, str], dict[str, FileVersion]]] = ContextVar("seen")
 
 
 @contextmanager
-def one_look() -> Iterator[None]:
+def cached_listings() -> Iterator[None]:
     """Within this block, and on this thread, each folder is listed only once."""
     token = _SEEN.set(_SEEN.get({}))
     try:
@@ -41,7 +41,7 @@ def one_look() -> Iterator[None]:
         _SEEN.reset(token)
 
 
-def mark(path: Path) -> Mark | None:
+def file_version(path: Path) -> FileVersion | None:
     try:
         status = path.stat()
     except OSError:
@@ -104,9 +104,9 @@ class Layout:
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()
 
-    def files(self, *keys: str) -> dict[str, Mark]:
+    def files(self, *keys: str) -> dict[str, FileVersion]:
         """The files that dbt may read under these settings' folders, by their relative paths."""
-        found: dict[str, Mark] = {}
+        found: dict[str, FileVersion] = {}
         for folder in dict.fromkeys(folder for key in keys for folder in self.folders(key)):
             prefix = "" if folder == self.root else f"{self.relative(folder)}/"
             seen = _SEEN.get({})
@@ -115,19 +115,26 @@ class Layout:
             found.update(seen[folder, prefix])
         return found
 
-    def inputs(self) -> dict[str, Mark]:
+    def inputs(self) -> dict[str, FileVersion]:
         """Every file here that a parse depends on."""
-        settings = {name: found for name in SETTINGS_FILES if (found := mark(self.root / name))}
+        settings = {
+            name: found for name in SETTINGS_FILES if (found := file_version(self.root / name))
+        }
         return settings | self.files(*_FOLDERS)
 
 
-def last_build(target_path: Path) -> Mark | None:
+def last_build(target_path: Path) -> FileVersion | None:
     """Of the newest SQL that dbt ran to build something. `compile` and `show` leave none."""
     # Generic tests leave theirs in folders that are named after YAML files.
-    return max((mark for _, mark in _walk(str(target_path / "run"), "", YAML)), default=None)
+    return max(
+        (file_version for _, file_version in _walk(str(target_path / "run"), "", YAML)),
+        default=None,
+    )
 
 
-def _walk(folder: str, prefix: str, skip: tuple[str, ...] = ()) -> Iterator[tuple[str, Mark]]:
+def _walk(
+    folder: str, prefix: str, skip: tuple[str, ...] = ()
+) -> Iterator[tuple[str, FileVersion]]:
     # This runs over every file on every question, and pathlib would take several times as long.
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:

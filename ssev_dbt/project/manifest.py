@@ -1,24 +1,25 @@
 """Turns dbt's manifest into a Catalog."""
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ssev_dbt.core.cache import digest
 from ssev_dbt.core.catalog import Catalog, Column, Example, Kind, LeftOut, Relation, Table
-from ssev_dbt.project.hooks import hook_words, setup_of
+from ssev_dbt.core.wording import words
+from ssev_dbt.project.artifacts import Config, Manifest, Node, Tagged, read_artifact, read_manifest
 from ssev_dbt.project.keys import Declared, declarations, unquoted
-from ssev_dbt.project.metrics import metrics_of
+from ssev_dbt.project.metrics import metrics_of, read_semantics
 from ssev_dbt.project.naming import RelationNames
-from ssev_dbt.project.nodes import Config, Manifest, Node, Tagged, read_artifact, read_manifest
-from ssev_dbt.project.personal import personal_mark, tags_of
-from ssev_dbt.project.semantics import read_semantics
 from ssev_dbt.sql.dialects import dialect_for
+from ssev_dbt.sql.hooks import may_define, words_in
 from ssev_dbt.sql.jinja import can_inline
 
 
@@ -84,6 +85,24 @@ def build_catalog(
     )
     # By content, so that a parse that changed nothing keeps every later cache warm.
     return replace(catalog, stamp=hashlib.sha256(msgspec.msgpack.encode(catalog)).hexdigest()[:24])
+
+
+def offline_catalog(catalog: Catalog, package: str, root: Path) -> Catalog:
+    """Docs list only some columns, so a table that catalog.json lacks may have any.
+
+    A model whose file is gone is dropped, though an old manifest may still list it.
+    """
+
+    def is_gone(table: Table) -> bool:
+        return table.package == package and not (root / table.path).exists()
+
+    tables = tuple(
+        replace(table, columns=(), docs_only=False) if table.docs_only else table
+        for table in catalog.tables
+        if not is_gone(table)
+    )
+    shape = [(table.id, len(table.columns)) for table in tables]
+    return replace(catalog, tables=tables, stamp=digest(catalog.stamp, shape))
 
 
 def _table(nodes: list[Node], names: RelationNames, declared: Declared) -> Table:
@@ -181,3 +200,104 @@ def _with_real_columns(table: Table, real: _RealTable) -> Table:
         description = known.description or found.comment or ""
         columns.append(replace(known, name=found.name, type=found.type, description=description))
     return replace(table, columns=tuple(columns), docs_only=False)
+
+
+class _Macro(Struct):
+    macro_sql: str = ""
+
+
+def setup_of(config: Config) -> str:
+    """The setting whose SQL runs before the model's own and may define what that needs."""
+    if any(map(may_define, _texts(config.sql_header))):
+        return "sql_header"
+    return "pre-hook" if any(map(may_define, _texts(config.pre_hook))) else ""
+
+
+def hook_words(manifest: Manifest) -> tuple[str, ...]:
+    """The words of each hook that may define something, and of the macros that those call."""
+    hooks = {node.raw_code or "" for node in manifest.operations}
+    for node in manifest.relations:
+        hooks.update(_texts(node.config.pre_hook), _texts(node.config.post_hook))
+    words = words_in(" ".join(filter(may_define, hooks)))
+    macros = defaultdict(list)
+    for key, raw in manifest.macros.items() if words else ():
+        _, package, name = key.lower().split(".", 2)
+        if package not in ("dbt", f"dbt_{manifest.metadata.adapter_type}"):
+            macros[name.rpartition("__")[2]].append(raw)  # with its dispatched forms
+    waiting = list(words)
+    for word in waiting:  # grows as it is walked
+        for raw in macros.pop(word.rpartition("__")[2], ()):
+            new = words_in(msgspec.json.decode(raw, type=_Macro).macro_sql) - words
+            words |= new
+            waiting += new
+    return tuple(sorted(words))
+
+
+def _texts(hooks: Any) -> list[str]:
+    listed = hooks if isinstance(hooks, list) else [hooks]
+    return [str(hook.get("sql", "") if isinstance(hook, dict) else hook) for hook in listed if hook]
+
+
+_PERSONAL = {"pii", "phi", "personal"}
+# Reason enough to hide a value, though their absence doesn't show that it isn't personal.
+_GUARDED = {"sensitive", "confidential", "restricted", "secret", "gdpr", "pci", "masking", "masked"}
+_GRADES = {"classification", "sensitivity", "privacy", "confidentiality", "category", "class"}
+_DENIALS = {"no", "non", "not", "none", "false", "free", "off", "0", "n"}
+_MARK, _DENIAL = (f"(?:{'|'.join(kind)})" for kind in (_PERSONAL | _GUARDED, _DENIALS))
+# A denial must be about the mark: `pii_free` is one, and `pii_free_text` or `pii_phone_no` is not.
+_DENIED = re.compile(
+    rf"\b(?:no|non|not) (?:(?:a|contain|contains|have) )?{_MARK}\b"
+    rf"|\b{_MARK} (?:(?:data|level|type|class|category) )?{_DENIAL}$"
+    rf"|^{_DENIAL}(?: a| applicable)?$"
+)
+
+
+def personal_mark(*places: Tagged | None) -> bool | None:
+    """True if any place marks it personal, False if one only says that it isn't, else None."""
+    marks: list[bool | None] = []
+    for place in places:
+        if place is None:
+            continue
+        if place.policy_tags:
+            return True
+        if place.meta:
+            marks += _in_meta(place.meta)
+        if place.tags:
+            marks += map(_in_label, tags_of(place))
+    return True if True in marks else False if False in marks else None
+
+
+def tags_of(*places: Tagged) -> tuple[str, ...]:
+    lists = ([place.tags] if isinstance(place.tags, str) else place.tags for place in places)
+    return tuple(dict.fromkeys(str(tag) for tags in lists for tag in tags or ()))
+
+
+def _in_meta(meta: dict[str, Any]) -> list[bool | None]:
+    marks: list[bool | None] = []
+    for key, value in meta.items():
+        said = set(_words(key))
+        if key == "ssev" or value is None:
+            continue
+        if said & (_PERSONAL | _GUARDED) and not _denies(key):
+            denied = not value or (isinstance(value, str) and _denies(value))
+            marks.append((False if said & _PERSONAL else None) if denied else True)
+        elif isinstance(value, dict):
+            marks += _in_meta(value)
+        elif said & _GRADES:
+            marks.append(_in_label(str(value)) or (True if "high" in _words(str(value)) else None))
+    return marks
+
+
+def _in_label(label: str) -> bool | None:
+    said = set(_words(label))
+    if _denies(label):
+        return False if said & _PERSONAL else None
+    return True if said & (_PERSONAL | _GUARDED) else None
+
+
+def _denies(text: str) -> bool:
+    return bool(_DENIED.search(" ".join(_words(text))))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[a-z]+|\d+", " ".join(words(text)))

@@ -17,7 +17,7 @@ from ssev_dbt.project.layout import Layout
 from ssev_dbt.sql.jinja import can_inline, config_calls, header, without_config
 from ssev_dbt.sql.lineage.models import model_columns
 
-Config = dict[str, Any]
+ModelConfig = dict[str, Any]
 
 # Materializations that add to what is there: dbt's own, and the usual names of custom ones.
 _ADDS_ROWS = re.compile(r"increment|append|insert|merge|streaming|snapshot|scd", re.IGNORECASE)
@@ -28,11 +28,11 @@ _NAME_COLUMNS = re.compile(
 _BY_HAND = "Edit it by hand, or choose another --name."
 
 
-def folder_config(layout: Layout, sql_path: Path) -> Config:
+def folder_config(layout: Layout, sql_path: Path) -> ModelConfig:
     """What dbt_project.yml gives the model at this path. Jinja is left as written."""
     folder = next(filter(sql_path.is_relative_to, layout.folders("model-paths")), sql_path.parent)
     level = read_yaml(layout.file).get("models") if layout.file.exists() else None
-    config: Config = {}
+    config: ModelConfig = {}
     for step in (layout.name, *sql_path.relative_to(folder).with_suffix("").parts, None):
         if not isinstance(level, dict):
             break
@@ -41,7 +41,7 @@ def folder_config(layout: Layout, sql_path: Path) -> Config:
     return config
 
 
-def saved_config(layout: Layout, saved: SavedAnswer) -> Config:
+def saved_config(layout: Layout, saved: SavedAnswer) -> ModelConfig:
     """In dbt's order: config() beats the YAML entry, which beats dbt_project.yml."""
     config = folder_config(layout, saved.sql_path)
     for entry in read_yaml(saved.yaml_path).get("models") or ():
@@ -52,13 +52,13 @@ def saved_config(layout: Layout, saved: SavedAnswer) -> Config:
     return config
 
 
-def adds_rows(layout: Layout, config: Config) -> bool:
+def adds_rows(layout: Layout, config: ModelConfig) -> bool:
     """Whether a build, on any target, may add the query's rows to those already there."""
     written = config.get("materialized", "")
     return bool(_ADDS_ROWS.search(f"{written} {layout.rendered(written)}"))
 
 
-def require_replaceable(layout: Layout, saved: SavedAnswer, config: Config) -> None:
+def require_replaceable(layout: Layout, saved: SavedAnswer, config: ModelConfig) -> None:
     path, code = layout.relative(saved.sql_path), without_config(saved.sql)
     if adds_rows(layout, config) or re.search(r"\{[{%][^}]*\bis_incremental\b", code):
         raise UsageError(
@@ -71,7 +71,7 @@ def require_replaceable(layout: Layout, saved: SavedAnswer, config: Config) -> N
         raise UsageError(f"The config() of {path} rests on Jinja that would be lost.", _BY_HAND)
 
 
-def require_columns(saved: SavedAnswer, config: Config, columns: Collection[str]) -> None:
+def require_columns(saved: SavedAnswer, config: ModelConfig, columns: Collection[str]) -> None:
     """The new SQL must give each column that the config counts on."""
     edited = saved.stale and model_columns(Table("", "", code=saved.sql), saved.evidence.dialect)
     old = {name.lower() for name in edited or saved.evidence.columns}
@@ -87,7 +87,7 @@ def require_columns(saved: SavedAnswer, config: Config, columns: Collection[str]
                 raise UsageError(message, f"Ask for {name} too, or change `{key}` first.")
 
 
-def has_contract(config: Config) -> bool:
+def has_contract(config: ModelConfig) -> bool:
     contract = config.get("contract")
     return isinstance(contract, dict) and bool(contract.get("enforced"))
 
@@ -98,7 +98,7 @@ def _values(value: Any) -> str:
     return " ".join(map(_values, value)) if isinstance(value, list | tuple) else str(value)
 
 
-def _arguments(call: str) -> Config:
+def _arguments(call: str) -> ModelConfig:
     """Those of one config(), given by name or as a dictionary. Nothing is run."""
     from jinja2 import Environment, TemplateSyntaxError, nodes
 

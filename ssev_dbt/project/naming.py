@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from ssev_dbt.project.nodes import Node
+from ssev_dbt.project.artifacts import Node
 from ssev_dbt.sql.jinja import Ref
 
 _CALL = re.compile(r"\b(ref|source)\s*\(([^()]*)\)")

@@ -11,7 +11,7 @@ from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.compiled import compiled_sql
 from ssev_dbt.project.environment import variables_named
-from ssev_dbt.project.layout import mark
+from ssev_dbt.project.layout import file_version
 from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import Ref, write_call
@@ -21,7 +21,7 @@ _BETWEEN = "\n--ssev--\n"
 _Rendered = dict[str, str]  # each call, with what dbt renders it to
 
 
-def as_dbt_reads(project: Project, catalog: Catalog, max_age: float) -> Catalog:
+def resolve_ref_overrides(project: Project, catalog: Catalog, max_age: float) -> Catalog:
     """Each table at the relation that its call renders to, or else marked `ref_unresolved`."""
     if not catalog.overrides:
         return catalog
@@ -102,9 +102,9 @@ def _stamp(project: Project, calls: list[Ref]) -> str:
         connection.stamp,
         connection.vars,
         [os.environ.get(name) for name in variables],
-        mark(project.target_path / "manifest.json"),
-        [mark(path) for path in macros],
-        state and (state, mark(state / "manifest.json")),
+        file_version(project.target_path / "manifest.json"),
+        [file_version(path) for path in macros],
+        state and (state, file_version(state / "manifest.json")),
     )
 
 

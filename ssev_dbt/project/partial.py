@@ -70,7 +70,7 @@ class PartialProject:
             message = f"Can't mirror the project in a temporary folder: {error}."
             raise SetupError(message, "On Windows, turn on Developer Mode for links.") from error
 
-    def catalog_past(self, error: SetupError) -> Catalog:
+    def catalog_without_broken_files(self, error: SetupError) -> Catalog:
         """Of all that can be parsed, after a parse failed. Raises where no file is to blame."""
         from ssev_dbt.project.manifest import read_catalog
 

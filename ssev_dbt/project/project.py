@@ -14,12 +14,11 @@ from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.journal import recover
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import Connection, DbtOptions
+from ssev_dbt.project.artifacts import Manifest, read_manifest
 from ssev_dbt.project.environment import dbt_variable, load_dotenv, parse_vars, version_of
-from ssev_dbt.project.freshness import Freshness
-from ssev_dbt.project.layout import Layout, Mark, find_root, last_build, mark
-from ssev_dbt.project.nodes import Manifest, read_manifest
+from ssev_dbt.project.freshness import Freshness, read_parse_state
+from ssev_dbt.project.layout import FileVersion, Layout, file_version, find_root, last_build
 from ssev_dbt.project.profiles import Target, find_target, redactor_for
-from ssev_dbt.project.provenance import read_parse_state
 
 _DBT_LOCK = "dbt"  # held while our other threads and processes must not rewrite the manifest
 _NODE_FOLDERS = ("model-paths", "analysis-paths", "seed-paths", "snapshot-paths")
@@ -110,7 +109,7 @@ class Project:
         target = self._target()
         # A write to a DuckDB file, or else a dbt run, may have changed tables and their values.
         data_file = self.root / target.data_file if target.data_file else None
-        writes = mark(data_file) if data_file else last_build(self.target_path)
+        writes = file_version(data_file) if data_file else last_build(self.target_path)
         return Connection(
             adapter=target.adapter,
             project_dir=str(self.root),
@@ -130,10 +129,10 @@ class Project:
         layouts = [root := self.layout, *root.installed()]
         restricted = [package.name for package in layouts[1:] if package.get("restrict-access")]
         catalog_json = self._manifest_path.with_name("catalog.json")
-        real_columns = mark(catalog_json) if offline else None
+        real_columns = file_version(catalog_json) if offline else None
         slot = "catalog-with-columns" if real_columns else "catalog"
 
-        def remembered(seen: Mark) -> Catalog | None:
+        def remembered(seen: FileVersion) -> Catalog | None:
             stamp, latest = digest(seen, real_columns, restricted), self._latest
             if latest and latest[0] == stamp:
                 return latest[1]
@@ -141,7 +140,7 @@ class Project:
             self._latest = (stamp, catalog) if catalog else None
             return catalog
 
-        seen = mark(self._manifest_path)
+        seen = file_version(self._manifest_path)
         usable = seen and (offline or self._freshness(layouts).verdict(seen))
         if seen and usable and (catalog := remembered(seen)):
             return catalog
@@ -164,7 +163,7 @@ class Project:
         if self.defer_state is None:
             return None
         path = self.defer_state / "manifest.json"
-        stamp = digest(path, mark(path))
+        stamp = digest(path, file_version(path))
         catalog: Catalog | None = self.cache.get("production", stamp, Catalog)
         if catalog is None:
             from ssev_dbt.project.manifest import read_catalog
@@ -224,8 +223,8 @@ class Project:
 
     def _current_manifest(
         self, layouts: list[Layout], progress: Progress, offline: bool
-    ) -> tuple[Manifest, Mark]:
-        seen = mark(self._manifest_path)
+    ) -> tuple[Manifest, FileVersion]:
+        seen = file_version(self._manifest_path)
         if seen and offline:
             return self._read()
         freshness = self._freshness(layouts)
@@ -239,17 +238,19 @@ class Project:
         freshness.record(manifest, seen, read_parse_state(self.target_path, manifest))
         return manifest, seen
 
-    def _read(self) -> tuple[Manifest, Mark]:
-        before = mark(self._manifest_path)
+    def _read(self) -> tuple[Manifest, FileVersion]:
+        before = file_version(self._manifest_path)
         manifest = read_manifest(self._manifest_path)
-        if before is None or before != mark(self._manifest_path):
+        if before is None or before != file_version(self._manifest_path):
             message = f"{self._manifest_path} changed while it was being read."
             raise SetupError(message, "Let the other dbt command finish, and run this again.")
         return manifest, before
 
     def _summary(self) -> _ManifestSummary:
         summary: _ManifestSummary | None
-        summary = self.cache.get("summary", repr(mark(self._manifest_path)), _ManifestSummary)
+        summary = self.cache.get(
+            "summary", repr(file_version(self._manifest_path)), _ManifestSummary
+        )
         if summary is None:
             with self.cache.lock(_DBT_LOCK):
                 manifest, seen = self._read()

@@ -1,12 +1,17 @@
 """Replaces one entry's `ssev` block in a YAML file, and leaves every other byte as it is."""
 
+import re
+import textwrap
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from ssev_dbt.core.config import FILE_NAME
 from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.files import read_bytes, write_file, yaml_loader
 
 
 class _Dumper(yaml.SafeDumper):
@@ -82,3 +87,102 @@ def _end(text: str, node: Any) -> int:
         if node.start_mark.index < before.start_mark.index:
             raise LookupError("an alias")
     return len(text[: node.end_mark.index].rstrip())
+
+
+Edit = tuple[int, int, str]  # a span of the text, and what takes its place
+
+
+def add_rule(root: Path, rule: str) -> Path:
+    """The caller has seen to it that the settings load."""
+    path = root / FILE_NAME
+    text = read_bytes(path).decode() if path.exists() else ""  # with its BOM and line endings
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if text.lstrip("\ufeff") and not text.endswith("\n"):
+        text += newline
+    loader = yaml_loader()
+    settings = yaml.load(text, loader) or {}
+    known = settings.get("rules")
+    rules = known if isinstance(known, list) else [] if known is None else [known]
+    if rule in rules:
+        return path
+    wanted = settings | {"rules": [*rules, rule]}
+    with suppress(yaml.YAMLError):
+        start, end, new = _edit(text, wanted["rules"])
+        edited = text[:start] + new.replace("\n", newline) + text[end:]
+        if yaml.load(edited, loader) == wanted:
+            write_file(path, edited)
+            return path
+    message = f"Can't add a rule to {path} without changing another setting."
+    raise UsageError(message, "Add it by hand, or give `rules` a list that no alias shares.")
+
+
+def _edit(text: str, rules: list[str]) -> Edit:
+    """For the last of `rules`."""
+    events: list[Any] = list(yaml.parse(text, yaml.SafeLoader))
+    if len(events) < 3:  # no more than comments
+        return len(text), len(text), _block(rules, 0)
+    top, *children = _children(events, 2)
+    if len(top) == 1:  # an empty document, or `null`
+        return *_span(top), "\n" * bool(top[0].start_mark.column) + _block(rules, 0)
+    pairs = zip(children[::2], children[1::2], strict=True)
+    key, value = next((p for p in pairs if getattr(p[0][0], "value", "") == "rules"), ([], []))
+    column = children[0][0].start_mark.column if children else 0
+
+    if not key and top[0].flow_style:
+        return (at := top[0].end_mark.index), at, f"rules: {_flow(rules)}" + ", " * bool(children)
+    if not key:
+        return (at := top[-1].start_mark.index), at, _block(rules, column)
+    start, end = _span(value)
+    if isinstance(value[0], yaml.SequenceStartEvent):
+        _, *items = _children(value, 0)
+        last: Any = items[-1][-1].end_mark if items else value[0].end_mark
+        if value[0].flow_style:
+            return last.index, last.index, ", " * bool(items) + _flow(rules[-1:])[1:-1]
+        dash = re.compile(r"^( *)-", re.MULTILINE).search(text, key[0].end_mark.index)
+        at = _next_line(text, last.index)
+        return at, at, _items(rules[-1:], len(dash[1]) if dash else column + 2)
+    if start == end and not top[0].flow_style:
+        return (at := _next_line(text, end)), at, _items(rules, column + 2)
+    # One rule with no list round it, `null`, or an alias.
+    anchor = value[0].anchor if isinstance(value[0], yaml.ScalarEvent) else None
+    listed = f"[&{anchor} {_flow(rules)[1:]}" if anchor else _flow(rules)
+    return start, len(text[:end].rstrip()), " " * (start == end) + listed
+
+
+def _children(events: list[Any], first: int) -> list[list[Any]]:
+    """The events of the node that starts at `first`, and then those of each of its children.
+
+    Events, unlike nodes, give an alias a place of its own in the text.
+    """
+    depth, own, children = 0, list[Any](), list[list[Any]]()
+    for event in events[first:]:
+        own.append(event)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth == 1 and not isinstance(event, yaml.CollectionEndEvent):
+            children.append([])
+        if depth:
+            children[-1].append(event)
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        if depth == 0:
+            break
+    return [own, *children]
+
+
+def _span(node: list[Any]) -> tuple[int, int]:
+    return node[0].start_mark.index, node[-1].end_mark.index
+
+
+def _next_line(text: str, index: int) -> int:
+    return text.index("\n", index - 1) + 1  # a block scalar ends on the next line already
+
+
+def _block(rules: list[str], indent: int) -> str:
+    return f"{' ' * indent}rules:\n{_items(rules, indent + 2)}"
+
+
+def _items(rules: list[str], indent: int) -> str:
+    return textwrap.indent(dump(rules), " " * indent)
+
+
+def _flow(rules: list[str]) -> str:
+    return dump(rules, in_braces=True).strip()

@@ -25,7 +25,7 @@ _TEXTS = ("description", "data_type")
 _PERSONAL = ({"pii": True}, {"meta": {"pii": True}})
 
 
-def record(entry: Entry) -> str:
+def entry_digests(entry: Entry) -> str:
     """The digests of all that an entry of ours holds."""
     marks = list(_marks("", entry))
     for column in entry.get("columns", ()):
@@ -33,7 +33,7 @@ def record(entry: Entry) -> str:
     return " ".join(marks)
 
 
-def merged(text: str, path: Path, fresh: Entry, written: str) -> tuple[str, list[str]]:
+def merge_entry(text: str, path: Path, fresh: Entry, written: str) -> tuple[str, list[str]]:
     """The file's new text, and the columns that are gone but had something of a person's."""
     try:
         start, end, indent = _locate(text, fresh["name"])

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.core.wording import singular, squashed
+from ssev_dbt.core.wording import normalized_name, singular
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.names import Names
@@ -82,4 +82,4 @@ def _only_match(name: str, catalog: Catalog) -> Table | None:
 
 
 def _stem(name: str) -> str:
-    return singular(squashed(name))
+    return singular(normalized_name(name))

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct, field
 
 from ssev_dbt.core.evidence import Evidence, sql_digest
-from ssev_dbt.project.nodes import read_artifact
+from ssev_dbt.project.artifacts import read_artifact
 from ssev_dbt.project.project import Project
 from ssev_dbt.review.files import CheckedFile
 

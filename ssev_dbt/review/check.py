@@ -10,8 +10,8 @@ from ssev_dbt.core.errors import DbtParseFailed
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.workspace import Workspace
-from ssev_dbt.project.artifacts import offline_catalog
 from ssev_dbt.project.layout import YAML
+from ssev_dbt.project.manifest import offline_catalog
 from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.review.changes import state_manifest, touched
 from ssev_dbt.review.file_sql import FileSql
@@ -75,8 +75,8 @@ def _catalog(workspace: Workspace, partial: PartialProject) -> Catalog:
         catalog = project.catalog(workspace.progress, workspace.offline)
     except DbtParseFailed as error:
         workspace.progress.stage("Parsing the project without its broken files")
-        catalog = partial.catalog_past(error)
-    return offline_catalog(project, catalog) if workspace.offline else catalog
+        catalog = partial.catalog_without_broken_files(error)
+    return offline_catalog(catalog, project.name, project.root) if workspace.offline else catalog
 
 
 def _checked(

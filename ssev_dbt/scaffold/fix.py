@@ -11,8 +11,7 @@ from ssev_dbt.core.errors import QueryError
 from ssev_dbt.generate.repair_file import FileRepair, FileRepairer
 from ssev_dbt.generate.revision import text_diff
 from ssev_dbt.generate.workspace import Workspace
-from ssev_dbt.project.preview import catalog_with
-from ssev_dbt.project.sql_file import SqlFile
+from ssev_dbt.project.sql_file import SqlFile, catalog_with_text
 
 
 class Fix(Struct, frozen=True):
@@ -56,7 +55,7 @@ def fix(
     elif done.status == "doubtful":
         done.reason = "It runs, but the checks did not clear it. It may be as meant, so it is left."
     if (broken := repairer.parse_error) and done.status in ("fine", "doubtful", "fixed"):
-        if catalog_with(file, done.text or file.text) is None:
+        if catalog_with_text(file, done.text or file.text) is None:
             reason = "dbt can't parse its Jinja. Only SQL is repaired."
             done = FileRepair(error=broken.message, reason=reason, usage=done.usage)
         elif done.status != "fixed":

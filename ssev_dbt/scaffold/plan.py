@@ -13,7 +13,7 @@ from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import QueryFailed, UsageError
-from ssev_dbt.core.evidence import step_of
+from ssev_dbt.core.evidence import intermediate_question
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
@@ -136,7 +136,9 @@ class Plan:
         if not alone.works or len(set(map(str.lower, alone.columns))) < len(alone.columns):
             return None
         before = self.job, list(self.models)
-        table = self.add(path_for(step.name), "intermediate", step_of(mart_name), alone)
+        table = self.add(
+            path_for(step.name), "intermediate", intermediate_question(mart_name), alone
+        )
         columns = self.models[-1].model.candidate.columns
         rest = self.job.executor.run(step.remainder(table.name, columns), mart.generator)
         if self._agree(mart, rest):

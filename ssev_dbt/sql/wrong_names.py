@@ -11,7 +11,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from ssev_dbt.core.catalog import Catalog, Table
-from ssev_dbt.core.wording import squashed, words
+from ssev_dbt.core.wording import normalized_name, words
 from ssev_dbt.sql.blocks import conjuncts
 from ssev_dbt.sql.dialects import name_key, quote, quote_short, stored_name
 from ssev_dbt.sql.mentions import Span, find_mentions
@@ -158,8 +158,8 @@ def nearest_columns(name: str, sources: list[Source]) -> list[tuple[Source, str]
             for c, stored in columns.items()
             if parts <= set(words(stored))
             or set(words(stored)) <= parts
-            or squashed(c).endswith(squashed(name))
-            or squashed(name).endswith(squashed(c))
+            or normalized_name(c).endswith(normalized_name(name))
+            or normalized_name(name).endswith(normalized_name(c))
         ]
         close = get_close_matches(name.lower(), columns, cutoff=0.75)
         found += [(source, columns[each]) for each in dict.fromkeys([*close, *longer])]

@@ -11,7 +11,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.runner import find_program
 from ssev_dbt.project.yaml_edit import dump
-from ssev_dbt.project.yaml_merge import merged, record
+from ssev_dbt.project.yaml_merge import entry_digests, merge_entry
 from ssev_dbt.scaffold.conventions import NamingConventions
 from tests.support.command import fenced
 
@@ -114,7 +114,7 @@ def test_a_merge_touches_only_its_own_entry_in_a_shared_crlf_file():
     text = (before + own + after).replace("\n", "\r\n")
     labels = {"accepted_values": {"values": ["no", "1"]}}
     fresh = entry(("a", "not_null"), ("b", labels))
-    new, retired = merged(text, Path("f"), fresh, record(entry(("a", "unique"))))
+    new, retired = merge_entry(text, Path("f"), fresh, entry_digests(entry(("a", "unique"))))
     plain = new.replace("\r\n", "\n")
     assert plain.startswith(before) and plain.endswith(after) and "# why" in plain
     assert (retired, new.count("\n")) == ([], new.count("\r\n"))
@@ -127,10 +127,10 @@ def test_a_merge_touches_only_its_own_entry_in_a_shared_crlf_file():
 def test_a_test_that_a_person_removed_or_tuned_stays_that_way():
     ours = entry(("a", "unique", "not_null"))
     tuned = dump({"models": [entry(("a", {"unique": {"config": {"severity": "warn"}}}))]})
-    assert merged(tuned, Path("f"), ours, record(ours)) == (tuned, [])
+    assert merge_entry(tuned, Path("f"), ours, entry_digests(ours)) == (tuned, [])
 
 
 def test_an_entry_built_on_an_outside_anchor_is_refused():
     text = "x: &c [{name: a}]\nmodels:\n  - name: m\n    columns: *c\n"
     with pytest.raises(UsageError, match="no YAML alias"):
-        merged(text, Path("f"), entry(("a",)), "")
+        merge_entry(text, Path("f"), entry(("a",)), "")

@@ -3,7 +3,7 @@ import pytest
 from ssev_dbt.core.config import load_settings
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.settings import ModelSpec
-from ssev_dbt.project.rules import add_rule
+from ssev_dbt.project.yaml_edit import add_rule
 
 # As users of the first release stored it. It must open whole in every later one.
 FORMAT_1 = """\

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from ssev_dbt.core.config import load_settings
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.project.rules import add_rule
+from ssev_dbt.project.yaml_edit import add_rule
 
 FILES = [
     "",

@@ -4,9 +4,8 @@ import pytest
 
 from ssev_dbt.core.catalog import ForeignKey
 from ssev_dbt.core.errors import SetupError
-from ssev_dbt.project.manifest import read_catalog
-from ssev_dbt.project.nodes import Tagged
-from ssev_dbt.project.personal import personal_mark
+from ssev_dbt.project.artifacts import Tagged
+from ssev_dbt.project.manifest import personal_mark, read_catalog
 from tests.project.helpers import project_at
 
 ORDERS = "model.rich.fct_orders"
