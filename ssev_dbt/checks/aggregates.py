@@ -10,8 +10,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.wording import entity, singular, words
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.keys import Pinned
+from ssev_dbt.sql.blocks import Block, FixedValues
 
 # A repeated row changes these. It leaves min, max and anything DISTINCT as they are.
 _SENSITIVE = (exp.Sum, exp.Avg, exp.Count, exp.Median, exp.Stddev, exp.StddevPop, exp.Variance)
@@ -149,14 +148,14 @@ def _tables(block: Block) -> Iterator[tuple[SourceStep, ...]]:
 def _finest(block: Block) -> tuple[SourceStep, ...]:
     """The way to the table whose rows, going by the keys, the joined rows are."""
     for steps in islice(_tables(block), _MOST_TABLES):
-        if not any(Pinned(step.block, (), step.aliases, matched=True).loose for step in steps):
+        if not any(FixedValues(step.block, (), step.aliases, matched=True).loose for step in steps):
             return steps
     return ()
 
 
 def _chasm(block: Block) -> tuple[SourceStep, SourceStep] | None:
     """Two tables that refer to a third. Joined through it, count(*) counts the rows of neither."""
-    pinned = {a: Pinned(block, block.groups or (), [a], matched=True) for a in block.sources}
+    pinned = {a: FixedValues(block, block.groups or (), [a], matched=True) for a in block.sources}
     if not all(each.loose for each in pinned.values()):
         return None
     tables = {alias: table for alias, table in block.sources.items() if isinstance(table, Table)}
@@ -167,7 +166,7 @@ def _chasm(block: Block) -> tuple[SourceStep, SourceStep] | None:
     return None
 
 
-def is_many_side(pinned: Pinned, alias: str) -> bool:
+def is_many_side(pinned: FixedValues, alias: str) -> bool:
     """Whether a loose table is joined on nothing but one of its declared foreign keys."""
     table, fixed = pinned.block.sources[alias], {name.lower() for name in pinned.of(alias)}
     if not isinstance(table, Table) or alias not in pinned.loose:

@@ -8,8 +8,7 @@ from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.keys import Pinned
+from ssev_dbt.sql.blocks import Block, FixedValues
 
 _OUTSIDE = ""  # stands for the enclosing blocks among the aliases
 
@@ -21,7 +20,7 @@ def cross_joins(context: CheckContext) -> Iterator[Check]:
         parts = _parts(block)
         if len(parts) < 2 or _is_scaffold(block, context.blocks) or _ignores_repeats(block):
             continue
-        loose = Pinned(block).loose
+        loose = FixedValues(block).loose
         sides = [
             sorted(part)
             for part in parts

@@ -12,8 +12,7 @@ from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.wording import entity
-from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.keys import Pinned
+from ssev_dbt.sql.blocks import Block, FixedValues
 
 
 @dataclass(frozen=True)
@@ -48,14 +47,14 @@ def _groups(block: Block) -> list[exp.Expr] | None:
 
 def _pinned(
     measure: Aggregate, groups: list[exp.Expr], rows: bool, trust_keys: bool = True
-) -> Iterator[Pinned]:
+) -> Iterator[FixedValues]:
     """What the grouping fixes at each step towards the measure, with or without its row."""
     for step in measure.steps:
         aliases = step.aliases if rows else ()
-        yield Pinned(step.block, groups, aliases, matched=True, trust_keys=trust_keys)
+        yield FixedValues(step.block, groups, aliases, matched=True, trust_keys=trust_keys)
         inner = step.block.sources[step.aliases[0]]
         if isinstance(inner, Block):
-            fixed = Pinned(step.block, groups, matched=True).of(step.aliases[0])
+            fixed = FixedValues(step.block, groups, matched=True).of(step.aliases[0])
             groups = [inner.outputs[name] for name in fixed if name in inner.outputs]
 
 

@@ -13,8 +13,7 @@ from ssev_dbt.checks.fan_out import repetition_probe
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.wording import entity, singular, words
-from ssev_dbt.sql.blocks import Block, outermost
-from ssev_dbt.sql.keys import Pinned
+from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
 
 def idle_joins(context: CheckContext) -> Iterator[Check]:
@@ -26,7 +25,7 @@ def idle_joins(context: CheckContext) -> Iterator[Check]:
     if not all(isinstance(source, Table) for source in block.sources.values()):
         return
     read = _read(block)
-    idle = sorted(map(block.source_name, Pinned(block, rows=read).loose)) if read else []
+    idle = sorted(map(block.source_name, FixedValues(block, rows=read).loose)) if read else []
     own = {word for alias in read for word in entity(block.source_name(alias)).split()}
     asked = Counter(map(singular, words(context.question))) - Counter(own)
     if not idle or any(word in asked for name in idle for word in entity(name).split()):

@@ -12,8 +12,7 @@ from ssev_dbt.checks.filters import is_negated
 from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block, outermost
-from ssev_dbt.sql.keys import Pinned
+from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
 _NEVER = re.compile(
     r"\b(?:never|without any|(?:do|does|did|has|have|had)(?: not|n['’]t)|ha(?:s|ve|d) no"
@@ -51,7 +50,7 @@ def _are_owners(block: Block, listed: list[exp.Expr], tested: str) -> bool:
     """Whether the listed things each have many of the tested rows, as customers have orders."""
     owners = set().union(*map(block.aliases, listed))
     if tested not in owners:
-        return bool(owners) and tested in Pinned(block, rows=owners).loose
+        return bool(owners) and tested in FixedValues(block, rows=owners).loose
     table = block.sources[tested]
     keys = table.foreign_keys if isinstance(table, Table) else ()
     referring = {name.lower() for key in keys for name in key.columns}

@@ -14,8 +14,8 @@ from ssev_dbt.core.evidence import FilterValue
 from ssev_dbt.core.findings import Finding, unchecked
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.result import Result
+from ssev_dbt.sql.blocks import grain_positions
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.keys import grain_positions
 from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.session import Session
 

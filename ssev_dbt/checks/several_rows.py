@@ -8,9 +8,8 @@ from sqlglot import exp
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, is_unique
 from ssev_dbt.sql.dialects import traits
-from ssev_dbt.sql.keys import is_unique
 
 
 def subqueries_of_several_rows(context: CheckContext) -> Iterator[Check]:

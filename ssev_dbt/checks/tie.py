@@ -8,8 +8,7 @@ from sqlglot import exp
 from ssev_dbt.checks.base import Check, CheckContext
 from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.findings import Finding
-from ssev_dbt.sql.blocks import Block, outermost
-from ssev_dbt.sql.keys import Pinned
+from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
 _LOOKED_PAST = 100  # rows after the limit, so that the engine needn't sort them all
 _LEAST_FOR_NO_RANKING = 10  # fewer rows may all tie by chance
@@ -28,7 +27,7 @@ def ties_at_the_limit(context: CheckContext) -> Iterator[Check]:
     if limit.expression.name != str(result.row_count):
         return  # it cut nothing off
     keys = [block.selected(item.this) for item in order.expressions]
-    pinned = Pinned(block, keys)
+    pinned = FixedValues(block, keys)
     if any(key.find(exp.Rand) for key in keys) or all(map(pinned.fixes, block.outputs.values())):
         return  # a draw is meant, or tied rows look alike
     if block.groups is not None and all(map(pinned.fixes, block.groups)):

@@ -23,8 +23,7 @@ from ssev_dbt.generate.job import Job
 from ssev_dbt.review.probe_log import Counts, ProbeLog
 from ssev_dbt.review.results import Cause, Level
 from ssev_dbt.review.traits import has_join, has_text
-from ssev_dbt.sql.blocks import blocks_of
-from ssev_dbt.sql.keys import grain_positions
+from ssev_dbt.sql.blocks import blocks_of, grain_positions
 from ssev_dbt.sql.query import Query
 
 _COVER = "Cover it with a dbt test."

@@ -11,9 +11,8 @@ from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.result import Row
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.sql.blocks import Block, blocks_of, outermost
+from ssev_dbt.sql.blocks import Block, blocks_of, grain_positions, outermost
 from ssev_dbt.sql.dialects import literal, quote, quote_short
-from ssev_dbt.sql.keys import grain_positions
 from ssev_dbt.sql.query import Query
 
 _KEEPS_A_VALUE = (exp.Round, exp.Abs, exp.Lower, exp.Upper, exp.DateTrunc, exp.TimestampTrunc)
