@@ -16,7 +16,7 @@ from benchmarks import datasets
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed, Refused
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage.validate import validate
+from ssev_dbt.sql.lineage import validate
 
 
 def plan(text: str, database: sqlite3.Connection) -> list | None:

@@ -24,7 +24,7 @@ from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.project.manifest import read_catalog
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage.sources import columns_read
+from ssev_dbt.sql.lineage import columns_read
 
 SAMPLE = 2000
 # A question, and the queries of which any one answers it: each the columns that it reads, by table.

@@ -20,7 +20,7 @@ from ssev_dbt.core.wording import counted
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.jinja import unescape, without_config
-from ssev_dbt.sql.lineage.sources import output_sources
+from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.warehouse.session import Session
 
 

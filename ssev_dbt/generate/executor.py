@@ -11,7 +11,7 @@ from ssev_dbt.core.settings import VoteOn
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.repair.hints import autofix
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage.validate import validate
+from ssev_dbt.sql.lineage import validate
 from ssev_dbt.sql.transpile.port import ports_from_other_dialects
 from ssev_dbt.warehouse.session import Session
 

@@ -10,7 +10,7 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generate, generators_for, reachable
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.vote import Outcome, count_votes, unanimous
-from ssev_dbt.sql.lineage.sources import link
+from ssev_dbt.sql.lineage import link_schema
 
 
 def solve(job: Job, context: PromptContext) -> Outcome:
@@ -27,7 +27,9 @@ def solve(job: Job, context: PromptContext) -> Outcome:
 
     # Schema linking: keep only the tables and columns that those queries use.
     queries = [candidate.query for candidate in first.candidates if candidate.query]
-    linked = with_only_tables(job.sources, context, link(queries, job.catalog) or context.tables)
+    linked = with_only_tables(
+        job.sources, context, link_schema(queries, job.catalog) or context.tables
+    )
 
     # PostSQL: each generator writes again from the linked schema.
     again = _round(job, context, reachable(job.caller, generators), linked)

@@ -26,7 +26,7 @@ from ssev_dbt.scaffold.restyle import restyle
 from ssev_dbt.scaffold.upstream import Origin, Upstream, is_id, own_key
 from ssev_dbt.sql.blocks import grain_positions
 from ssev_dbt.sql.column_kinds import kind_of
-from ssev_dbt.sql.lineage.sources import output_sources
+from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.sql.query import Query
 
 # Sets of values that a program fixes. Cities and product names grow with the business.

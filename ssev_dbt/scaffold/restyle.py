@@ -18,7 +18,7 @@ from ssev_dbt.scaffold.output_names import has_star, with_named_outputs
 from ssev_dbt.sql.ctes import is_bare, is_plain_read, keywords, reread, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.jinja import escape, write_call
-from ssev_dbt.sql.lineage.sources import columns_read
+from ssev_dbt.sql.lineage import columns_read
 from ssev_dbt.sql.mentions import Mention
 from ssev_dbt.sql.parsing import Parsed
 from ssev_dbt.sql.query import Query

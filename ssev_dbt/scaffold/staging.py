@@ -17,8 +17,8 @@ from ssev_dbt.scaffold.upstream import Upstream, own_query
 from ssev_dbt.sql.ctes import keeps_rows, keywords, reread, select_list
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.jinja import write_call
+from ssev_dbt.sql.lineage import columns_read, output_sources
 from ssev_dbt.sql.lineage.models import model_sources
-from ssev_dbt.sql.lineage.sources import columns_read, output_sources
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.resolve import resolved, source_of
 from ssev_dbt.sql.splice import Edits, apply

@@ -11,8 +11,8 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.scaffold.conventions import layer_of
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
+from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.sql.lineage.rows import OutputColumn
-from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.sql.query import Query
 
 Origin = tuple[Table, Column]

@@ -11,7 +11,7 @@ import pytest
 from ssev_dbt.core.errors import QueryFailed, UsageError
 from ssev_dbt.project.schema_files.read import read_schema
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage.validate import validate
+from ssev_dbt.sql.lineage import validate
 from tests.support.engines import postgres_connection
 
 DUMPS = Path(__file__).parent / "cases" / "dumps"

@@ -6,9 +6,8 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.lineage import columns_read, link_schema, output_sources, validate
 from ssev_dbt.sql.lineage.models import model_sources
-from ssev_dbt.sql.lineage.sources import columns_read, link, output_sources
-from ssev_dbt.sql.lineage.validate import validate
 from ssev_dbt.sql.resolve import resolved, source_of
 from tests.sql.catalogs import guard, table
 
@@ -146,12 +145,14 @@ def test_model_sources(code, expected):
 def test_link_keeps_the_columns_used_and_the_keys_that_join():
     first = guard().admit("with o as (select * from orders) select amount from o where note > ''")
     assert names(columns_read(first)) == "amount note"
-    linked = link([first, guard().admit("select count(name) from customers")], guard().catalog)
+    linked = link_schema(
+        [first, guard().admit("select count(name) from customers")], guard().catalog
+    )
     assert {t.name: [column.name for column in t.columns] for t in linked} == {
         "customers": ["id", "name"],
         "orders": ["id", "customer_id", "amount", "note"],
     }
-    assert link([first], guard().catalog)[0].foreign_keys == ()
+    assert link_schema([first], guard().catalog)[0].foreign_keys == ()
 
 
 def test_resolved_columns_lead_to_their_tables():

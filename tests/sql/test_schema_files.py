@@ -5,7 +5,7 @@ import pytest
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.schema_files.read import read_schema
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.lineage.validate import validate
+from ssev_dbt.sql.lineage import validate
 
 SCHEMAS = sorted((Path(__file__).parent / "cases" / "schemas").iterdir())
 

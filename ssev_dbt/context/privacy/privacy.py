@@ -16,8 +16,8 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.column_kinds import kind_of
+from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.sql.lineage.rows import OutputColumn
-from ssev_dbt.sql.lineage.sources import output_sources
 from ssev_dbt.sql.query import Query
 
 _TOTALS = re.compile(r"\b(?:sum|count|avg|median|stddev\w*|var\w*|corr)\s*\(", re.IGNORECASE)

@@ -10,7 +10,7 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Column
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.project.schema_files.builder import DraftTable, SchemaBuilder, quoted
-from ssev_dbt.sql.lineage.flow import Flow
+from ssev_dbt.sql.lineage.flow import ColumnTracer
 from ssev_dbt.sql.lineage.rows import OTHERS, OutputColumn, Row
 from ssev_dbt.sql.names import visible_cte
 from ssev_dbt.sql.parsing import MAX_LENGTH, parse_leniently, readable
@@ -43,7 +43,7 @@ def add_query_columns(
         with suppress(Refused), readable(dialect):
             tree = parse_leniently(_OPTIONS.sub("", query), dialect)
             if isinstance(tree, exp.Query):
-                row = Flow(dialect, partial(row_of, dialect=dialect)).query(tree)
+                row = ColumnTracer(dialect, partial(row_of, dialect=dialect)).query(tree)
                 break
     if not row:
         return  # mysqldump and pg_dump may have named its columns in a stand-in

@@ -54,7 +54,7 @@ class Scope:
     conditions: list[exp.Expr] = field(default_factory=list)  # of joins, not yet read
 
 
-class Flow:
+class ColumnTracer:
     def __init__(self, dialect: str, stored: Callable[[exp.Table], Row | None]) -> None:
         self._stored = stored
         self._work = 0

@@ -9,7 +9,7 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.jinja import CALL, Ref, read_call, without_config
-from ssev_dbt.sql.lineage.flow import Flow, Scope
+from ssev_dbt.sql.lineage.flow import ColumnTracer, Scope
 from ssev_dbt.sql.lineage.rows import (
     OTHERS,
     OutputColumn,
@@ -171,7 +171,7 @@ def _model_row(reading: ModelSql, parents: list[Table], dialect: str) -> Row | N
     return row
 
 
-class _ModelFlow(Flow):
+class _ModelFlow(ColumnTracer):
     """Reads each hole that Jinja left as every table or column that it could stand for."""
 
     def __init__(self, reading: ModelSql, parents: list[Table], dialect: str) -> None:
