@@ -15,7 +15,7 @@ from ssev_dbt.project.layout import file_version
 from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import Ref, write_call
-from ssev_dbt.sql.relations import read_relation
+from ssev_dbt.sql.names import read_relation
 
 _BETWEEN = "\n--ssev--\n"
 _Rendered = dict[str, str]  # each call, with what dbt renders it to

@@ -9,7 +9,7 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.wording import normalized_name, singular
 from ssev_dbt.sql.dialects import quote_short
 from ssev_dbt.sql.jinja import write_call
-from ssev_dbt.sql.names import Names
+from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, parse
 from ssev_dbt.sql.splice import Edits, apply
 from ssev_dbt.sql.wrong_names import WrongName, span_of, wrong_names
@@ -50,7 +50,7 @@ def _column_edits(parsed: Parsed, error: str, catalog: Catalog) -> Edits:
 
 
 def _table_edits(parsed: Parsed, catalog: Catalog) -> Edits:
-    names, edits = Names(catalog), {}
+    names, edits = TableNames(catalog), {}
     ctes = {_stem(cte.alias) for cte in parsed.tree.find_all(exp.CTE)}
     qualifiers = {column.table.lower() for column in parsed.tree.find_all(exp.Column)}
     for node in parsed.tree.find_all(exp.Table):

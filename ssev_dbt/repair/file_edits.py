@@ -11,7 +11,7 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.edits import Edit, changes
 from ssev_dbt.sql.jinja import CALL, read_call, write_call
 from ssev_dbt.sql.mentions import Mention, find_mentions
-from ssev_dbt.sql.names import Names, is_at
+from ssev_dbt.sql.names import TableNames, is_at
 from ssev_dbt.sql.parsing import parse
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.template import Rendering
@@ -36,7 +36,7 @@ def misnamed(query: Query, catalog: Catalog) -> list[str]:
     """Names of tables that the guard understands, and the warehouse would not."""
     parsed = parse(query.text, query.dialect)
     names = []
-    for mention in find_mentions(parsed, Names(catalog)):
+    for mention in find_mentions(parsed, TableNames(catalog)):
         is_call = mention.span[0] in parsed.calls
         written = (
             [mention.known_as.strip('"`')] if is_call else [p.name for p in mention.node.parts]
@@ -133,7 +133,7 @@ def _word(piece: Piece) -> _Word:
 
 
 def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
-    names, found = Names(catalog), code_pieces(sql, catalog.dialect)
+    names, found = TableNames(catalog), code_pieces(sql, catalog.dialect)
     while found and found[-1].text == ";":
         found.pop()
     texts = [piece.text.strip('"`').lower() for piece in found]
@@ -161,7 +161,7 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
 
 
 def _new_words(query: Query, catalog: Catalog, with_refs: bool) -> list[_Word]:
-    mentions = find_mentions(parse(query.text, query.dialect), Names(catalog))
+    mentions = find_mentions(parse(query.text, query.dialect), TableNames(catalog))
 
     def mention_at(piece: Piece) -> int:
         found = (n for n, m in enumerate(mentions) if m.span[0] <= piece.start < m.span[1])

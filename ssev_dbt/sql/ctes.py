@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.sql.mentions import Mention, Span, find_mentions
-from ssev_dbt.sql.names import Names
+from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import CLOSERS, OPENERS, Parsed, parse
 from ssev_dbt.sql.query import Query
 
@@ -22,7 +22,7 @@ class Cte:
 def reread(text: str, query: Query) -> tuple[Parsed, list[Mention]]:
     """The tokens of one of a query's texts, and where it names its tables."""
     parsed = parse(text, query.dialect)
-    return parsed, find_mentions(parsed, Names(Catalog(query.dialect, query.tables)))
+    return parsed, find_mentions(parsed, TableNames(Catalog(query.dialect, query.tables)))
 
 
 def same_depth(parsed: Parsed, first: int) -> Iterator[int]:

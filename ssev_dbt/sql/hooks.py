@@ -7,8 +7,8 @@ from sqlglot import TokenType
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.guard.safety import safe_functions
+from ssev_dbt.sql.names import unknown_tables
 from ssev_dbt.sql.parsing import parse
-from ssev_dbt.sql.relations import unknown_tables
 
 _SILENT = re.compile(
     r"\{#.*?#\}|\{%[-+]?\s*(?:if|elif|else|endif)\b.*?%\}|--[^\n]*|/\*.*?\*/|'[^';]*'", re.DOTALL

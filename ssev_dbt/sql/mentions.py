@@ -10,7 +10,7 @@ from sqlglot import Token, TokenType, exp
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import Refused, Unparsable
 from ssev_dbt.sql.dialects import name_key, quote_short, traits
-from ssev_dbt.sql.names import Names, is_at, visible_cte
+from ssev_dbt.sql.names import TableNames, is_at, visible_cte
 from ssev_dbt.sql.parsing import Parsed, is_quoted
 
 Span = tuple[int, int]
@@ -26,7 +26,7 @@ class Mention:
     qualifiers: list[Span] = field(default_factory=list)  # each `schema.table` before a column
 
 
-def find_mentions(parsed: Parsed, names: Names) -> list[Mention]:
+def find_mentions(parsed: Parsed, names: TableNames) -> list[Mention]:
     mentions = []
     for node in parsed.tree.find_all(exp.Table):
         if not isinstance(node.this, exp.Identifier) or _is_local(node, parsed):
@@ -81,7 +81,7 @@ def _outer_sources(node: exp.Expr) -> Iterator[exp.Expr]:
         child = parent
 
 
-def _tie_columns(mentions: list[Mention], parsed: Parsed, names: Names) -> None:
+def _tie_columns(mentions: list[Mention], parsed: Parsed, names: TableNames) -> None:
     unaliased: dict[int, list[Mention]] = defaultdict(list)
     for mention in mentions:
         if not mention.node.alias:
@@ -105,7 +105,7 @@ def _tie_columns(mentions: list[Mention], parsed: Parsed, names: Names) -> None:
 
 
 def _tie(
-    mention: Mention, parts: list[exp.Expr], aliases: set[str], parsed: Parsed, names: Names
+    mention: Mention, parts: list[exp.Expr], aliases: set[str], parsed: Parsed, names: TableNames
 ) -> bool:
     """Note it if the column is qualified by this table's name, or is its whole row."""
     table, first = mention.table, parts[0].name.lower()

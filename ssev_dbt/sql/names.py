@@ -1,14 +1,15 @@
-"""Which table of the project, or which CTE, a name in a query means."""
+"""Finds the table of the project, or the CTE, that a name in a query means."""
 
 from collections import defaultdict
 from functools import cached_property
 
 from sqlglot import exp
 
-from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.catalog import Catalog, Relation, Table
 from ssev_dbt.core.errors import ExcludedTable, Refused, UnknownTable, did_you_mean, nearest
 from ssev_dbt.sql.dialects import name_key, traits
 from ssev_dbt.sql.jinja import Ref, write_call
+from ssev_dbt.sql.parsing import parse
 
 _CAUSES = {
     "unbuilt": ("is not built yet", "Build it with `dbt build`, or use other tables."),
@@ -18,7 +19,7 @@ _CAUSES = {
 }
 
 
-class Names:
+class TableNames:
     """Indexes of a catalog, each made when it is first needed."""
 
     def __init__(self, catalog: Catalog) -> None:
@@ -125,3 +126,42 @@ def _in_later_arm(path: list[exp.Expr]) -> bool:
     """Whether the path, which ends at a CTE, comes up through the right of the CTE's UNION."""
     body = path[-1].this.unnest()
     return isinstance(body, exp.Union) and any(node is body.expression for node in path)
+
+
+def read_relation(text: str, default: Relation, dialect: str) -> Relation | None:
+    """None for anything but a name, such as a subquery. `default` gives the parts left unsaid."""
+    if text == default.sql:
+        return default
+    try:
+        parsed = parse(f"select * from {text}", dialect)
+    except Refused:
+        return None
+    table = parsed.tree.find(exp.Table)
+    names = (exp.Select, exp.Star, exp.From, exp.Table, exp.Identifier)
+    if table is None or not all(isinstance(node, names) for node in parsed.tree.walk()):
+        return None
+    if len(list(parsed.tree.find_all(exp.Table))) > 1 or "'" in text:  # DuckDB reads 'a.csv'
+        return None
+    last = parsed.tokens[-1].end + 1
+    sql = parsed.text[parsed.tokens[3].start : last]
+    return Relation(table.catalog or default.database, table.db or default.schema, table.name, sql)
+
+
+def unknown_tables(sql: str, catalog: Catalog) -> list[list[str]]:
+    """The parts of each name that is no CTE and no table of the project."""
+    try:
+        parsed = parse(sql, catalog.dialect)
+    except Refused:
+        return []
+    names, unknown = TableNames(catalog), []
+    for table in parsed.tree.find_all(exp.Table):
+        name = table.this
+        if not isinstance(name, exp.Identifier) or name.meta.get("start") in parsed.calls:
+            continue
+        if table.db or not visible_cte(name, table, catalog.dialect):
+            parts = [part.name for part in table.parts]
+            try:
+                names.by_name(parts)
+            except Refused:
+                unknown.append(parts)
+    return unknown

@@ -15,7 +15,7 @@ from ssev_dbt.core.wording import normalized_name, words
 from ssev_dbt.sql.blocks import conjuncts
 from ssev_dbt.sql.dialects import name_key, quote, quote_short, stored_name
 from ssev_dbt.sql.mentions import Span, find_mentions
-from ssev_dbt.sql.names import Names
+from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, readable
 
 
@@ -34,7 +34,7 @@ class Source:
 
 
 class Visible:
-    def __init__(self, parsed: Parsed, names: Names) -> None:
+    def __init__(self, parsed: Parsed, names: TableNames) -> None:
         self._parsed = parsed
         self._tables = {id(each.node): each.table for each in find_mentions(parsed, names)}
         self._sources: dict[int, list[Source]] = {}
@@ -135,7 +135,7 @@ def span_of(column: exp.Column) -> Span:
 def wrong_names(parsed: Parsed, catalog: Catalog) -> list[WrongName]:
     """Raises Refused where the tables themselves are wrong."""
     with readable(parsed.dialect):
-        visible = Visible(parsed, Names(catalog))
+        visible = Visible(parsed, TableNames(catalog))
         faults = (
             found
             for scope in traverse_scope(parsed.tree)

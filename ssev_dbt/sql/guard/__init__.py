@@ -13,7 +13,7 @@ from ssev_dbt.sql.guard.safety import Functions, check_fields, check_safe
 from ssev_dbt.sql.guard.typography import Typography
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
 from ssev_dbt.sql.mentions import Mention, find_mentions
-from ssev_dbt.sql.names import Names
+from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, parse, readable
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.splice import dbt_text, short_text, warehouse_text
@@ -27,7 +27,7 @@ class Guard:
     def __init__(self, catalog: Catalog, allow_functions: Iterable[str] = ()) -> None:
         self.catalog = catalog
         self.typography = Typography(catalog)
-        self._names = Names(catalog)
+        self._names = TableNames(catalog)
         self._functions = Functions(catalog.dialect, allow_functions)
         self._inlined: dict[str, str] = {}
         # Generators often write the same text at the same time, and it is read only once.

@@ -10,7 +10,7 @@ from sqlglot.optimizer.annotate_types import annotate_types
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.dialects import MYSQL, engine
-from ssev_dbt.sql.names import Names, visible_cte
+from ssev_dbt.sql.names import TableNames, visible_cte
 from ssev_dbt.sql.parsing import Parsed
 from ssev_dbt.sql.resolve import caseless, data_type, qualify_known
 from ssev_dbt.sql.transpile.transpilation import (
@@ -65,7 +65,7 @@ def _converts_to_casts(tree: exp.Expr) -> None:
 
 def _schema(tree: exp.Expr, parsed: Parsed, catalog: Catalog) -> dict[str, object]:
     """Also renames the tree's tables, so that each is one key whatever its spelling."""
-    names = Names(catalog)
+    names = TableNames(catalog)
     schema: dict[str, object] = {}
     for node in list(tree.find_all(exp.Table)):
         if not isinstance(node.this, exp.Identifier):
@@ -93,7 +93,7 @@ def _likely_type(text: str, dialect: str) -> exp.DataType:
     return data_type("int", "") if dialect in ONE_INTEGER_TYPE and is_integer else kind
 
 
-def _table(node: exp.Table, parsed: Parsed, names: Names) -> Table | None:
+def _table(node: exp.Table, parsed: Parsed, names: TableNames) -> Table | None:
     ref = parsed.calls.get(node.this.meta.get("start", -1))
     # The other warehouse may have kept the same table in another schema.
     for parts in ([part.name for part in node.parts], [node.name]):
