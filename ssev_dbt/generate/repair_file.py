@@ -21,8 +21,8 @@ from ssev_dbt.project.sql_file import SqlFile, catalog_with_text, render_text
 from ssev_dbt.repair.file_edits import edits_to, misnamed
 from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.hooks import made_by_a_hook
+from ssev_dbt.sql.jinja import Rendering, live_jinja, tags
 from ssev_dbt.sql.names import unknown_tables
-from ssev_dbt.sql.template import Rendering, live_jinja, tags
 from ssev_dbt.sql.tokens import as_template, code_pieces
 
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")

@@ -15,9 +15,8 @@ from ssev_dbt.project.compiled import compiled_sql, plain_sql
 from ssev_dbt.project.manifest import read_catalog
 from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.jinja import OPENER
+from ssev_dbt.sql.jinja import OPENER, Rendering, marked
 from ssev_dbt.sql.parsing import MAX_LENGTH
-from ssev_dbt.sql.template import Rendering, marked
 from ssev_dbt.sql.tokens import pieces
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")

@@ -9,12 +9,11 @@ from itertools import groupby, pairwise
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.edits import Edit, changes
-from ssev_dbt.sql.jinja import CALL, read_call, write_call
+from ssev_dbt.sql.jinja import CALL, Rendering, read_call, write_call
 from ssev_dbt.sql.mentions import Mention, find_mentions
 from ssev_dbt.sql.names import TableNames, is_at
 from ssev_dbt.sql.parsing import parse
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.template import Rendering
 from ssev_dbt.sql.tokens import Piece, code_pieces
 
 

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.edits import Edit, apply
-from ssev_dbt.sql.jinja import CALL, read_call, without_config, write_call
-from ssev_dbt.sql.template import Tag, tags
+from ssev_dbt.sql.jinja import CALL, Tag, read_call, tags, without_config, write_call
 from ssev_dbt.sql.tokens import as_template, code_pieces, pieces
 from ssev_dbt.sql.transpile.port import port_with
 from ssev_dbt.sql.transpile.transpilation import Difference, Transpilation

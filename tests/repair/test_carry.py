@@ -7,7 +7,7 @@ from ssev_dbt.core.catalog import Catalog, Relation, Table
 from ssev_dbt.repair.file_edits import edits_to
 from ssev_dbt.sql.edits import apply
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.template import Rendering, live_jinja, tags
+from ssev_dbt.sql.jinja import Rendering, live_jinja, tags
 from ssev_dbt.sql.tokens import pieces
 
 TABLE = Table("t", "t", refs=(("ref", "t"),), relation=Relation("db", "main", "t", "main.t"))
