@@ -8,10 +8,10 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.wording import normalized_name, singular
 from ssev_dbt.sql.dialects import quote_short
+from ssev_dbt.sql.edits import Edits, splice
 from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, parse
-from ssev_dbt.sql.splice import Edits, apply
 from ssev_dbt.sql.wrong_names import WrongName, span_of, wrong_names
 
 
@@ -21,7 +21,7 @@ def respelled(text: str, error: str, catalog: Catalog) -> str | None:
         edits = _table_edits(parsed, catalog) or _column_edits(parsed, error, catalog)
     except Refused:
         return None
-    return apply(parsed.text, edits) if edits else None
+    return splice(parsed.text, edits) if edits else None
 
 
 def blamed(text: str, error: str, catalog: Catalog) -> list[WrongName]:

@@ -9,10 +9,9 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.sql.ctes import Cte, keywords, same_depth, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
-from ssev_dbt.sql.mentions import Span
+from ssev_dbt.sql.edits import Span, splice
 from ssev_dbt.sql.parsing import Parsed, parse
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.splice import apply
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Step:
         if self._is_cte:
             listed = select_list([quote(name, dialect) for name in columns], "    ")
             read = keywords("\n    select{}\n    from {}\n", parsed).format(listed, read)
-        return _without_unused(parse(apply(parsed.text, {self._span: read}), dialect))
+        return _without_unused(parse(splice(parsed.text, {self._span: read}), dialect))
 
 
 def steps(query: Query) -> Iterator[Step]:

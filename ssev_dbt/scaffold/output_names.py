@@ -9,8 +9,7 @@ from sqlglot import TokenType, exp
 
 from ssev_dbt.sql.ctes import keywords, same_depth, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
-from ssev_dbt.sql.edits import Edit, apply
-from ssev_dbt.sql.mentions import Span
+from ssev_dbt.sql.edits import Edit, Span, apply
 from ssev_dbt.sql.parsing import Parsed, parse
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.resolve import arms, resolved

@@ -17,12 +17,12 @@ from ssev_dbt.scaffold.formatter import Formatter
 from ssev_dbt.scaffold.output_names import has_star, with_named_outputs
 from ssev_dbt.sql.ctes import is_bare, is_plain_read, keywords, reread, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
+from ssev_dbt.sql.edits import Edits, splice
 from ssev_dbt.sql.jinja import escape, write_call
 from ssev_dbt.sql.lineage import columns_read
 from ssev_dbt.sql.mentions import Mention
 from ssev_dbt.sql.parsing import Parsed
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.splice import Edits, apply
 
 _DEPENDS_ON = re.compile(r"\A(-- depends_on: .*\n)+")
 
@@ -152,9 +152,9 @@ def with_imports(query: Query, narrow: bool) -> str:
     block = ",\n\n".join(imports)
     if first.token_type is TokenType.WITH:
         last = rest[0] if rest[0].token_type is TokenType.RECURSIVE else first
-        head, body = parsed.text[: last.end + 1], apply(parsed.text, edits)[last.end + 1 :]
+        head, body = parsed.text[: last.end + 1], splice(parsed.text, edits)[last.end + 1 :]
         return f"{head} {block},\n\n{body.lstrip()}"
-    head, body = parsed.text[: first.start], apply(parsed.text, edits)[first.start :]
+    head, body = parsed.text[: first.start], splice(parsed.text, edits)[first.start :]
     return f"{head}{keywords('with', parsed)} {block}\n\n{body}"
 
 
@@ -170,7 +170,7 @@ def file_text(query: Query) -> str:
         given = mention.span[0] in parsed.calls
         call = write_call(mention.table.refs[0])
         edits[mention.span] = parsed.text[slice(*mention.span)] if given else call
-    return apply(parsed.text, edits, escape)
+    return splice(parsed.text, edits, escape)
 
 
 def top_level_columns(table: Table) -> list[Column]:

@@ -16,12 +16,12 @@ from ssev_dbt.scaffold.restyle import top_level_columns
 from ssev_dbt.scaffold.upstream import Upstream, own_query
 from ssev_dbt.sql.ctes import keeps_rows, keywords, reread, select_list
 from ssev_dbt.sql.dialects import quote, quote_short
+from ssev_dbt.sql.edits import Edits, splice
 from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.lineage import columns_read, output_sources
 from ssev_dbt.sql.lineage.models import model_sources
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.resolve import resolved, source_of
-from ssev_dbt.sql.splice import Edits, apply
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def restaged(query: Query, staged: Mapping[str, Staged], in_place: bool) -> str:
             alias = mention.known_as or quote_short(mention.table.name, query.dialect)
             source = keywords("{} as {}", parsed).format(source, alias)
         edits[mention.span] = source
-    return apply(parsed.text, edits)
+    return splice(parsed.text, edits)
 
 
 def _respelled(query: Query, staged: Mapping[str, Staged]) -> Edits:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.sql.mentions import Mention, Span, find_mentions
+from ssev_dbt.sql.edits import Span
+from ssev_dbt.sql.mentions import Mention, find_mentions
 from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import CLOSERS, OPENERS, Parsed, parse
 from ssev_dbt.sql.query import Query

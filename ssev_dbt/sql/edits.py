@@ -1,8 +1,11 @@
 """Changes to a text, and finding them between two lists of words."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+
+Span = tuple[int, int]
+Edits = dict[Span, str]
 
 _EXACT_WORDS = 2000  # past this, difflib passes over common words, or it would take minutes
 
@@ -20,6 +23,25 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
         parts += [text[done : edit.start], edit.text]
         done = max(done, edit.end)
     return "".join([*parts, text[done:]])
+
+
+def splice(text: str, edits: Edits, keep: Callable[[str], str] = str) -> str:
+    pieces = []
+    done = 0
+    for (start, end), new in sorted(edits.items()):
+        if start < done:
+            continue
+        # `from"orders"where` needs spaces once the quotes are gone.
+        before = " " if new[:1].strip() and text[start - 1 : start].isalnum() else ""
+        after = " " if new and _would_join(text[end : end + 1]) else ""
+        # The dot keeps a piece's last line break from looking like the end of the text.
+        pieces += [keep(f"{text[done:start]}.")[:-1], before, new, after]
+        done = end
+    return "".join([*pieces, keep(text[done:])])
+
+
+def _would_join(character: str) -> bool:
+    return character.isalnum() or character in ("_", '"', "`", "'", "$")
 
 
 def changes(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from ssev_dbt.sql.dialects import engine
+from ssev_dbt.sql.edits import splice
 from ssev_dbt.sql.jinja import CALL, escape
-from ssev_dbt.sql.splice import apply
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def as_template(sql: str, dialect: str) -> str:
     """Part of a dbt file that renders to this SQL: its only live Jinja is ref() and source()."""
     calls = {(p.start, p.end): p.text for p in pieces(sql, dialect) if p.kind == "call"}
     # The dot keeps a last line break from looking like the end of the file.
-    return apply(f"{sql}.", calls, escape)[:-1]
+    return splice(f"{sql}.", calls, escape)[:-1]
 
 
 @cache

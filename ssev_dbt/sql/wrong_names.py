@@ -14,7 +14,8 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.wording import normalized_name, words
 from ssev_dbt.sql.blocks import conjuncts
 from ssev_dbt.sql.dialects import name_key, quote, quote_short, stored_name
-from ssev_dbt.sql.mentions import Span, find_mentions
+from ssev_dbt.sql.edits import Span
+from ssev_dbt.sql.mentions import find_mentions
 from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, readable
 

@@ -12,11 +12,10 @@ from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.guard.safety import Functions, check_fields, check_safe
 from ssev_dbt.sql.guard.typography import Typography
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
-from ssev_dbt.sql.mentions import Mention, find_mentions
+from ssev_dbt.sql.mentions import Mention, dbt_text, find_mentions, short_text, warehouse_text
 from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, parse, readable
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.splice import dbt_text, short_text, warehouse_text
 
 MAX_INLINED_LENGTH = 1_000_000
 MAX_INLINED_DEPTH = 30
