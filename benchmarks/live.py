@@ -40,7 +40,7 @@ class KeptReplies:
         with self.lock:
             if not (kept := self.cache.get(name, "", tuple[str, bool])):
                 try:
-                    completion = self.models.complete(MODEL, messages)
+                    completion = self.models.get(MODEL).complete(messages)
                 except ModelError as error:
                     return Raw(status=400, content=str(error))
                 self.cache.put(name, "", kept := (completion.text, completion.cut_off))

@@ -91,4 +91,4 @@ def _warehouse(workspace: Workspace) -> str:
 
 def _model(workspace: Workspace, position: int) -> str:
     settings = workspace.settings()
-    return workspace.models(settings).check(settings.models[position])
+    return workspace.models(settings).get(settings.models[position]).check()

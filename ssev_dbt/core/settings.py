@@ -11,6 +11,16 @@ Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Count = Annotated[int, Meta(ge=1)]
 
 
+class ModelAbilities(Struct, frozen=True):
+    context_window: int | None = None  # in tokens; None if unknown
+    tool_calls: bool = True
+    short_prompt: bool = False  # it reads slowly, or answers worse from the full prompt
+
+
+_EMBEDDED = "local"
+_DEFAULT_ABILITIES = {_EMBEDDED: ModelAbilities(tool_calls=False, short_prompt=True)}
+
+
 class ModelSpec(Struct, frozen=True):
     name: str  # the model, the Azure deployment, "local" or "local:HUB_NAME_OR_FOLDER"
     base_url: str | None = None
@@ -18,11 +28,29 @@ class ModelSpec(Struct, frozen=True):
     api_version: str | None = None  # set for Azure OpenAI
     max_tokens: Count | None = None  # of a reply
     reasoning_effort: str | None = None
+    # These three override the model's default `ModelAbilities`.
+    context_window: Count | None = None
+    tool_calls: bool | None = None
+    short_prompt: bool | None = None
+
+    @property
+    def embedded(self) -> bool:
+        """Whether we run the model ourselves, on this machine."""
+        return self.name.partition(":")[0] == _EMBEDDED and not self.base_url
+
+    @property
+    def abilities(self) -> ModelAbilities:
+        default = _DEFAULT_ABILITIES.get(self.name.partition(":")[0], ModelAbilities())
+        return ModelAbilities(
+            self.context_window or default.context_window,
+            default.tool_calls if self.tool_calls is None else self.tool_calls,
+            default.short_prompt if self.short_prompt is None else self.short_prompt,
+        )
 
     @property
     def small(self) -> bool:
-        """An embedded model reads slowly, and a long prompt leads it astray."""
-        return self.name.partition(":")[0] == "local"
+        """Whether agreement among the model's replies is weak evidence."""
+        return self.embedded or self.abilities.short_prompt
 
 
 class Settings(Struct, frozen=True):

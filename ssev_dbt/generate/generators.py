@@ -57,7 +57,7 @@ def generators_for(settings: Settings) -> list[Generator]:
         name = f"{model.name}/{label}"
         seen[name] += 1
         name += f"-{seen[name]}" if seen[name] > 1 else ""
-        if model.small:  # another order costs it both accuracy and its cached prefix
+        if model.abilities.short_prompt:  # a new order costs accuracy and the cached prefix
             generators.append(Generator(name, model, _SMALL_FRAMINGS[label]))
         else:
             generators.append(Generator(name, model, framing, max(0, index + 1 - FIRST_ROUND)))
@@ -80,7 +80,7 @@ def first_prompt(context: PromptContext, generator: Generator) -> Messages:
 
 def _gets_small_prompt(generator: Generator, context: PromptContext) -> bool:
     """A person's own SQL has to be shown to any model that is to repair it."""
-    return generator.model.small and not context.is_own_sql
+    return generator.model.abilities.short_prompt and not context.is_own_sql
 
 
 def _prompt(template: str, context: PromptContext, generator: Generator, **task: str) -> Messages:

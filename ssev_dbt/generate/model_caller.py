@@ -2,13 +2,14 @@
 
 import threading
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ssev_dbt.core.answer import Usage
 from ssev_dbt.core.errors import ModelError, SsevError
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import ModelSpec
-from ssev_dbt.llm.completion import Completion, Messages
+from ssev_dbt.llm.completion import ChatModel, Completion, Messages, Tool
 from ssev_dbt.llm.models import Models
 from ssev_dbt.warehouse.session import Session
 from ssev_dbt.warehouse.warehouse import Warehouse
@@ -44,16 +45,19 @@ class ModelCaller:
     warehouse: Warehouse | None  # logged in to while a model thinks
     errors: dict[ModelSpec, ModelError] = field(default_factory=dict)
     ended: threading.Event = field(default_factory=threading.Event)
+    wrap: Callable[[ChatModel], ChatModel] = lambda model: model  # for one that redacts prompts
 
-    def complete(self, model: ModelSpec, messages: Messages) -> Completion:
+    def complete(
+        self, model: ModelSpec, messages: Messages, tools: Sequence[Tool] = ()
+    ) -> Completion:
         if self.ended.is_set():
             raise SsevError("The command was interrupted.")
         try:
             # In this order, the adapter loads while the model thinks and delays no request.
-            self.models.prepare(model)
+            chat_model = self.wrap(self.models.get(model))
             if self.warehouse:
                 self.warehouse.warm()
-            completion = self.models.complete(model, messages)
+            completion = chat_model.complete(messages, tools)
         except ModelError as error:
             self.errors[model] = error
             self.log.warn(f"Some candidates are missing. {error}")

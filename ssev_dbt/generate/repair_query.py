@@ -16,14 +16,13 @@ from ssev_dbt.core.errors import (
     TimedOut,
     UnknownTable,
 )
-from ssev_dbt.core.settings import ModelSpec
+from ssev_dbt.core.settings import ModelAbilities
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.generators import FIRST_ROUND, generators_for, reachable, refine_all
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.vote import Outcome, count_votes, unanimous
-from ssev_dbt.llm.completion import Completion, Messages
-from ssev_dbt.llm.models import Models
+from ssev_dbt.llm.completion import ChatModel, Completion, Message, Messages, Tool
 from ssev_dbt.repair.file_edits import named_tables
 from ssev_dbt.sql.tokens import code_pieces, pieces
 
@@ -48,13 +47,13 @@ def is_repairable(executor: Executor, failed: Candidate, may_change_tables: bool
 
 def redact_literals(job: Job, *texts: str) -> Job:
     """The job, with no personal value in these texts reaching a model."""
-    values = (
+    values = [
         value
         for text in texts
         for value in personal_values(job.executor, text, named_tables(text, job.catalog))
-    )
-    models = RedactingModels(job.caller.models, values)
-    return replace(job, caller=replace(job.caller, models=models))
+    ]
+    caller = replace(job.caller, wrap=lambda model: RedactingModel(job.caller.wrap(model), values))
+    return replace(job, caller=caller)
 
 
 def repair(job: Job, failed: Candidate, background: str = "") -> Outcome:
@@ -89,26 +88,42 @@ def repair(job: Job, failed: Candidate, background: str = "") -> Outcome:
 _BETWEEN = re.compile(r"not|in|i?like|is|distinct|from|between|when|lower|upper|trim|text|varchar")
 
 
-class RedactingModels(Models):
-    def __init__(self, models: Models, values: Iterable[str]) -> None:
-        self._inner = models
+class RedactingModel:
+    """A `ChatModel` that sends placeholders for these values, and puts them back in the reply."""
+
+    def __init__(self, model: ChatModel, values: Iterable[str]) -> None:
+        self._model = model
         longest_first = sorted(set(values), key=lambda value: (-len(value), value))
-        self._veils = {value: f"hidden_{n}_value" for n, value in enumerate(longest_first, 1)}
+        self._placeholders = {
+            value: f"hidden_{number}_value" for number, value in enumerate(longest_first, 1)
+        }
 
-    def prepare(self, spec: ModelSpec) -> None:
-        self._inner.prepare(spec)
+    @property
+    def abilities(self) -> ModelAbilities:
+        return self._model.abilities
 
-    def complete(self, spec: ModelSpec, messages: Messages) -> Completion:
-        veiled = [message | {"content": self._veiled(message["content"])} for message in messages]
-        completion = self._inner.complete(spec, veiled)
-        text = completion.text
-        for value, veil in self._veils.items():
-            text = text.replace(veil, value)
-        return structs.replace(completion, text=text)
+    def check(self) -> str:
+        return self._model.check()
 
-    def _veiled(self, text: str) -> str:
-        for value, veil in self._veils.items():
-            text = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", veil, text)
+    def complete(self, messages: Messages, tools: Sequence[Tool] = ()) -> Completion:
+        completion = self._model.complete(list(map(self._redact_message, messages)), tools)
+        calls = tuple(call.map_strings(self._restore) for call in completion.tool_calls)
+        return structs.replace(completion, text=self._restore(completion.text), tool_calls=calls)
+
+    def _redact_message(self, message: Message) -> Message:
+        redacted = message | {"content": self._redact(message["content"])}
+        if calls := message.get("tool_calls"):
+            redacted["tool_calls"] = tuple(call.map_strings(self._redact) for call in calls)
+        return redacted
+
+    def _redact(self, text: str) -> str:
+        for value, placeholder in self._placeholders.items():
+            text = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", placeholder, text)
+        return text
+
+    def _restore(self, text: str) -> str:
+        for value, placeholder in self._placeholders.items():
+            text = text.replace(placeholder, value)
         return text
 
 

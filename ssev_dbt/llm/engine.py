@@ -69,10 +69,13 @@ class InferenceEngine:
                 f"Delete {folder} to have it made again.",
             ) from None
 
-    def complete(self, messages: Messages, max_tokens: int | None) -> Completion:
+    def complete(
+        self, messages: Messages, max_tokens: int | None, context_window: int | None
+    ) -> Completion:
         prompt = "\n".join(message["content"] for message in messages)
         read = self._count(prompt)
         window = self._runner.max_sequence_length()
+        window = min(window, context_window or window)
         if read + LEAST_ROOM > window:
             raise ModelError(
                 f"The prompt has {read:,} tokens, and {self.name} takes {window:,} with its reply.",

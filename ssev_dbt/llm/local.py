@@ -1,19 +1,23 @@
-"""The embedded model, as the rest of the program sees it. `engine` is the other end."""
+"""The embedded model as a `ChatModel`. It starts `engine` in a subprocess and talks to it."""
 
 import json
 import subprocess
 import sys
 import threading
 import weakref
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from msgspec import convert
+from msgspec.structs import replace
+
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import ModelSpec
-from ssev_dbt.llm.completion import Completion, Messages
+from ssev_dbt.llm.completion import Completion, Messages, Tool, tool_calls_as_text
 
 # The engine must import what we import, and nothing from the user's working folder.
 _START = (
@@ -32,14 +36,16 @@ class LocalModel:
                 "The embedded model's engine is not installed.",
                 "Run: pip install 'dbt-ssev[local]'",
             )
+        self.abilities = replace(spec.abilities, tool_calls=False)  # we give the engine no tools
         self._spec = spec
         self._progress = progress
         self._lock = threading.Lock()
-        self._worker: _Worker | None = None
+        self._worker: _EngineProcess | None = None
         self._closed = False
 
-    def complete(self, messages: Messages) -> Completion:
-        return Completion(**self._ask([messages, self._spec.max_tokens]))
+    def complete(self, messages: Messages, tools: Sequence[Tool] = ()) -> Completion:
+        request = [tool_calls_as_text(messages), self._spec.max_tokens, self._spec.context_window]
+        return convert(self._ask(request), Completion)
 
     def check(self) -> str:
         return f"{self._ask(None)['text']} on this machine"
@@ -52,7 +58,7 @@ class LocalModel:
     def _ask(self, request: Any) -> Any:
         with self._lock:
             if not self._closed and not (self._worker and self._worker.stop.alive):
-                self._worker = _Worker(self._spec.name.partition(":")[2])
+                self._worker = _EngineProcess(self._spec.name.partition(":")[2])
             if self._closed or not self._worker:
                 self.close()
                 raise ModelError("The embedded model was closed.", "Ask again.")
@@ -62,7 +68,7 @@ class LocalModel:
             return reply
 
 
-class _Worker:
+class _EngineProcess:
     def __init__(self, name: str) -> None:
         paths = [path for path in sys.path if path] + [str(Path(__file__).parents[2])]
         self._process = subprocess.Popen(
@@ -71,7 +77,7 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        self.stop = weakref.finalize(self, _end, self._process)  # also runs at exit
+        self.stop = weakref.finalize(self, _kill, self._process)  # also runs at exit
         self._sizes: list[int] = []
 
     def growth(self) -> int:
@@ -108,7 +114,7 @@ class _Worker:
         )
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: "subprocess.Popen[bytes]") -> None:
     process.kill()
     process.wait()
     for pipe in filter(None, (process.stdin, process.stdout)):

@@ -1,49 +1,62 @@
-"""A model behind an OpenAI-compatible endpoint. It learns from errors what the model refuses."""
+"""A `ChatModel` behind an OpenAI-compatible endpoint. What the endpoint refuses is left out."""
 
+import json
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
+from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
-from ssev_dbt.core.settings import ModelSpec
-from ssev_dbt.llm.completion import Completion, Messages
+from ssev_dbt.core.settings import ModelAbilities, ModelSpec
+from ssev_dbt.llm.completion import Completion, Message, Messages, Tool, tool_calls_as_text
 from ssev_dbt.llm.endpoint import OPENAI
-from ssev_dbt.llm.failures import Rejection
-from ssev_dbt.llm.response import read_response
+from ssev_dbt.llm.failures import SHORTEN_PROMPT, Rejection
+from ssev_dbt.llm.response import fewest_tokens, read_response
 
 if TYPE_CHECKING:
     from ssev_dbt.llm.client import Client
 
 REPLY_TOKENS = 4096
-MORE_ROOM = 4
+CUT_OFF_FACTOR = 4  # how much higher the limit is when a reply that was cut off is asked again
 _LIMITS = ("max_tokens", "max_completion_tokens")
 _REFUSAL = re.compile(
     r"unsupported|not (be )?(support|allow|permit|enabled)|n't support|unrecogni[sz]ed|unknown"
     r"|unexpected|deprecated|extra_forbidden|only .{0,30}(allowed|supported)|may only",
     re.IGNORECASE,
 )
+# vLLM, llama.cpp and OpenRouter say what tool calls would need, and not that they are unsupported.
+_NO_TOOLS = re.compile(r"tool(s param| choice) requires|no endpoints found that support tool", re.I)
 
 
 class RemoteModel:
-    def __init__(self, spec: ModelSpec, connection: "Client", progress: Progress) -> None:
+    def __init__(self, spec: ModelSpec, client: "Client", progress: Progress) -> None:
         self._spec = spec
-        self._connection = connection
+        self._client = client
         self._progress = progress
-        self._room = spec.max_tokens or REPLY_TOKENS
-        # It only grows, and an error is judged by what its own request held: so threads that are
-        # refused at once each retry, and need no lock.
-        self._refused = {"max_tokens"} if connection.endpoint.url == OPENAI else set()
+        self._reply_limit = spec.max_tokens or REPLY_TOKENS
+        # Parts of a request that the endpoint has refused. Threads share the set without a lock:
+        # it only grows, and each error is compared with the request that caused it.
+        self._refused = {"max_tokens"} if client.endpoint.url == OPENAI else set()
 
-    def complete(self, messages: Messages) -> Completion:
-        first = self._ask(messages, self._room)
+    @property
+    def abilities(self) -> ModelAbilities:
+        configured = self._spec.abilities
+        return replace(configured, tool_calls=False) if "tools" in self._refused else configured
+
+    def complete(self, messages: Messages, tools: Sequence[Tool] = ()) -> Completion:
+        self._require_fit(messages)
+        first = self._ask(messages, tools, self._reply_limit)
         if not first.cut_off:
             return first
-        room = (self._spec.max_tokens or REPLY_TOKENS) * MORE_ROOM
-        self._progress.trace("model", f"{self._spec.name} was cut off; allowing {room} tokens")
-        second = self._ask(messages, room)
+        reply_limit = (self._spec.max_tokens or REPLY_TOKENS) * CUT_OFF_FACTOR
+        self._progress.trace(
+            "model", f"{self._spec.name} was cut off; allowing {reply_limit} tokens"
+        )
+        second = self._ask(messages, tools, reply_limit)
         if not second.cut_off:
-            self._room = room  # a model that thinks at length will do so again
+            self._reply_limit = reply_limit  # a model that thinks at length will do so again
         return replace(
             second,
             prompt_tokens=first.prompt_tokens + second.prompt_tokens,
@@ -52,40 +65,74 @@ class RemoteModel:
         )
 
     def check(self) -> str:
-        self._ask([{"role": "user", "content": "Reply with the word OK."}], 16)
-        return self._connection.endpoint.describe(self._spec.name)
+        self._ask([{"role": "user", "content": "Reply with the word OK."}], (), 16)
+        return self._client.endpoint.describe(self._spec.name)
 
-    def _ask(self, messages: Messages, room: int | None) -> Completion:
-        endpoint, name = self._connection.endpoint, self._spec.name
+    def _require_fit(self, messages: Messages) -> None:
+        """Some servers drop the start of a prompt that is too long, and answer all the same."""
+        window = self.abilities.context_window
+        if window and (tokens := fewest_tokens(messages)) > window:
+            raise ModelError(
+                f"The prompt has about {tokens:,} tokens or more, and the context_window of "
+                f"{self._spec.name} is {window:,}.",
+                SHORTEN_PROMPT,
+            )
+
+    def _ask(
+        self, messages: Messages, tools: Sequence[Tool], reply_limit: int | None
+    ) -> Completion:
+        endpoint, name = self._client.endpoint, self._spec.name
         while True:  # each turn takes something out of the request
-            body = self._body(messages, room)
+            body = self._body(messages, tools, reply_limit)
             try:
-                return read_response(self._connection.post(body), messages, endpoint, name)
+                return read_response(self._client.post(body), messages, endpoint, name)
             except Rejection as rejection:
                 if refused := _refused_part(rejection, body):
                     self._refused.add(refused)
                     self._progress.trace("model", f"{name} refuses {refused}")
-                elif _blames_room(rejection, body):
-                    room = None  # the server then allows what it has left
+                elif _rejects_reply_limit(rejection, body):
+                    reply_limit = None  # the server then allows what it has left
                 else:
-                    raise rejection.explain(self._connection.endpoint, name) from None
+                    raise rejection.explain(self._client.endpoint, name) from None
 
-    def _body(self, messages: Messages, room: int | None) -> dict[str, Any]:
+    def _body(
+        self, messages: Messages, tools: Sequence[Tool], reply_limit: int | None
+    ) -> dict[str, Any]:
         refused = self._refused.copy()
+        if not tools or not self._spec.abilities.tool_calls or "tools" in refused:
+            messages, tools = tool_calls_as_text(messages), ()
+        if "system" in refused:
+            messages = _without_system(messages)
         optional = {
+            "tools": [{"type": "function", "function": asdict(tool)} for tool in tools] or None,
             "temperature": 0.0,
             "reasoning_effort": self._spec.reasoning_effort,
-            _LIMITS["max_tokens" in refused]: room,
+            _LIMITS["max_tokens" in refused]: reply_limit,
         }
         return {
             "model": self._spec.name,
-            "messages": _without_system(messages) if "system" in refused else messages,
+            "messages": [_in_openai_format(message) for message in messages],
             **{k: v for k, v in optional.items() if v is not None and k not in refused},
         }
 
 
+def _in_openai_format(message: Message) -> Message:
+    calls = [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": json.dumps(call.arguments or {})},
+            **({"extra_content": call.extra_content} if call.extra_content else {}),
+        }
+        for call in message.get("tool_calls", ())
+    ]
+    return message | {"tool_calls": calls} if calls else message
+
+
 def _refused_part(rejection: Rejection, body: dict[str, Any]) -> str | None:
     said = f"{rejection.code} {rejection.text}"
+    if "tools" in body and _NO_TOOLS.search(said):
+        return "tools"
     if rejection.status not in (400, 422, 500) or not _REFUSAL.search(said):
         return None
     sent = [name for name in body if name not in ("model", "messages")]
@@ -97,8 +144,8 @@ def _refused_part(rejection: Rejection, body: dict[str, Any]) -> str | None:
     return named[0] if named else None
 
 
-def _blames_room(rejection: Rejection, body: dict[str, Any]) -> bool:
-    """Whether the room asked for the reply may be more than the model or its window has."""
+def _rejects_reply_limit(rejection: Rejection, body: dict[str, Any]) -> bool:
+    """Whether the limit on the reply may be more than the model or its window has."""
     if rejection.status not in (400, 413, 422) or not any(name in body for name in _LIMITS):
         return False
     said = f"{rejection.param} {rejection.text}"

@@ -1,17 +1,21 @@
 """Reading a chat completion's body, as the many compatible servers really write it."""
 
 import json
+import math
 import re
+import uuid
 from typing import Any
 
+import msgspec
+
 from ssev_dbt.core.errors import ModelError
-from ssev_dbt.llm.completion import Completion, Messages
+from ssev_dbt.llm.completion import Completion, Messages, ToolCall
 from ssev_dbt.llm.endpoint import Endpoint
 from ssev_dbt.llm.failures import Rejection, check_address
 
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 # Tokenizers split text at least this finely before they look at their vocabulary.
-_PIECE = re.compile(r"[^\w\s]?[^\W\d_]+|\d{1,3}|[^\w\s]+")
+_WORD_OR_SYMBOLS = re.compile(r"[^\w\s]?[^\W\d_]+|\d{1,3}|[^\w\s]+")
 SMALLEST_WINDOW = 2000
 
 
@@ -46,7 +50,8 @@ def read_response(body: Any, messages: Messages, endpoint: Endpoint, model: str)
         prompt_tokens=read,
         completion_tokens=_count(usage, "completion_tokens"),
         cut_off=reason in _CUT_OFF,
-        prompt_truncated=_truncated(messages, read + _cached_apart(usage)),
+        prompt_truncated=_truncated(messages, read + _uncounted_cached_tokens(usage)),
+        tool_calls=() if reason in _CUT_OFF else _tool_calls(choice["message"]),
     )
 
 
@@ -72,7 +77,31 @@ def _text(message: dict[str, Any]) -> str:
     return content.encode(errors="replace").decode() if isinstance(content, str) else ""
 
 
-def _cached_apart(usage: Any) -> int:
+def _tool_calls(message: dict[str, Any]) -> tuple[ToolCall, ...]:
+    calls = message.get("tool_calls")
+    return tuple(
+        ToolCall(
+            id=str(call.get("id") or uuid.uuid4().hex[:9]),  # some servers give none
+            name=name,
+            arguments=_arguments(_at(call, "function", "arguments")),
+            extra_content=call.get("extra_content"),
+        )
+        for call in (calls if isinstance(calls, list) else ())
+        if isinstance(name := _at(call, "function", "name"), str)
+    )
+
+
+def _arguments(written: Any) -> dict[str, Any] | None:
+    """OpenAI sends JSON text. Other servers send an object, or nothing if there are none."""
+    try:
+        text = written if isinstance(written, str) else json.dumps(written or {})
+        # Unlike `json`, this rejects half of a surrogate pair.
+        return msgspec.json.decode(text or "{}", type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
+def _uncounted_cached_tokens(usage: Any) -> int:
     """Cached tokens that prompt_tokens may leave out. OpenAI's own count takes them in."""
     cached = _count(usage, "prompt_tokens_details", "cached_tokens")
     if cached > _count(usage, "prompt_tokens"):
@@ -80,10 +109,15 @@ def _cached_apart(usage: Any) -> int:
     return _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens")
 
 
+def fewest_tokens(messages: Messages) -> int:
+    """A low estimate of a prompt's tokens, whatever the model's tokenizer."""
+    prompt = "\n".join(message["content"] for message in messages)
+    return math.ceil(0.9 * min(len(_WORD_OR_SYMBOLS.findall(prompt)), len(prompt) / 4))
+
+
 def _truncated(messages: Messages, read: int) -> bool:
     """Whether the server's own count shows that it dropped a part of the prompt."""
-    prompt = "\n".join(message["content"] for message in messages)
-    fewest = 0.9 * min(len(_PIECE.findall(prompt)), len(prompt) / 4)
+    fewest = fewest_tokens(messages)
     window = max(512, round(read / 1024) * 1024)
     if abs(read - window) <= 8:
         return read < fewest

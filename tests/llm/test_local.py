@@ -46,12 +46,12 @@ def test_a_folder_serves_threads_quietly(folder, capfd):
     spec = ModelSpec(f"local:{folder}", max_tokens=5)
     with closing(Models(Settings())) as models:
         with ThreadPoolExecutor(5) as pool:
-            replies = list(pool.map(lambda n: models.complete(spec, say("x" * n)), range(1, 6)))
+            replies = list(pool.map(lambda n: models.get(spec).complete(say("x" * n)), range(1, 6)))
         assert [reply.prompt_tokens for reply in replies] == [1, 2, 3, 4, 5]
         assert {(r.text, r.cut_off, r.completion_tokens) for r in replies} == {("", True, 5)}
         with pytest.raises(ModelError, match=f"takes {WINDOW} .* context_tokens"):
-            models.complete(spec, say("x" * WINDOW))
-        assert models.complete(spec, say("xy")).prompt_tokens == 2
+            models.get(spec).complete(say("x" * WINDOW))
+        assert models.get(spec).complete(say("xy")).prompt_tokens == 2
     assert capfd.readouterr() == ("", "")
 
 
@@ -65,7 +65,7 @@ def test_a_refused_default_falls_back_and_the_next_start_needs_no_hub(folder, mo
         for heard in (first, second):
             hub.paths.clear()
             with closing(Models(Settings(), heard)) as models:
-                assert FALLBACK in models.check(ModelSpec("local"))
+                assert FALLBACK in models.get(ModelSpec("local")).check()
             (note,) = heard.notes
             assert DEFAULT in note
     assert any(label == "Downloading" and total for label, _, total in first.stages)
@@ -79,7 +79,7 @@ def test_bad_models_are_explained_and_leave_nothing(folder, tmp_path):
     with closing(Models(Settings())) as models:
         for name, said in {**cases, folder: "failed"}.items():
             with pytest.raises(ModelError, match=said):
-                models.check(ModelSpec(f"local:{name}"))
+                models.get(ModelSpec(f"local:{name}")).check()
     assert not list(tmp_path.glob("cache/**/models/*/"))
 
 
@@ -87,11 +87,11 @@ def test_bad_models_are_explained_and_leave_nothing(folder, tmp_path):
 def test_an_engine_that_dies_is_reported_and_started_again(folder):
     spec = ModelSpec(f"local:{folder}")
     with closing(Models(Settings())) as models:
-        models.check(spec)
-        models._model(spec)._worker._process.kill()
+        models.get(spec).check()
+        models.get(spec)._worker._process.kill()
         with pytest.raises(ModelError, match="stopped"):
-            models.check(spec)
-        assert str(folder) in models.check(spec)
+            models.get(spec).check()
+        assert str(folder) in models.get(spec).check()
 
 
 @needs_engine
@@ -100,10 +100,10 @@ def test_exit_ends_the_engine_in_mid_reply(folder):
 import sys, threading
 from ssev_dbt.llm.models import Models, ModelSpec, Settings
 models, spec = Models(Settings()), ModelSpec("local:" + sys.argv[1])
-models.check(spec)
-print(models._model(spec)._worker._process.pid)
-ask = (spec, [{"role": "user", "content": "x"}])
-threading.Thread(target=models.complete, args=ask, daemon=True).start()
+models.get(spec).check()
+print(models.get(spec)._worker._process.pid)
+ask = ([{"role": "user", "content": "x"}],)
+threading.Thread(target=models.get(spec).complete, args=ask, daemon=True).start()
 """
     done = subprocess.run([sys.executable, "-c", program, folder], capture_output=True, timeout=60)
     assert done.returncode == 0
@@ -114,7 +114,7 @@ threading.Thread(target=models.complete, args=ask, daemon=True).start()
 def test_a_missing_engine_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "mistralrs", None)
     with pytest.raises(ModelError, match=r"dbt-ssev\[local\]"):
-        Models(Settings()).complete(ModelSpec("local"), say("x"))
+        Models(Settings()).get(ModelSpec("local")).complete(say("x"))
 
 
 def test_a_reply_ends_soon_after_its_sql():

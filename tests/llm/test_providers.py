@@ -116,7 +116,7 @@ def test_azure_with_no_key_logs_in_once(llm, az, monkeypatch, path):
     monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", llm.url.removesuffix("/v1") + path)
     models = Models(Settings())
     for _ in range(2):
-        models.complete(SPEC, ASK)
+        models.get(SPEC).complete(ASK)
     logins = [(each.headers["authorization"], each.headers["api-key"]) for each in llm.requests]
     assert logins == [(f"Bearer {KEY}", None)] * 2
     (call,) = az.with_name("calls").read_text().splitlines()

@@ -30,7 +30,7 @@ def short_pauses(monkeypatch):
 def ask(url, spec=SPEC, messages=ASK, **settings):
     models = Models(Settings(base_url=url, **settings))
     try:
-        return models.complete(spec, messages)
+        return models.get(spec).complete(messages)
     finally:
         models.close()
 
@@ -125,9 +125,11 @@ def test_refused_parameters_are_learnt_by_five_threads_at_once(llm):
     llm.reply(reasoning_model)
     models = Models(Settings(base_url=llm.url))
     with ThreadPoolExecutor(5) as pool:
-        assert set(pool.map(lambda _: models.complete(SPEC, ASK).text, range(5))) == {"select 1"}
+        assert set(pool.map(lambda _: models.get(SPEC).complete(ASK).text, range(5))) == {
+            "select 1"
+        }
     llm.requests.clear()
-    models.complete(SPEC, ASK)
+    models.get(SPEC).complete(ASK)
     (request,) = llm.requests
     assert set(request.body) == {"model", "messages", "max_completion_tokens"}
 
@@ -262,10 +264,10 @@ def test_an_echoed_key_is_not_shown(llm, monkeypatch):
     assert "6789" not in failure(llm.url)
 
 
-def test_prepare_sends_nothing_and_check_sends_little(llm):
+def test_get_sends_nothing_and_check_sends_little(llm):
     models = Models(Settings(models=(SPEC,), base_url=llm.url))
-    models.prepare(SPEC)
-    assert models.check(SPEC) == f"team-default at {llm.url}"
+    models.get(SPEC)
+    assert models.get(SPEC).check() == f"team-default at {llm.url}"
     assert [request.body["max_tokens"] for request in llm.requests] == [16]
 
 
@@ -278,7 +280,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 models = Models(Settings(base_url={llm.url!r}))
 assert "openai" not in sys.modules
 try:
-    models.complete(ModelSpec("m"), [])
+    models.get(ModelSpec("m")).complete([])
 except KeyboardInterrupt:
     models.close()
 """

@@ -22,6 +22,12 @@ class Raw:
     prompt_tokens: int | None = None  # by default, one for every four characters
     delay: float = 0
     headers: dict = field(default_factory=dict)
+    tool_calls: tuple = ()  # pairs of a name and its arguments: a dict, or the text to send
+
+
+def call_tool(name, /, **arguments):
+    """A reply that calls one tool."""
+    return Raw(tool_calls=((name, arguments),), finish_reason="tool_calls")
 
 
 @dataclass
@@ -34,6 +40,10 @@ class Request:
     @property
     def model(self):
         return self.body.get("model")
+
+    @property
+    def tools(self):
+        return [tool["function"]["name"] for tool in self.body.get("tools", ())]
 
     @property
     def prompt(self):
@@ -103,6 +113,11 @@ def _body(raw, request):
     read = len(request.prompt) // 4 if raw.prompt_tokens is None else raw.prompt_tokens
     written = len(raw.content or "") // 4
     message = {"role": "assistant", "content": raw.content}
+    for number, (name, arguments) in enumerate(raw.tool_calls):
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        call = {"id": f"call_{len(request.body['messages'])}_{number}", "type": "function"}
+        call["function"] = {"name": name, "arguments": text}
+        message.setdefault("tool_calls", []).append(call)
     return {
         "id": "chatcmpl-scripted",
         "object": "chat.completion",
