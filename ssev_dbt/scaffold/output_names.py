@@ -12,7 +12,7 @@ from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Edit, Span, apply
 from ssev_dbt.sql.parsing import Parsed, parse
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.resolve import arms, resolved
+from ssev_dbt.sql.resolve import arms
 
 _LIST_ENDS = (TokenType.FROM, TokenType.UNION, TokenType.INTERSECT, TokenType.EXCEPT)
 _PATTERNS: dict[type[exp.Expr], str] = {
@@ -128,7 +128,7 @@ def _expanded(
     names = columns[done : done + len(columns) - len(select.selects) + 1]
     owners = [""] * len(names)
     if select.args.get("joins") or not only_star:
-        tree = resolved(query)
+        tree = query.resolved
         if not isinstance(tree, exp.Select) or len(tree.selects) != len(columns):
             return []
         owners = [item.unalias().text("table") for item in tree.selects[done:]]

@@ -21,7 +21,6 @@ from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.lineage import columns_read, output_sources
 from ssev_dbt.sql.lineage.models import model_sources
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.resolve import resolved, source_of
 
 
 @dataclass(frozen=True)
@@ -67,11 +66,11 @@ def restaged(query: Query, staged: Mapping[str, Staged], in_place: bool) -> str:
 
 
 def _respelled(query: Query, staged: Mapping[str, Staged]) -> Edits:
-    tree, edits = resolved(query), {}
+    tree, edits = query.resolved, {}
     items = (item for select in query.tree.find_all(exp.Select) for item in select.selects)
     outputs = {item.this.meta.get("start") for item in items if isinstance(item, exp.Column)}
     for column in tree.find_all(exp.Column) if tree else ():
-        node, place = source_of(query, column), column.this.meta
+        node, place = query.source_of(column), column.this.meta
         table = query.table_of(node) if isinstance(node, exp.Table) else None
         if not (table and table.id in staged and "start" in place):
             continue

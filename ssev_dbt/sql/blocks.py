@@ -12,7 +12,6 @@ from sqlglot.optimizer.scope import Scope, find_all_in_scope, traverse_scope
 
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.resolve import resolved
 
 
 @dataclass(eq=False)
@@ -123,7 +122,7 @@ class Block:
 
 def blocks_of(query: Query) -> list[Block]:
     """Inner blocks come first. There are none where the query's names can't be resolved."""
-    tree = resolved(query)
+    tree = query.resolved
     return blocks_in(tree, query) if tree else []
 
 

@@ -3,26 +3,24 @@
 from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
-from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.resolve import arms, qualified, scope_of
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.sql.resolve import arms, scope_of
 
 
-def canonical(query: Query) -> str:
-    try:
-        tree = _without_idle_brackets(qualified(query))
-        _order_by_outputs(tree)
-        declared = _declared_names(tree, query)
-        _number_names(tree)
-        _number_the_rest(tree, declared)
-        for join in tree.find_all(exp.Join):
-            if join.kind == "INNER" or (join.kind == "OUTER" and join.side):
-                join.set("kind", None)
-        return tree.sql(query.dialect, identify=True, comments=False, copy=False)
-    except Exception:  # what sqlglot can't follow is equal only to the same text
-        return query.short_sql
+def canonical(qualified: exp.Expr, tables: tuple[Table, ...], dialect: str) -> str:
+    """Changes the tree that it is given."""
+    tree = _without_needless_brackets(qualified)
+    _order_by_outputs(tree)
+    declared = _declared_names(tree, tables)
+    _number_names(tree)
+    _number_declared_names(tree, declared)
+    for join in tree.find_all(exp.Join):
+        if join.kind == "INNER" or (join.kind == "OUTER" and join.side):
+            join.set("kind", None)
+    return tree.sql(dialect, identify=True, comments=False, copy=False)
 
 
-def _without_idle_brackets(tree: exp.Expr) -> exp.Expr:
+def _without_needless_brackets(tree: exp.Expr) -> exp.Expr:
     for paren in list(tree.find_all(exp.Paren)):
         inner, outer = paren.this, paren.parent
         if (
@@ -75,8 +73,8 @@ def _number_names(tree: exp.Expr) -> None:
         changed.set(key, exp.to_identifier(name))
 
 
-def _declared_names(tree: exp.Expr, query: Query) -> list[str]:
-    """Of windows, recursive CTEs, column lists and lateral outputs: scopes don't follow these."""
+def _declared_names(tree: exp.Expr, tables: tuple[Table, ...]) -> list[str]:
+    """The names of windows, recursive CTEs, column lists and lateral outputs, which scopes omit."""
     names: list[str] = []
     for node in tree.walk():
         if isinstance(node, exp.TableAlias):
@@ -86,13 +84,13 @@ def _declared_names(tree: exp.Expr, query: Query) -> list[str]:
         elif isinstance(node, exp.Window) and node.arg_key == "windows":
             names.append(node.name)
         elif isinstance(node, exp.Lateral) and isinstance(node.this, exp.Subquery):
-            names += [each.alias for each in node.this.selects if each.alias != each.unalias().name]
-    real = {column.name.lower() for table in query.tables for column in table.columns}
-    real |= {table.name.lower() for table in query.tables}
+            names += [item.alias for item in node.this.selects if item.alias != item.unalias().name]
+    real = {column.name.lower() for table in tables for column in table.columns}
+    real |= {table.name.lower() for table in tables}
     return [name for name in names if name.lower() not in real]
 
 
-def _number_the_rest(tree: exp.Expr, declared: list[str]) -> None:
+def _number_declared_names(tree: exp.Expr, declared: list[str]) -> None:
     for identifier in tree.find_all(exp.Identifier):
         if identifier.name in declared and not isinstance(identifier.parent, exp.Dot):
             identifier.set("this", f"_n{declared.index(identifier.name)}")

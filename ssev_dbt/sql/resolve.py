@@ -1,37 +1,16 @@
-"""A query's tree with every column tied to its source. For use inside this package."""
+"""Qualifies a query's columns and infers their types, with sqlglot's optimizer."""
 
-import threading
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from sqlglot import Dialect, exp
-from sqlglot.optimizer.scope import Scope, traverse_scope
+from sqlglot.optimizer.scope import Scope
 from sqlglot.schema import MappingSchema
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.sql.dialects import traits
-from ssev_dbt.sql.query import Query
 
 _MAX_NODES = 500_000  # a chain of `select *, *` doubles at each step
-# Names, operators and clauses. Following a query with more would take many seconds.
-MAX_FOLLOWED_NODES = 10_000
-_RESOLVING = threading.RLock()
-
-
-def resolved(query: Query) -> exp.Expr | None:
-    """A shared copy of the tree: names in lower case and qualified, stars expanded, types set.
-
-    None where sqlglot can't make one, or not quickly. A name that it can't place is left as it is.
-    """
-    return _resolution(query)[0]
-
-
-def source_of(query: Query, column: exp.Column) -> exp.Expr | Scope | None:
-    """The table node or the scope that a column of the resolved tree is qualified by."""
-    scope = scope_of(column, _resolution(query)[1])
-    while scope and column.table not in scope.sources:
-        scope = scope.parent
-    return scope.sources[column.table] if scope else None
 
 
 def scope_of(node: exp.Expr, scopes: dict[int, Scope]) -> Scope | None:
@@ -53,12 +32,18 @@ def arms(query: exp.Expr) -> Iterator[exp.Expr]:
             yield node
 
 
-def qualified(query: Query) -> exp.Expr:
-    """A new qualified tree. Raises whatever sqlglot does."""
-    tree = query.tree.copy()
-    if traits(query.dialect).mixes_names_and_strings:
-        _restore_strings(tree, query)
-    return qualify_known(tree, schema_of(query.tables, query.dialect), query.dialect)
+def qualified(tree: exp.Expr, sql: str, tables: tuple[Table, ...], dialect: str) -> exp.Expr:
+    """A qualified copy of the tree of `sql`. Raises whatever sqlglot does."""
+    tree = tree.copy()
+    if traits(dialect).mixes_names_and_strings:
+        _restore_strings(tree, sql, tables)
+    return qualify_known(tree, schema_of(tables, dialect), dialect)
+
+
+def add_types(tree: exp.Expr, tables: tuple[Table, ...], dialect: str) -> None:
+    from sqlglot.optimizer.annotate_types import annotate_types
+
+    annotate_types(tree, schema=schema_of(tables, dialect), dialect=caseless(dialect))
 
 
 def qualify_known(
@@ -89,7 +74,7 @@ def schema_of(tables: tuple[Table, ...], dialect: str) -> MappingSchema:
 
 @cache
 def caseless(dialect: str) -> Dialect:
-    """Documented names seldom have the warehouse's case, so we compare them without."""
+    """The dialect with names compared in any case: docs seldom use the warehouse's case."""
     return Dialect.get_or_raise(f"{dialect}, normalization_strategy=case_insensitive")
 
 
@@ -101,41 +86,15 @@ def data_type(text: str, dialect: str) -> exp.DataType:
         return exp.DataType.build("unknown")
 
 
-def _resolution(query: Query) -> tuple[exp.Expr | None, dict[int, Scope]]:
-    # Kept on the query, as cached_property would. Threads that share it wait for the first.
-    kept: dict[str, tuple[exp.Expr | None, dict[int, Scope]]] = vars(query)
-    with _RESOLVING:
-        return kept.get("_resolution") or kept.setdefault("_resolution", _resolve(query))
-
-
-def _resolve(query: Query) -> tuple[exp.Expr | None, dict[int, Scope]]:
-    from sqlglot.optimizer.annotate_types import annotate_types
-
-    try:
-        if sum(not isinstance(it, exp.Literal) for it in query.tree.walk()) > MAX_FOLLOWED_NODES:
-            return None, {}
-        tree = qualified(query)
-        schema = schema_of(query.tables, query.dialect)
-        annotate_types(tree, schema=schema, dialect=caseless(query.dialect))
-        return tree, {id(scope.expression): scope for scope in traverse_scope(tree)}
-    except Exception:  # sqlglot's optimizer raises errors of every kind on SQL that it can't follow
-        return None, {}
-
-
-def _restore_strings(tree: exp.Expr, query: Query) -> None:
+def _restore_strings(tree: exp.Expr, sql: str, tables: tuple[Table, ...]) -> None:
     """SQLite reads "France" as a string where nothing has that name."""
-    if not all(table.columns for table in query.tables):
+    if not all(table.columns for table in tables):
         return
-    names = {column.name.lower() for table in query.tables for column in table.columns}
-    for alias in tree.find_all(exp.Alias, exp.TableAlias):
-        given = (
-            [alias.alias]
-            if isinstance(alias, exp.Alias)
-            else [c.name for c in alias.args.get("columns") or ()]
-        )
-        names.update(name.lower() for name in given)
+    names = {column.name.lower() for table in tables for column in table.columns}
+    names.update(alias.alias.lower() for alias in tree.find_all(exp.Alias))
+    names.update(c.name.lower() for alias in tree.find_all(exp.TableAlias) for c in alias.columns)
     for column in list(tree.find_all(exp.Column)):
         start = column.this.meta.get("start")
-        in_quotes = start is not None and query.short_sql[start] == '"'
+        in_quotes = start is not None and sql[start] == '"'
         if in_quotes and not column.table and column.name.lower() not in names:
             column.replace(exp.Literal.string(column.name))

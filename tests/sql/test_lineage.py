@@ -8,7 +8,6 @@ from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage import columns_read, link_schema, output_sources, validate
 from ssev_dbt.sql.lineage.models import model_sources
-from ssev_dbt.sql.resolve import resolved, source_of
 from tests.sql.catalogs import guard, table
 
 
@@ -157,9 +156,9 @@ def test_link_keeps_the_columns_used_and_the_keys_that_join():
 
 def test_resolved_columns_lead_to_their_tables():
     query = guard("snowflake").admit("with c as (select Email e from CUSTOMERS) select E from c")
-    column = resolved(query).selects[0].find(exp.Column)
-    inner = source_of(query, column).expression.selects[0].this
-    assert (query.table_of(source_of(query, inner)).name, inner.name) == ("customers", "email")
+    column = query.resolved.selects[0].find(exp.Column)
+    inner = query.source_of(column).expression.selects[0].this
+    assert (query.table_of(query.source_of(inner)).name, inner.name) == ("customers", "email")
     assert column.is_type("text")
 
 
