@@ -23,7 +23,7 @@ from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.hooks import made_by_a_hook
 from ssev_dbt.sql.jinja import Rendering, live_jinja, tags
 from ssev_dbt.sql.names import unknown_tables
-from ssev_dbt.sql.tokens import as_template, code_pieces
+from ssev_dbt.sql.tokens import as_template, code_tokens
 
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _BY_HAND = "Make the change by hand, from the query that worked."
@@ -279,7 +279,7 @@ def _is_incremental(text: str) -> bool:
 
 def _renders_to(new: Rendering, sql: str, dialect: str) -> bool:
     """A string that Jinja wrote may differ: it can hold the time of the run."""
-    made, wanted = code_pieces(new.sql, dialect), code_pieces(sql, dialect)
+    made, wanted = code_tokens(new.sql, dialect), code_tokens(sql, dialect)
     return len(made) == len(wanted) and all(
         a.text == b.text or (a.kind == b.kind == "string" and new.origin(a.start, a.end) is None)
         for a, b in zip(made, wanted, strict=True)

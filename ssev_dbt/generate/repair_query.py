@@ -24,7 +24,7 @@ from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.vote import Outcome, count_votes, unanimous
 from ssev_dbt.llm.completion import ChatModel, Completion, Message, Messages, Tool
 from ssev_dbt.repair.file_edits import named_tables
-from ssev_dbt.sql.tokens import code_pieces, pieces
+from ssev_dbt.sql.tokens import code_tokens, text_tokens
 
 TASK = (
     "What does this query's author mean it to return? Change only what is at fault. Keep its "
@@ -59,7 +59,7 @@ def redact_literals(job: Job, *texts: str) -> Job:
 def repair(job: Job, failed: Candidate, background: str = "") -> Outcome:
     sql = failed.text or ""
     words = (
-        piece.text for piece in code_pieces(sql, job.catalog.dialect) if piece.kind != "string"
+        piece.text for piece in code_tokens(sql, job.catalog.dialect) if piece.kind != "string"
     )
     readable = {table.id for table in job.catalog.tables}
     tables = [table.id for table in named_tables(sql, job.catalog) if table.id in readable]
@@ -135,7 +135,7 @@ def personal_values(executor: Executor, sql: str, tables: Sequence[Table]) -> li
         return not all(executor.privacy.may_show(table, c.name, [value]) for table, c in owners)
 
     values, subject = [], ""
-    for piece in pieces(sql, executor.catalog.dialect):
+    for piece in text_tokens(sql, executor.catalog.dialect):
         bare = piece.text.strip("'\"`%")
         if piece.kind == "string":
             if len(bare) > 2 and (is_withheld(subject, bare) or has_personal_shape(bare)):

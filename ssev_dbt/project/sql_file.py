@@ -17,7 +17,7 @@ from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import OPENER, Rendering, marked
 from ssev_dbt.sql.parsing import MAX_LENGTH
-from ssev_dbt.sql.tokens import pieces
+from ssev_dbt.sql.tokens import text_tokens
 
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 
@@ -64,7 +64,7 @@ class SqlFile:
 
     def is_jinja(self, dialect: str) -> bool:
         """Outside dbt's folders, braces that stand only in strings and comments are just text."""
-        code = (piece for piece in pieces(self.text, dialect) if piece.text[0] == "{")
+        code = (piece for piece in text_tokens(self.text, dialect) if piece.text[0] == "{")
         return bool(self.kind) or any(OPENER.match(self.text, piece.start) for piece in code)
 
     def write(self, text: str) -> None:

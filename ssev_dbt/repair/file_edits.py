@@ -14,7 +14,7 @@ from ssev_dbt.sql.mentions import Mention, find_mentions
 from ssev_dbt.sql.names import TableNames, is_at
 from ssev_dbt.sql.parsing import parse
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.tokens import Piece, code_pieces
+from ssev_dbt.sql.tokens import TextToken, code_tokens
 
 
 @dataclass(frozen=True)
@@ -126,13 +126,13 @@ def _space(wanted: str, neighbour: str) -> str:
     return " " if wanted and neighbour.strip() else ""
 
 
-def _word(piece: Piece) -> _Word:
+def _word(piece: TextToken) -> _Word:
     key = piece.text.lower() if piece.kind == "word" else piece.text
     return _Word(piece.start, piece.end, piece.text, "<>" if key == "!=" else key)
 
 
 def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
-    names, found = TableNames(catalog), code_pieces(sql, catalog.dialect)
+    names, found = TableNames(catalog), code_tokens(sql, catalog.dialect)
     while found and found[-1].text == ";":
         found.pop()
     texts = [piece.text.strip('"`').lower() for piece in found]
@@ -162,12 +162,12 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
 def _new_words(query: Query, catalog: Catalog, with_refs: bool) -> list[_Word]:
     mentions = find_mentions(parse(query.text, query.dialect), TableNames(catalog))
 
-    def mention_at(piece: Piece) -> int:
+    def mention_at(piece: TextToken) -> int:
         found = (n for n, m in enumerate(mentions) if m.span[0] <= piece.start < m.span[1])
         return next(found, -1)
 
     words: list[_Word] = []
-    for number, group in groupby(code_pieces(query.text, query.dialect), mention_at):
+    for number, group in groupby(code_tokens(query.text, query.dialect), mention_at):
         words += (
             _table_words(mentions[number], query, with_refs) if number >= 0 else map(_word, group)
         )

@@ -11,25 +11,25 @@ from ssev_dbt.sql.jinja import CALL, escape
 
 
 @dataclass(frozen=True)
-class Piece:
+class TextToken:
     kind: str  # call, comment, string, quoted, word or mark
     start: int
     end: int
     text: str
 
 
-def pieces(text: str, dialect: str) -> Iterator[Piece]:
+def text_tokens(text: str, dialect: str) -> Iterator[TextToken]:
     for found in _pattern(dialect).finditer(text):
-        yield Piece(found.lastgroup or "", found.start(), found.end(), found[0])
+        yield TextToken(found.lastgroup or "", found.start(), found.end(), found[0])
 
 
-def code_pieces(text: str, dialect: str) -> list[Piece]:
-    return [piece for piece in pieces(text, dialect) if piece.kind != "comment"]
+def code_tokens(text: str, dialect: str) -> list[TextToken]:
+    return [piece for piece in text_tokens(text, dialect) if piece.kind != "comment"]
 
 
 def as_template(sql: str, dialect: str) -> str:
     """Part of a dbt file that renders to this SQL: its only live Jinja is ref() and source()."""
-    calls = {(p.start, p.end): p.text for p in pieces(sql, dialect) if p.kind == "call"}
+    calls = {(p.start, p.end): p.text for p in text_tokens(sql, dialect) if p.kind == "call"}
     # The dot keeps a last line break from looking like the end of the file.
     return splice(f"{sql}.", calls, escape)[:-1]
 

@@ -10,7 +10,7 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.jinja import CALL, Tag, read_call, tags, without_config, write_call
-from ssev_dbt.sql.tokens import as_template, code_pieces, pieces
+from ssev_dbt.sql.tokens import as_template, code_tokens, text_tokens
 from ssev_dbt.sql.transpile.port import port_with
 from ssev_dbt.sql.transpile.transpilation import Difference, Transpilation
 
@@ -32,7 +32,7 @@ class Template:
 
     def ported(self) -> str:
         sql = self._with_stand_ins()
-        first = next((p for p in pieces(sql, self._way.source) if p.kind != "comment"), None)
+        first = next((p for p in text_tokens(sql, self._way.source) if p.kind != "comment"), None)
         head, body = (sql[: first.start], sql[first.start :]) if first else ("", sql)
         for number, tag in enumerate(self._tags):
             if tag.word in ("set", "do") and f"jinja_{number}_note" in body:
@@ -60,7 +60,9 @@ class Template:
         if _HOLE.search(self._text) or "\0" in self._text:
             raise Refused("The file holds a NUL, or a name such as jinja_1_hole.", "Remove it.")
         blanked = swapped(lambda _, tag: "_" * len(tag.text))
-        quoted = [p for p in pieces(blanked, self._way.source) if p.kind in ("comment", "string")]
+        quoted = [
+            p for p in text_tokens(blanked, self._way.source) if p.kind in ("comment", "string")
+        ]
 
         def stand_in(number: int, tag: Tag) -> str:
             within = next((p.kind for p in quoted if p.start < tag.start < p.end), None)
@@ -134,7 +136,7 @@ class Template:
             is_plain = not self._tags or all(tag.is_call for tag in self._tags)
             hint = error.hint if is_plain else f"{error.hint} If Jinja is the cause: {_BY_HAND}"
             raise type(error)(self.restored(error.message), hint) from error
-        code = code_pieces(sql, self._way.source)
+        code = code_tokens(sql, self._way.source)
         ported += ";" * (code[-1].text == ";")
         ported = "\n".join([ported, *_lost_comments(sql, ported, self._way)])
         for hole in re.finditer(r"jinja_(\d+)_hole", sql):
@@ -158,7 +160,7 @@ def _alike(lines: tuple[str, ...]) -> bool:
 
 def _lost_comments(sql: str, ported: str, way: Transpilation) -> list[str]:
     """sqlglot drops a comment along with a word that the target doesn't need."""
-    comments = (p.text for p in pieces(sql, way.source) if p.kind == "comment")
+    comments = (p.text for p in text_tokens(sql, way.source) if p.kind == "comment")
     bodies = (re.sub(r"^(?:--|#|//|/\*)|\*/$", "", comment).strip() for comment in comments)
     kept = re.sub(r"\s", "", ported)
     lost = [body for body in bodies if re.sub(r"\s", "", body) not in kept]

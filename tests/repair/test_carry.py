@@ -8,12 +8,12 @@ from ssev_dbt.repair.file_edits import edits_to
 from ssev_dbt.sql.edits import apply
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.jinja import Rendering, live_jinja, tags
-from ssev_dbt.sql.tokens import pieces
+from ssev_dbt.sql.tokens import text_tokens
 
 TABLE = Table("t", "t", refs=(("ref", "t"),), relation=Relation("db", "main", "t", "main.t"))
 CATALOG = Catalog("duckdb", (TABLE,))
 REPAIR = "select a,\n  sum(b - -1) as c -- theirs\nfrom {{ ref('t') }}\nwhere d = 'x y'\ngroup by a"
-WORDS = [p.text for p in pieces(REPAIR, "duckdb") if p.kind != "comment"]
+WORDS = [p.text for p in text_tokens(REPAIR, "duckdb") if p.kind != "comment"]
 GAPS = st.sampled_from([" ", "\n", "\n    ", " -- mine\n", " /* mine */ "])
 SLIPS = st.sampled_from([None] * 6 + ["", "zz", ",", "(", "'q'", "select"])
 
@@ -24,7 +24,7 @@ def test_any_slips_are_mended_in_place(slips):
     text = "".join((word if slip is None else slip) + gap for word, (gap, slip) in pairs)
     old = Rendering(text, ((0, len(text), 0),))
     new = apply(text, edits_to(old, Guard(CATALOG).admit(REPAIR), CATALOG, with_refs=True))
-    assert [p.text for p in pieces(new, "duckdb") if p.kind != "comment"] == WORDS
+    assert [p.text for p in text_tokens(new, "duckdb") if p.kind != "comment"] == WORDS
     assert new.count("mine") == text.count("mine") and "theirs" not in new
 
 
