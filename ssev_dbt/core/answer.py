@@ -1,4 +1,4 @@
-"""What a question comes to, as plain data. `--json` prints these fields."""
+"""The answer to a question, as plain data. `--json` prints these fields."""
 
 from typing import Literal
 
@@ -20,7 +20,7 @@ class Usage(Struct, frozen=True):
 
 
 class Attempt(Struct, frozen=True):
-    """Where one generator ended up."""
+    """One generator's final query, and what became of it."""
 
     generator: str
     sql: str | None
@@ -74,13 +74,13 @@ class Answer(Struct, frozen=True):
     unchecked_rules: tuple[str, ...] = ()  # named by the question, or cited by a model
     warnings: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()  # what to try next
-    reason: str = ""  # why nothing is written, or the question that a split comes to
+    reason: str = ""  # why nothing is written, or the question that would settle a split vote
     readings: tuple[Reading, ...] = ()
     candidates: tuple[Attempt, ...] = ()
     picked: bool = False
     revision: Revision | None = None
     name: str | None = None
-    files: tuple[str, ...] = ()  # written, from the project's root
+    files: tuple[str, ...] = ()  # those written, relative to the project's root
     usage: Usage = field(default_factory=Usage)
 
     @property

@@ -22,7 +22,7 @@ def digest(*parts: object) -> str:
 
 
 class Cache:
-    """Holds one value a name. A value is returned only for the stamp that it was stored with."""
+    """Stores one value per name. A value is returned only for the stamp it was stored with."""
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder  # None stores nothing

@@ -1,4 +1,4 @@
-"""What we know of a project's relations. These are structs so that thousands load in a blink."""
+"""A project's tables, columns, keys and metrics. They are structs so that thousands load fast."""
 
 from functools import cached_property
 from typing import Literal
@@ -43,7 +43,7 @@ class Table(Struct, frozen=True, omit_defaults=True, gc=False):
     relation: Relation | None = None  # None for an ephemeral model, whose code is inlined
     description: str = ""
     columns: tuple[Column, ...] = ()
-    docs_only: bool = False  # its columns are those that dbt's docs list, so it may have more
+    docs_only: bool = False  # only its documented columns are listed, so it may have more
     unique_keys: tuple[tuple[str, ...], ...] = ()  # the primary key first
     foreign_keys: tuple[ForeignKey, ...] = ()
     package: str = ""
@@ -93,7 +93,7 @@ class Catalog(Struct, frozen=True, dict=True):
     examples: tuple[Example, ...] = ()  # the project's own described analyses
     overrides: tuple[str, ...] = ()  # which of "ref" and "source" the project has a macro for
     hook_words: tuple[str, ...] = ()  # in lower case: all that the project's hooks may define
-    stamp: str = ""  # changes whenever anything above does, so caches can key on it
+    stamp: str = ""  # changes whenever anything above does, so it can be a cache key
 
     @cached_property
     def by_id(self) -> dict[str, Table]:

@@ -1,4 +1,4 @@
-"""What we and the read-only dbt process tell each other, through a file."""
+"""The request to the read-only dbt process, and its reply. Both pass through one JSON file."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""Reading `ssev.yml`, and laying the environment and the flags over it."""
+"""Loads the settings from `ssev.yml`, environment variables and flags."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -37,14 +37,15 @@ _LISTS = (
     "rules",
 )
 _BYTES = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)b", re.IGNORECASE)
+_BYTE_UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 
 
 def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
     """`flags` holds settings by name; one that is None or empty was not given."""
-    stored = _checked(_read_file(root), FILE_NAME)
+    stored = _validate(_read_file(root), FILE_NAME)
     given = _from_flags(flags)
     merged = stored | _from_environment(request_value) | given
-    # What the team keeps from the model stays kept, whatever one command adds.
+    # A flag adds to these lists. It can't reveal what ssev.yml hides from the language model.
     for name in ("exclude", "personal_columns"):
         merged[name] = stored.get(name, ()) + given.get(name, ())
     known = {spec.name: spec for spec in stored.get("models", ())}
@@ -58,12 +59,12 @@ def load_settings(root: Path, flags: Mapping[str, Any]) -> Settings:
 
 
 def users_own_settings(flags: Mapping[str, Any]) -> Settings:
-    """The settings that the project's ssev.yml and .env had no part in."""
+    """The settings from flags and the user's shell alone, without ssev.yml and .env."""
     return Settings(**_from_environment(shell_value) | _from_flags(flags))
 
 
 def _from_flags(flags: Mapping[str, Any]) -> dict[str, Any]:
-    return _checked({k: v for k, v in flags.items() if v not in (None, (), [])}, "the options")
+    return _validate({k: v for k, v in flags.items() if v not in (None, (), [])}, "the options")
 
 
 def _from_environment(read: Callable[[str], str]) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def _from_environment(read: Callable[[str], str]) -> dict[str, Any]:
     for variable, name in _ENVIRONMENT.items():
         if text := read(variable):
             value = re.split(r"\s*,\s*", text) if name == "models" else text
-            found |= _checked({name: value}, variable)
+            found |= _validate({name: value}, variable)
     return found
 
 
@@ -79,7 +80,7 @@ def reject_unknown(names: Iterable[object], known: Iterable[str], where: str) ->
     known = list(known)
     for name in names:
         if name not in known:
-            near = [f"`{each}`" for each in nearest(str(name), known, 1)]
+            near = [f"`{match}`" for match in nearest(str(name), known, 1)]
             hint = did_you_mean(near, f"Use one of: {', '.join(known)}.")
             raise UsageError(f"`{name}` in {where} is not known.", hint)
 
@@ -87,8 +88,8 @@ def reject_unknown(names: Iterable[object], known: Iterable[str], where: str) ->
 def _read_file(root: Path) -> dict[str, Any]:
     path = root / FILE_NAME
     if not path.exists():
-        # Ignoring it would drop the team's privacy settings without a word.
-        for near in root.glob("[sS][sS][eE][vV].[yY]*[lL]"):
+        # Ignoring it would drop the team's privacy settings silently.
+        if near := next(root.glob("[sS][sS][eE][vV].[yY]*[lL]"), None):
             raise UsageError(f"Settings are read from {FILE_NAME}, not {near.name}.", "Rename it.")
         return {}
     content = read_yaml(path, unique_keys=True) or {}
@@ -100,24 +101,25 @@ def _read_file(root: Path) -> dict[str, Any]:
     return content
 
 
-def _checked(raw: Mapping[str, Any], where: str) -> dict[str, Any]:
+def _validate(raw: Mapping[str, Any], where: str) -> dict[str, Any]:
     _reject_secrets(raw, where)
     reject_unknown(raw, Settings.__struct_fields__, where)
     values = {
-        name: _spelled_out(name, value, where) for name, value in raw.items() if value is not None
+        name: _expand_shorthand(name, value, where)
+        for name, value in raw.items()
+        if value is not None
     }
     try:
         settings = msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
         problem, _, name = str(error).partition(" - at `$.")
-        hint = (
-            "Put quotes round text that holds a colon." if "got `object`" in problem else "Mend it."
-        )
+        is_mapping = "got `object`" in problem  # msgspec's words
+        hint = "Put quotes round text that holds a colon." if is_mapping else "Fix it."
         raise UsageError(f"`{name.rstrip('`')}` in {where} is wrong: {problem}.", hint) from error
     return {name: getattr(settings, name) for name in values}
 
 
-def _spelled_out(name: str, value: Any, where: str) -> Any:
+def _expand_shorthand(name: str, value: Any, where: str) -> Any:
     """Expand the short forms that a person would write."""
     if name in _LISTS and not isinstance(value, list | tuple):
         value = [value]
@@ -132,7 +134,7 @@ def _spelled_out(name: str, value: Any, where: str) -> Any:
         value = str(value).lower()
         reject_unknown([value], _CHOICES[name], f"`{name}` of {where}")
     if name == "max_bytes" and (size := _BYTES.fullmatch(str(value).strip())):
-        return int(float(size[1]) * 1000 ** " kmgt".index(size[2].lower() or " "))
+        return int(float(size[1]) * _BYTE_UNITS[size[2].lower()])
     return value
 
 

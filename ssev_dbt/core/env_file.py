@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from ssev_dbt.core.errors import SetupError
 
-# These would redirect a request, or change whom it trusts, what runs, or where consent is kept.
-_USERS_ALONE = re.compile(
+# A `.env` may not set these. They could redirect a request, or change which certificates are
+# trusted, which code runs, or where the user's consent is stored.
+_SHELL_ONLY = re.compile(
     r"""(HTTPS?|ALL|NO|GRPC)_PROXY | SSL_CERT_(FILE|DIR) | SSLKEYLOGFILE | OPENSSL_\w+
     | \w+_CA_BUNDLE | NETRC | HOSTALIASES | LOCALDOMAIN | RES_OPTIONS
     | HF_\w+ | HUGGING_?FACE\w+ | OPENAI_CUSTOM_HEADERS | SSEV_ALLOW_ENDPOINTS
@@ -23,19 +24,19 @@ _USERS_ALONE = re.compile(
 _DISABLED = "PYTHON_DOTENV_DISABLED"
 
 
-class _Loaded(NamedTuple):
+class _LoadedVariable(NamedTuple):
     path: Path
     value: str
     expanded: bool  # from `${OTHER}`, which may be any secret
 
 
 _lock = threading.Lock()
-_loaded: dict[str, _Loaded] = {}
+_loaded: dict[str, _LoadedVariable] = {}
 _ignored: dict[Path, list[str]] = {}
 
 
 def load(path: Path) -> None:
-    """What is set already wins."""
+    """Set the file's variables. A variable that is already set keeps its value."""
     from dotenv.main import DotEnv
 
     if shell_value(_DISABLED).lower() in ("1", "true", "t", "yes", "y"):
@@ -52,8 +53,8 @@ def load(path: Path) -> None:
             expanded, present = value != written[name], os.environ.get(name)
             if present is not None and not (maybe_loaded and (expanded or present == value)):
                 continue
-            if not _USERS_ALONE.fullmatch(name):
-                _set(name, _Loaded(path, value if present is None else present, expanded))
+            if not _SHELL_ONLY.fullmatch(name):
+                _set(name, _LoadedVariable(path, value if present is None else present, expanded))
             elif present is None:
                 ignored.append(name)
             else:
@@ -62,7 +63,7 @@ def load(path: Path) -> None:
                     f"Take it out of that file, or start Python with {_DISABLED}=1.",
                 )
         if ignored:  # or dbt would load them after all, here and in its subprocess
-            _set(_DISABLED, _Loaded(path, "1", False))
+            _set(_DISABLED, _LoadedVariable(path, "1", False))
         _ignored[path] = ignored
 
 
@@ -86,12 +87,12 @@ def request_value(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def _set(name: str, loaded: _Loaded) -> None:
+def _set(name: str, loaded: _LoadedVariable) -> None:
     _loaded[_key(name)] = loaded
     os.environ[name] = loaded.value
 
 
-def _source(name: str) -> _Loaded | None:
+def _source(name: str) -> _LoadedVariable | None:
     loaded = _loaded.get(_key(name))
     return loaded if loaded and loaded.value == os.environ.get(name) else None
 

@@ -40,11 +40,19 @@ class DbtParseFailed(DbtFailed):
 
 
 class WarehouseError(SsevError):
-    """The warehouse can't be reached. No other query would fare better."""
+    """The warehouse can't be reached, so no query can run."""
 
 
 class ModelError(SsevError):
     """A language model can't be reached, or refused the request."""
+
+
+class InvalidYaml(UsageError):
+    """A file is not valid YAML. `summary` leaves out the parser's words, which may quote it."""
+
+    def __init__(self, summary: str, problem: str, hint: str) -> None:
+        super().__init__(f"{summary}: {problem}.", hint)
+        self.summary = summary
 
 
 class QueryError(SsevError):
@@ -54,7 +62,7 @@ class QueryError(SsevError):
 
 
 class Refused(QueryError):
-    """The guard would not let the text through."""
+    """The guard rejected the text, so it never reached the warehouse."""
 
 
 class NotReadOnly(Refused):
@@ -86,7 +94,7 @@ class TooLarge(Refused):
 
 
 class QueryFailed(QueryError):
-    """The warehouse rejected the query. Its message may quote data: mask it before it travels."""
+    """The warehouse rejected the query. Its message may quote data: mask it before sharing."""
 
 
 class TimedOut(QueryFailed):
@@ -98,9 +106,9 @@ class OverBudget(QueryFailed):
 
 
 def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:
-    """The known names that this may be a slip for, in any case. The likeliest is first."""
-    spelled = {each.lower(): each for each in known}
-    return [spelled[key] for key in get_close_matches(name.lower()[:200], spelled, most)]
+    """The known names that `name` may be a typo of, ignoring case. The closest is first."""
+    by_lower = {spelling.lower(): spelling for spelling in known}
+    return [by_lower[key] for key in get_close_matches(name.lower()[:200], by_lower, most)]
 
 
 def did_you_mean(choices: Sequence[str], otherwise: str) -> str:
@@ -120,7 +128,7 @@ _LOGIN = re.compile(r"(://[^\s/@:]+:)[^\s/@]+@")
 
 
 class Redactor:
-    """Knows the secrets of dbt's profiles."""
+    """Collects the secrets of dbt's profiles, and replaces them in text with `***`."""
 
     def __init__(self) -> None:
         self._secrets = {
@@ -128,7 +136,7 @@ class Redactor:
         }
 
     def learn(self, value: object, render: Callable[[str], str] = str, key: str = "") -> None:
-        """Note the secrets in any part of profiles.yml. `render` is for the Jinja of a value."""
+        """Collect the secrets in any part of profiles.yml. `render` renders a value's Jinja."""
         if isinstance(value, dict):
             for name, inner in value.items():
                 self.learn(inner, render, str(name))
@@ -147,7 +155,7 @@ class Redactor:
 
 def redacted(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(filter(str.strip, secrets), key=len, reverse=True):
-        # A short one is also a part of ordinary words, which a repair needs to read.
+        # A short secret may occur inside ordinary words, which must stay readable.
         pattern = re.escape(secret) if len(secret) >= 8 else rf"(?<!\w){re.escape(secret)}(?!\w)"
         text = re.sub(pattern, "***", text)
     return text

@@ -28,9 +28,9 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     explanation: str = ""
     columns: tuple[str, ...] = ()
     grain: tuple[str, ...] = ()  # columns that were unique together; empty where none is known
-    had_rows: bool | None = None  # None where it was not run, or 0.1.0 stored this
+    had_rows: bool | None = None  # None if it was not run, or release 0.1.0 stored it
     filter_values: tuple[FilterValue, ...] = ()  # those that existed
-    findings: tuple[str, ...] = ()  # "kind:subject" of each finding that stood when it was written
+    findings: tuple[str, ...] = ()  # "kind:subject" of each finding open when it was written
     assumptions: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

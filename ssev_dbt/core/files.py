@@ -1,4 +1,4 @@
-"""Reading users' files, and writing files so that a crash leaves none half done."""
+"""Reading users' files, and writing files so that a crash leaves none half written."""
 
 import io
 import json
@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.errors import InvalidYaml, UsageError
 
 MAX_FILE_BYTES = 20_000_000
 _YAML_HINTS = {"\t": "Indent with spaces, not tabs.", "`": "Remove the code fence."}
@@ -55,7 +55,7 @@ def read_yaml(path: Path, unique_keys: bool = False) -> Any:
 
 
 def parse_yaml(text: str, path: Path, unique_keys: bool = False) -> Any:
-    """YAML lets a repeated key replace the first in silence. `unique_keys` refuses that on top."""
+    """In YAML a repeated key silently wins. `unique_keys` rejects that at the top level."""
     import yaml
 
     loader = yaml_loader()
@@ -63,15 +63,16 @@ def parse_yaml(text: str, path: Path, unique_keys: bool = False) -> Any:
         if unique_keys and isinstance(top := yaml.compose(text, loader), yaml.MappingNode):
             for key, count in Counter(str(key.value) for key, _ in top.value).items():
                 if count > 1:
-                    raise UsageError(f"`{key}` stands twice in {path}.", "Merge the two.")
+                    raise UsageError(f"`{key}` appears twice in {path}.", "Merge the two.")
         return yaml.load(text, loader)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or error
-        opening = "".join(text.split("\n")[mark.line :][:1]).lstrip(" ")[:1] if mark else ""
-        hint = _YAML_HINTS.get(opening, "Mend it.")
-        raise UsageError(f"{path} is not valid YAML{where}: {problem}.", hint) from error
+        lines = text.split("\n")
+        line = lines[mark.line] if mark and mark.line < len(lines) else ""
+        hint = _YAML_HINTS.get(line.lstrip(" ")[:1], "Fix it.")
+        raise InvalidYaml(f"{path} is not valid YAML{where}", str(problem), hint) from error
 
 
 def write_file(path: Path, content: str | bytes) -> None:
@@ -103,4 +104,4 @@ def temporary_name() -> str:
 
 def unwritable(path: Path, error: OSError) -> UsageError:
     message = f"Can't write {path}: {error.strerror}."
-    return UsageError(message, "Nothing was changed. Mend that and run again.")
+    return UsageError(message, "Nothing was changed. Fix that and run again.")

@@ -1,7 +1,7 @@
-"""Writing several files of a project as one, even if the process is killed half way.
+"""Writes several files of a project all or nothing, even if the process is killed half way.
 
 The journal lies beside dbt_project.yml, where `dbt clean` leaves it. It names files to write and
-to delete, so it is obeyed only where it was made: it holds the inode and change time of its own
+to delete, so it is trusted only where it was made. Its seal is the inode and change time of its own
 `.gitignore`, which no clone, copy or archive can reproduce.
 
 The caller holds the project's write lock.
@@ -23,34 +23,37 @@ FOLDER = ".ssev-journal"
 _ENTRIES, _SEAL = "entries", ".gitignore"
 
 
-class _Entry(msgspec.Struct, frozen=True):
+class _FileChange(msgspec.Struct, frozen=True):
     path: str  # from the project's root
-    staged: str  # the name, beside it, that the new content waits under
+    staged: str  # the name of the temporary file beside it that holds the new content
     old: bytes | None  # None where there was no file
     new: bytes
 
 
 class _Journal(msgspec.Struct, frozen=True):
     seal: str
-    entries: list[_Entry]
+    entries: list[_FileChange]
 
 
 def write_together(root: Path, files: Mapping[Path, str]) -> None:
     """Write every file or none, as UTF-8 with the line endings given."""
-    entries, path, placed = [], root / FOLDER, False
+    entries, placed = [], False
+    path = root / FOLDER  # the file being worked on, which an error names
     try:
         for given, text in files.items():
             path = given.resolve()  # a link is written through, as an editor would
             if (old := _content(path)) != (new := text.encode()):
-                entries.append(_Entry(os.path.relpath(path, root), temporary_name(), old, new))
+                entries.append(_FileChange(os.path.relpath(path, root), temporary_name(), old, new))
         path = root / FOLDER
         _begin(path, entries)
         # All are staged in order and then placed in order, so the staged files that a kill
         # leaves tell how far it got.
         for entry in entries:
-            stage(path := root / entry.path, _staged(root, entry), entry.new)
+            path = root / entry.path
+            stage(path, _staged(root, entry), entry.new)
         for entry in entries:
-            _staged(root, entry).replace(path := root / entry.path)
+            path = root / entry.path
+            _staged(root, entry).replace(path)
         placed = True
     except OSError as error:
         raise unwritable(path, error) from error
@@ -71,25 +74,27 @@ def recover(root: Path) -> str:
     if not is_interrupted(root):
         return ""
     try:
-        journal, told = _read(root / FOLDER), ""
+        journal, note = _read(root / FOLDER), ""
         if journal and journal.seal != _seal(root / FOLDER):
             journal = None
-            told = f"Ignored {FOLDER}, which was made elsewhere. See `git status` for a half write."
+            note = f"Ignored {FOLDER}, which was made elsewhere. See `git status` for a half write."
         if journal and journal.entries:
-            told = _finish_or_undo(root, journal.entries)
+            note = _finish_or_undo(root, journal.entries)
         _end(root, journal.entries if journal else ())
     except OSError as error:
         message = f"Can't recover from an interrupted write: {error.filename}: {error.strerror}."
-        raise UsageError(message, f"Mend that, or delete {root / FOLDER}.") from error
-    return told
+        raise UsageError(message, f"Fix that, or delete {root / FOLDER}.") from error
+    return note
 
 
-def _finish_or_undo(root: Path, entries: Sequence[_Entry]) -> str:
+def _finish_or_undo(root: Path, entries: Sequence[_FileChange]) -> str:
     names = ", ".join(entry.path for entry in entries)
-    waiting = [_staged(root, entry).exists() for entry in entries]
-    as_before = [_content(root / entry.path) == entry.old for entry in entries]
-    if waiting == as_before and not waiting[0] and (waiting[-1] or not any(waiting)):
-        for entry in compress(entries, waiting):
+    still_staged = [_staged(root, entry).exists() for entry in entries]
+    unchanged = [_content(root / entry.path) == entry.old for entry in entries]
+    # Finish only if all files were staged, placing them had begun, and none was edited since.
+    was_placing = not still_staged[0] and (still_staged[-1] or not any(still_staged))
+    if was_placing and still_staged == unchanged:
+        for entry in compress(entries, still_staged):
             _staged(root, entry).replace(root / entry.path)
         return f"Finished an interrupted write of {names}."
     _undo(root, entries)
@@ -98,7 +103,7 @@ def _finish_or_undo(root: Path, entries: Sequence[_Entry]) -> str:
     return f"Undid an interrupted write of {names}.{kept}"
 
 
-def _undo(root: Path, entries: Sequence[_Entry]) -> None:
+def _undo(root: Path, entries: Sequence[_FileChange]) -> None:
     """Only a file that still holds just what we wrote is touched."""
     for entry in entries:
         if _content(path := root / entry.path) != entry.new:
@@ -110,7 +115,7 @@ def _undo(root: Path, entries: Sequence[_Entry]) -> None:
             _restored(root, entry).replace(path)
 
 
-def _begin(folder: Path, entries: list[_Entry]) -> None:
+def _begin(folder: Path, entries: list[_FileChange]) -> None:
     if folder.is_symlink():
         raise UsageError(f"{folder} is a link, so nothing was written.", "Delete it.")
     folder.mkdir(exist_ok=True)
@@ -120,7 +125,7 @@ def _begin(folder: Path, entries: list[_Entry]) -> None:
         journal.write(msgspec.msgpack.encode(_Journal(_seal(folder), entries)))
 
 
-def _end(root: Path, entries: Sequence[_Entry]) -> None:
+def _end(root: Path, entries: Sequence[_FileChange]) -> None:
     for entry in reversed(entries):
         for leftover in (_restored(root, entry), _staged(root, entry)):
             if os.path.lexists(leftover):
@@ -133,7 +138,7 @@ def _end(root: Path, entries: Sequence[_Entry]) -> None:
 
 
 def _read(folder: Path) -> _Journal | None:
-    """None if the kill came before it was whole, and so before any other file was touched."""
+    """None if the journal is incomplete, in which case no other file was touched yet."""
     if (folder / _ENTRIES).is_symlink():
         return None
     try:
@@ -154,9 +159,9 @@ def _content(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
 
 
-def _staged(root: Path, entry: _Entry) -> Path:
+def _staged(root: Path, entry: _FileChange) -> Path:
     return (root / entry.path).with_name(entry.staged)
 
 
-def _restored(root: Path, entry: _Entry) -> Path:
+def _restored(root: Path, entry: _FileChange) -> Path:
     return _staged(root, entry).with_suffix(".old")

@@ -1,4 +1,4 @@
-"""Running work side by side, in threads that Ctrl-C does not have to wait for."""
+"""Runs work in parallel, in threads that Ctrl-C does not have to wait for."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -19,14 +19,14 @@ def parallel_map(
     tasks: list[tuple[Item, Future[Value]]] = [(item, Future()) for item in items]
     waiting = iter(tasks)
 
-    def drain() -> None:
+    def run_waiting() -> None:
         for item, future in waiting:
             if future.set_running_or_notify_cancel():
-                _settle(future, work, item)
+                _run_into(future, work, item)
 
     try:
         for _ in range(min(workers, len(tasks))):
-            threading.Thread(target=drain, daemon=True).start()
+            threading.Thread(target=run_waiting, daemon=True).start()
         return [future.result() for _, future in tasks]
     finally:
         for _, future in tasks:
@@ -35,11 +35,11 @@ def parallel_map(
 
 def in_background(work: Callable[[], Value]) -> Future[Value]:
     future: Future[Value] = Future()
-    threading.Thread(target=_settle, args=(future, work), daemon=True).start()
+    threading.Thread(target=_run_into, args=(future, work), daemon=True).start()
     return future
 
 
-def _settle(future: Future[Value], work: Callable[..., Value], *arguments: object) -> None:
+def _run_into(future: Future[Value], work: Callable[..., Value], *arguments: object) -> None:
     try:
         future.set_result(work(*arguments))
     except BaseException as error:

@@ -1,4 +1,4 @@
-"""How the layers below the command line say what they are doing. By default, they say nothing."""
+"""Progress reports from the lower layers to the user interface. By default, nothing is shown."""
 
 
 class Progress:

@@ -30,8 +30,8 @@ def is_finite(number: int | float | Decimal) -> bool:
 
 
 def value_text(value: Any, most: int | None = None) -> str:
-    """As SQL clients write it, and cut to `most` characters."""
-    text = value[: most and most + 1] if isinstance(value, str) else _literal(value)
+    """The value as SQL clients show it, cut to `most` characters."""
+    text = value if isinstance(value, str) else _literal(value)
     return text if most is None or len(text) <= most else f"{text[: most - 3]}..."
 
 

@@ -69,8 +69,8 @@ class Settings(Struct, frozen=True):
     personal_columns: tuple[str, ...] = ()  # patterns such as "*.nickname"
     safe_columns: tuple[str, ...] = ()  # the same, for columns whose values may be shown
     context_tokens: Annotated[int, Meta(ge=500)] = 4000  # for the tables of a prompt
-    deep_steps: Count = 20  # model calls of the agent, and below, their tokens
-    deep_tokens: Count = 200_000
+    deep_steps: Count = 20  # the agent's limit on model calls
+    deep_tokens: Count = 200_000  # and on their tokens
     select: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
@@ -99,4 +99,4 @@ class Connection(Struct, frozen=True):
     target: str
     vars: str | None = None
     identity: str = ""  # changes when the target's settings do, and so calls for a new login
-    stamp: str = ""  # changes with those, and when the data may have
+    stamp: str = ""  # changes with the settings, and whenever the data may have changed

@@ -42,7 +42,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """The text with each character that a terminal would obey spelled out."""
+    """The text with terminal control characters replaced by their escapes."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -55,7 +55,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def brief_result(reading: Reading, other: Reading) -> str:
-    """The least that tells this result from the other one."""
+    """A short description of this result that shows how it differs from the other."""
     rows = counted(reading.row_count or 0, "row")
     if len(reading.columns) != len(other.columns):
         return f"{rows} of {', '.join(reading.columns)}"
@@ -64,8 +64,8 @@ def brief_result(reading: Reading, other: Reading) -> str:
     for row, other_row in zip(reading.rows, other.rows, strict=False):
         for column, value, other_value in zip(reading.columns, row, other_row, strict=False):
             if value != other_value and value_text(value) != value_text(other_value):  # NaN
-                exact = _rounded(value) == _rounded(other_value)
-                text = value_text(value, _VALUE_CHARS) if exact else _rounded(value)
+                rounds_the_same = _rounded(value) == _rounded(other_value)
+                text = value_text(value, _VALUE_CHARS) if rounds_the_same else _rounded(value)
                 if reading.row_count == 1:
                     return text if len(row) == 1 else f"{column} {text}"
                 label = f" for {value_text(row[0], _VALUE_CHARS)}" if row[0] == other_row[0] else ""

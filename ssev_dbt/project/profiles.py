@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.core.cache import digest
-from ssev_dbt.core.errors import Redactor, SetupError, UsageError
+from ssev_dbt.core.errors import InvalidYaml, Redactor, SetupError, UsageError
 from ssev_dbt.core.files import read_yaml
 from ssev_dbt.core.settings import DbtOptions
 from ssev_dbt.project.environment import parse_vars, render
@@ -25,8 +25,8 @@ class Target:
     database: str  # "" where the profile leaves it to the engine
     data_file: str  # DuckDB's
     in_memory: bool  # DuckDB with no file, which keeps nothing between commands
-    is_default: bool  # whatever the environment holds
-    stamp: str  # of its settings, less the secrets
+    is_default: bool  # it is the profile's default target, whatever the environment variables are
+    stamp: str  # a digest of its settings, without the secrets
 
 
 def find_target(layout: Layout, options: DbtOptions) -> Target:
@@ -73,7 +73,7 @@ def find_target(layout: Layout, options: DbtOptions) -> Target:
 
 
 def redactor_for(file: Path, cli_vars: dict[str, Any]) -> Redactor:
-    """Strikes a profiles file's secrets from dbt's messages."""
+    """A Redactor that knows the secrets in this profiles.yml."""
 
     def rendered(text: str) -> str:
         try:
@@ -113,10 +113,10 @@ def _find_profile(name: str, root: Path, given: str | None) -> tuple[Path, dict[
 def _read(file: Path) -> dict[str, Any]:
     try:
         return _mapping(read_yaml(file))
+    except InvalidYaml as error:  # the parser's own words may quote a password
+        raise SetupError(f"{error.summary}.", error.hint) from None
     except UsageError as error:
-        # The parser's own words may quote an unquoted password.
-        message = re.sub(r"(is not valid YAML(?: at line \d+)?):.*", r"\1.", error.message)
-        raise SetupError(message, error.hint) from None
+        raise SetupError(error.message, error.hint) from None
 
 
 def _mapping(value: Any) -> dict[str, Any]:
