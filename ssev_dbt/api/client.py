@@ -191,9 +191,8 @@ class Ssev:
 
         return doctor(self._workspace)
 
-    def close(self, *, exiting: bool = False) -> None:
-        """`exiting` says that the process is about to end, which saves waiting for a file."""
-        self._workspace.close(exiting)
+    def close(self) -> None:
+        self._workspace.close()
 
     def __enter__(self) -> Ssev:
         return self

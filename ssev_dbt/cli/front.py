@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ssev_dbt.cli.startup import owns_process
 from ssev_dbt.core.errors import SsevError
 
 if TYPE_CHECKING:
@@ -67,7 +66,7 @@ def front(**options: Any) -> Iterator[Front]:
         finally:
             made.progress.stop()
             if "ssev" in vars(made):
-                made.ssev.close(exiting=owns_process())
+                made.ssev.close()
     except SsevError as error:
         _fail(made, error.message, error.hint, error.exit_code)
     except (KeyboardInterrupt, click.Abort):

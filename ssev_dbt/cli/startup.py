@@ -33,11 +33,6 @@ def start_lean() -> None:
     sys.meta_path.insert(0, _DeferringFinder())
 
 
-def owns_process() -> bool:
-    """False where another program, such as a test, calls a command."""
-    return any(isinstance(finder, _DeferringFinder) for finder in sys.meta_path)
-
-
 class _DeferringFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None

@@ -192,12 +192,12 @@ class Workspace:
             if not self.offline:
                 forget_live_catalog(self.project.cache)
 
-    def close(self, exiting: bool = False) -> None:
+    def close(self) -> None:
         with self._lock:
             warehouses, models = self._warehouses, self._models
             self._warehouses, self._models = {}, {}
         for warehouse in warehouses.values():
-            warehouse.close(exiting)
+            warehouse.close()
         for each in models.values():
             each.close()
 

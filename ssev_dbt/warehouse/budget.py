@@ -1,4 +1,4 @@
-"""One command's allowance of bytes, on an engine that bills for them."""
+"""How many bytes one command may scan, on an engine that bills by the byte."""
 
 from __future__ import annotations
 
@@ -11,59 +11,63 @@ from ssev_dbt.core.errors import OverBudget
 
 
 @dataclass
-class Claim:
-    allowed: int  # the job's own cap, which is never 0: BigQuery reads that as "no cap"
+class Reservation:
+    allowed: int  # the query's own cap, which is never 0: BigQuery reads that as "no cap"
     billed: int = 0
     scanned: int = 0
 
 
 class Budget:
-    def __init__(self, limit: int, whole: Budget | None = None, share: float = 1) -> None:
+    def __init__(self, limit: int, parent: Budget | None = None, share: float = 1) -> None:
         self.scanned: int | None = None  # None on an engine that doesn't count bytes
         self._limit = limit
         self._share = share
-        self._chain: list[Budget] = [self, *(whole._chain if whole else ())]
+        # This budget, then each one that it is a part of.
+        self._chain: list[Budget] = [self, *(parent._chain if parent else ())]
         self._billed = 0
-        self._claimed = 0  # by jobs that still run
-        self._settled: threading.Condition = whole._settled if whole else threading.Condition()
+        self._reserved = 0  # by queries that still run
+        self._changed: threading.Condition = parent._changed if parent else threading.Condition()
 
     def part(self, share: float) -> Budget:
         """A share of this budget. What it spends is spent here too."""
         return Budget(self._limit, self, self._share * share)
 
-    def open(self, profile_cap: int | None) -> None:
-        with self._settled:
+    def start_counting(self, profile_cap: int | None) -> None:
+        """Called by an engine that counts bytes. The profile may lower the limit."""
+        with self._changed:
             for budget in self._chain:
                 budget._limit = min(budget._limit, profile_cap or budget._limit)
                 budget.scanned = budget.scanned or 0
 
     @contextmanager
-    def claim(self, estimate: int, margin: int, check: Callable[[], None]) -> Iterator[Claim]:
-        """Set bytes aside for one job, so that jobs at once can't pass the limit between them.
+    def reserve(
+        self, estimate: int, margin: int, check: Callable[[], None]
+    ) -> Iterator[Reservation]:
+        """Reserve bytes for one query, so that parallel queries can't pass the limit together.
 
-        An estimate of 0 may mean "unknown" (external tables), so that job gets all that is left.
+        An estimate of 0 may mean "unknown" (external tables), so that query gets all that is left.
         """
-        with self._settled:
+        with self._changed:
             while True:
                 left = min(int(it._limit * it._share) - it._billed for it in self._chain)
                 if left < max(estimate, 1):
                     raise self.refusal(f"would scan {_size(estimate)}", left)
-                claim = Claim(min(estimate + margin, left) if estimate else left)
-                if all(it._has_room(claim.allowed) for it in self._chain):
+                reservation = Reservation(min(estimate + margin, left) if estimate else left)
+                if all(it._has_room(reservation.allowed) for it in self._chain):
                     break
-                self._settled.wait(0.1)
+                self._changed.wait(0.1)
                 check()
             for budget in self._chain:
-                budget._claimed += claim.allowed
+                budget._reserved += reservation.allowed
         try:
-            yield claim
+            yield reservation
         finally:
-            with self._settled:
+            with self._changed:
                 for budget in self._chain:
-                    budget._claimed -= claim.allowed
-                    budget._billed += claim.billed
-                    budget.scanned = (budget.scanned or 0) + claim.scanned
-                self._settled.notify_all()
+                    budget._reserved -= reservation.allowed
+                    budget._billed += reservation.billed
+                    budget.scanned = (budget.scanned or 0) + reservation.scanned
+                self._changed.notify_all()
 
     def refusal(self, need: str, allowed: int) -> OverBudget:
         return OverBudget(
@@ -74,7 +78,7 @@ class Budget:
         )
 
     def _has_room(self, count: int) -> bool:
-        return self._billed + self._claimed + count <= self._limit * self._share
+        return self._billed + self._reserved + count <= self._limit * self._share
 
 
 def _size(count: int) -> str:

@@ -1,39 +1,41 @@
 """Compares results that are too large to hold, by a few sums over all their rows.
 
-Sums don't depend on the order of rows. A hash of each row is summed, which notices duplicates and
-which values share a row. A hash needs one spelling for each number, and rounding gives that only to
-a *tidy* column, whose numbers all lie on four decimals: counts, IDs, money. Any other column
-(averages, ratios) would have some number on a rounding boundary. Its numbers set the angle of a
-wave instead, which noise barely moves and a real difference moves a long way.
+Each row is hashed and the hashes are summed, so row order does not count, but duplicates do.
+
+Equal numbers must hash alike, so they are rounded to four decimals first. That is safe in an
+*exact* column, where no number has more decimals: counts, IDs, money. In an *inexact* column, such
+as an average, float noise could round two equal numbers apart. There we sum the sine and cosine of
+each number's logarithm instead. That sum, the *wave*, barely moves with noise, and moves far with a
+real difference.
 """
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 from itertools import islice
 from typing import Any
 
 from ssev_dbt.core.result import Result, Row
-from ssev_dbt.warehouse.values import NOISE_AT_ZERO, plain
+from ssev_dbt.warehouse.compare import NOISE_AT_ZERO, comparable_columns, hashable
 
-TIDY_NOISE = 1e-12  # relative
-MOST_TIDY_NOISE = 2e-5
-TIDY_FLOATS_END = 1e11  # past this, a float's own steps are near the fourth decimal
-# A number's level on the wave is ln(1 + size / unit), in a form that no float overflows.
+ROUNDING_NOISE = 1e-12  # relative
+MAX_ROUNDING_NOISE = 2e-5
+MAX_EXACT_FLOAT = 1e11  # past this, a float's own steps are near the fourth decimal
+# The logarithm, or level, is ln(1 + size / unit), written so that no float overflows.
 LEVEL_UNIT = 0.01
 LEVEL_ZERO = math.log(LEVEL_UNIT)
-PHASES = 65521
-MAX_PAIRINGS = 12  # each one is another pass over the result
+PHASES = 65521  # a row's hash, modulo this, shifts its angle, which ties a number to its row
+MAX_COLUMN_ORDERS = 12  # each one is another pass over the result
 
 
 @dataclass(frozen=True)
 class FingerprintPlan:
-    """What goes into a row's hash: these columns in this order, and perhaps its place."""
+    """What goes into a row's hash: these columns in this order, and its number if asked."""
 
     positions: tuple[int, ...]
-    loose: frozenset[int]  # positions that are not tidy
+    inexact: frozenset[int]  # some of those positions
     numbered: bool = False
 
 
@@ -41,7 +43,7 @@ class FingerprintPlan:
 class Sums:
     hashes: int
     wave: complex
-    tidy: bool = True
+    exact: bool = True
 
 
 @dataclass(frozen=True)
@@ -51,90 +53,131 @@ class Fingerprint:
     columns: tuple[Sums, ...]  # in the plan's order
 
 
-Take = Callable[[FingerprintPlan], Fingerprint]
+GetFingerprint = Callable[[FingerprintPlan], Fingerprint]
+
+
+@dataclass(frozen=True)
+class LargeResult:
+    held: Result
+    sort_keys: tuple[int, ...] | None  # their positions among the columns, where known
+    fingerprint: GetFingerprint
+
+
+def same_large_results(a: LargeResult, b: LargeResult, ordered: bool, order_is_kept: bool) -> bool:
+    """Unless the fingerprint query keeps a subquery's order, order is judged on the held rows."""
+    return any(
+        not ordered or _same_order(a, b, *plans, order_is_kept)
+        for plans in matching_plans(a.held, b.held, a.fingerprint, b.fingerprint)
+    )
+
+
+def _same_order(
+    a: LargeResult, b: LargeResult, plan_a: FingerprintPlan, plan_b: FingerprintPlan, whole: bool
+) -> bool:
+    """Whether the sort keys of either query read the same, top to bottom, in both results."""
+    partner = plan_b.positions
+    choices = [a.sort_keys, [partner.index(key) for key in b.sort_keys or ()]]
+    held = min(len(a.held.rows), len(b.held.rows))
+    left, right = comparable_columns(*(replace(it.held, rows=it.held.rows[:held]) for it in (a, b)))
+    for keys in [keys for keys in choices if keys] or [plan_a.positions]:
+        if all(left[key] == right[partner[key]] for key in keys):
+            if not whole:
+                return True
+            ours = FingerprintPlan(tuple(keys), plan_a.inexact, numbered=True)
+            theirs = FingerprintPlan(
+                tuple(partner[key] for key in keys), plan_b.inexact, numbered=True
+            )
+            inexact = len(plan_a.inexact.intersection(keys))
+            if _agree(a.fingerprint(ours), b.fingerprint(theirs), inexact):
+                return True
+    return False
 
 
 def frequency(place: int) -> float:
-    """Of a column's wave. Each place in the row has its own, so two values can't trade places."""
+    """Each column's wave has its own frequency, so that two swapped values are noticed."""
     return 10_000 * (1 + place * 0.6180339887 % 1)
 
 
-def pairings(
-    a: Result, b: Result, take_a: Take, take_b: Take
+def matching_plans(
+    a: Result, b: Result, fingerprint_a: GetFingerprint, fingerprint_b: GetFingerprint
 ) -> Iterator[tuple[FingerprintPlan, FingerprintPlan]]:
-    """The ways to line b's columns up with a's under which all the rows are the same."""
-    first, second = take_a(_first_plan(a)), take_b(_first_plan(b))
-    slack = _slack(first.row_count, 1)
+    """Each order of b's columns under which both results hold the same rows."""
+    first, second = fingerprint_a(_first_plan(a)), fingerprint_b(_first_plan(b))
+    tolerance = _tolerance(first.row_count, 1)
     partners = [
         [
             position
             for position, theirs in enumerate(second.columns)
             if (
                 ours.hashes == theirs.hashes
-                if ours.tidy and theirs.tidy
-                else abs(ours.wave - theirs.wave) <= slack
+                if ours.exact and theirs.exact
+                else abs(ours.wave - theirs.wave) <= tolerance
             )
         ]
         for ours in first.columns
     ]
-    for order in islice(_orders(partners), MAX_PAIRINGS):
-        loose = [
+    for order in islice(_column_orders(partners), MAX_COLUMN_ORDERS):
+        inexact = [
             (ours, theirs)
             for ours, theirs in enumerate(order)
-            if not (first.columns[ours].tidy and second.columns[theirs].tidy)
+            if not (first.columns[ours].exact and second.columns[theirs].exact)
         ]
-        plan_a = FingerprintPlan(tuple(range(len(order))), frozenset(ours for ours, _ in loose))
-        plan_b = FingerprintPlan(order, frozenset(theirs for _, theirs in loose))
-        if agree(take_a(plan_a), take_b(plan_b), len(loose)):
+        plan_a = FingerprintPlan(tuple(range(len(order))), frozenset(ours for ours, _ in inexact))
+        plan_b = FingerprintPlan(order, frozenset(theirs for _, theirs in inexact))
+        if _agree(fingerprint_a(plan_a), fingerprint_b(plan_b), len(inexact)):
             yield plan_a, plan_b
 
 
-def agree(a: Fingerprint, b: Fingerprint, loose_columns: int) -> bool:
+def _agree(a: Fingerprint, b: Fingerprint, inexact_columns: int) -> bool:
     if a.row_count != b.row_count or a.rows.hashes != b.rows.hashes:
         return False
-    return not loose_columns or abs(a.rows.wave - b.rows.wave) <= _slack(a.row_count, loose_columns)
+    return not inexact_columns or abs(a.rows.wave - b.rows.wave) <= _tolerance(
+        a.row_count, inexact_columns
+    )
 
 
-def streamed(rows: Iterable[Row], plan: FingerprintPlan) -> Fingerprint:
-    """The fingerprint for an engine whose SQL we don't know, in flat memory."""
+def fingerprint_rows(rows: Iterable[Row], plan: FingerprintPlan) -> Fingerprint:
+    """Compute a fingerprint here, in flat memory, for an engine that can't do it in SQL."""
     width = len(plan.positions)
-    hashes, waves, tidy = [0] * width, [0.0] * width, [True] * width
+    hashes, waves, exact = [0] * width, [0.0] * width, [True] * width
     frequencies = [frequency(place) for place in range(width)]
     count, row_hashes, row_wave = 0, 0, 0j
     for count, row in enumerate(rows, 1):
         parts, angle = [count if plan.numbered else 0], 0.0
         for place, position in enumerate(plan.positions):
             cell = row[position]
-            part = hash(repr(plain(cell, _spelled)))
+            part = hash(repr(hashable(cell, _as_text)))
             hashes[place] += part
             if _is_finite_number(cell):
                 level = math.copysign(math.log(LEVEL_UNIT + abs(float(cell))) - LEVEL_ZERO, cell)
                 waves[place] += math.sin(frequency(0) * level)
-                tidy[place] = tidy[place] and _is_tidy(cell)
-                if position in plan.loose:
+                exact[place] = exact[place] and _rounds_cleanly(cell)
+                if position in plan.inexact:
                     part, angle = 0, angle + frequencies[place] * level
             parts.append(part)
         row_hashes += (row_hash := hash(repr(parts)))
         angle += row_hash % PHASES
         row_wave += complex(math.cos(angle), math.sin(angle))
-    columns = tuple(Sums(*sums) for sums in zip(hashes, waves, tidy, strict=True))
+    columns = tuple(Sums(*sums) for sums in zip(hashes, waves, exact, strict=True))
     return Fingerprint(count, Sums(row_hashes, row_wave), columns)
 
 
 def _first_plan(result: Result) -> FingerprintPlan:
-    # The held rows nearly always tell which columns are tidy, which saves a second pass.
+    # The held rows nearly always tell which columns are exact, which saves a second pass.
     positions = tuple(range(len(result.columns)))
-    loose = (
+    inexact = (
         position
         for position in positions
         if any(
-            _is_finite_number(row[position]) and not _is_tidy(row[position]) for row in result.rows
+            _is_finite_number(row[position]) and not _rounds_cleanly(row[position])
+            for row in result.rows
         )
     )
-    return FingerprintPlan(positions, frozenset(loose))
+    return FingerprintPlan(positions, frozenset(inexact))
 
 
-def _orders(partners: Sequence[list[int]]) -> Iterator[tuple[int, ...]]:
+def _column_orders(partners: Sequence[list[int]]) -> Iterator[tuple[int, ...]]:
+    """Each way to give every column a different one of its possible partners."""
     if any(partners.count(choices) > len(choices) for choices in partners):
         return
     unfinished: list[tuple[int, ...]] = [()]
@@ -147,24 +190,24 @@ def _orders(partners: Sequence[list[int]]) -> Iterator[tuple[int, ...]]:
             unfinished.extend((*order, choice) for choice in choices if choice not in order)
 
 
-def _slack(row_count: int, loose_columns: int) -> float:
-    """How far noise can move a wave: a little for each row, and more for an odd row."""
-    return min(frequency(0) * loose_columns * (1e-9 + row_count * 1e-13), 0.05)
+def _tolerance(row_count: int, inexact_columns: int) -> float:
+    """How far noise can move a wave: a little for each row, plus room for an outlier."""
+    return min(frequency(0) * inexact_columns * (1e-9 + row_count * 1e-13), 0.05)
 
 
 def _is_finite_number(cell: Any) -> bool:
     return isinstance(cell, int | float | Decimal) and math.isfinite(Decimal(cell))
 
 
-def _is_tidy(number: Any) -> bool:
-    if isinstance(number, float) and abs(number) >= TIDY_FLOATS_END:
+def _rounds_cleanly(number: Any) -> bool:
+    if isinstance(number, float) and abs(number) >= MAX_EXACT_FLOAT:
         return False
     value = float(number)
-    noise = min(max(abs(value) * TIDY_NOISE, NOISE_AT_ZERO), MOST_TIDY_NOISE)
+    noise = min(max(abs(value) * ROUNDING_NOISE, NOISE_AT_ZERO), MAX_ROUNDING_NOISE)
     return abs(value - round(value, 4)) <= noise
 
 
-def _spelled(value: Any) -> tuple[str]:
+def _as_text(value: Any) -> tuple[str]:
     if isinstance(value, datetime):
         return (value.replace(tzinfo=None).isoformat(),)
     if isinstance(value, int):

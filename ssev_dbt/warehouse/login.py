@@ -1,7 +1,7 @@
 """Lets dbt resolve a target's credentials and log in, with no project parse.
 
-This route is internal to dbt, so all of it is kept here. It touches none of dbt's global flags
-and adds no logger, so dbt stays silent and projects in one process don't disturb each other.
+These calls are internal to dbt, so they are all kept here. They set none of dbt's global flags
+and add no logger, so dbt stays silent and projects in one process don't disturb each other.
 """
 
 import os
@@ -28,7 +28,7 @@ class Login:
         self._connection = connection
         with _LOADING:
             self._plugin = _plugin(connection.adapter)
-            _enter_dbt()
+            _set_dbt_context()
             try:
                 self.credentials = self._credentials(redactor)
             except SsevError:
@@ -36,7 +36,7 @@ class Login:
             except Exception as error:
                 raise SetupError(
                     f"Target '{connection.target}' of profile '{connection.profile}' "
-                    f"is not usable: {redactor.clean(_fault(error))}.",
+                    f"is not usable: {redactor.clean(_profile_problem(error))}.",
                     "Mend profiles.yml; `dbt debug` checks it.",
                 ) from None
 
@@ -46,7 +46,7 @@ class Login:
 
     def open(self, credentials: Any = None) -> Any:
         """Log in, and return the driver's own connection or client."""
-        _enter_dbt()
+        _set_dbt_context()
         config = SimpleNamespace(
             credentials=credentials or self.credentials,
             profile_name=self._connection.profile,
@@ -96,13 +96,13 @@ def _plugin(adapter: str) -> Any:
         ) from None
 
 
-def _enter_dbt() -> None:
+def _set_dbt_context() -> None:
     from dbt_common.context import set_invocation_context
 
     set_invocation_context(os.environ)  # for this thread alone
 
 
-def _fault(error: Exception) -> str:
+def _profile_problem(error: Exception) -> str:
     if isinstance(error, KeyError):
         return f"profiles.yml has no {error}"
     if not hasattr(error, "validator"):

@@ -128,7 +128,7 @@ def _checked(
 
 
 def _open_duckdb(credentials: Any, open_: Any, connection: Any) -> Any:
-    from ssev_dbt.warehouse.engines.duckdb_profile import read_only_credentials
+    from ssev_dbt.warehouse.engines.duckdb import read_only_credentials
 
     connection.credentials = read_only_credentials(credentials, Path.cwd())
     return open_(connection)

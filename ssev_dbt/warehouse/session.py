@@ -1,10 +1,10 @@
-"""One command's view of the warehouse: its own memo, byte budget and running queries."""
+"""One command's view of the warehouse: its cached results, byte budget and running queries."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +12,16 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryFailed, WarehouseError
 from ssev_dbt.core.result import Result, Row, size_of
 from ssev_dbt.warehouse.budget import Budget
-from ssev_dbt.warehouse.compare import comparable_columns, same_rows
+from ssev_dbt.warehouse.compare import same_rows
 from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Engine
-from ssev_dbt.warehouse.fingerprint import Fingerprint, FingerprintPlan, agree, pairings, streamed
-from ssev_dbt.warehouse.fingerprint_sql import fingerprint_sql, read_fingerprint
+from ssev_dbt.warehouse.fingerprint import (
+    Fingerprint,
+    FingerprintPlan,
+    LargeResult,
+    fingerprint_rows,
+    same_large_results,
+)
+from ssev_dbt.warehouse.fingerprint_sql import ValueKind, fingerprint_sql, read_fingerprint
 from ssev_dbt.warehouse.task import QueryTask
 from ssev_dbt.warehouse.worker import ConnectionWorker
 
@@ -28,22 +34,22 @@ HELD_ROWS = 10_000
 @dataclass(frozen=True)
 class _CachedQuery:
     result: Result
-    types: tuple[str, ...]
+    kinds: tuple[ValueKind, ...]
 
 
 class Session:
     """Safe from several threads. It connects on its first query."""
 
     def __init__(
-        self, take_link: Callable[[], ConnectionWorker], seconds: float, budget: Budget
+        self, get_worker: Callable[[], ConnectionWorker], seconds: float, budget: Budget
     ) -> None:
         self.notes: list[str] = []  # for the user: comparisons that could not be finished
-        self._take_link = take_link
-        self._link: ConnectionWorker | None = None
+        self._get_worker = get_worker
+        self._worker: ConnectionWorker | None = None
         self._seconds = seconds
         self._budget = budget
-        self._asides: list[Session] = []
-        self._jobs: dict[Hashable, QueryTask] = {}
+        self._subsessions: list[Session] = []
+        self._tasks: dict[Hashable, QueryTask] = {}
         self._cancelled = False
         self._lock = threading.RLock()
 
@@ -55,7 +61,7 @@ class Session:
 
     @property
     def queries(self) -> int:
-        return len(self._jobs) + sum(aside.queries for aside in self._asides)
+        return len(self._tasks) + sum(subsession.queries for subsession in self._subsessions)
 
     @property
     def bytes_scanned(self) -> int | None:
@@ -63,20 +69,22 @@ class Session:
 
     def aside(self, seconds: float, share: float) -> Session:
         """A session for optional work, with a shorter time limit and a share of our budget."""
-        aside = Session(self._own_link, min(seconds, self._seconds), self._budget.part(share))
+        subsession = Session(
+            self._own_worker, min(seconds, self._seconds), self._budget.part(share)
+        )
         with self._lock:
-            aside._cancelled = self._cancelled
-            self._asides.append(aside)
-        return aside
+            subsession._cancelled = self._cancelled
+            self._subsessions.append(subsession)
+        return subsession
 
     def run(self, query: Query) -> Result:
         return self._run(query).result
 
     def sample(self, query: Query, table: Table) -> Result:
-        """A few rows of the columns that `table` lists: free if it can be, else the query's."""
+        """A few rows of the table's columns. `query` runs only if there is no free way."""
 
-        def work(engine: Engine, job: QueryTask) -> Result:
-            return engine.peek(table, job) or self._read(query.sql, engine, job).result
+        def work(engine: Engine, task: QueryTask) -> Result:
+            return engine.free_sample(table, task) or self._read(query.sql, engine, task).result
 
         result: Result = self._wait(self._start(("sample", query.sql), work))
         return result
@@ -88,15 +96,15 @@ class Session:
             if relation := table.relation:
                 schemas.setdefault((relation.database, relation.schema), []).append(table)
 
-        def work(group: list[Table], engine: Engine, job: QueryTask) -> Columns:
-            return engine.columns(group, job)
+        def work(group: list[Table], engine: Engine, task: QueryTask) -> Columns:
+            return engine.columns(group, task)
 
-        jobs = [
+        tasks = [
             self._start(frozenset((it.id, it.relation) for it in group), partial(work, group))
             for group in schemas.values()
         ]
         try:
-            return {key: found for job in jobs for key, found in self._wait(job).items()}
+            return {key: found for task in tasks for key, found in self._wait(task).items()}
         except QueryFailed as error:
             message = f"Can't list the warehouse's columns: {error.message}"
             hint = "Check that the role may read metadata, or raise --query-timeout."
@@ -112,11 +120,18 @@ class Session:
         if first.complete and second.complete:
             keys = (a.order_columns, b.order_columns) if ordered else (None, None)
             return same_rows(first, second, ordered, *keys)
+        engine = self._own_worker().engine
+        order_is_kept = engine is None or engine.syntax is None or engine.syntax.keeps_order
+        ours = LargeResult(
+            first, a.order_columns if ordered else None, partial(self._fingerprint, a)
+        )
+        theirs = LargeResult(
+            second, b.order_columns if ordered else None, partial(self._fingerprint, b)
+        )
         try:
-            found = pairings(first, second, partial(self._take, a), partial(self._take, b))
-            return any(not ordered or self._same_order(a, b, *plans) for plans in found)
+            return same_large_results(ours, theirs, ordered, order_is_kept)
         except QueryFailed as error:
-            # A plain failure may quote data, so only our own messages are passed on.
+            # The warehouse's message may quote data. Our own, in the subclasses, do not.
             cause = "the warehouse refused the query." if type(error) is QueryFailed else str(error)
             note = (
                 f"Two results of {first.row_count:,} rows could not be compared, "
@@ -128,51 +143,28 @@ class Session:
             return False
 
     def cancel(self) -> None:
-        """Stop what runs, and refuse anything more: other threads may not have heard yet."""
+        """Stop the running queries, and refuse those that other threads still submit."""
         with self._lock:
             self._cancelled = True
-            running = [job for job in self._jobs.values() if not job.done.is_set()]
-        for job in running:
-            job.stop(_cancelled())  # first, or a waiting job would take a stopped one's turn
-        for aside in self._asides:
-            aside.cancel()
-        if self._link:
-            self._link.stop(running, _cancelled())
-            if self._link.engine:
-                self._link.engine.rest()
+            running = [task for task in self._tasks.values() if not task.done.is_set()]
+        for task in running:
+            task.stop(_cancelled())  # all of them first, or a queued task would start
+        for subsession in self._subsessions:
+            subsession.cancel()
+        if self._worker:
+            self._worker.stop(running, _cancelled())
+            if self._worker.engine:
+                self._worker.engine.release()
 
-    def _same_order(
-        self, a: Query, b: Query, plan_a: FingerprintPlan, plan_b: FingerprintPlan
-    ) -> bool:
-        """Whether the sort keys of either query read the same, top to bottom, in both results."""
-        partner = plan_b.positions
-        choices = [a.order_columns, [partner.index(key) for key in b.order_columns or ()]]
-        results = self.run(a), self.run(b)
-        held = min(len(result.rows) for result in results)
-        left, right = comparable_columns(*(replace(it, rows=it.rows[:held]) for it in results))
-        for keys in [keys for keys in choices if keys] or [plan_a.positions]:
-            if all(left[key] == right[partner[key]] for key in keys):
-                engine = self._own_link().engine
-                if engine and engine.spelling and not engine.spelling.keeps_order:
-                    return True  # only the held rows can tell
-                ours = FingerprintPlan(tuple(keys), plan_a.loose, numbered=True)
-                theirs = FingerprintPlan(
-                    tuple(partner[key] for key in keys), plan_b.loose, numbered=True
-                )
-                loose = len(plan_a.loose.intersection(keys))
-                if agree(self._take(a, ours), self._take(b, theirs), loose):
-                    return True
-        return False
-
-    def _take(self, query: Query, plan: FingerprintPlan) -> Fingerprint:
+    def _fingerprint(self, query: Query, plan: FingerprintPlan) -> Fingerprint:
         run = self._run(query)
 
-        def work(engine: Engine, job: QueryTask) -> Fingerprint:
-            if engine.spelling is None:
-                with engine.stream(query.sql, job) as stream:
-                    return streamed(stream.rows, plan)
-            sql = fingerprint_sql(query.sql, run.types, plan, engine.spelling)
-            return read_fingerprint(engine.all_rows(sql, job)[0])
+        def work(engine: Engine, task: QueryTask) -> Fingerprint:
+            if engine.syntax is None:
+                with engine.stream(query.sql, task) as stream:
+                    return fingerprint_rows(stream.rows, plan)
+            sql = fingerprint_sql(query.sql, run.kinds, plan, engine.syntax)
+            return read_fingerprint(engine.all_rows(sql, task)[0])
 
         fingerprint: Fingerprint = self._wait(self._start((query.sql, plan), work))
         return fingerprint
@@ -181,10 +173,10 @@ class Session:
         run: _CachedQuery = self._wait(self._start(query.sql, partial(self._read, query.sql)))
         return run
 
-    def _read(self, sql: str, engine: Engine, job: QueryTask) -> _CachedQuery:
+    def _read(self, sql: str, engine: Engine, task: QueryTask) -> _CachedQuery:
         rows: list[Row] = []
         size = count = 0
-        with engine.stream(sql, job) as stream:
+        with engine.first_rows(sql, HELD_ROWS + 1, task) as stream:
             for count, row in enumerate(stream.rows, 1):
                 size += size_of(row)
                 if rows and (count > HELD_ROWS or size > HELD_BYTES):
@@ -192,28 +184,29 @@ class Session:
                     break
                 rows.append(row)
         result = Result(tuple(stream.names), tuple(rows), count)
-        return _CachedQuery(result, tuple(stream.types))
+        return _CachedQuery(result, tuple(stream.kinds))
 
     def _start(self, key: Hashable, work: Callable[[Engine, QueryTask], Any]) -> QueryTask:
+        """Queue the work, unless this session already has a task with that key."""
         with self._lock:
-            job = self._jobs.get(key)
+            task = self._tasks.get(key)
             # A locked file says nothing about the query, so that is worth another try.
-            if job is None or isinstance(job.error, WarehouseError):
+            if task is None or isinstance(task.error, WarehouseError):
                 if self._cancelled:
                     raise _cancelled()
-                job = self._jobs[key] = QueryTask(work, self._seconds, self._budget)
-                self._own_link().submit(job)
-            return job
+                task = self._tasks[key] = QueryTask(work, self._seconds, self._budget)
+                self._own_worker().submit(task)
+            return task
 
-    def _own_link(self) -> ConnectionWorker:
-        """One link for the session's life: only the next session logs in again."""
+    def _own_worker(self) -> ConnectionWorker:
+        """One worker for the session's life: only the next session logs in again."""
         with self._lock:
-            self._link = self._link or self._take_link()
-            return self._link
+            self._worker = self._worker or self._get_worker()
+            return self._worker
 
-    def _wait(self, job: QueryTask) -> Any:
+    def _wait(self, task: QueryTask) -> Any:
         try:
-            return job.outcome()
+            return task.outcome()
         except KeyboardInterrupt:
             self.cancel()
             raise

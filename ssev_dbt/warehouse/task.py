@@ -1,7 +1,7 @@
 """One piece of work on the warehouse, which any thread can wait for or stop.
 
-Drivers block in C, where Ctrl-C can't reach. So work runs on a thread of its own, and the thread
-that wants the outcome only waits.
+Drivers block in C, where Ctrl-C can't reach. So the work runs on a worker's thread, and the
+caller only waits.
 """
 
 import threading
@@ -17,8 +17,8 @@ GRACE_SECONDS = 5.0  # for a query to end once it is told to
 
 class QueryTask:
     def __init__(self, work: Callable[..., Any], seconds: float, budget: Budget) -> None:
-        self.work = work  # takes the engine and this job
-        self.seconds = seconds  # from when it starts: a wait for its turn doesn't count
+        self.work = work  # takes the engine and this task
+        self.seconds = seconds  # the time limit, which leaves out the wait in the queue
         self.budget = budget
         self.stopped: SsevError | None = None
         self.error: SsevError | None = None
@@ -30,7 +30,7 @@ class QueryTask:
         self._interrupting = threading.Lock()
 
     def start(self) -> bool:
-        """False if it was stopped while it waited for its turn."""
+        """False if it was stopped while in the queue."""
         with self._lock:
             self._started = self.stopped is None
             return self._started
@@ -48,14 +48,14 @@ class QueryTask:
             raise self.error
         return self._value
 
-    def check(self) -> None:
+    def raise_if_stopped(self) -> None:
         if self.stopped:
             raise self.stopped
 
     @contextmanager
     def interruptible(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Within this block, `interrupt` is how another thread stops the statement."""
-        self.check()
+        self.raise_if_stopped()
         self._interrupt = interrupt
         try:
             yield
@@ -65,7 +65,7 @@ class QueryTask:
                 self._interrupt = None
 
     def stop(self, reason: SsevError) -> None:
-        """Ask the job to end, without waiting."""
+        """Ask the task to end, without waiting."""
         with self._lock:
             self.stopped = self.stopped or reason
             if not self._started:
@@ -79,7 +79,7 @@ class QueryTask:
 
     def _keep_interrupting(self) -> None:
         pause = 0.02
-        while not self.done.is_set():  # an interrupt is lost if it overtakes its statement
+        while not self.done.is_set():  # an interrupt that arrives before its statement is lost
             with self._interrupting, suppress(Exception):
                 if self._interrupt:
                     self._interrupt()

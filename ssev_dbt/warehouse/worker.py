@@ -1,4 +1,4 @@
-"""One login to the warehouse, and the threads that run queries on it."""
+"""One login to the warehouse, and the threads that run tasks on it."""
 
 import threading
 from contextlib import suppress
@@ -11,6 +11,7 @@ from ssev_dbt.warehouse.engines.base import Engine
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import GRACE_SECONDS, QueryTask
 
+# The engine class for each dbt adapter. Its module has the same name in lower case.
 _ENGINES = {
     "bigquery": "BigQuery",
     "duckdb": "DuckDB",
@@ -19,13 +20,15 @@ _ENGINES = {
     "sqlite": "SQLite",
 }
 
-# Loading an adapter holds the interpreter's lock, so the model's requests get to leave first.
+# Importing an adapter holds the GIL, so wait until the requests to the language model are sent.
 HEAD_START_SECONDS = 0.05
 
 
 class ConnectionWorker:
-    """Logs in, in the background. After a failure it stays failed, so that many threads
-    can't turn one wrong password into a locked account."""
+    """Logs in on a background thread, then runs the tasks in its queue.
+
+    After a failure it stays failed, so that one wrong password is tried once and locks no account.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self.engine: Engine | None = None
@@ -37,31 +40,31 @@ class ConnectionWorker:
         self._lock = threading.Lock()
         self._needed = threading.Event()
         # Daemons, so that a login prompt which nobody answers can't keep the process alive.
-        self._thread = threading.Thread(target=self._live, name="ssev-warehouse", daemon=True)
+        self._thread = threading.Thread(target=self._main, name="ssev-warehouse", daemon=True)
         self._thread.start()
 
-    def submit(self, job: QueryTask) -> None:
+    def submit(self, task: QueryTask) -> None:
         self._needed.set()
         with self._lock:
             if self.failure:
-                job.stop(self.failure)
+                task.stop(self.failure)
             else:
-                self._unfinished.add(job)
-                self._queue.put(job)
+                self._unfinished.add(task)
+                self._queue.put(task)
 
-    def stop(self, jobs: list[QueryTask], reason: SsevError) -> None:
-        """Return once the jobs have ended, or the connection has been given up."""
-        for job in jobs:
-            job.stop(reason)
-        for job in jobs:
-            if not job.wait_until_stopped():
+    def stop(self, tasks: list[QueryTask], reason: SsevError) -> None:
+        """Return once the tasks have ended, or the connection has been given up."""
+        for task in tasks:
+            task.stop(reason)
+        for task in tasks:
+            if not task.wait_until_stopped():
                 self._fail(
                     WarehouseError(
                         "The warehouse did not confirm that a query was cancelled.",
                         "Check there that it has ended, then run again.",
                     )
                 )
-                job.finish(error=self.failure)
+                task.finish(error=self.failure)
 
     def close(self) -> None:
         reason = WarehouseError("The warehouse connection was closed.")
@@ -72,13 +75,13 @@ class ConnectionWorker:
     def _fail(self, error: SsevError) -> list[QueryTask]:
         with self._lock:
             self.failure = self.failure or error
-            jobs = list(self._unfinished)
-        for job in jobs:
-            job.stop(self.failure)
+            tasks = list(self._unfinished)
+        for task in tasks:
+            task.stop(self.failure)
         self._queue.put(None)
-        return jobs
+        return tasks
 
-    def _live(self) -> None:
+    def _main(self) -> None:
         # Some drivers tie a connection to a thread, so this one opens it, uses it and closes it.
         self._needed.wait(HEAD_START_SECONDS)
         if self.failure:
@@ -86,7 +89,7 @@ class ConnectionWorker:
         try:
             engine = self.engine = self._log_in()
         except Exception as error:
-            self._fail(error if isinstance(error, SsevError) else self._unreachable(error))
+            self._fail(error if isinstance(error, SsevError) else self._connection_error(error))
             return
         others = [
             threading.Thread(target=self._serve, args=[engine], name="ssev-query", daemon=True)
@@ -108,37 +111,37 @@ class ConnectionWorker:
         return engine
 
     def _serve(self, engine: Engine) -> None:
-        while job := self._queue.get():
-            if job.start():
-                self._run(engine, job)
+        while task := self._queue.get():
+            if task.start():
+                self._run(engine, task)
             with self._lock:
-                self._unfinished.discard(job)
+                self._unfinished.discard(task)
         self._queue.put(None)  # for the next thread
 
-    def _run(self, engine: Engine, job: QueryTask) -> None:
-        late = TimedOut(
-            f"The query ran past the time limit of {job.seconds:g} s and was cancelled.",
+    def _run(self, engine: Engine, task: QueryTask) -> None:
+        timed_out = TimedOut(
+            f"The query ran past the time limit of {task.seconds:g} s and was cancelled.",
             "Make it cheaper, or raise --query-timeout.",
         )
-        timer = threading.Timer(job.seconds, self.stop, [[job], late])
+        timer = threading.Timer(task.seconds, self.stop, [[task], timed_out])
         timer.daemon = True
         timer.start()
         try:
-            job.finish(job.work(engine, job))
+            task.finish(task.work(engine, task))
         except SsevError as error:
-            job.finish(error=type(error)(self._redactor.clean(error.message), error.hint))
+            task.finish(error=type(error)(self._redactor.clean(error.message), error.hint))
         except Exception as error:
-            if job.stopped:
-                job.finish(error=job.stopped)
-            elif engine.is_lost(error):
-                self._fail(self._unreachable(error, "Lost the connection to"))
-                job.finish(error=self.failure)
+            if task.stopped:
+                task.finish(error=task.stopped)
+            elif engine.is_connection_error(error):
+                self._fail(self._connection_error(error, "Lost the connection to"))
+                task.finish(error=self.failure)
             else:
-                job.finish(error=QueryFailed(self._redactor.clean(engine.message(error))))
+                task.finish(error=QueryFailed(self._redactor.clean(engine.error_message(error))))
         finally:
             timer.cancel()
 
-    def _unreachable(self, error: Exception, lead: str = "Can't connect to") -> WarehouseError:
+    def _connection_error(self, error: Exception, lead: str = "Can't connect to") -> WarehouseError:
         cause = " ".join(self._redactor.clean(str(error)).split()).rstrip(".")
         return WarehouseError(
             f"{lead} {self._connection.adapter} (target '{self._connection.target}'): {cause}.",

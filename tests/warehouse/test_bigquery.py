@@ -96,10 +96,10 @@ def test_a_query_of_unknown_cost_is_capped_at_what_is_left(proxy, target, connec
 
 def test_side_work_gets_only_its_share_and_counts_in_the_whole(target, connect):
     session = connect(target, max_bytes=GB).session()
-    aside = session.aside(10, 0.25)
-    aside.run(costing(200 * MB))
+    subsession = session.aside(10, 0.25)
+    subsession.run(costing(200 * MB))
     with pytest.raises(OverBudget):
-        aside.run(costing(100 * MB))
+        subsession.run(costing(100 * MB))
     with pytest.raises(OverBudget):
         session.run(costing(900 * MB))
     session.run(costing(800 * MB))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ssev_dbt.core.result import Result
 from ssev_dbt.warehouse.compare import same_rows
-from ssev_dbt.warehouse.fingerprint import pairings, streamed
+from ssev_dbt.warehouse.fingerprint import fingerprint_rows, matching_plans
 
 TOKYO, UTC = timezone(timedelta(hours=9)), timezone.utc
 NAN, ID = float("nan"), uuid.UUID(int=7)
@@ -22,9 +22,12 @@ def result(*rows):
 
 
 def same_fingerprints(a, b):
-    takes = (lambda plan: streamed(a.rows, plan), lambda plan: streamed(b.rows, plan))
+    takes = (
+        lambda plan: fingerprint_rows(a.rows, plan),
+        lambda plan: fingerprint_rows(b.rows, plan),
+    )
     held = (Result(it.columns, it.rows[:1], it.row_count) for it in (a, b))
-    return any(pairings(*held, *takes))
+    return any(matching_plans(*held, *takes))
 
 
 @pytest.mark.parametrize(

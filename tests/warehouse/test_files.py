@@ -114,10 +114,10 @@ def test_dbt_can_write_while_a_session_waits(duck, connect):
     warehouse = connect(duck)
     warehouse.warm()
     eventually(lambda: warehouse.connected)
-    assert warehouse._link.engine._database is None
+    assert warehouse._worker.engine._database is None
     with warehouse.session() as session:
         session.run(unguarded("select id from orders"))
-        eventually(lambda: warehouse._link.engine._database is None)
+        eventually(lambda: warehouse._worker.engine._database is None)
         with writer(duck) as process:
             process.communicate("\n")
         assert process.returncode == 0
@@ -126,7 +126,7 @@ def test_dbt_can_write_while_a_session_waits(duck, connect):
 
 def test_a_burst_opens_the_file_once(duck, connect, monkeypatch):
     opened, real = [], duckdb.connect
-    monkeypatch.setattr(engine, "LEAST_LINGER", 30)
+    monkeypatch.setattr(engine, "MIN_IDLE_SECONDS", 30)
     monkeypatch.setattr(duckdb, "connect", lambda *a, **k: opened.append(a) or real(*a, **k))
     with connect(duck).session() as session:
         for n in range(5):

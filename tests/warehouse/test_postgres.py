@@ -13,7 +13,7 @@ import pytest
 
 from ssev_dbt.core.errors import QueryFailed, TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.warehouse import worker as link
+from ssev_dbt.warehouse import worker
 from tests.support.engines import free_port, fresh_target, postgres_connection
 from tests.warehouse.helpers import eventually, load, table_in, unguarded
 
@@ -122,7 +122,7 @@ def test_a_dropped_connection_is_reported_and_the_next_session_reconnects(
         if end == "server":
             backends("pg_terminate_backend(pid)")
         else:
-            with socket.socket(fileno=os.dup(warehouse._link.engine._handle.fileno())) as wire:
+            with socket.socket(fileno=os.dup(warehouse._worker.engine._handle.fileno())) as wire:
                 wire.shutdown(socket.SHUT_RDWR)
 
     with pytest.raises(WarehouseError, match="Lost the connection to postgres"):
@@ -213,7 +213,7 @@ def test_large_ids_held_as_decimals_stay_exact(target, connect):
 
 
 def test_the_generic_path_works_on_a_server_too(target, connect, backends, monkeypatch):
-    monkeypatch.delitem(link._ENGINES, "postgres")
+    monkeypatch.delitem(worker._ENGINES, "postgres")
     load(target, "create table {schema}.kept as select 1 as n")
     session, table = connect(target).session(), table_in(target, "kept")
     found = session.columns([table, table_in(target, "unbuilt")])

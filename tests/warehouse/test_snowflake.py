@@ -6,7 +6,7 @@ import pytest
 
 from ssev_dbt.core.errors import TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.warehouse import task as job
+from ssev_dbt.warehouse import task
 from tests.support.engines import fresh_target
 from tests.warehouse.helpers import load, table_in, unguarded
 from tests.warehouse.proxy import proxy_to
@@ -73,7 +73,7 @@ def test_a_runaway_query_is_aborted_by_its_request_id(proxy, target, connect):
 
 
 def test_a_query_that_will_not_stop_gives_the_connection_up(proxy, target, connect, monkeypatch):
-    monkeypatch.setattr(job, "GRACE_SECONDS", 0.3)
+    monkeypatch.setattr(task, "GRACE_SECONDS", 0.3)
     warehouse, released = connect(target), threading.Event()
     session = warehouse.session()
     session.run(unguarded("select 1"))

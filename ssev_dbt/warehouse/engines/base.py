@@ -1,14 +1,18 @@
-"""What a session needs from an engine. Every method but `rest` runs on the link's threads."""
+"""The interface that each engine implements, and helpers for reading rows from a driver."""
 
+import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 
 from ssev_dbt.core.catalog import Column, Relation, Table
 from ssev_dbt.core.result import Result, Row, size_of
-from ssev_dbt.warehouse.fingerprint_sql import Spelling
+from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
 
@@ -16,52 +20,62 @@ TAG = "dbt-ssev"
 HELD_BYTES = 16 * 2**20  # of one result; the first row is held whatever its size
 FIRST_BATCH_ROWS, BATCH_ROWS, BATCH_BYTES = 32, 1024, 4 * 2**20
 Columns = dict[str, tuple[Column, ...]]  # by Table.id
+MAX_JSON_DEPTH = 100
+_JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*"|([\[{])|([\]}])')
 
 
 @dataclass(frozen=True)
-class Stream:
+class RowStream:
     """A running query's rows."""
 
     names: Sequence[str]
-    types: Sequence[str]
+    kinds: Sequence[ValueKind]
     rows: Iterator[Row]
     count: Callable[[int], int]  # of the whole result, given how many rows were read
 
 
 class Engine(ABC):
+    """Every method but `release` runs on a thread of the `ConnectionWorker`."""
+
     threads = 1  # queries at once on the one login
-    spelling: Spelling | None = None  # None where fingerprints are computed here, from a stream
+    syntax: FingerprintSyntax | None = None  # None: compute fingerprints here, from the rows
 
     def __init__(self, login: Login) -> None:
         self.login = login
 
     @abstractmethod
-    def stream(self, sql: str, job: QueryTask) -> AbstractContextManager[Stream]:
-        """Run one read-only statement, within the limits."""
+    def stream(self, sql: str, task: QueryTask) -> AbstractContextManager[RowStream]:
+        """Run one read-only statement within the task's limits, and give all its rows."""
 
     @abstractmethod
-    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
+    def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         """The columns of those of one schema's tables that exist."""
 
     @abstractmethod
-    def is_lost(self, error: Exception) -> bool:
+    def is_connection_error(self, error: Exception) -> bool:
         """Whether the connection is at fault, and not the query."""
 
     @abstractmethod
     def close(self) -> None: ...
 
-    def rest(self) -> None:  # noqa: B027
-        """A session has ended."""
+    def first_rows(
+        self, sql: str, count: int, task: QueryTask
+    ) -> AbstractContextManager[RowStream]:
+        """Like `stream`, but the rows may end after `count` of them, or just past `HELD_BYTES`."""
+        return self.stream(sql, task)
 
-    def message(self, error: Exception) -> str:
+    def release(self) -> None:  # noqa: B027
+        """Called when a session ends, to let go of anything that would block `dbt run`."""
+
+    def error_message(self, error: Exception) -> str:
         return str(error)
 
-    def peek(self, table: Table, job: QueryTask) -> Result | None:
+    def free_sample(self, table: Table, task: QueryTask) -> Result | None:
         """A few rows of the table's listed columns, where the engine gives them for free."""
         return None
 
-    def all_rows(self, sql: str, job: QueryTask) -> list[Row]:
-        with self.stream(sql, job) as stream:
+    def all_rows(self, sql: str, task: QueryTask) -> list[Row]:
+        with self.stream(sql, task) as stream:
             return list(stream.rows)
 
 
@@ -75,17 +89,17 @@ def stored_name(name: str, relation: Relation, fold: Callable[[str], str]) -> st
     return name if f'"{name}"' in relation.sql else fold(name)
 
 
-def text(value: str) -> str:
+def string_literal(value: str) -> str:
     """A string literal, for an engine where a backslash is an ordinary character."""
     return "'" + value.replace("'", "''") + "'"
 
 
-def by_table(
+def columns_by_table(
     tables: list[Table],
     rows: Iterable[Row],
     key: Callable[[Relation], str] = lambda relation: relation.identifier.lower(),
 ) -> Columns:
-    """Deal rows of (table name as `key` spells it, column name, type) out to their tables."""
+    """Group rows of (table name, column name, type) by table. `key` gives a table's name."""
     found: dict[str, list[Column]] = {}
     for table_name, name, type_name in rows:
         found.setdefault(table_name, []).append(Column(name, type_name or ""))
@@ -93,11 +107,26 @@ def by_table(
     return {table_id: tuple(found[name]) for table_id, name in names.items() if name in found}
 
 
-def fetched(fetch: Callable[[int], Sequence[Any]], job: QueryTask) -> Iterator[Row]:
+def fetch_rows(fetch: Callable[[int], Sequence[Any]], task: QueryTask) -> Iterator[Row]:
     """Rows from a cursor's `fetchmany`, in batches that are smaller where rows are large."""
     count = FIRST_BATCH_ROWS
     while batch := fetch(count):
         yield from map(tuple, batch)
-        job.check()
+        task.raise_if_stopped()
         row_bytes = max(size_of(tuple(row)) for row in batch[:: len(batch) // 8 + 1])
         count = max(1, min(4 * count, BATCH_ROWS, BATCH_BYTES // row_bytes))
+
+
+def parsed_json(text: str) -> Any:
+    """Parse JSON and keep every digit of its numbers. Invalid or very deep JSON stays text."""
+    steps = (bool(opens) - bool(closes) for opens, closes in _JSON_MARK.findall(text))
+    if max(accumulate(steps), default=0) > MAX_JSON_DEPTH:
+        return text
+    try:
+        return json.loads(text, parse_float=_json_number)
+    except ValueError:  # Snowflake writes a NULL in an array as `undefined`
+        return text
+
+
+def _json_number(digits: str) -> float | Decimal:
+    return float(digits) if Decimal(repr(float(digits))) == Decimal(digits) else Decimal(digits)

@@ -1,7 +1,7 @@
 """BigQuery: a dry run before each query, and one byte budget for all of a session's jobs."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -13,30 +13,43 @@ from ssev_dbt.core.catalog import Relation, Table
 from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.result import Result, Row
-from ssev_dbt.warehouse.engines.base import TAG, Columns, Engine, Stream, by_table, relation_of
-from ssev_dbt.warehouse.fingerprint_sql import Spelling
+from ssev_dbt.warehouse.engines.base import (
+    TAG,
+    Columns,
+    Engine,
+    RowStream,
+    columns_by_table,
+    relation_of,
+)
+from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
 
 SAMPLE_ROWS = 3
-LEAST_BILLED = 10 * 2**20  # for each table that a query reads
+MIN_BILLED_BYTES = 10 * 2**20  # for each table that a query reads
 # Asking for one table's schema is free, and a query on INFORMATION_SCHEMA is not.
-TABLES_ASKED_SINGLY = 40
+MAX_TABLE_LOOKUPS = 40
 _PAGE_ROWS = 10_001  # all that a session holds, in one request
 _STANDARD_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL"}
 
 
+def _renamed(sql: str, names: Sequence[str]) -> str:
+    """BigQuery has no column aliases on a subquery, but a union takes its first part's names."""
+    header = ", ".join(f"null as {name}" for name in names)
+    return f"(select {header} from unnest([1]) where false union all ({sql}\n)) as answer"
+
+
 class BigQuery(Engine):
     threads = 8
-    spelling = Spelling(
+    syntax = FingerprintSyntax(
         hash="farm_fingerprint({})",
         finite="not (is_nan({0}) or is_inf({0}))",
         exact="round(safe_cast({} as numeric), 4)",
         float="float64",
         text="string",
-        moment="cast({} as datetime)",
+        timestamp="cast({} as datetime)",
         json="to_json_string({})",
-        renames=False,
+        renamed=_renamed,
     )
 
     def __init__(self, login: Login) -> None:
@@ -44,48 +57,58 @@ class BigQuery(Engine):
         self._client = login.open()
 
     @contextmanager
-    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
-        job.budget.open(self.login.credentials.maximum_bytes_billed)
-        plan = self._client.query(sql, self._config(dry_run=True), job_retry=None, **_patience(job))
+    def stream(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
+        task.budget.start_counting(self.login.credentials.maximum_bytes_billed)
+        plan = self._client.query(
+            sql, self._config(dry_run=True), job_retry=None, **_request_limits(task)
+        )
         if (plan.statement_type or "SELECT") != "SELECT":  # emulators leave it out for a UNION
             raise QueryFailed("Only one SELECT statement may run.")
         estimate = plan.total_bytes_processed or 0
-        margin = LEAST_BILLED * (len(plan.referenced_tables) + 1) + estimate // 20
-        with job.budget.claim(estimate, margin, job.check) as claim:
-            config = self._config(maximum_bytes_billed=claim.allowed)
-            # A little after our own limit: it is for when we are no longer there to cancel.
-            config.job_timeout_ms = int(job.seconds * 1000) + 1000
+        margin = MIN_BILLED_BYTES * (len(plan.referenced_tables) + 1) + estimate // 20
+        with task.budget.reserve(estimate, margin, task.raise_if_stopped) as reservation:
+            config = self._config(maximum_bytes_billed=reservation.allowed)
+            # The server's limit is a second later than ours, for when this process is gone.
+            config.job_timeout_ms = int(task.seconds * 1000) + 1000
             job_id = f"{TAG}-{uuid.uuid4()}"
 
             def cancel() -> None:
                 self._client.cancel_job(job_id, location=plan.location, retry=None, timeout=5)
 
             try:
-                with job.interruptible(cancel):
-                    claim.billed = estimate  # a job that we cancel or lose may be billed in full
-                    run = self._start(sql, config, job_id, plan.location, job)
-                    rows = run.result(page_size=_PAGE_ROWS, job_retry=None, **_patience(job, 2))
+                with task.interruptible(cancel):
+                    # A job that we cancel or lose may be billed in full.
+                    reservation.billed = estimate
+                    run = self._start(sql, config, job_id, plan.location, task)
+                    rows = run.result(
+                        page_size=_PAGE_ROWS, job_retry=None, **_request_limits(task, 2)
+                    )
             except Exception as error:
-                if job.stopped or self.is_lost(error):
+                if task.stopped or self.is_connection_error(error):
                     with suppress(Exception):
                         cancel()
                     raise
-                claim.billed = 0  # BigQuery doesn't bill a query that fails
+                reservation.billed = 0  # BigQuery doesn't bill a query that fails
                 if "bytesBilledLimitExceeded" in _reasons(error):
-                    raise job.budget.refusal("would be billed for more", claim.allowed) from None
+                    raise task.budget.refusal(
+                        "would be billed for more", reservation.allowed
+                    ) from None
                 raise
-            claim.scanned = run.total_bytes_processed or 0
-            claim.billed = max(run.total_bytes_billed or 0, claim.scanned)
-        yield Stream(
+            reservation.scanned = run.total_bytes_processed or 0
+            reservation.billed = max(run.total_bytes_billed or 0, reservation.scanned)
+        yield RowStream(
             names=[field.name for field in rows.schema],
-            types=["ARRAY" if it.mode == "REPEATED" else it.field_type for it in rows.schema],
+            kinds=[
+                ValueKind.NESTED if it.mode == "REPEATED" else ValueKind.of(it.field_type)
+                for it in rows.schema
+            ],
             rows=(row.values() for row in rows),
             count=lambda _: int(rows.total_rows),
         )
 
-    def peek(self, table: Table, job: QueryTask) -> Result | None:
+    def free_sample(self, table: Table, task: QueryTask) -> Result | None:
         # LIMIT doesn't cut a query's bill. Listing rows is free, and needs no partition filter.
-        found = self._table(relation_of(table), job)
+        found = self._table(relation_of(table), task)
         if found is None or found.table_type != "TABLE":
             return None
         wanted = [column.name.lower() for column in table.columns]
@@ -94,14 +117,14 @@ class BigQuery(Engine):
         if not fields or len(fields) != len(wanted):
             return None
         places = [[field.name.lower() for field in fields].index(name) for name in wanted]
-        listed = self._client.list_rows(found, fields, SAMPLE_ROWS, **_patience(job))
+        listed = self._client.list_rows(found, fields, SAMPLE_ROWS, **_request_limits(task))
         rows = tuple(tuple(row[place] for place in places) for row in listed)
         return Result(tuple(fields[place].name for place in places), rows, len(rows))
 
-    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
+    def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         rows: list[Row] = []
-        singly = tables
-        if len(tables) > TABLES_ASKED_SINGLY:
+        looked_up = tables
+        if len(tables) > MAX_TABLE_LOOKUPS:
             first = relation_of(tables[0])
             sql = f"""
                 select table_name, column_name, data_type
@@ -109,25 +132,25 @@ class BigQuery(Engine):
                 where is_hidden = 'NO' order by table_name, ordinal_position"""
             try:
                 with suppress(QueryFailed, exceptions.Forbidden):
-                    rows = self.all_rows(sql, job)
-                    singly = [it for it in tables if relation_of(it).identifier.endswith("*")]
+                    rows = self.all_rows(sql, task)
+                    looked_up = [it for it in tables if relation_of(it).identifier.endswith("*")]
             except exceptions.NotFound:
                 return {}
 
-        def ask(table: Table) -> list[Row]:
+        def look_up(table: Table) -> list[Row]:
             relation = relation_of(table)
-            found = self._table(relation, job)
+            found = self._table(relation, task)
             fields = found.schema if found else ()
             return [(relation.identifier, field.name, _type_text(field)) for field in fields]
 
-        rows += [row for found in parallel_map(ask, singly, 8) for row in found]
-        return by_table(tables, rows, lambda relation: relation.identifier)
+        rows += [row for found in parallel_map(look_up, looked_up, 8) for row in found]
+        return columns_by_table(tables, rows, lambda relation: relation.identifier)
 
-    def is_lost(self, error: Exception) -> bool:
+    def is_connection_error(self, error: Exception) -> bool:
         unreachable = (exceptions.RetryError, exceptions.Unauthorized, GoogleAuthError, OSError)
         return isinstance(error, unreachable) or "bigquery.jobs.create" in str(error)
 
-    def message(self, error: Exception) -> str:
+    def error_message(self, error: Exception) -> str:
         # The client's own text adds the request's URL and the job's ID.
         details = [item.get("message", "") for item in getattr(error, "errors", None) or ()]
         return "\n".join(dict.fromkeys(filter(None, details))) or str(error)
@@ -135,12 +158,14 @@ class BigQuery(Engine):
     def close(self) -> None:
         self._client.close()
 
-    def _start(self, sql: str, config: Any, job_id: str, location: str, job: QueryTask) -> Any:
+    def _start(self, sql: str, config: Any, job_id: str, location: str, task: QueryTask) -> Any:
         try:
             # No `job_retry`: a second job would be billed too, under an ID that we don't know.
-            return self._client.query(sql, config, job_id=job_id, job_retry=None, **_patience(job))
+            return self._client.query(
+                sql, config, job_id=job_id, job_retry=None, **_request_limits(task)
+            )
         except exceptions.Conflict:  # the request was sent again, though the first had arrived
-            return self._client.get_job(job_id, location=location, **_patience(job))
+            return self._client.get_job(job_id, location=location, **_request_limits(task))
 
     def _config(self, **limits: Any) -> Any:
         config = QueryJobConfig(use_legacy_sql=False, labels={"app": TAG}, **limits)
@@ -148,27 +173,27 @@ class BigQuery(Engine):
             config.reservation = reservation
         return config
 
-    def _table(self, relation: Relation, job: QueryTask) -> Any:
-        job.check()
+    def _table(self, relation: Relation, task: QueryTask) -> Any:
+        task.raise_if_stopped()
         dataset, name = f"{relation.database}.{relation.schema}", relation.identifier
         try:
             if name.endswith("*"):  # a set of shards, which has the columns of its newest
-                listed = self._client.list_tables(dataset, page_size=1000, **_patience(job))
+                listed = self._client.list_tables(dataset, page_size=1000, **_request_limits(task))
                 shards = [it.table_id for it in listed if it.table_id.startswith(name[:-1])]
                 if not shards:
                     return None
                 name = max(shards)
-            return self._client.get_table(f"{dataset}.{name}", **_patience(job))
+            return self._client.get_table(f"{dataset}.{name}", **_request_limits(task))
         except (exceptions.NotFound, exceptions.Forbidden) as error:
             if {"rateLimitExceeded", "quotaExceeded"} & _reasons(error):
                 raise
             return None
 
 
-def _patience(job: QueryTask, extra: float = 0) -> dict[str, Any]:
+def _request_limits(task: QueryTask, extra: float = 0) -> dict[str, Any]:
     """By default the client waits without end, and retries for ten minutes."""
-    retry = DEFAULT_RETRY.with_timeout(min(job.seconds / 2, 15))
-    return {"retry": retry, "timeout": job.seconds + extra}
+    retry = DEFAULT_RETRY.with_timeout(min(task.seconds / 2, 15))
+    return {"retry": retry, "timeout": task.seconds + extra}
 
 
 def _reasons(error: Exception) -> set[str]:

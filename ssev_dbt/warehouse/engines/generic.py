@@ -8,12 +8,13 @@ from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.warehouse.engines.base import (
     Columns,
     Engine,
-    Stream,
-    by_table,
-    fetched,
+    RowStream,
+    columns_by_table,
+    fetch_rows,
     relation_of,
-    text,
+    string_literal,
 )
+from ssev_dbt.warehouse.fingerprint_sql import ValueKind
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
 
@@ -29,19 +30,19 @@ class Generic(Engine):
         return self.login.open()
 
     @contextmanager
-    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
+    def stream(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
         cursor = self.handle.cursor()
         try:
-            with job.interruptible(lambda: self.interrupt(cursor)):
+            with task.interruptible(lambda: self.interrupt(cursor)):
                 cursor.execute(sql)
                 # Some adapters wrap the cursor and leave `fetchmany` out.
                 if hasattr(cursor, "fetchmany"):
-                    rows = fetched(cursor.fetchmany, job)
+                    rows = fetch_rows(cursor.fetchmany, task)
                 else:
                     rows = (tuple(row) for row in cursor.fetchall())
-                yield Stream(
+                yield RowStream(
                     names=[column[0] for column in cursor.description],
-                    types=[""] * len(cursor.description),
+                    kinds=[ValueKind.OTHER] * len(cursor.description),
                     rows=rows,
                     count=lambda read: read + sum(1 for _ in rows),
                 )
@@ -50,17 +51,17 @@ class Generic(Engine):
                 cursor.close()
             self._roll_back()
 
-    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
+    def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         found: Columns = {}
-        unsure = tables
-        with self._unless_lost(job):
-            found = by_table(tables, self.all_rows(self.columns_sql(tables[0]), job))
+        to_probe = tables
+        with self._ignoring_query_errors(task):
+            found = columns_by_table(tables, self.all_rows(self.columns_sql(tables[0]), task))
             # An engine may leave views and outside tables off its list.
-            unsure = [table for table in tables if table.materialized not in _ALWAYS_LISTED]
-        for table in unsure:
+            to_probe = [table for table in tables if table.materialized not in _ALWAYS_LISTED]
+        for table in to_probe:
             if table.id not in found:
                 probe = f"select * from {relation_of(table).sql} where 1 = 0"
-                with self._unless_lost(job), self.stream(probe, job) as stream:
+                with self._ignoring_query_errors(task), self.stream(probe, task) as stream:
                     found[table.id] = tuple(Column(name) for name in stream.names)
         return found
 
@@ -70,10 +71,10 @@ class Generic(Engine):
         prefix = "".join(f"{part}." for part in relation.sql.split(".")[:-2])
         return f"""
             select lower(table_name), column_name, data_type from {prefix}information_schema.columns
-            where lower(table_schema) = {text(relation.schema.lower())}
+            where lower(table_schema) = {string_literal(relation.schema.lower())}
             order by table_name, ordinal_position"""
 
-    def is_lost(self, error: Exception) -> bool:
+    def is_connection_error(self, error: Exception) -> bool:
         try:
             # Drivers share no class for a lost connection, so see whether it still answers.
             self.handle.cursor().execute("select 1")
@@ -94,9 +95,9 @@ class Generic(Engine):
             self.handle.rollback()
 
     @contextmanager
-    def _unless_lost(self, job: QueryTask) -> Iterator[None]:
+    def _ignoring_query_errors(self, task: QueryTask) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            if job.stopped or self.is_lost(error):
+            if task.stopped or self.is_connection_error(error):
                 raise

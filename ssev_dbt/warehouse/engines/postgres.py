@@ -1,49 +1,57 @@
 """Postgres: each query in a read-only transaction, with a timeout, read through a cursor."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psycopg2
+from psycopg2 import extensions
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
     Engine,
-    Stream,
-    by_table,
-    fetched,
+    RowStream,
+    columns_by_table,
+    fetch_rows,
+    parsed_json,
     relation_of,
     stored_name,
-    text,
+    string_literal,
 )
-from ssev_dbt.warehouse.engines.postgres_cells import read_exactly
-from ssev_dbt.warehouse.fingerprint_sql import Spelling
+from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
 
-_TYPES = {
-    16: "boolean",
-    **dict.fromkeys((20, 21, 23), "integer"),
-    700: "float4",
-    701: "float",
-    1700: "numeric",
-    **dict.fromkeys((1082, 1114), "timestamp"),
-    1184: "timestamp with time zone",
-    1186: "interval",
-    114: "json",
+_KINDS = {  # by type OID
+    16: ValueKind.BOOLEAN,
+    **dict.fromkeys((20, 21, 23), ValueKind.INTEGER),
+    700: ValueKind.FLOAT4,
+    701: ValueKind.FLOAT,
+    1700: ValueKind.DECIMAL,
+    **dict.fromkeys((1082, 1114), ValueKind.TIMESTAMP),
+    1184: ValueKind.TIMESTAMP_TZ,
+    1186: ValueKind.INTERVAL,
+    114: ValueKind.NESTED,
 }
+# Each type's OID, and its array's: date, time, timetz, timestamp, timestamptz, interval, ranges.
+_TIMES = {1082: 1182, 1083: 1183, 1266: 1270, 1114: 1115, 1184: 1185, 1186: 1187}
+_TIMES |= {3908: 3909, 3910: 3911, 3912: 3913}
+_INTERVAL = 1186
+_CHANGED_BY_DRIVER = re.compile(r"infinity|BC|year|mon")
 
 
 class Postgres(Engine):
-    spelling = Spelling(
+    syntax = FingerprintSyntax(
         hash="hashtextextended({}, 0)",
         float="double precision",
         finite="abs({}) < 'Infinity'",  # here NaN is greater than infinity
         exact="round(cast({} as numeric), 4)",
         json="cast(cast({} as jsonb) as text)",
-        fence=" offset 0",
+        barrier=" offset 0",
         keeps_order=True,
     )
 
@@ -54,8 +62,8 @@ class Postgres(Engine):
         self._connect()
 
     @contextmanager
-    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
-        with self._transaction(job) as cursor:
+    def stream(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
+        with self._transaction(task) as cursor:
             # The brackets make a second statement a syntax error.
             cursor.execute(f"declare answer no scroll cursor for ({sql}\n)")
             cursor.execute("fetch 0 from answer")  # describes the result
@@ -71,14 +79,16 @@ class Postgres(Engine):
                 cursor.execute("move all in answer")  # counts the rest without sending it
                 return passed + int(cursor.rowcount)
 
-            yield Stream(
+            yield RowStream(
                 names=[column.name for column in cursor.description],
-                types=[_TYPES.get(column.type_code, "") for column in cursor.description],
-                rows=fetched(fetch, job),
+                kinds=[
+                    _KINDS.get(column.type_code, ValueKind.OTHER) for column in cursor.description
+                ],
+                rows=fetch_rows(fetch, task),
                 count=count,
             )
 
-    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
+    def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         first = relation_of(tables[0])
         # information_schema leaves out materialized views.
         sql = f"""
@@ -86,17 +96,17 @@ class Postgres(Engine):
             from pg_catalog.pg_attribute as a
             join pg_catalog.pg_class as c on c.oid = a.attrelid
             join pg_catalog.pg_namespace as n on n.oid = c.relnamespace
-            where n.nspname = {text(stored_name(first.schema, first, str.lower))}
+            where n.nspname = {string_literal(stored_name(first.schema, first, str.lower))}
               and c.relkind in ('r', 'p', 'v', 'm', 'f') and a.attnum > 0 and not a.attisdropped
               and has_column_privilege(c.oid, a.attnum, 'select')
             order by c.oid, a.attnum"""
-        rows = self.all_rows(sql, job)
-        return by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.lower))
+        rows = self.all_rows(sql, task)
+        return columns_by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.lower))
 
-    def is_lost(self, error: Exception) -> bool:
+    def is_connection_error(self, error: Exception) -> bool:
         return bool(self._handle.closed)
 
-    def message(self, error: Exception) -> str:
+    def error_message(self, error: Exception) -> str:
         # The driver's own text quotes our cursor declaration.
         if report := getattr(error, "diag", None):
             parts = (report.message_primary, report.message_detail, report.message_hint)
@@ -109,22 +119,22 @@ class Postgres(Engine):
     def _connect(self) -> None:
         handle = self.login.open()
         handle.commit()  # or our first rollback would undo the profile's `role`
-        read_exactly(handle)
+        _register_exact_types(handle)
         handle.set_session(readonly=True, autocommit=False)
         # Local settings, because a pooler may hand this connection to someone else.
         self._limits = "set local standard_conforming_strings = on;"
         self._limits += "set local cursor_tuple_fraction = 1;"
         with suppress(psycopg2.Error):  # needs Postgres 14, and not on Windows
-            notice_a_drop = "set local client_connection_check_interval = 500;"
-            handle.cursor().execute(notice_a_drop)
-            self._limits += notice_a_drop
+            check_client = "set local client_connection_check_interval = 500;"
+            handle.cursor().execute(check_client)
+            self._limits += check_client
         handle.rollback()
         self._handle = handle
 
     @contextmanager
-    def _transaction(self, job: QueryTask) -> Iterator[Any]:
-        # A little after our own limit: it is for when we are no longer there to cancel.
-        timeout = f"set local statement_timeout = {int(job.seconds * 1000) + 1000}"
+    def _transaction(self, task: QueryTask) -> Iterator[Any]:
+        # The server's limit is a second later than ours, for when this process is gone.
+        timeout = f"set local statement_timeout = {int(task.seconds * 1000) + 1000}"
         try:
             self._handle.cursor().execute(self._limits + timeout)
         except psycopg2.Error:  # it was dropped while idle, so no work is lost
@@ -132,8 +142,39 @@ class Postgres(Engine):
             self._connect()
             self._handle.cursor().execute(self._limits + timeout)
         try:
-            with job.interruptible(self._handle.cancel):
+            with task.interruptible(self._handle.cancel):
                 yield self._handle.cursor()
         finally:
             with suppress(psycopg2.Error):
                 self._handle.rollback()
+
+
+def _register_exact_types(connection: Any) -> None:
+    """Read as text the values that psycopg2 would change or fail on.
+
+    It turns `infinity` into 9999-12-31, a year into 365 days and 24:00 into 00:00, and raises on a
+    year outside 1 to 9999.
+    """
+
+    def register(oid: int, array_oid: int, read: Callable[[str, Any], Any]) -> None:
+        def cast(text: str | None, cursor: Any) -> Any:
+            return None if text is None else read(text, cursor)
+
+        one = extensions.new_type((oid,), f"exact_{oid}", cast)
+        many = extensions.new_array_type((array_oid,), f"exact_{array_oid}", one)
+        extensions.register_type(one, connection)
+        extensions.register_type(many, connection)
+
+    for oid, array_oid in _TIMES.items():
+        register(oid, array_oid, partial(_read_time, oid))
+    register(114, 199, lambda text, _: parsed_json(text))
+    register(3802, 3807, lambda text, _: parsed_json(text))
+    register(1042, 1014, lambda text, _: text.rstrip(" "))  # Postgres ignores char(n)'s padding
+    register(17, 1001, lambda text, cursor: bytes(extensions.string_types[17](text, cursor)))
+
+
+def _read_time(oid: int, text: str, cursor: Any) -> Any:
+    if not _CHANGED_BY_DRIVER.search(text) and (oid == _INTERVAL or not text.startswith("24:")):
+        with suppress(ValueError, OverflowError, NotImplementedError):
+            return extensions.string_types[oid](text, cursor)
+    return text

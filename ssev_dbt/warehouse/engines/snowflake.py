@@ -14,17 +14,17 @@ from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
     Engine,
-    Stream,
-    by_table,
-    fetched,
+    RowStream,
+    columns_by_table,
+    fetch_rows,
+    parsed_json,
     relation_of,
     stored_name,
-    text,
+    string_literal,
 )
-from ssev_dbt.warehouse.fingerprint_sql import Spelling
+from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
-from ssev_dbt.warehouse.values import parsed_json
 
 _SEMI_STRUCTURED = ("VARIANT", "OBJECT", "ARRAY", "MAP")
 _NO_SUCH_OBJECT = (2003, 2043)
@@ -33,11 +33,11 @@ _SESSION_ERRORS = range(390_000, 391_000)  # a token has expired, or the session
 
 
 class Snowflake(Engine):
-    spelling = Spelling(
+    syntax = FingerprintSyntax(
         hash="hash({})",
         finite="abs({}) < cast('inf' as double)",  # here NaN is greater than infinity
         exact="case when abs({0}) < 1e33 then cast({0} as number(38, 4)) end",
-        moment="cast(cast({} as timestamp_ltz) as timestamp_ntz)",
+        timestamp="cast(cast({} as timestamp_ltz) as timestamp_ntz)",
         json="cast(cast({} as variant) as varchar)",
     )
 
@@ -48,10 +48,10 @@ class Snowflake(Engine):
         self._handle = login.open()
 
     @contextmanager
-    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
-        # A little after our own limit: these are for when we are no longer there to cancel.
-        seconds = math.ceil(job.seconds) + 1
-        with self._handle.cursor() as cursor, job.interruptible(lambda: self._abort(cursor, sql)):
+    def stream(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
+        # The server's limit is a second later than ours, for when this process is gone.
+        seconds = math.ceil(task.seconds) + 1
+        with self._handle.cursor() as cursor, task.interruptible(lambda: self._abort(cursor, sql)):
             try:
                 cursor.execute(
                     sql,
@@ -60,20 +60,20 @@ class Snowflake(Engine):
                     _statement_params={"STATEMENT_TIMEOUT_IN_SECONDS": seconds},
                 )
             except Exception as error:
-                if self.is_lost(error):  # the query may have arrived, and still run
+                if self.is_connection_error(error):  # the query may have arrived, and still run
                     with suppress(Exception):
                         self._abort(cursor, sql)
                 raise
             types = [FIELD_ID_TO_NAME[column.type_code] for column in cursor.description]
-            rows = fetched(cursor.fetchmany, job)
-            yield Stream(
+            rows = fetch_rows(cursor.fetchmany, task)
+            yield RowStream(
                 names=[column.name for column in cursor.description],
-                types=types,
+                kinds=[ValueKind.of(name) for name in types],
                 rows=(_decoded(row, types) for row in rows),
                 count=lambda _: int(cursor.rowcount),
             )
 
-    def columns(self, tables: list[Table], job: QueryTask) -> Columns:
+    def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         first = relation_of(tables[0])
         database = stored_name(first.database, first, str.upper).replace('"', '""')
         schema = stored_name(first.schema, first, str.upper).replace("\\", "\\\\")
@@ -84,17 +84,17 @@ class Snowflake(Engine):
                     then 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
                     else data_type end
             from "{database}".information_schema.columns
-            where table_schema = {text(schema)}
+            where table_schema = {string_literal(schema)}
             order by table_name, ordinal_position"""
         try:
-            rows = self.all_rows(sql, job)
+            rows = self.all_rows(sql, task)
         except errors.ProgrammingError as error:
             if error.errno not in _NO_SUCH_OBJECT:
                 raise
             return {}
-        return by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.upper))
+        return columns_by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.upper))
 
-    def is_lost(self, error: Exception) -> bool:
+    def is_connection_error(self, error: Exception) -> bool:
         number = getattr(error, "errno", None)
         if self._handle.is_closed() or number == _NO_WAREHOUSE or number in _SESSION_ERRORS:
             return True

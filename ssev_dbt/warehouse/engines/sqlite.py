@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.warehouse.engines.base import Stream, relation_of, text
+from ssev_dbt.warehouse.engines.base import RowStream, relation_of, string_literal
 from ssev_dbt.warehouse.engines.generic import Generic
 from ssev_dbt.warehouse.task import QueryTask
 
@@ -32,11 +32,11 @@ class SQLite(Generic):
         return handle
 
     @contextmanager
-    def stream(self, sql: str, job: QueryTask) -> Iterator[Stream]:
+    def stream(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
         if self._files != self._existing_files():  # dbt has built a schema, which is a new file
             self.handle.close()
             self.handle = self.connect()
-        with super().stream(sql, job) as stream:
+        with super().stream(sql, task) as stream:
             yield stream
 
     def columns_sql(self, table: Table) -> str:
@@ -44,7 +44,8 @@ class SQLite(Generic):
         quoted = '"' + schema.replace('"', '""') + '"'
         return f"""
             select lower(t.name), c.name, c.type
-            from {quoted}.sqlite_master as t, pragma_table_xinfo(t.name, {text(schema)}) as c
+            from {quoted}.sqlite_master as t,
+                pragma_table_xinfo(t.name, {string_literal(schema)}) as c
             where t.type in ('table', 'view') and c.hidden <> 1
             order by t.name, c.cid"""
 
