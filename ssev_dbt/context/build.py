@@ -1,4 +1,4 @@
-"""Choosing what the models are told: schema, values, rules and examples (steps 1 to 3)."""
+"""Builds a question's PromptContext: tables, values, rules and examples."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -61,7 +61,7 @@ def build_context(
     previous_sql: str = "",
     withheld: Example | None = None,
 ) -> PromptContext:
-    """`also` holds the ids of tables to show. No example gives the `withheld` answer away."""
+    """`also` holds the ids of tables to show. Examples that match `withheld` are left out."""
     catalog = sources.guard.catalog
     if not catalog.tables:
         if any(out.cause == "unbuilt" for out in catalog.left_out):
@@ -69,17 +69,19 @@ def build_context(
         raise SetupError("The project has no table to query.", "Add a model, a source or a seed.")
 
     sources.progress.stage("Choosing tables")
-    meaning = relevant_definitions(
+    definitions = relevant_definitions(
         question, (), catalog, sources.settings, sources.embedder, sources.cache
     )
-    needed = [*also, *(table for metric in meaning.metrics for table in metric.tables)]
+    needed = [*also, *(table for metric in definitions.metrics for table in metric.tables)]
     choice = sources.retriever.choose(question, needed)
-    meaning = relevant_definitions(
+    definitions = relevant_definitions(
         question, choice.tables, catalog, sources.settings, sources.embedder, sources.cache
     )
     known = [*sources.approved, *catalog.examples]
     if withheld:
-        known = [each for each in known if not _gives_away(sources.guard, each, withheld)]
+        known = [
+            example for example in known if not _reveals_answer(sources.guard, example, withheld)
+        ]
     examples = similar(question, known, sources.guard, sources.embedder, sources.cache, EXAMPLES)
 
     sources.progress.stage("Reading values")
@@ -90,8 +92,8 @@ def build_context(
         sources.privacy,
         choice.tables,
         values,
-        meaning.rules,
-        meaning.metrics,
+        definitions.rules,
+        definitions.metrics,
         examples,
         previous_sql,
         shows_values=sources.settings.samples,
@@ -117,7 +119,7 @@ def _values(
     return sources.values.of(best_first, question, VALUE_CHARS)
 
 
-def _gives_away(guard: Guard, example: Example, answer: Example) -> bool:
+def _reveals_answer(guard: Guard, example: Example, answer: Example) -> bool:
     if split(example.question) == split(answer.question):
         return True
     try:

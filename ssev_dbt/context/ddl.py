@@ -1,7 +1,8 @@
 """A table as the CREATE TABLE text that prompts show."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 
 from msgspec.structs import replace
@@ -29,17 +30,7 @@ def ddl(
 ) -> str:
     """`is_personal` names personal columns beyond those that the project marks."""
     dialect = catalog.dialect
-    clauses: dict[str, str] = {}
-    constraints: list[tuple[str, str]] = []
-    for names, prefix, clause in _keys(table, catalog):
-        if len(names) == 1:
-            clauses[names[0]] = f"{clauses.get(names[0], '')} {clause}"
-        else:
-            listed = _listed(names, dialect)
-            constraints.append(
-                (f"{prefix} {listed} {clause}" if prefix else f"{clause} {listed}", "")
-            )
-
+    clauses, constraints = _key_clauses(table, catalog)
     items = []
     for column in table.columns:
         lists_values = (
@@ -49,22 +40,25 @@ def ddl(
             and not (is_personal and is_personal(table, column.name))
         )
         remarks = (
-            _cut(column.description, COLUMN_DESCRIPTION_CHARS),
+            _shortened(column.description, COLUMN_DESCRIPTION_CHARS),
             _value_list(column, dialect) if lists_values else "",
             notes.get(column.name, ""),
         )
-        text = f"{_path(column.name, dialect)} {_one_line(_cut(column.type, TYPE_CHARS))}".rstrip()
+        data_type = _one_line(_shortened(column.type, TYPE_CHARS))
+        text = f"{_quoted(column.name, dialect)} {data_type}".rstrip()
         clause = clauses.get(column.name, "")
         if column.not_null and "PRIMARY KEY" not in clause:
             text += " NOT NULL"
         items.append((text + clause, "; ".join(filter(None, remarks))))
-    items += constraints
+    items += [(constraint, "") for constraint in constraints]
 
     lines = (
-        [_comment(_cut(table.description, TABLE_DESCRIPTION_CHARS))] if table.description else []
+        [_comment(_shortened(table.description, TABLE_DESCRIPTION_CHARS))]
+        if table.description
+        else []
     )
     if table.required_filter:
-        partition = _path(table.required_filter, dialect)
+        partition = _quoted(table.required_filter, dialect)
         lines.append(_comment(f"Every query must filter on the partition column {partition}."))
     lines.append(f"CREATE TABLE {quote_short(table.name, dialect)} (")
     for position, (text, remark) in enumerate(items, 1):
@@ -77,7 +71,7 @@ def ddl(
     return "\n".join([*lines, ");"])
 
 
-def among_themselves(tables: Iterable[Table]) -> tuple[Table, ...]:
+def without_outside_keys(tables: Iterable[Table]) -> tuple[Table, ...]:
     """The tables without their foreign keys to any other, so that a prompt names only these."""
     by_id = {table.id: table for table in tables}
     return tuple(
@@ -101,37 +95,51 @@ def parents_first(tables: Iterable[Table]) -> list[Table]:
     return ordered
 
 
-def _keys(table: Table, catalog: Catalog) -> Iterator[tuple[tuple[str, ...], str, str]]:
-    """Each key whose columns are all shown: its columns, and the words before and after them."""
+def _key_clauses(table: Table, catalog: Catalog) -> tuple[dict[str, str], list[str]]:
+    """The clauses of one-column keys, by column, and the table constraints of longer keys."""
+    clauses: dict[str, str] = defaultdict(str)
+    constraints = []
     for position, key in enumerate(table.unique_keys):
-        if names := _spelled(key, table):
-            yield names, "", "UNIQUE" if position else "PRIMARY KEY"
+        names = real_names(key, table)
+        kind = "UNIQUE" if position else "PRIMARY KEY"
+        if len(names) == 1:
+            clauses[names[0]] += f" {kind}"
+        elif names:
+            constraints.append(f"{kind} {_column_list(names, catalog.dialect)}")
     for foreign in dict.fromkeys(table.foreign_keys):
-        if (names := _spelled(foreign.columns, table)) and (to := _target(foreign, catalog)):
-            yield names, "FOREIGN KEY", f"REFERENCES {to}"
+        names = real_names(foreign.columns, table)
+        if not names or not (target := _referenced(foreign, catalog)):
+            continue
+        if len(names) == 1:
+            clauses[names[0]] += f" REFERENCES {target}"
+        else:
+            constraints.append(
+                f"FOREIGN KEY {_column_list(names, catalog.dialect)} REFERENCES {target}"
+            )
+    return clauses, constraints
 
 
-def _target(key: ForeignKey, catalog: Catalog) -> str:
+def _referenced(key: ForeignKey, catalog: Catalog) -> str:
     table = catalog.by_id.get(key.to_table)
     if table is None or any(out.table is table for out in catalog.left_out):
         return ""
-    names = _spelled(key.to_columns, table) or key.to_columns
+    names = real_names(key.to_columns, table) or key.to_columns
     return quote_short(table.name, catalog.dialect) + (
-        _listed(names, catalog.dialect) if names else ""
+        _column_list(names, catalog.dialect) if names else ""
     )
 
 
-def _spelled(names: tuple[str, ...], table: Table) -> tuple[str, ...]:
+def real_names(names: Sequence[str], table: Table) -> tuple[str, ...]:
     """The names as the warehouse spells them, which docs may not. Empty if one is missing."""
     found = tuple(column.name for name in names if (column := table.column(name)))
     return found if len(found) == len(names) else ()
 
 
-def _listed(names: tuple[str, ...], dialect: str) -> str:
-    return f"({', '.join(_path(name, dialect) for name in names)})"
+def _column_list(names: tuple[str, ...], dialect: str) -> str:
+    return f"({', '.join(_quoted(name, dialect) for name in names)})"
 
 
-def _path(name: str, dialect: str) -> str:
+def _quoted(name: str, dialect: str) -> str:
     # No BigQuery column has a dot in its name: there it leads to a field of a STRUCT.
     parts = name.split(".") if traits(dialect).splits_names_at_dots else [name]
     return ".".join(quote(part, dialect) for part in parts)
@@ -151,7 +159,7 @@ def _value_list(column: Column, dialect: str) -> str:
     return "one of " + ", ".join(shown)
 
 
-def _cut(text: str, limit: int) -> str:
+def _shortened(text: str, limit: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
@@ -161,7 +169,7 @@ def _comment(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    """Text that can end neither its line nor a fenced block around it."""
+    """Removes line breaks and code fences, so that the text can't break out of a comment."""
     if not text.isprintable():
         text = "".join(char if char.isprintable() else " " for char in text)
     return re.sub("`{3,}", "`", text) if "```" in text else text

@@ -1,4 +1,8 @@
-"""The catalog as the warehouse has it: real columns, and only the tables that are built."""
+"""The catalog as the warehouse has it: real columns, and only the tables that are built.
+
+The project's docs are merged into the real columns. An ephemeral model has no relation to
+describe, so its columns come from running its code.
+"""
 
 import hashlib
 import re
@@ -11,6 +15,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ssev_dbt.context.ddl import real_names
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut, Table
 from ssev_dbt.core.errors import QueryError, WarehouseError
@@ -23,12 +28,18 @@ from ssev_dbt.sql.jinja import unescape, without_config
 from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.warehouse.session import Session
 
+ColumnsByKey = dict[str, tuple[Column, ...]]
+_IN_MEMORY = "This target's DuckDB database is in memory, and keeps nothing between commands"
+_IN_MEMORY_HINT = (
+    "Give the target a file in profiles.yml, such as `path: dev.duckdb`, and build again."
+)
+
 
 class _WarehouseColumns(Struct):
-    """What the warehouse said. It outlives edits to the docs, which so need no connection."""
+    """Cached apart from the docs, so that editing the docs needs no new query."""
 
     read_at: float
-    columns: dict[str, tuple[Column, ...]]  # by relation; empty for one that isn't built
+    columns: ColumnsByKey  # by relation, or by an ephemeral model's SQL; empty if not built
 
 
 def live_catalog(
@@ -50,10 +61,10 @@ def live_catalog(
     if metadata is None or metadata.read_at <= oldest:
         metadata = _WarehouseColumns(time.time(), {})
     needed = _with_ancestors(catalog)
-    built = _built(needed, session, metadata)
+    built = _built_tables(needed, session, metadata)
     if deferred:
-        lacking = [table for table in needed if table.relation and table.id not in built]
-        built |= _built(_in_production(lacking, deferred), session, metadata)
+        missing = [table for table in needed if table.relation and table.id not in built]
+        built |= _built_tables(_in_production(missing, deferred), session, metadata)
 
     unbuilt = {table.id for table in catalog.tables if table.relation and table.id not in built}
     live = replace(
@@ -64,7 +75,7 @@ def live_catalog(
             *(LeftOut(table, "unbuilt") for table in catalog.tables if table.id in unbuilt),
         ),
     )
-    live = with_real_keys(with_ephemeral_columns(live, session, metadata.columns))
+    live = _with_real_keys(_with_ephemeral_columns(live, session, metadata.columns))
     live = replace(live, stamp=_content_digest(live))
     cache.put("columns", stamp, metadata)
     cache.put("live", merged_stamp, (metadata.read_at, live))
@@ -77,15 +88,17 @@ def forget_live_catalog(cache: Cache) -> None:
     cache.drop("columns")
 
 
-def _built(tables: list[Table], session: Session, metadata: _WarehouseColumns) -> dict[str, Table]:
-    """Those that exist, with their real columns. Asks only for what `metadata` lacks."""
-    placed = [(table, table.relation.sql) for table in tables if table.relation]
-    if unknown := [(table, name) for table, name in placed if name not in metadata.columns]:
+def _built_tables(
+    tables: list[Table], session: Session, metadata: _WarehouseColumns
+) -> dict[str, Table]:
+    """The tables that exist, with their real columns. Queries only those not in `metadata`."""
+    relations = [(table, table.relation.sql) for table in tables if table.relation]
+    if unknown := [(table, name) for table, name in relations if name not in metadata.columns]:
         found = session.columns([table for table, _ in unknown])
         metadata.columns.update({name: found.get(table.id, ()) for table, name in unknown})
     return {
         table.id: with_real_columns(table, metadata.columns[name])
-        for table, name in placed
+        for table, name in relations
         if metadata.columns[name]
     }
 
@@ -122,14 +135,14 @@ def _content_digest(catalog: Catalog) -> str:
 def with_real_columns(table: Table, real: tuple[Column, ...]) -> Table:
     """The table with these columns, in their order and spelling, and with its own docs."""
     names = {column.name for column in real}
-    exact = {column.name: column for column in table.columns}
-    loose = {_unquoted(column.name).lower(): column for column in table.columns}
-    # A mark must not be lost to another spelling of the name.
-    marked = {_unquoted(column.name).lower() for column in table.columns if column.personal}
+    by_exact_name = {column.name: column for column in table.columns}
+    by_lower_name = {_unquoted(column.name).lower(): column for column in table.columns}
+    # A column marked personal stays so, however the docs case or quote its name.
+    personal = {_unquoted(column.name).lower() for column in table.columns if column.personal}
     columns = []
     for column in real:
         lower = column.name.lower()
-        docs = exact.get(column.name) or loose.get(lower)
+        docs = by_exact_name.get(column.name) or by_lower_name.get(lower)
         if docs and (docs.name == column.name or docs.name not in names):
             column = replace(
                 docs,
@@ -137,19 +150,19 @@ def with_real_columns(table: Table, real: tuple[Column, ...]) -> Table:
                 type=column.type or docs.type,
                 description=docs.description or column.description,
             )
-        columns.append(replace(column, personal=True) if lower in marked else column)
+        columns.append(replace(column, personal=True) if lower in personal else column)
     if paths := [docs for docs in table.columns if "." in docs.name]:
         columns += _nested_fields(paths, real)
     return replace(table, columns=tuple(columns), docs_only=False)
 
 
-def with_real_keys(catalog: Catalog) -> Catalog:
+def _with_real_keys(catalog: Catalog) -> Catalog:
     """Spells keys as their columns are spelled, and drops those that name a missing column."""
     return replace(catalog, tables=tuple(_with_keys(table, catalog) for table in catalog.tables))
 
 
 def _nested_fields(paths: list[Column], real: tuple[Column, ...]) -> list[Column]:
-    """Documented fields, such as `billing.city`, that the type of a real column bears out."""
+    """Documented fields, such as `billing.city`, unless the column's real type lacks them."""
     by_name = {column.name.lower(): column for column in real}
     kept = []
     for docs in paths:
@@ -167,11 +180,11 @@ def _nested_fields(paths: list[Column], real: tuple[Column, ...]) -> list[Column
 def _with_keys(table: Table, catalog: Catalog) -> Table:
     unique_keys = [_real_names(key, table) for key in table.unique_keys]
     foreign_keys = [
-        ForeignKey(own, key.to_table, theirs)
+        ForeignKey(columns, key.to_table, to_columns)
         for key in table.foreign_keys
-        if (own := _real_names(key.columns, table))
+        if (columns := _real_names(key.columns, table))
         and (target := catalog.by_id.get(key.to_table))
-        and (theirs := _real_names(key.to_columns, target))
+        and (to_columns := _real_names(key.to_columns, target))
     ]
     # The filter may be on a pseudo-column, such as _PARTITIONTIME, which no listing shows.
     partition = table.required_filter and table.column(table.required_filter)
@@ -184,19 +197,15 @@ def _with_keys(table: Table, catalog: Catalog) -> Table:
 
 
 def _real_names(names: tuple[str, ...], table: Table) -> tuple[str, ...]:
-    found = tuple(column.name for name in names if (column := table.column(_unquoted(name))))
-    return found if len(found) == len(names) else ()
+    return real_names([_unquoted(name) for name in names], table)
 
 
 def _unquoted(name: str) -> str:
     return name.strip('"`')
 
 
-ColumnsByKey = dict[str, tuple[Column, ...]]
-
-
-def with_ephemeral_columns(catalog: Catalog, session: Session, known: ColumnsByKey) -> Catalog:
-    """Gives each its columns, parents first. One whose code can't be run is left out.
+def _with_ephemeral_columns(catalog: Catalog, session: Session, known: ColumnsByKey) -> Catalog:
+    """Finds ephemeral models' columns, parents first. One whose code can't run is left out.
 
     `known` holds what earlier runs found, and gains what this one finds.
     """
@@ -231,15 +240,15 @@ def _ephemeral_columns(
     try:
         query = guard.admit(f"select * from {name} where 1 = 0")
         if (key := digest(query.sql)) not in known:
-            names, types = session.run(query).columns, _passed_types(table, guard)
+            names, types = session.run(query).columns, _inherited_types(table, guard)
             known[key] = tuple(Column(name, types.get(name.lower(), "")) for name in names)
     except QueryError:
         return ()
     return known[key]
 
 
-def _passed_types(table: Table, guard: Guard) -> dict[str, str]:
-    """The types of the columns that come through unchanged."""
+def _inherited_types(table: Table, guard: Guard) -> dict[str, str]:
+    """The types of the columns that the model selects unchanged from a parent."""
     types = {}
     with suppress(QueryError):
         query = guard.admit(unescape(without_config(table.code)))
@@ -250,16 +259,13 @@ def _passed_types(table: Table, guard: Guard) -> dict[str, str]:
     return types
 
 
-_IN_MEMORY = "This target's DuckDB database is in memory, and keeps nothing between commands"
-_IN_MEMORY_HINT = (
-    "Give the target a file in profiles.yml, such as `path: dev.duckdb`, and build again."
-)
-
-
 def in_memory_warning(catalog: Catalog) -> str:
-    """A warning of the tables that can't be read. Raises where that is all of them."""
+    """For a DuckDB profile with no file, where `dbt build` leaves nothing to query.
+
+    Empty if no table is affected. Raises if all are.
+    """
     unbuilt = (out.table.relation for out in catalog.left_out if out.cause == "unbuilt")
-    # The others are in attached files.
+    # Relations in attached database files are not affected.
     lost = sum(bool(relation and "memory" in relation.database) for relation in unbuilt)
     if lost and not any(table.relation for table in catalog.tables):
         raise WarehouseError(f"{_IN_MEMORY}.", _IN_MEMORY_HINT)

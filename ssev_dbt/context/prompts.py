@@ -1,4 +1,4 @@
-"""What a model is told about a question, and the messages made of it. The question comes last."""
+"""What a model is told about a question, and the messages rendered from it."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ssev_dbt.context.ddl import among_themselves, ddl, parents_first
+from ssev_dbt.context.ddl import ddl, parents_first, without_outside_keys
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
@@ -32,15 +32,16 @@ class PromptContext:
     background: str = ""  # where that SQL came from
     dialect_notes: str = ""
     observations: tuple[str, ...] = ()  # probes, each with its masked result
-    omitted: int = 0
+    omitted: int = 0  # how many tables are not shown
     shows_values: bool = True
-    # The rest is for the user, not the model.
+    # The rest is for the user, not the model: the best-matching tables, relevant models that are
+    # not built, and why some values were not sampled.
     nearest: tuple[str, ...] = ()
     unbuilt: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     def showing(self, tables: Iterable[Table]) -> "PromptContext":
-        return replace(self, tables=among_themselves(list(tables)))
+        return replace(self, tables=without_outside_keys(list(tables)))
 
 
 Messages = list[dict[str, str]]
@@ -54,7 +55,10 @@ _ABOUT_NOW = re.compile(
 def prompt(
     template: str, context: PromptContext, rotation: int = 0, system: str = "system", **task: Any
 ) -> Messages:
-    """`rotation` picks one of several table orders: odd ones go backwards. `system` may be ""."""
+    """Renders the system and user templates. With `system=""` there is no system message.
+
+    `rotation` varies the order of the tables: an odd one reverses it, an even one shifts it.
+    """
     tables = parents_first(context.tables)
     if rotation % 2:
         tables.reverse()
@@ -87,14 +91,14 @@ def prompt(
 
 def _table_text(table: Table, context: PromptContext) -> str:
     values = context.values.get(table.id) or TableValues()
-    whole = context.catalog.by_id.get(table.id, table)
+    full_table = context.catalog.by_id.get(table.id, table)
     text = ddl(
         table,
         context.catalog,
         values.notes,
         accepted_values=context.shows_values,
         is_personal=context.privacy.is_personal,
-        omitted_columns=len(whole.columns) - len(table.columns),
+        omitted_columns=len(full_table.columns) - len(table.columns),
     )
     return f"{text}\n{values.sample}".rstrip()
 

@@ -1,4 +1,4 @@
-"""The business rules, terms and metrics that bear on a question."""
+"""Chooses the business rules, terms and metrics that are relevant to a question."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -13,10 +13,10 @@ from ssev_dbt.llm.embeddings import Embedder
 
 RULE_CHARS = 6000  # rules within this are all shown; so are terms
 MAX_METRICS = 4
-NEAR = 0.45  # the cosine from which two texts are about the same thing
+RELATED_COSINE = 0.45  # the cosine from which two texts are about the same thing
 MANY_METRICS = 50  # from here on, matching by meaning is worth starting the embedding model
 _NO_CACHE = Cache(None)
-_DEFINES = re.compile(r"(.{1,60}?)(?::| means | is defined as | = )")
+_DEFINES = re.compile(r"(.{1,60}?)(?::| means | is defined as | = )")  # captures the term
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ def relevant_definitions(
     terms = _as_rules(_terms_shown(question, settings.terms), settings)
     # A term may be defined by a metric, or be the subject of a rule.
     asked = " ".join([question, *terms])
-    rules = _rules(asked, tables, settings.rules, embedder, cache)
+    rules = _relevant_rules(asked, tables, settings.rules, embedder, cache)
     shown = {table.id for table in tables}
-    metrics = _metrics(asked, catalog, embedder, cache)
+    metrics = _relevant_metrics(asked, catalog, embedder, cache)
     usable = tuple(metric for metric in metrics if not shown or shown.issuperset(metric.tables))
     return Definitions((*rules, *terms), usable)
 
@@ -58,7 +58,7 @@ def named_definitions(question: str, catalog: Catalog, settings: Settings) -> li
     tables = {table.name.lower() for table in catalog.tables}
     metrics = (metric.name for metric in catalog.metrics if metric.name.lower() not in tables)
     defined += ((name, f"metric {name}") for name in metrics)
-    named = _named(question, [name for name, _ in defined], 1)
+    named = _names_in(question, [name for name, _ in defined], 1)
     return [definition for name, definition in defined if name in named]
 
 
@@ -68,7 +68,10 @@ def _as_rules(terms: Iterable[str], settings: Settings) -> list[str]:
 
 def _terms_shown(question: str, terms: dict[str, str]) -> list[str]:
     order = _terms_used(question, terms)
-    kept = {order[at] for at in _within(RULE_CHARS, [term + terms[term] for term in order])}
+    kept = {
+        order[position]
+        for position in _positions_that_fit(RULE_CHARS, [term + terms[term] for term in order])
+    }
     return [term for term in terms if term in kept]
 
 
@@ -76,19 +79,19 @@ def _terms_used(question: str, terms: dict[str, str]) -> list[str]:
     """The terms in the question, those in their meanings, then those partly in the question."""
     used: dict[str, None] = {}
     text = question
-    while found := [t for t in _named(text, list(terms), 1) if t not in used]:
+    while found := [t for t in _names_in(text, list(terms), 1) if t not in used]:
         used.update(dict.fromkeys(found))
         text = " ".join(terms[term] for term in found)
         if sum(len(terms[term]) for term in used) > RULE_CHARS:
             break
-    used.update(dict.fromkeys(_named(question, list(terms), 0.5)))
+    used.update(dict.fromkeys(_names_in(question, list(terms), 0.5)))
     return list(used)
 
 
-def _rules(
+def _relevant_rules(
     question: str, tables: Sequence[Table], rules: Sequence[str], embedder: Embedder, cache: Cache
 ) -> list[str]:
-    # A rule such as "leave out test accounts" applies without a word in common, so a few all go.
+    # "Leave out test accounts" applies with no word in common, so if all rules fit, show all.
     if sum(map(len, rules)) <= RULE_CHARS:
         return list(rules)
     by_word = keyword_scores(question, rules)
@@ -96,15 +99,20 @@ def _rules(
     cosines = similarities(question, rules, embedder, cache, "rule-vectors") or [0.0] * len(rules)
     top_word, top_table = max(by_word) or 1, max(by_table) or 1
     scores = [
-        word / top_word + table / top_table / 2 + (cosine if word or cosine > NEAR / 2 else 0)
+        word / top_word
+        + table / top_table / 2
+        + (cosine if word or cosine > RELATED_COSINE / 2 else 0)
         for word, table, cosine in zip(by_word, by_table, cosines, strict=True)
     ]
-    order = [at for at in best_first(scores) if scores[at] > 0]
-    kept = sorted(order[at] for at in _within(RULE_CHARS, [rules[at] for at in order]))
-    return [rules[at] for at in kept]
+    order = [position for position in best_first(scores) if scores[position] > 0]
+    kept = sorted(
+        order[position]
+        for position in _positions_that_fit(RULE_CHARS, [rules[position] for position in order])
+    )
+    return [rules[position] for position in kept]
 
 
-def _metrics(
+def _relevant_metrics(
     question: str, catalog: Catalog, embedder: Embedder, cache: Cache
 ) -> tuple[Metric, ...]:
     unreadable = {out.table.id for out in catalog.left_out}
@@ -118,33 +126,37 @@ def _metrics(
     if embedder.loaded or len(metrics) >= MANY_METRICS:
         cosines = similarities(question, texts, embedder, cache, "metric-vectors")
     scores = []
-    for at, metric in enumerate(metrics):
-        share = _share(metric.name, asked)
-        cosine = cosines[at] if cosines else 0
+    for position, metric in enumerate(metrics):
+        share = _share_of_words(metric.name, asked)
+        cosine = cosines[position] if cosines else 0
         described = len(asked.intersection(stems(metric.description))) > 1
-        is_relevant = share >= 0.5 or described or cosine > NEAR
-        scores.append(2 * share + cosine + by_word[at] / (max(by_word) or 1) if is_relevant else 0)
-    return tuple(metrics[at] for at in best_first(scores)[:MAX_METRICS] if scores[at])
+        is_relevant = share >= 0.5 or described or cosine > RELATED_COSINE
+        scores.append(
+            2 * share + cosine + by_word[position] / (max(by_word) or 1) if is_relevant else 0
+        )
+    return tuple(
+        metrics[position] for position in best_first(scores)[:MAX_METRICS] if scores[position]
+    )
 
 
-def _named(text: str, names: list[str], least_share: float) -> list[str]:
-    """The names with that share of their words in the text; the fullest and longest first."""
+def _names_in(text: str, names: list[str], min_share: float) -> list[str]:
+    """The names with at least that share of their words in the text, best match first."""
     asked = question_stems(text) | set(split(text))
-    shares = {name: _share(name, asked) for name in names}
-    found = (name for name in names if shares[name] >= least_share)
+    shares = {name: _share_of_words(name, asked) for name in names}
+    found = (name for name in names if shares[name] >= min_share)
     return sorted(found, key=lambda name: (-shares[name], -len(stems(name))))
 
 
-def _share(name: str, asked: frozenset[str]) -> float:
-    words = set(stems(name) or split(name))  # a term such as "US" is a filler word elsewhere
+def _share_of_words(name: str, asked: frozenset[str]) -> float:
+    words = set(stems(name) or split(name))  # a term such as "US" is otherwise a stop word
     return len(words & asked) / max(len(words), 1)
 
 
-def _within(room: int, texts: Sequence[str]) -> list[int]:
+def _positions_that_fit(budget: int, texts: Sequence[str]) -> list[int]:
     """The positions of the first text, and of those after it that fit."""
     kept = []
-    for at, text in enumerate(texts):
-        if at == 0 or len(text) <= room:
-            kept.append(at)
-            room -= len(text)
+    for position, text in enumerate(texts):
+        if position == 0 or len(text) <= budget:
+            kept.append(position)
+            budget -= len(text)
     return kept

@@ -1,4 +1,8 @@
-"""`--select` and `--exclude`, read as dbt reads them."""
+"""`--select` and `--exclude`, read as dbt reads them.
+
+dbt's own NodeSelector is not used: dbt is not a dependency, and the selector needs dbt imported
+and its whole Manifest loaded, which each command would pay for. This needs only the cached catalog.
+"""
 
 import re
 from collections import defaultdict
@@ -29,18 +33,18 @@ def select_tables(catalog: Catalog, select: Sequence[str], exclude: Sequence[str
             "The selection leaves no table that can be read.",
             "Widen --select, narrow --exclude, or build the selected models.",
         )
-    return _keeping(catalog, kept, select, exclude)
+    return _keep_only(catalog, kept, select, exclude)
 
 
 def without_downstream(catalog: Catalog, model: Table, keep_itself: bool = False) -> Catalog:
-    """The catalog less what is built on a model, which may itself be unbuilt."""
-    barred = _reach({model.id}, _SelectorGraph(catalog).children, "+")
+    """The catalog without a model, built or not, and everything downstream of it."""
+    downstream = _reachable({model.id}, _SelectorGraph(catalog).children, "+")
     if keep_itself:
-        barred.remove(model.id)
-    return _keeping(catalog, catalog.by_id.keys() - barred, sorted(barred))
+        downstream.remove(model.id)
+    return _keep_only(catalog, catalog.by_id.keys() - downstream, sorted(downstream))
 
 
-def _keeping(catalog: Catalog, kept: set[str], *how: object) -> Catalog:
+def _keep_only(catalog: Catalog, kept: set[str], *stamp_parts: object) -> Catalog:
     # An excluded model that is also unbuilt must not come back by deferral, or in a hint.
     left_out = [
         out if out.table.id in kept else LeftOut(out.table, "excluded") for out in catalog.left_out
@@ -51,7 +55,7 @@ def _keeping(catalog: Catalog, kept: set[str], *how: object) -> Catalog:
         tables=tuple(table for table in catalog.tables if table.id in kept),
         left_out=tuple(left_out),
         metrics=tuple(metric for metric in catalog.metrics if kept.issuperset(metric.tables)),
-        stamp=digest(catalog.stamp or catalog.tables, *how),
+        stamp=digest(catalog.stamp or catalog.tables, *stamp_parts),
     )
 
 
@@ -85,9 +89,9 @@ class _SelectorGraph:
             )
         found = self._matching(parts["method"], parts["value"])
         if parts["at"]:
-            return _reach(_reach(found, self.children, "+"), self._parents, "+")
-        up = _reach(found, self._parents, parts["up"])
-        return up | _reach(found, self.children, parts["down"])
+            return _reachable(_reachable(found, self.children, "+"), self._parents, "+")
+        up = _reachable(found, self._parents, parts["up"])
+        return up | _reachable(found, self.children, parts["down"])
 
     def _matching(self, method: str | None, value: str) -> set[str]:
         value = value.replace("\\", "/")
@@ -110,52 +114,58 @@ class _SelectorGraph:
         return {table_id for table_id, names in spellings.items() if not hits.isdisjoint(names)}
 
 
-def _reach(start: set[str], steps: Mapping[str, Sequence[str]], plus: str | None) -> set[str]:
-    """`start` and what lies within the depth written beside a `+`."""
-    found, edge = set(start), start
-    depth = int(plus.strip("+")[:9] or len(steps)) if plus else 0
-    while edge and depth:
-        edge = {step for node in edge for step in steps.get(node, ())} - found
-        found |= edge
+def _reachable(start: set[str], edges: Mapping[str, Sequence[str]], plus: str | None) -> set[str]:
+    """`start` and the nodes reached from it. `plus` is the graph operator, such as `+2`."""
+    found, frontier = set(start), start
+    depth = int(plus.strip("+")[:9] or len(edges)) if plus else 0
+    while frontier and depth:
+        frontier = {step for node in frontier for step in edges.get(node, ())} - found
+        found |= frontier
         depth -= 1
     return found
 
 
-def _dotted(*parts: str) -> list[str]:
+def _dotted_prefixes(*parts: str) -> list[str]:
     """`a`, `a.b`, `a.b.c`, and the same without the package that comes first."""
     return [".".join(parts[start:end]) for start in (0, 1) for end in range(1, len(parts) + 1)]
 
 
-def _names(table: Table) -> list[str]:
+def _fqn_names(table: Table) -> list[str]:
     if table.kind == "source":
         return [table.name]
     # A unique_id is "model.package.name", with ".v2" after it for a version.
     own = table.id.split(".")[2:] or [table.name]
     folders = table.path.split("/")[1:-1]
     in_package = f"{table.package}.{own[0]}"
-    return [table.name, own[0], ".".join(own), in_package, *_dotted(table.package, *folders, *own)]
+    return [
+        table.name,
+        own[0],
+        ".".join(own),
+        in_package,
+        *_dotted_prefixes(table.package, *folders, *own),
+    ]
 
 
-def _paths(table: Table) -> list[str]:
+def _path_names(table: Table) -> list[str]:
     parts = table.path.split("/")
     return [parts[-1], *("/".join(parts[:end]) for end in range(1, len(parts) + 1))]
 
 
-def _sources(table: Table) -> list[str]:
+def _source_names(table: Table) -> list[str]:
     calls = (ref[1:] for ref in table.refs if ref[0] == "source")
     return [
         name
         for call in calls
-        for name in _dotted(table.package, *call)
+        for name in _dotted_prefixes(table.package, *call)
         if name != table.package or name == call[0]
     ]
 
 
 _METHODS: dict[str, Callable[[Table], Sequence[str]]] = {
-    "fqn": _names,
+    "fqn": _fqn_names,
     "tag": lambda table: table.tags,
-    "path": _paths,
-    "source": _sources,
+    "path": _path_names,
+    "source": _source_names,
     "package": lambda table: [table.package],
     "resource_type": lambda table: [table.kind],
     "config.materialized": lambda table: [table.materialized],

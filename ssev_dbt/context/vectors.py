@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ssev_dbt.llm.embeddings import Vectors
 
 TABLE_VECTORS = "table-vectors"  # the cache entry of a project that is searched by meaning
-STEP = 100  # texts between two reports of progress
+BATCH_SIZE = 100  # texts between two reports of progress
 
 
 def vectors(
@@ -24,24 +24,23 @@ def vectors(
     progress: Progress = SILENT,
     keep: Iterable[str] = (),
 ) -> Vectors | None:
-    """A row for each text. The cache entry `name` forgets all texts but these and `keep`."""
+    """An embedding for each text. The cache entry `name` holds only these texts and `keep`."""
     import numpy as np
 
     stored: dict[str, bytes] = cache.get(name, REVISION, dict[str, bytes]) or {}
     keys = [digest(text) for text in texts]
-    missing = list(
-        {k: text for k, text in zip(keys, texts, strict=True) if k not in stored}.items()
-    )
+    by_key = dict(zip(keys, texts, strict=True))
+    missing = [key for key in by_key if key not in stored]
     try:
-        for start in range(0, len(missing), STEP):
-            batch = dict(missing[start : start + STEP])
-            rows = embedder.embed(list(batch.values()))
+        for start in range(0, len(missing), BATCH_SIZE):
+            batch = missing[start : start + BATCH_SIZE]
+            rows = embedder.embed([by_key[key] for key in batch])
             if rows is None:
                 return None
             stored.update(zip(batch, (row.tobytes() for row in rows), strict=True))
             progress.stage("Indexing the project", start + len(batch), len(missing))
     finally:  # so that an interrupted first run is resumed
-        if missing and missing[0][0] in stored:
+        if missing and missing[0] in stored:
             wanted = {*keys, *map(digest, keep)}
             cache.put(name, REVISION, {key: row for key, row in stored.items() if key in wanted})
     return np.frombuffer(b"".join(stored[key] for key in keys), np.float32).reshape(len(keys), -1)
@@ -56,6 +55,7 @@ def similarities(
     progress: Progress = SILENT,
 ) -> list[float] | None:
     """The cosine of the question with each text, or None without the embedding model."""
-    asked = embedder.embed([question])
-    rows = None if asked is None else vectors(texts, embedder, cache, name, progress)
-    return None if asked is None or rows is None else [float(cosine) for cosine in rows @ asked[0]]
+    question_rows = embedder.embed([question])
+    if question_rows is None or (rows := vectors(texts, embedder, cache, name, progress)) is None:
+        return None
+    return [float(cosine) for cosine in rows @ question_rows[0]]

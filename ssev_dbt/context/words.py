@@ -1,4 +1,4 @@
-"""Words as keyword search sees them, and a plain ranking for short lists of texts."""
+"""Splits text into words, compares it regardless of case and accents, and ranks it by keyword."""
 
 import math
 import re
@@ -11,11 +11,11 @@ from itertools import pairwise
 
 from Stemmer import Stemmer
 
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_CASE_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+|\d+")
-_FILLER = frozenset(
+_STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
         """a about all also an and any are as at be been both but by can did do does each either
@@ -25,7 +25,12 @@ _FILLER = frozenset(
     )
 )
 _stemmer = Stemmer("english")
-_stemmer_lock = threading.Lock()  # a Stemmer is not safe from several threads
+_stemmer_lock = threading.Lock()  # a Stemmer is not thread-safe
+_FOLDED_WORD = re.compile(r"[^\W_]+")
+# Letters that Unicode does not decompose into a base and an accent. Apostrophes are dropped.
+_PLAIN_LETTERS = str.maketrans("øłđðħı", "olddhi", "'’") | str.maketrans({"æ": "ae", "œ": "oe"})
+_ACCENTED_LATIN = "À-țẠ-ỹ"
+_GREEK_AND_CYRILLIC = range(0x386, 0x460)
 
 
 def split(text: str) -> list[str]:
@@ -33,18 +38,18 @@ def split(text: str) -> list[str]:
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
     if not text[1:].islower():
-        text = _HUMP.sub(" ", text)
+        text = _CAMEL_CASE_BREAK.sub(" ", text)
     return _WORD.findall(text.lower())
 
 
 @lru_cache(maxsize=50_000)
 def stems(text: str) -> tuple[str, ...]:
-    return tuple(_stem(word) for word in split(text) if word not in _FILLER)
+    return tuple(_stem(word) for word in split(text) if word not in _STOP_WORDS)
 
 
 def question_stems(question: str) -> frozenset[str]:
-    """With neighbours also run together, so that "zip code" finds `zipcode`."""
-    joined = (_stem(a + b) for a, b in pairwise(split(question)) if a not in _FILLER)
+    """Also stems each adjacent pair joined, so that "zip code" finds `zipcode`."""
+    joined = (_stem(a + b) for a, b in pairwise(split(question)) if a not in _STOP_WORDS)
     return frozenset((*stems(question), *joined))
 
 
@@ -52,14 +57,15 @@ def keyword_scores(question: str, texts: Sequence[str]) -> list[float]:
     """How well each text matches. A word counts for more the fewer texts hold it."""
     asked = question_stems(question)
     shared = [asked.intersection(stems(text)) for text in texts]
-    holders = Counter(stem for found in shared for stem in found)
+    text_counts = Counter(stem for found in shared for stem in found)
     return [
-        math.fsum(math.log(1 + len(texts) / holders[stem]) for stem in found) for found in shared
+        math.fsum(math.log(1 + len(texts) / text_counts[stem]) for stem in found)
+        for found in shared
     ]
 
 
 def best_first(scores: Sequence[float]) -> list[int]:
-    """Positions by falling score. A tie goes to the earlier."""
+    """The positions, from the highest score to the lowest. Ties keep their order."""
     return sorted(range(len(scores)), key=lambda position: -scores[position])
 
 
@@ -69,19 +75,11 @@ def _stem(word: str) -> str:
         return str(_stemmer.stemWord(word))
 
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_FOLDED_WORD = re.compile(r"[^\W_]+")
-# Letters that Unicode does not take apart, and marks that don't part words.
-_PLAIN_LETTERS = str.maketrans("øłđðħı", "olddhi", "'’") | str.maketrans({"æ": "ae", "œ": "oe"})
-_ACCENTED_LATIN = "À-țẠ-ỹ"
-_GREEK_AND_CYRILLIC = range(0x386, 0x460)
-
-
 def fold(text: str) -> str:
-    """The text's words, in plain lower case, one space apart."""
+    """The words in lower case, one space apart, with no accents or punctuation."""
     text = text.casefold()
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
     return " ".join(_FOLDED_WORD.findall(text.translate(_PLAIN_LETTERS)))
 
 
@@ -93,7 +91,7 @@ def spellings(word: str) -> list[list[str]]:
 
 @cache
 def _character_class(char: str) -> str:
-    """Starts with the character itself. It may take in too much, which folding then sorts out."""
+    """`char`, then all that may fold to it. Callers fold what it matches, to drop extras."""
     if char.isascii():
         return char + char.upper() + _ACCENTED_LATIN if char.isalpha() else char
     others = [*map(chr, _GREEK_AND_CYRILLIC), char.upper()[0]]

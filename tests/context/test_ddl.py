@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from ssev_dbt.context.ddl import among_themselves, ddl, parents_first
+from ssev_dbt.context.ddl import ddl, parents_first, without_outside_keys
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut, Table
 
 USERS = Table("u", "users", columns=(Column("id", "int"),), unique_keys=(("id",),))
@@ -54,8 +54,8 @@ def test_a_key_of_several_columns_is_shown_only_whole():
 
 def test_a_table_that_is_not_shown_is_not_named():
     assert "users" not in ddl(ORDERS, Catalog("duckdb", (ORDERS,), (LeftOut(USERS, "excluded"),)))
-    assert "users" not in ddl(among_themselves([ORDERS])[0], SHOP)
-    assert "users" in ddl(among_themselves([ORDERS, USERS])[0], SHOP)
+    assert "users" not in ddl(without_outside_keys([ORDERS])[0], SHOP)
+    assert "users" in ddl(without_outside_keys([ORDERS, USERS])[0], SHOP)
 
 
 def test_accepted_values_of_personal_columns_are_never_shown():

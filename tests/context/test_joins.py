@@ -1,6 +1,6 @@
 import pytest
 
-from ssev_dbt.context.retrieval.joins import Join, join_path, namesakes
+from ssev_dbt.context.retrieval.joins import Join, join_path, shared_key_pairs
 from ssev_dbt.core.catalog import LeftOut
 from tests.support.retrieval import catalog_of, table
 
@@ -54,4 +54,4 @@ def test_nothing_is_guessed_when_in_doubt():
 def test_tables_that_share_a_rare_key_name_are_namesakes():
     others = [table(f"t{n}", "id tenant_id") for n in range(9)]
     catalog = catalog_of(table("author", "aid name"), table("writes", "AID name"), *others)
-    assert list(namesakes(catalog)) == [("author", "writes")]
+    assert list(shared_key_pairs(catalog)) == [("author", "writes")]

@@ -76,7 +76,7 @@ def test_a_project_that_fits_is_shown_whole_in_one_order():
 def test_a_project_that_fits_imports_nothing_heavy():
     script = """
 import sys
-from ssev_dbt.context import examples, meaning
+from ssev_dbt.context import examples, rules
 from ssev_dbt.context.retrieval import retriever
 from ssev_dbt.core import cache, catalog, settings
 from ssev_dbt.llm.embeddings import Embedder
@@ -85,7 +85,7 @@ metric = catalog.Metric("revenue", "sum(x)")
 project = catalog.Catalog("duckdb", (catalog.Table("t", "t"),), metrics=(metric,))
 options, embedder, store = settings.Settings(rules=("A rule.",)), Embedder(), cache.Cache(None)
 assert retriever.Retriever(project, options, embedder, store).choose("revenue").tables
-assert meaning.relevant("revenue", (), project, options, embedder).metrics
+assert rules.relevant_definitions("revenue", (), project, options, embedder).metrics
 assert examples.similar("revenue", (), Guard(project), embedder, store)
 print(sorted({"numpy", "onnxruntime", "huggingface_hub"} & set(sys.modules)))
 """

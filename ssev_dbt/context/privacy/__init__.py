@@ -1,1 +1,1 @@
-"""Which columns are personal, and keeping their values out of whatever travels."""
+"""Which columns are personal, and keeping their values out of prompts, caches and files."""

@@ -18,13 +18,12 @@ from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.lineage.models import model_sources
 
 Sources = dict[str, frozenset[tuple[str, str]]]
-# A verdict for each lower-case column name. This key stands for the columns that we don't know of.
-OTHERS = ""
-Verdicts = dict[str, bool]
+Verdicts = dict[str, bool]  # whether each column is personal, by lower-case name
+UNKNOWN_COLUMNS = ""  # the key in Verdicts for any column that is not listed
 
 
 class PersonalColumns:
-    """Works a table out when it is first asked about, and its ancestors with it."""
+    """Judges a table's columns, and those of its ancestors, when it is first asked about."""
 
     def __init__(self, catalog: Catalog, settings: Settings, cache: Cache) -> None:
         self._catalog = catalog
@@ -36,16 +35,19 @@ class PersonalColumns:
         )
         self._lock = threading.RLock()
         self._verdicts: dict[str, Verdicts] = {}
-        self._shaped = self._stored_shapes()
+        self._by_shape = self._stored_shapes()
 
-    def holds(self, table: Table, name: str) -> bool:
-        table = self._catalog.by_id.get(table.id, table)  # the caller's may be cut down
-        verdict = self.of(table).get(name.lower())
+    def is_personal(self, table: Table, name: str) -> bool:
+        table = self._catalog.by_id.get(table.id, table)  # the caller's copy may lack columns
+        verdict = self.verdicts(table).get(name.lower())
         if verdict is None:
-            return self._own(table, Column(name)) or self.of(table)[OTHERS]
+            return (
+                self._is_personal_itself(table, Column(name))
+                or self.verdicts(table)[UNKNOWN_COLUMNS]
+            )
         return verdict
 
-    def of(self, table: Table) -> Verdicts:
+    def verdicts(self, table: Table) -> Verdicts:
         with self._lock:
             # Not recursive: a chain of models can be thousands deep.
             stack, opened = [self._catalog.by_id.get(table.id, table)], set()
@@ -54,7 +56,7 @@ class PersonalColumns:
                 if top.id in self._verdicts:
                     stack.pop()
                 elif top.id in opened:
-                    self._verdicts[top.id] = self._work_out(top)
+                    self._verdicts[top.id] = self._judge_table(top)
                 elif top.id == table.id and (stored := self._stored_verdicts(top)):
                     self._verdicts[top.id] = stored
                 else:
@@ -71,59 +73,61 @@ class PersonalColumns:
     def note_shape(self, table: Table, name: str) -> None:
         """Remember that the column's values looked personal."""
         with self._lock:
-            if (table.id, name.lower()) not in self._shaped:
+            if (table.id, name.lower()) not in self._by_shape:
                 with self._cache.lock("shapes"):
-                    self._shaped |= self._stored_shapes() | {(table.id, name.lower())}
-                    self._cache.put("shapes", "", self._shaped)
+                    self._by_shape |= self._stored_shapes() | {(table.id, name.lower())}
+                    self._cache.put("shapes", "", self._by_shape)
                 self._verdicts.clear()
 
-    def shaped(self) -> list[tuple[str, str]]:
+    def found_by_shape(self) -> list[tuple[str, str]]:
         with self._lock:
-            return sorted(self._shaped)
+            return sorted(self._by_shape)
 
-    def _work_out(self, table: Table) -> Verdicts:
-        parents = [self._as_known(p) for p in self._parents(table) if p.id in self._verdicts]
+    def _judge_table(self, table: Table) -> Verdicts:
+        parents = [
+            self._with_unlisted_columns(p) for p in self._parents(table) if p.id in self._verdicts
+        ]
         exposed = any(any(self._verdicts[parent.id].values()) for parent in parents)
         sources = self._sources(table, parents) if exposed else {}
-        # Only the warehouse's listing is sure to be whole, and an ephemeral model has none.
-        passing = [c for p in parents for c in p.columns] if table.relation is None else []
-        likely = [Column(name) for name in sources] or [Column(c.name, c.type) for c in passing]
+        # Only the warehouse's listing is sure to be complete, and an ephemeral model has none.
+        inherited = [c for p in parents for c in p.columns] if table.relation is None else []
+        likely = [Column(name) for name in sources] or [Column(c.name, c.type) for c in inherited]
         listed = {column.name.lower() for column in table.columns}
         unlisted = [column for column in likely if column.name.lower() not in listed]
         guess = LineageGuess(table, parents, self._verdicts)
-        verdicts = {OTHERS: table.personal or exposed}
+        verdicts = {UNKNOWN_COLUMNS: table.personal or exposed}
         for column in (*table.columns, *unlisted):
             name = column.name.lower()
-            personal = self._own(table, column)
+            personal = self._is_personal_itself(table, column)
             if not personal and exposed and not self._is_safe(table, column):
                 origins = sources.get(name, sources.get(name.split(".")[0]))
                 if origins is None or guess.is_needed(column, origins):
                     personal = guess.is_personal(column)
                 else:
                     by_id = self._catalog.by_id
-                    personal = any(self.holds(by_id[id_], source) for id_, source in origins)
+                    personal = any(self.is_personal(by_id[id_], source) for id_, source in origins)
             verdicts[name] = verdicts.get(name, False) or personal
         # A struct and its fields show each other's values.
         for name in [name for name in verdicts if "." in name]:
-            verdicts[name] |= self._marked_above(table, name)
+            verdicts[name] |= self._has_marked_struct(table, name)
         for name in [name for name in verdicts if "." in name and verdicts[name]]:
             verdicts |= dict.fromkeys(_enclosing(name), True)
         return verdicts
 
-    def _as_known(self, table: Table) -> Table:
+    def _with_unlisted_columns(self, table: Table) -> Table:
         """The table, with the columns that only lineage knows of."""
-        listed = {OTHERS, *(column.name.lower() for column in table.columns)}
+        listed = {UNKNOWN_COLUMNS, *(column.name.lower() for column in table.columns)}
         unlisted = [Column(name) for name in self._verdicts[table.id] if name not in listed]
         return replace(table, columns=(*table.columns, *unlisted))
 
-    def _own(self, table: Table, column: Column) -> bool:
+    def _is_personal_itself(self, table: Table, column: Column) -> bool:
         """The verdict without lineage."""
         name = column.name.lower()
         if self._is_marked(table, column):
             return True
         if self._is_safe(table, column):
             return False
-        if table.personal or (table.id, name) in self._shaped:
+        if table.personal or (table.id, name) in self._by_shape:
             return True
         if (table.id, name) in self._copied_from or is_trait_name(column.name):
             return True
@@ -133,7 +137,7 @@ class PersonalColumns:
         fields = re.findall(r"[<(,]\s*[\"`]?(\w+)", column.type) if kind == "nested" else ()
         return kind != "boolean" and any(map(is_personal_name, (column.name, *fields)))
 
-    def _marked_above(self, table: Table, path: str) -> bool:
+    def _has_marked_struct(self, table: Table, path: str) -> bool:
         above = (table.column(name) for name in _enclosing(path))
         return any(c and self._is_marked(table, c) for c in above)
 
@@ -155,7 +159,7 @@ class PersonalColumns:
         return found
 
     def _marked(self) -> Iterator[tuple[Table, Column]]:
-        """Of a table marked whole, only the text: its totals come from everyday amounts."""
+        """Of a table marked as a whole, only text counts: its numbers sum ordinary columns."""
         for table in self._catalog.by_id.values():
             for column in table.columns if table.parents else ():
                 with_table = table.personal and column.personal is None
@@ -179,7 +183,7 @@ class PersonalColumns:
 
     def _entry(self, table: Table) -> tuple[str, str]:
         whole = self._catalog.by_id.get(table.id, table)
-        return f"personal/{digest(table.id)}", digest(self._stamp, self.shaped(), whole)
+        return f"personal/{digest(table.id)}", digest(self._stamp, self.found_by_shape(), whole)
 
     def _stored_verdicts(self, table: Table) -> Verdicts | None:
         return self._cache.get(*self._entry(table), Verdicts) if self._catalog.stamp else None

@@ -38,16 +38,16 @@ unrecognized unsupported unterminated up use used user using uuid valid value va
 variant varying view was were when where which while will window with within without would wrong
 year you your yyyy dd hh zero zone
 """
-
-ERROR_WORDS = frozenset(_WORDS.split())
-
+_ERROR_WORDS = frozenset(_WORDS.split())
 
 MASK = "[masked]"
 MAX_LENGTH = 2000
 
 _WORD = re.compile(r"\w+")
 _QUOTED = re.compile(r"""(?<!\w)(["'`])(.+?)\1(?!\w)""", re.DOTALL)
-_ANNOUNCED = re.compile(r"""(?i)\b((?:value|string|date|time|timestamp|input): )(?!["'`])[^\n]+""")
+_LABELLED_VALUE = re.compile(
+    r"""(?i)\b((?:value|string|date|time|timestamp|input): )(?!["'`])[^\n]+"""
+)
 _CHUNK = re.compile(r"\S+")
 _PLAIN_MARKS = re.compile(r"""[\w"'`.,:;!?()\[\]<>=*+/|^{}-]*""")
 _POSITION = re.compile(r"\[?\d{1,3}(?::\d{1,3})?\]?[:,.]?")
@@ -83,7 +83,7 @@ def mask_values(message: str, sql: str, names: Iterable[str]) -> str:
     """
     message = message[:MAX_LENGTH]
     about_names = is_about_names(message)
-    known = ERROR_WORDS | set(_WORD.findall(sql.lower()))
+    known = _ERROR_WORDS | set(_WORD.findall(sql.lower()))
     if about_names:
         known |= set(_WORD.findall(" ".join(names).lower()))
 
@@ -100,5 +100,5 @@ def mask_values(message: str, sql: str, names: Iterable[str]) -> str:
         return chunk if safe else "\0"
 
     if not about_names:
-        message = _ANNOUNCED.sub("\\1\0", _QUOTED.sub(keep_quoted, message))
+        message = _LABELLED_VALUE.sub("\\1\0", _QUOTED.sub(keep_quoted, message))
     return re.sub(r"\0(?:\s+\0)*", MASK, _CHUNK.sub(keep_chunk, message))

@@ -1,4 +1,4 @@
-"""Whether a column inherits personal data, in a model whose code lineage can't follow."""
+"""Follows personal data between models, also through code that SQL lineage can't read."""
 
 import re
 from collections import defaultdict
@@ -20,13 +20,18 @@ _NO_FLOW = re.compile(r"--.*|\w+\.|\bwhen\b[\s\S]*?\bthen\b|\bover\n\([^()]*\)")
 _ALIAS = re.compile(r"\bas\s+[\"`]?(\w+)")
 _RENAME = re.compile(r"\s*(?:select\s|,)?\s*(?:\w+\.)?(\w+)\s+as\s+(\w+)\s*,?\s*")
 _MACRO_RENAME = re.compile(r"""\{\{\s*[\w.]+\(['"](\w+)['"],\s*alias\s*=\s*['"](\w+)['"]\)""")
-_TALLY = re.compile(r"\d+|select|sum|count|case|else|end|coalesce")
+_COUNTING_WORD = re.compile(r"\d+|select|sum|count|case|else|end|coalesce")
 _MEASURES = ("number", "time")
-_TOO_MANY = 8  # columns of one parent for a person to have put into one number
+_TOO_MANY_ORIGINS = (
+    8  # lineage that traces one number to this many columns of a parent is too coarse
+)
 
 
 class LineageGuess:
-    """`verdicts` says, for each parent's id, which of its lower-case column names are personal."""
+    """Guesses from a model's raw text what its columns are made of, where macros hide the SQL.
+
+    `verdicts` says, for each parent's id, which of its lower-case column names are personal.
+    """
 
     def __init__(
         self, table: Table, parents: Sequence[Table], verdicts: Mapping[str, Mapping[str, bool]]
@@ -47,12 +52,15 @@ class LineageGuess:
         """
         if not _MACRO_CALL.search(self._code):
             return False
-        counts = ((sum((p.id, c.name) in origins for c in p.columns), p) for p in self._parents)
         is_measure = kind_of(column.type) in _MEASURES
-        return any(n == len(p.columns) or (is_measure and n >= _TOO_MANY) for n, p in counts)
+        for parent in self._parents:
+            count = sum((parent.id, c.name) in origins for c in parent.columns)
+            if count == len(parent.columns) or (is_measure and count >= _TOO_MANY_ORIGINS):
+                return True
+        return False
 
     def is_personal(self, column: Column) -> bool:
-        """What the code makes it of decides; or else a namesake in a parent; or else its type."""
+        """Judged by its expression, or else by a parent's column of that name, or else by type."""
         name = column.name.lower()
         words = self.made_of(name)
         if self._personal & words:
@@ -62,7 +70,7 @@ class LineageGuess:
         kind = kind_of(column.type)
         if kind in _MEASURES:
             leaves = words - self._definitions.keys()
-            if self._inherited & words or (leaves and all(map(_TALLY.fullmatch, leaves))):
+            if self._inherited & words or (leaves and all(map(_COUNTING_WORD.fullmatch, leaves))):
                 return False
             return not self._kinds.isdisjoint((kind, "nested", "unknown"))
         return kind != "boolean"
@@ -88,7 +96,7 @@ class LineageGuess:
         for old, new in _MACRO_RENAME.findall(self._code):
             found.setdefault(new, set()).add(old)
         tokens = _TOKEN.findall(self._code)
-        starts: list[int | None] = [0]  # of the open item at each depth; None in mere brackets
+        starts: list[int | None] = [0]  # of the open item at each depth; None outside a select
         for position, (token, following) in enumerate(pairwise(tokens)):
             if token == "(":
                 starts.append(None)
@@ -103,7 +111,7 @@ class LineageGuess:
 
 
 def upstream_of(marked: Iterable[tuple[Table, Column]], catalog: Catalog) -> set[tuple[str, str]]:
-    """Each as (table id, lower-case column)."""
+    """The upstream columns that the marked ones come from, as (table id, lower-case name)."""
     found: set[tuple[str, str]] = set()
     waiting: dict[str, set[str]] = defaultdict(set)
     for table, column in marked:

@@ -1,4 +1,4 @@
-"""The patterns of `personal_columns` and `safe_columns`: what they match, and slips in them."""
+"""The patterns of `personal_columns` and `safe_columns`: what they match, and typos in them."""
 
 import fnmatch
 import re
@@ -9,7 +9,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 
 _WILDCARD = re.compile(r"[*?\[]")
-_LETTERS_TO_A_SLIP = 5
+_LETTERS_PER_TYPO = 5
 
 
 class ColumnPatterns:
@@ -23,36 +23,42 @@ class ColumnPatterns:
         if not self._patterns:
             return False
         name = _normalized(column)
-        spellings = [name, *(f"{owner}.{name}" for owner in _owners(table))]
+        spellings = [name, *(f"{owner}.{name}" for owner in _table_names(table))]
         return any(pattern.match(text) for pattern in self._patterns for text in spellings)
 
 
 def reject_mistyped(patterns: Sequence[str], catalog: Catalog) -> None:
-    """A pattern that matches nothing is a precaution, unless some column is much like it."""
-    tables, every = list(catalog.by_id.values()), ColumnPatterns(patterns)
+    """Raises for a pattern that matches nothing but is close to a real column's name."""
+    tables, all_patterns = list(catalog.by_id.values()), ColumnPatterns(patterns)
     for text in patterns:
         pattern = ColumnPatterns([text])
         if any(pattern.match(table, c.name) for table in tables for c in table.columns):
             continue
-        for table, column in _meant(_normalized(text), tables):
-            if column == "*" or not every.match(table, column):
+        for table, column in _intended_columns(_normalized(text), tables):
+            if column == "*" or not all_patterns.match(table, column):
                 raise UsageError(
                     f"`{text}` in `personal_columns` matches no column, so it protects nothing.",
                     f"Did you mean `{table.name}.{column}`? Correct the pattern, or remove it.",
                 )
 
 
-def _meant(pattern: str, tables: list[Table]) -> list[tuple[Table, str]]:
-    """The columns that it may be a slip for, the likeliest first."""
+def _intended_columns(pattern: str, tables: list[Table]) -> list[tuple[Table, str]]:
+    """The columns that the pattern may be a typo for, the likeliest first."""
     owner, _, name = pattern.rpartition(".")
-    named = [t for t in tables if any(fnmatch.fnmatch(each, owner or "*") for each in _owners(t))]
-    if not owner and (whole := [table for table in tables if name in _owners(table)]):
+    named = [
+        t
+        for t in tables
+        if any(fnmatch.fnmatch(table_name, owner or "*") for table_name in _table_names(t))
+    ]
+    if not owner and (whole := [table for table in tables if name in _table_names(table)]):
         return [(whole[0], "*")]
     exact_owner = bool(owner) and not _WILDCARD.search(owner)
     if exact_owner and any(table.docs_only or not table.columns for table in named):
         return []  # it may well have the column
     short = owner.rpartition(".")[2]
-    alike = named or [t for t in tables if any(_alike(short, each) for each in _owners(t))]
+    alike = named or [
+        t for t in tables if any(_alike(short, table_name) for table_name in _table_names(t))
+    ]
     if name == "*":
         return [] if named else [(table, "*") for table in alike]
     found = [(t, c.name) for t in alike for c in t.columns if _alike(name, _normalized(c.name))]
@@ -69,11 +75,11 @@ def _alike(typed: str, real: str) -> bool:
         return True
     if f"_{real}".endswith(f"_{typed}"):  # `customers` for `dim_customers`
         return True
-    slips = max(len(one), len(other)) // _LETTERS_TO_A_SLIP if one[:1] == other[:1] else 0
-    return OSA.distance(one, other) <= min(slips, 2)
+    typos = max(len(one), len(other)) // _LETTERS_PER_TYPO if one[:1] == other[:1] else 0
+    return OSA.distance(one, other) <= min(typos, 2)
 
 
-def _owners(table: Table) -> list[str]:
+def _table_names(table: Table) -> list[str]:
     owners = [table.name, *(".".join(ref[1:]) for ref in table.refs)]
     owners += [ref[-1] for ref in table.refs if ref[0] == "source"]
     if relation := table.relation:

@@ -1,4 +1,4 @@
-"""Keeps personal values out of whatever travels: prompts, caches, logs and files."""
+"""Keeps personal values out of prompts, caches, logs and files."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 
-from ssev_dbt.context.privacy.columns import OTHERS, PersonalColumns
+from ssev_dbt.context.privacy.columns import UNKNOWN_COLUMNS, PersonalColumns
 from ssev_dbt.context.privacy.error_mask import MASK, appears, is_about_names, mask_values
 from ssev_dbt.context.privacy.safe_values import are_safe
 from ssev_dbt.context.privacy.shapes import column_looks_personal, has_personal_shape
@@ -25,7 +25,7 @@ _JUDGED_ROWS = 250
 
 
 class Privacy:
-    """Free to make, and needs no warehouse.
+    """Decides which values may be shown. It is cheap to create, and runs no query.
 
     A personal column is never read. Any other is withheld unless its values are judged safe.
     """
@@ -37,10 +37,10 @@ class Privacy:
         self._judged: dict[tuple[str, str], bool] = {}
 
     def is_personal(self, table: Table, column_name: str) -> bool:
-        return self._columns.holds(table, column_name)
+        return self._columns.is_personal(table, column_name)
 
     def screen(self, table: Table, column_name: str, cells: Iterable[object]) -> bool:
-        """Whether a column is personal, now that these cells of it are known. A yes lasts."""
+        """Whether a column is personal, given these cells of it. A yes is cached."""
         if not self.declared_safe(table, column_name) and column_looks_personal(cells):
             self._columns.note_shape(table, column_name)
         return self.is_personal(table, column_name)
@@ -73,8 +73,8 @@ class Privacy:
         return known and not self.is_personal(table, column_name)
 
     def found_by_shape(self) -> list[tuple[str, str]]:
-        """Each (table id, column) that its values gave away."""
-        return self._columns.shaped()
+        """Each (table id, column) whose values looked personal."""
+        return self._columns.found_by_shape()
 
     def personal_outputs(self, query: Query) -> tuple[bool, ...] | None:
         """For each output column, whether personal values can reach it. None if we can't tell."""
@@ -88,19 +88,25 @@ class Privacy:
 
     def mask_result(self, query: Query, result: Result) -> Result:
         """The result with every cell masked that is not known to be safe. NULL stays NULL."""
-        shaped = self._shaped_outputs(query, result)
+        looks_personal = self._shaped_outputs(query, result)
         outputs, names = output_sources(query), result.columns
         cells = [[row[n] for row in result.rows[:_JUDGED_ROWS]] for n in range(len(names))]
         if outputs is not None and len(outputs) == len(names):
-            withheld = [not self._shows(query, *each) for each in zip(outputs, cells, strict=True)]
-        else:
-            exposed = any(shaped) or not self.shows_values or self._may_read_personal(query)
             withheld = [
-                exposed or not (_are_totals(query, each) or are_safe("", name, each, shared=True))
-                for name, each in zip(names, cells, strict=True)
+                not self._may_show_output(query, out, values)
+                for out, values in zip(outputs, cells, strict=True)
+            ]
+        else:
+            exposed = any(looks_personal) or not self.shows_values or self._may_read_personal(query)
+            withheld = [
+                exposed
+                or not (_are_totals(query, values) or are_safe("", name, values, shared=True))
+                for name, values in zip(names, cells, strict=True)
             ]
             names = self._masked_names(query, names, exposed)
-        hidden = [a or b or not self.shows_values for a, b in zip(withheld, shaped, strict=True)]
+        hidden = [
+            a or b or not self.shows_values for a, b in zip(withheld, looks_personal, strict=True)
+        ]
         rows = tuple(
             tuple(
                 MASK if hide and cell is not None else cell
@@ -111,7 +117,7 @@ class Privacy:
         return Result(names, rows, result.row_count)
 
     def mask_error(self, query: Query, message: str) -> str:
-        """The warehouse's message, less any value that may be personal."""
+        """The warehouse's message, without any value that may be personal."""
         if (
             self.shows_values
             and not self._may_read_personal(query)
@@ -122,9 +128,10 @@ class Privacy:
         return mask_values(message, query.sql, [*self._names(query), *dialect_words(query.dialect)])
 
     def typed_personal(self, question: str) -> bool:
+        """Whether the user typed personal data, such as an e-mail address, in the question."""
         return has_personal_shape(question)
 
-    def _shows(self, query: Query, output: OutputColumn, cells: list[object]) -> bool:
+    def _may_show_output(self, query: Query, output: OutputColumn, cells: list[object]) -> bool:
         by_id = self._catalog.by_id | {table.id: table for table in query.tables}
         sources = [(by_id[table_id], name) for table_id, name in output.sources]
         if any(self.is_personal(*source) for source in sources):
@@ -134,15 +141,15 @@ class Privacy:
         return all(self.may_show(table, name, cells) for table, name in sources)
 
     def _masked_names(self, query: Query, names: Sequence[str], exposed: bool) -> tuple[str, ...]:
-        """A pivot makes names of values."""
+        """Masks column names that may be values, as those made by a PIVOT are."""
         known = {name.lower() for name in self._names(query)}
-        made = [
+        generated = [
             name
             for name in names
             if name.lower() not in known and not appears(name.lower(), query.sql.lower())
         ]
         # An engine names an unnamed column by its expression.
-        values = [name for name in made if "(" not in name and name != "?column?"]
+        values = [name for name in generated if "(" not in name and name != "?column?"]
         read = [
             (table, column.name)
             for table in query.tables
@@ -153,7 +160,7 @@ class Privacy:
             are_safe("", "", values, shared=True)
             or (read and all(self.judge(*column, values, shared=True) for column in read))
         )
-        return tuple(MASK if name in made and not safe else name for name in names)
+        return tuple(MASK if name in generated and not safe else name for name in names)
 
     def _quotes_only_safe_values(self, query: Query) -> bool:
         """An error can echo any cell of a row, or one from inside a view."""
@@ -166,26 +173,32 @@ class Privacy:
     def _may_read_personal(self, query: Query) -> bool:
         """Judged by table: an error can echo a whole row, or come from inside a view."""
         for table in query.tables:
-            verdicts = self._columns.of(table)
+            verdicts = self._columns.verdicts(table)
             stored = _is_stored(table)
-            if any(personal for name, personal in verdicts.items() if name != OTHERS or not stored):
+            if any(
+                personal
+                for name, personal in verdicts.items()
+                if name != UNKNOWN_COLUMNS or not stored
+            ):
                 return True
         return False
 
     def _shaped_outputs(self, query: Query, result: Result) -> list[bool]:
-        """Which columns of the result look personal. The tables behind them learn from it."""
-        shaped = [
+        """Which columns of the result look personal. Their source columns are marked too."""
+        looks_personal = [
             column_looks_personal(row[position] for row in result.rows)
             for position in range(len(result.columns))
         ]
-        outputs = (output_sources(query) if any(shaped) else None) or []
-        for position, output in enumerate(outputs if len(outputs) == len(shaped) else []):
-            if shaped[position] and output.direct and len(output.sources) == 1:
+        outputs = (output_sources(query) if any(looks_personal) else None) or []
+        for position, output in enumerate(outputs if len(outputs) == len(looks_personal) else []):
+            if looks_personal[position] and output.direct and len(output.sources) == 1:
                 [(table_id, name)] = output.sources
                 with suppress(KeyError):  # a model that is only planned
                     cells = (row[position] for row in result.rows)
-                    shaped[position] = self.screen(self._catalog.by_id[table_id], name, cells)
-        return shaped
+                    looks_personal[position] = self.screen(
+                        self._catalog.by_id[table_id], name, cells
+                    )
+        return looks_personal
 
     def _names(self, query: Query) -> Iterator[str]:
         for table in query.tables:

@@ -1,4 +1,4 @@
-"""Whether there is reason to think that a column's values are safe to show. Without one, no."""
+"""Whether a column's values are safe to show. They are withheld unless a rule here says so."""
 
 import re
 from collections import defaultdict
@@ -11,8 +11,8 @@ from ssev_dbt.context.privacy import vocabulary
 from ssev_dbt.context.privacy.shapes import is_personal_name
 from ssev_dbt.context.privacy.subjects import (
     COUNT,
+    DATE_WORDS,
     MEASURE,
-    MOMENT,
     Subject,
     column_subject,
     is_key,
@@ -22,8 +22,8 @@ from ssev_dbt.context.privacy.subjects import (
 from ssev_dbt.context.words import fold
 
 RULES_VERSION = 2  # raise it when the rules tighten, so that nothing cached outlives them
-_JUDGED = 250  # values of a column
-_FEW = 60  # values of a category
+_MAX_JUDGED = 250  # values of a column
+_MAX_CATEGORY_VALUES = 60  # values of a category
 _LABEL_LENGTH, _LABEL_WORDS, _CATEGORY_WORDS = 100, 7, 4
 _ROW_NUMBER = 10_000  # a longer key may be known outside the warehouse
 _ID_DIGITS = 7
@@ -52,13 +52,13 @@ _PRONOUN = re.compile(r"\b(?:[Mm]y|[Ss]he|[Hh]e|[Hh]er|[Hh]is|I|me)\b \w+ \w")
 def are_safe(table: str, column: str, cells: Iterable[Any], shared: bool) -> bool:
     """`shared` says that most rows have their value in common with others."""
     texts: dict[str, None] = {}
-    numbers, moments = [], []
+    numbers, dated = [], []
     nested: dict[str, list[Any]] = defaultdict(list)
     for cell in cells:
         if isinstance(cell, int | float | Decimal):
             numbers.append(float(cell))
         elif isinstance(cell, date):
-            moments.append((cell.year, isinstance(cell, datetime) and cell.time() != time()))
+            dated.append((cell.year, isinstance(cell, datetime) and cell.time() != time()))
         elif isinstance(cell, str):
             texts[cell.strip()] = None
         elif isinstance(cell, dict | list | tuple):
@@ -72,11 +72,11 @@ def are_safe(table: str, column: str, cells: Iterable[Any], shared: bool) -> boo
         numbers += map(float, texts)
         texts = {}
     elif all(dates := [_ISO_DATE.fullmatch(text) for text in texts]):
-        moments += [(int(d[1]), bool((d[2] or "").strip("0:."))) for d in dates if d]
+        dated += [(int(d[1]), bool((d[2] or "").strip("0:."))) for d in dates if d]
         texts = {}
     return (
         (not numbers or _safe_numbers(table, column, numbers))
-        and (not moments or _safe_moments(table, column, moments))
+        and (not dated or _safe_dates(table, column, dated))
         and (not texts or _safe_texts(table, column, list(texts), shared))
         and all(_safe_field(table, column, *field) for field in nested.items())
     )
@@ -101,53 +101,60 @@ def _safe_field(table: str, column: str, name: str, cells: list[Any]) -> bool:
 
 
 def _safe_numbers(table: str, column: str, numbers: list[float]) -> bool:
-    subject, owner = column_subject(column), table_subject(table)
+    subject, table_about = column_subject(column), table_subject(table)
     largest = max(map(abs, numbers))
     if subject == "sensitive":
-        return owner in ("thing", "place") and largest < 10**_ID_DIGITS
+        return table_about in ("thing", "place") and largest < 10**_ID_DIGITS
     if is_key(column):
-        return largest < _ROW_NUMBER or "thing" in (subject, owner if subject == "label" else "")
-    if owner == "sensitive" or (subject == "person" and largest >= _ROW_NUMBER):
+        return largest < _ROW_NUMBER or "thing" in (
+            subject,
+            table_about if subject == "label" else "",
+        )
+    if table_about == "sensitive" or (subject == "person" and largest >= _ROW_NUMBER):
         return False
     words = words_of(column)
-    if owner == "person":  # an amount here may be someone's pay
+    if table_about == "person":  # an amount here may be someone's pay
         is_small = (MEASURE.any_of(words) or subject in _IMPERSONAL) and largest < 100
         return is_small or (COUNT.any_of(words) and largest < 10**_ID_DIGITS)
     if MEASURE.any_of(words) or subject == "category":
         return True
-    return owner in _IMPERSONAL and largest < 10 ** (_ID_DIGITS if owner != "event" else 4)
+    return table_about in _IMPERSONAL and largest < 10 ** (
+        _ID_DIGITS if table_about != "event" else 4
+    )
 
 
-def _safe_moments(table: str, column: str, moments: list[tuple[int, bool]]) -> bool:
-    """Each is a year, and whether it has a time of day, which a date of birth has not."""
-    owner = table_subject(table)
+def _safe_dates(table: str, column: str, dated: list[tuple[int, bool]]) -> bool:
+    """`dated` holds each value's year and whether it has a time of day, as birthdays don't."""
+    table_about = table_subject(table)
     if column_subject(column) == "sensitive":
         return False
-    if MOMENT.any_of(words_of(column)) or any(timed for _, timed in moments):
+    if DATE_WORDS.any_of(words_of(column)) or any(timed for _, timed in dated):
         return True
-    if owner in ("thing", "place") or (words_of(column) == ["date"] and owner not in _PRIVATE):
+    if table_about in ("thing", "place") or (
+        words_of(column) == ["date"] and table_about not in _PRIVATE
+    ):
         return True
-    return owner not in _PRIVATE and min(moments)[0] >= _RECENT_YEAR
+    return table_about not in _PRIVATE and min(dated)[0] >= _RECENT_YEAR
 
 
 def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> bool:
-    few, values = len(values) <= _FEW, values[:_JUDGED]
-    subject, owner = column_subject(column), table_subject(table)
-    if subject == "label" and owner in ("thing", "place", "category"):
-        subject = owner
-    wordy = _share(_is_wordy, values)  # a film's title can be
+    few, values = len(values) <= _MAX_CATEGORY_VALUES, values[:_MAX_JUDGED]
+    subject, table_about = column_subject(column), table_subject(table)
+    if subject == "label" and table_about in ("thing", "place", "category"):
+        subject = table_about
+    wordy = _share(_is_wordy, values)  # some titles of films or books are
     if any(map(_may_identify, values)) or wordy > (0.25 if subject == "thing" else 0):
         return False
     if subject == "sensitive":  # such as the `condition` of a product
-        return owner in ("thing", "place") and all(map(_is_everyday, values))
+        return table_about in ("thing", "place") and all(map(_is_everyday, values))
     if _share(vocabulary.is_trait, values) >= (0.5 if subject in ("thing", "place") else 0.15):
         return False
     if all(map(vocabulary.is_category, values)):
-        return owner != "sensitive" or subject == "category"
-    unplaced = [value for value in values if not vocabulary.is_place(value)]
+        return table_about != "sensitive" or subject == "category"
+    non_places = [value for value in values if not vocabulary.is_place(value)]
     if subject == "place":  # many places bear a person's name
-        return _count(vocabulary.is_full_name, unplaced) < max(2, 0.5 * len(values))
-    if owner == "sensitive":
+        return _count(vocabulary.is_full_name, non_places) < max(2, 0.5 * len(values))
+    if table_about == "sensitive":
         return subject == "category" and shared and all(map(_is_everyday, values))
     is_person = vocabulary.is_only_names if subject == "thing" else vocabulary.is_full_name
     if _share(is_person, values) >= (0.4 if subject == "thing" else 0.25):
@@ -157,30 +164,30 @@ def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> boo
     if subject in ("thing", "category"):
         if is_key(column) and subject == "category" and not all(map(_is_word_or_code, values)):
             return False  # a `device_id` is not a kind of device
-        is_named = _count(_is_plainly_a_name, unplaced) >= max(2, 0.6 * len(values))
+        is_named = _count(_is_plainly_a_name, non_places) >= max(2, 0.6 * len(values))
         return not is_named and (subject == "thing" or shared or few)
     if subject in ("person", "free_text") or is_key(column):
         return False
-    return _speak_for_themselves(values, subject, owner, shared and few)
+    return _safe_by_values_alone(values, subject, table_about, shared and few)
 
 
-def _speak_for_themselves(
-    values: list[str], subject: Subject, owner: Subject, is_category: bool
+def _safe_by_values_alone(
+    values: list[str], subject: Subject, table_about: Subject, is_category: bool
 ) -> bool:
-    """The column's name gives no reason to show them, so the values must."""
+    """For a column whose name says neither that it is safe nor that it is personal."""
     names = _share(vocabulary.is_name, values)
     if _share(vocabulary.is_place, values) >= 0.7 and names <= 0.5:
         return True
     if names > 0.6 or _share(_is_plainly_a_name, values) > 0.25:
         return False
-    if any(len(value.split()) > _CATEGORY_WORDS for value in values) and owner != "thing":
+    if any(len(value.split()) > _CATEGORY_WORDS for value in values) and table_about != "thing":
         return False  # a short note
     if all(map(_SHORT_CODE.fullmatch, values)):
-        return is_category or owner in _IMPERSONAL
+        return is_category or table_about in _IMPERSONAL
     if is_category:
         return _share(_is_everyday, values) >= 0.7
-    named = subject == "label" and owner != "person"
-    return (named or owner == "thing") and _share(_has_everyday_word, values) >= 0.7
+    named = subject == "label" and table_about != "person"
+    return (named or table_about == "thing") and _share(_has_everyday_word, values) >= 0.7
 
 
 def _may_identify(value: str) -> bool:

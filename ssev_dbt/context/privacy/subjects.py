@@ -125,7 +125,7 @@ MEASURE = WordSet("""
     month week day quarter hour minute second duration number population capacity stock orders items
     units version precio prix preis prezzo preco cantidad quantite menge betrag importe montant
 """)
-MOMENT = WordSet("""
+DATE_WORDS = WordSet("""
     at ts timestamp time created updated modified deleted loaded synced inserted signup signed
     registered joined first last latest start started end ended due valid effective period day week
     month quarter year order ordered sold paid shipped delivered opened closed placed issued posted
@@ -145,7 +145,7 @@ _UNSPACED = re.compile("[\u3040-\u9fff]+")
 
 
 def words_of(name: str) -> list[str]:
-    """With no digits. Chinese and Japanese have no spaces, so each stretch may be a word."""
+    """With no digits. Chinese and Japanese have no spaces, so a whole run counts as a word."""
     spaced = [word for word in split(_UNSPACED.sub(" ", name)) if not word.isdecimal()]
     runs = [run.removesuffix("名称").removesuffix("名") or run for run in _UNSPACED.findall(name)]
     return spaced + runs

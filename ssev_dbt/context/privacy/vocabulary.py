@@ -64,7 +64,7 @@ def is_trait(value: str) -> bool:
 
 
 def is_place(value: str) -> bool:
-    return fold(value) in _listed("places")
+    return fold(value) in _word_list("places")
 
 
 def is_category(value: str) -> bool:
@@ -74,7 +74,7 @@ def is_category(value: str) -> bool:
 def is_everyday(word: str) -> bool:
     """`word` is folded."""
     stems = (word.removesuffix(end) + other for end, other in _ENDINGS if word.endswith(end))
-    return word in _CATEGORY_WORDS or not _listed("everyday_words").isdisjoint((word, *stems))
+    return word in _CATEGORY_WORDS or not _word_list("everyday_words").isdisjoint((word, *stems))
 
 
 def is_name(value: str) -> bool:
@@ -97,7 +97,7 @@ def is_full_name(value: str) -> bool:
         return True
     if is_category(value) or is_place(value):
         return False
-    given, family = _listed("given_names"), _listed("family_names")
+    given, family = _word_list("given_names"), _word_list("family_names")
     if _UNSPACED_NAME.fullmatch(key):
         cuts = ((key[:n], key[n:]) for n in (1, 2, 3))
         return any(a in family and (b in given or len(key) == 3 == len(b) + 1) for a, b in cuts)
@@ -107,17 +107,17 @@ def is_full_name(value: str) -> bool:
     # One word that is only a name, and no other that is only an everyday word.
     names = [word for word in words if _is_name_word(word)]
     others = [word for word in words if word not in names and len(word) > 1]
-    telling = any(not is_everyday(word) for word in names)
+    has_distinct_name = any(not is_everyday(word) for word in names)
     if words[0] in given and words[-1] in family:
-        return telling or _CATEGORY_WORDS.isdisjoint(words)
-    return telling and not any(map(is_everyday, others))
+        return has_distinct_name or _CATEGORY_WORDS.isdisjoint(words)
+    return has_distinct_name and not any(map(is_everyday, others))
 
 
 def _is_name_word(word: str) -> bool:
-    return word in _listed("given_names") or word in _listed("family_names")
+    return word in _word_list("given_names") or word in _word_list("family_names")
 
 
 @cache
-def _listed(name: str) -> frozenset[str]:
+def _word_list(name: str) -> frozenset[str]:
     path = Path(__file__).with_name("word_lists") / f"{name}.txt.gz"
     return frozenset(gzip.decompress(path.read_bytes()).decode().splitlines())

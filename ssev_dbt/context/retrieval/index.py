@@ -1,4 +1,7 @@
-"""What search knows of every table, as flat arrays that load at once: words, vectors and joins."""
+"""Ranks a large project's tables for a question: by keyword (BM25), by embedding, and along joins.
+
+The index is cached as flat numpy arrays, not in a search library, so that it loads in one read.
+"""
 
 import re
 from collections import defaultdict
@@ -11,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from ssev_dbt.context.retrieval.joins import joins, namesakes, shortest_path
+from ssev_dbt.context.retrieval.joins import joins, shared_key_pairs, shortest_path
 from ssev_dbt.context.retrieval.layers import MART, RAW, layer
 from ssev_dbt.context.vectors import TABLE_VECTORS, vectors
 from ssev_dbt.context.words import question_stems, split, stems
@@ -21,20 +24,33 @@ from ssev_dbt.core.progress import Progress
 from ssev_dbt.llm.embeddings import REVISION, Embedder
 
 FORMAT = 1  # raise it when what is stored, or how text becomes words, changes
-# What a word counts for, by where it stands.
+# The weight of a word in a table's name, in a column's name, and in docs.
 NAME, COLUMN, PROSE = 4.0, 1.0, 0.4
 SATURATION, LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b; b is low so that wide tables are found
-# What is left of a table's score.
+# Factors that lower a table's score.
 BELOW_MART, RAW_UNDER_MODEL, UNDOCUMENTED = 0.85, 0.7, 0.95
-NEIGHBOUR_PULL = 0.7
-MAX_COMPOUNDS = 30
+NEIGHBOUR_WEIGHT = 0.7  # the weight of the joined tables' mean embedding
+MAX_COMPOUNDS = 30  # longer words tried for one word of the question
 EMBEDDED_CHARS = 320  # the cost of a first run grows with this
 
+Scores = NDArray[Any]
 
-class _Stored(Struct, frozen=True):
+MAX_WORDS = 100  # of a question; the rarest are kept
+PART_OF_WORD = 0.85  # what "language" counts for in `countrylanguage`
+HOPS = 4
+JOIN_DECAY = 0.88  # what is left of a match after one join
+HUB_JOINS = 12  # a table with more joins than this says less about each neighbour
+OWN_SHARE = 0.2  # of a score; the rest is what the table and its neighbours match together
+MEANING_SHARE = 0.55
+TOP_TABLES = 3  # the best-scoring tables, which are always shown
+MAX_COVERING = 5  # the most tables added to cover the question's other words
+MAX_PATH_JOINS = 3
+
+
+class _StoredIndex(Struct, frozen=True):
     words: str  # one a line
-    starts: bytes  # of each word's stretch in `holders` and `weights`
-    holders: bytes
+    starts: bytes  # of each word's slice of `holders` and `weights`
+    holders: bytes  # the tables that contain each word
     weights: bytes
     joins: bytes  # pairs of tables, both ways round, sorted
     priors: bytes
@@ -48,14 +64,16 @@ class TableIndex:
         self, catalog: Catalog, embedder: Embedder, cache: Cache, progress: Progress
     ) -> None:
         stamp = digest(FORMAT, REVISION, catalog.stamp or catalog.tables)
-        cached = cache.get("index", stamp, _Stored)
+        cached = cache.get("index", stamp, _StoredIndex)
         stored = cached or _build(catalog, progress)
         if not stored.vectors and embedder.embed([""]) is not None:
             texts = [_summary(table) for table in catalog.tables]
             left_out = (_summary(out.table) for out in catalog.left_out)
             rows = vectors(texts, embedder, cache, TABLE_VECTORS, progress, keep=left_out)
             if rows is not None:
-                stored = replace(stored, vectors=_in_context(rows, _pairs(stored)).tobytes())
+                stored = replace(
+                    stored, vectors=_mixed_with_neighbours(rows, _pairs(stored)).tobytes()
+                )
         if stored is not cached:
             cache.put("index", stamp, stored)
 
@@ -74,13 +92,13 @@ class TableIndex:
         """Each table's BM25 score for one word."""
         scores = np.zeros(self.size, np.float32)
         if (number := self.words.get(word)) is not None:
-            stretch = slice(self._starts[number], self._starts[number + 1])
-            count = stretch.stop - stretch.start
+            span = slice(self._starts[number], self._starts[number + 1])
+            count = span.stop - span.start
             rarity = np.log(1 + (self.size - count + 0.5) / (count + 0.5))
-            scores[self._holders[stretch]] = rarity * self._weights[stretch]
+            scores[self._holders[span]] = rarity * self._weights[span]
         return scores
 
-    def holding(self, part: str) -> list[str]:
+    def compounds_of(self, part: str) -> list[str]:
         """The longer words that have `part` in them: at one end, unless it is long."""
         found = []
         for hit in islice(re.finditer(re.escape(part), self._lines), MAX_COMPOUNDS):
@@ -95,32 +113,32 @@ class TableIndex:
         return self.joins[self._first_join[table] : self._first_join[table + 1], 1]
 
 
-def _pairs(stored: _Stored) -> NDArray[Any]:
+def _pairs(stored: _StoredIndex) -> NDArray[Any]:
     return np.frombuffer(stored.joins, np.int32).reshape(-1, 2)
 
 
-def _in_context(rows: NDArray[Any], pairs: NDArray[Any]) -> NDArray[Any]:
-    """Draws each vector towards its neighbours': they tell what `items` are items of."""
+def _mixed_with_neighbours(rows: NDArray[Any], pairs: NDArray[Any]) -> NDArray[Any]:
+    """Adds the joined tables' embeddings, so that `items` joined to `orders` is about orders."""
     to, source = pairs.T
-    pulls = NEIGHBOUR_PULL / np.bincount(to)[to]
-    drawn = rows.copy()
-    for table, neighbour, pull in zip(to, source, pulls, strict=True):
-        drawn[table] += pull * rows[neighbour]
-    drawn /= np.linalg.norm(drawn, axis=1, keepdims=True)
-    return drawn
+    weights = NEIGHBOUR_WEIGHT / np.bincount(to)[to]
+    mixed = rows.copy()
+    for table, neighbour, weight in zip(to, source, weights, strict=True):
+        mixed[table] += weight * rows[neighbour]
+    mixed /= np.linalg.norm(mixed, axis=1, keepdims=True)
+    return mixed
 
 
-def _build(catalog: Catalog, progress: Progress) -> _Stored:
+def _build(catalog: Catalog, progress: Progress) -> _StoredIndex:
     progress.stage("Indexing the project")
     numbers: dict[str, int] = {}
     words: list[int] = []
     counts: list[float] = []
     sizes = []
     for table in catalog.tables:
-        counted = _counted(table)
-        words += [numbers.setdefault(word, len(numbers)) for word in counted]
-        counts += counted.values()
-        sizes.append(len(counted))
+        weighted = _word_weights(table)
+        words += [numbers.setdefault(word, len(numbers)) for word in weighted]
+        counts += weighted.values()
+        sizes.append(len(weighted))
     holders = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     length = np.array(sizes)[holders] / max(np.mean(sizes), 1)
     count = np.array(counts)
@@ -130,8 +148,8 @@ def _build(catalog: Catalog, progress: Progress) -> _Stored:
 
     position = {table.id: number for number, table in enumerate(catalog.tables)}
     pairs = {(position[join.from_table], position[join.to_table]) for join in joins(catalog)}
-    pairs |= {(position[a], position[b]) for a, b in namesakes(catalog)}
-    return _Stored(
+    pairs |= {(position[a], position[b]) for a, b in shared_key_pairs(catalog)}
+    return _StoredIndex(
         words="\n".join(numbers),
         starts=starts.astype(np.int32).tobytes(),
         holders=holders[order].tobytes(),
@@ -141,7 +159,7 @@ def _build(catalog: Catalog, progress: Progress) -> _Stored:
     )
 
 
-def _counted(table: Table) -> dict[str, float]:
+def _word_weights(table: Table) -> dict[str, float]:
     prose = [table.description]
     for column in table.columns:
         prose.append(column.description)
@@ -174,36 +192,24 @@ def _summary(table: Table) -> str:
     return f"{' '.join(split(table.name))}: {about} {columns}"[:EMBEDDED_CHARS]
 
 
-Scores = NDArray[Any]
-
-MAX_WORDS = 100  # of a question; the rarest are kept
-PART_OF_WORD = 0.85  # what "language" counts for in `countrylanguage`
-HOPS = 4
-FADE = 0.88  # what is left of a match after one join
-HUB_JOINS = 12  # a table with more joins than this says less about each neighbour
-OWN_SHARE = 0.2  # of a score; the rest is what the table and its neighbours match together
-MEANING_SHARE = 0.55
-FAVOURITES = 3
-LEADS = 5
-MAX_BRIDGE_JOINS = 3
-
-
 def rank(
     index: TableIndex, question: str, embedder: Embedder, pinned: Sequence[int]
 ) -> Iterator[tuple[int, float]]:
-    """Tables, best first, with scores up to 1. Those that must be shown lead, and come again."""
+    """Tables with scores up to 1. Those that must be shown come first, then all by score."""
     by_word = _word_scores(index, question)
-    scores = _blend(by_word.sum(axis=0), _spread(index, by_word).sum(axis=0))
-    asked = embedder.embed([question]) if index.vectors.size else None
-    if asked is not None:
-        cosines = index.vectors @ asked[0]
-        meaning = np.maximum(cosines - _middle(cosines), 0)
-        by_meaning = _blend(meaning, _spread(index, meaning[None])[0])
+    scores = _blend(by_word.sum(axis=0), _spread_along_joins(index, by_word).sum(axis=0))
+    embedded = embedder.embed([question]) if index.vectors.size else None
+    if embedded is not None:
+        cosines = index.vectors @ embedded[0]
+        meaning = np.maximum(cosines - _median(cosines), 0)
+        by_meaning = _blend(meaning, _spread_along_joins(index, meaning[None])[0])
         scores = (1 - MEANING_SHARE) * scores + MEANING_SHARE * by_meaning
     scores = _scaled(scores * index.priors)
 
     order = np.argsort(-scores, kind="stable").tolist()
-    for table in _bridged(index, [*pinned, *order[:FAVOURITES], *_leads(by_word, scores)], scores):
+    for table in _with_join_paths(
+        index, [*pinned, *order[:TOP_TABLES], *_covering_tables(by_word, scores)], scores
+    ):
         yield table, 1.0
     for table in order:
         yield table, float(scores[table])
@@ -216,7 +222,7 @@ def _word_scores(index: TableIndex, question: str) -> Scores:
     for word in sorted(whole | (question_stems(question) & index.words.keys())):
         row = index.matches(word)
         if word in whole and len(word) > 3:
-            for compound in index.holding(word):
+            for compound in index.compounds_of(word):
                 row = np.maximum(
                     row, PART_OF_WORD * np.minimum(index.matches(compound), row.max() or np.inf)
                 )
@@ -226,30 +232,30 @@ def _word_scores(index: TableIndex, question: str) -> Scores:
     return np.array(rows[:MAX_WORDS], np.float32).reshape(-1, index.size)
 
 
-def _spread(index: TableIndex, rows: Scores) -> Scores:
+def _spread_along_joins(index: TableIndex, rows: Scores) -> Scores:
     """Gives each table the best match of its own and its neighbours', row by row."""
     if not index.joins.size:
         return rows
     to, source = index.joins.T
     degree = np.bincount(to, minlength=index.size)
-    fade = FADE * np.minimum(1, HUB_JOINS / degree[source]) ** 0.5
+    decay = JOIN_DECAY * np.minimum(1, HUB_JOINS / degree[source]) ** 0.5
     joined = np.flatnonzero(degree)
     starts = np.searchsorted(to, joined)
     rows = rows.copy()
     for _ in range(HOPS):
         for row in rows:
-            row[joined] = np.maximum(row[joined], np.maximum.reduceat(row[source] * fade, starts))
+            row[joined] = np.maximum(row[joined], np.maximum.reduceat(row[source] * decay, starts))
     return rows
 
 
 def _blend(own: Scores, together: Scores) -> Scores:
     together = _scaled(together)
     # Where most tables are a few joins from every match, being so says little.
-    share = (1 - OWN_SHARE) * (1 - _middle(together))
+    share = (1 - OWN_SHARE) * (1 - _median(together))
     return _scaled((1 - share) * _scaled(own) + share * together)
 
 
-def _middle(scores: Scores) -> float:
+def _median(scores: Scores) -> float:
     return float(np.sort(scores)[(len(scores) - 1) // 2])  # np.median would import numpy.ma
 
 
@@ -257,27 +263,27 @@ def _scaled(scores: Scores) -> Scores:
     return np.asarray(scores / (scores.max() or 1))
 
 
-def _leads(by_word: Scores, scores: Scores) -> Iterator[int]:
-    """The best table, then the best for the words left over, which look-alikes would crowd out."""
+def _covering_tables(by_word: Scores, scores: Scores) -> Iterator[int]:
+    """The best table, then repeatedly the best for the words that no earlier one matches well."""
     gain = scores
-    for _ in range(LEADS):
+    for _ in range(MAX_COVERING):
         if gain.max() <= 0:
             return
-        lead = int(gain.argmax())
-        yield lead
-        by_word = by_word * (by_word[:, [lead]] < by_word.max(axis=1, keepdims=True) / 2)
+        best = int(gain.argmax())
+        yield best
+        by_word = by_word * (by_word[:, [best]] < by_word.max(axis=1, keepdims=True) / 2)
         gain = by_word.sum(axis=0) * scores**2
 
 
-def _bridged(index: TableIndex, leads: list[int], scores: Scores) -> Iterator[int]:
-    """Each lead, then the tables that join it to those before it."""
+def _with_join_paths(index: TableIndex, tables: list[int], scores: Scores) -> Iterator[int]:
+    """Each table, followed by those needed to join it to the earlier ones."""
 
     def best_neighbours(table: int) -> list[int]:
         near = index.neighbours(table)
         return list(near[np.argsort(-scores[near], kind="stable")].tolist())
 
     shown: set[int] = set()
-    for lead in leads:
-        path = shortest_path(lead, shown, best_neighbours, MAX_BRIDGE_JOINS) if shown else None
-        yield from path or [lead]
-        shown.update(path or [lead])
+    for best in tables:
+        path = shortest_path(best, shown, best_neighbours, MAX_PATH_JOINS) if shown else None
+        yield from path or [best]
+        shown.update(path or [best])

@@ -13,7 +13,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 
 Node = TypeVar("Node", bound=Hashable)
 
-MAX_NAMESAKES = 6  # a key that more tables hold, such as a tenant's, ties none of them closely
+MAX_TABLES_SHARING_KEY = 6  # a more common key, such as a tenant id, says little
 KEY_NAME = re.compile(r"(.+?)(?:_(?i:id|key|sk)|(?<=[a-z])(?:Id|ID|Key))")
 
 
@@ -40,24 +40,24 @@ def joins(catalog: Catalog) -> Iterator[Join]:
             if key.to_table in readable and key.to_table != table.id:
                 yield Join(table.id, key.columns, key.to_table, key.to_columns)
         if not table.foreign_keys:
-            yield from _guessed(table, owners)
+            yield from _joins_by_name(table, owners)
 
 
-def namesakes(catalog: Catalog) -> Iterator[tuple[str, str]]:
+def shared_key_pairs(catalog: Catalog) -> Iterator[tuple[str, str]]:
     """Pairs of tables with no declared join that share a name such as `paperid`.
 
     They are likely to be read together, though the name may be a key of neither.
     """
     targets = {key.to_table for table in catalog.tables for key in table.foreign_keys}
-    holders = defaultdict(list)
+    tables_by_key = defaultdict(list)
     for table in catalog.tables:
         if not table.foreign_keys and table.id not in targets:
             level = layer(table)
             for name in {column.name.lower() for column in table.columns} - {"id"}:
                 if name.endswith(("id", "_key", "_code")):
-                    holders[name, level].append(table.id)
-    for ids in holders.values():
-        if len(ids) <= MAX_NAMESAKES:
+                    tables_by_key[name, level].append(table.id)
+    for ids in tables_by_key.values():
+        if len(ids) <= MAX_TABLES_SHARING_KEY:
             yield from combinations(ids, 2)
 
 
@@ -90,38 +90,41 @@ def shortest_path(
     return None
 
 
-# For each thing that a key can name, and each layer, the tables of such things with their key.
+# By entity (such as "customer") and then by layer: the tables of that entity, with their key.
 _Owners = dict[tuple[str, ...], dict[int, list[tuple[Table, str]]]]
 
 
 def _key_owners(tables: Iterable[Table]) -> _Owners:
     owners: _Owners = defaultdict(lambda: defaultdict(list))
     for table in tables:
-        thing = entity(table)
+        row_entity = entity(table)
         unique = {key[0].lower() for key in table.unique_keys[:1] if len(key) == 1}
         for column in table.columns:
-            named = thing if column.name.lower() == "id" else _thing_named(column.name)
-            # `shop_customers.customer_id` names its own rows, if it is their key.
-            own = named == thing or (
-                column.name.lower() in unique and named == thing[-len(named) :]
+            named = row_entity if column.name.lower() == "id" else _entity_of_key(column.name)
+            # `customer_id` identifies the rows of `shop_customers` only if it is the primary key.
+            is_own_key = named == row_entity or (
+                column.name.lower() in unique and named == row_entity[-len(named) :]
             )
-            if named and own:
+            if named and is_own_key:
                 owners[named][layer(table)].append((table, column.name))
                 break
     return owners
 
 
-def _guessed(table: Table, owners: _Owners) -> Iterator[Join]:
+def _joins_by_name(table: Table, owners: _Owners) -> Iterator[Join]:
     for column in table.columns:
-        thing = _thing_named(column.name)
+        row_entity = _entity_of_key(column.name)
         # `billing_address_id` may lead to `addresses`.
-        by_layer = next((owners[thing[n:]] for n in range(len(thing)) if thing[n:] in owners), None)
+        by_layer = next(
+            (owners[row_entity[n:]] for n in range(len(row_entity)) if row_entity[n:] in owners),
+            None,
+        )
         if by_layer:
             found = by_layer.get(layer(table)) or by_layer[max(by_layer)]
             if len(found) == 1 and found[0][0] is not table:
                 yield Join(table.id, (column.name,), found[0][0].id, (found[0][1],), declared=False)
 
 
-def _thing_named(column: str) -> tuple[str, ...]:
+def _entity_of_key(column: str) -> tuple[str, ...]:
     found = column[-1:] in "dDyYkK" and KEY_NAME.fullmatch(column)
     return stems(found[1]) if found else ()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ssev_dbt.context.ddl import among_themselves, ddl
+from ssev_dbt.context.ddl import ddl, without_outside_keys
 from ssev_dbt.context.retrieval.joins import KEY_NAME
 from ssev_dbt.context.retrieval.layers import Layers, entity, is_named, layer
 from ssev_dbt.context.vectors import similarities
@@ -26,12 +26,19 @@ if TYPE_CHECKING:
 
 CHARS_PER_TOKEN = 4
 FIRST_SHARE = 0.25  # of the budget for the best table; the nth gets an nth of that
-LEAST_ROOM = 700  # characters: about 30 columns without their docs
-WEAK_SCORE = 0.35  # tables below it get no more than WEAK_SHARE of the budget filled
+MIN_TABLE_CHARS = 700  # characters: about 30 columns without their docs
+WEAK_SCORE = 0.35  # tables that score less are added only until WEAK_SHARE of the budget is used
 WEAK_SHARE = 0.5
-WIDE = range(60, 1000)  # with this many columns, a leading table's are also matched by meaning
-WIDE_TABLES = 3
-NAMED = 5  # how many nearest or unbuilt models a hint lists
+WIDE = range(60, 1000)  # columns; those of such a table are also matched by embedding
+WIDE_TABLES = 3  # but only among this many of the best tables
+MAX_HINTED = 5  # how many nearest or unbuilt models a hint lists
+FIRST_COLUMNS = 14  # a trimmed table shows this many columns before it shows any docs
+BEST_MATCHES = 4  # then the docs of this many matching columns, before any further column
+_TIME_TYPE = re.compile("date|time", re.I)
+_LABEL_NAME = re.compile("(name|title)$", re.I)
+
+# The cosine of each text with the question, or None without the embedding model.
+Similarity = Callable[[Table, Sequence[str]], Sequence[float] | None]
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,7 @@ class TableChoice:
 
     @property
     def nearest(self) -> tuple[str, ...]:
-        return tuple(table.name for table in self.best_first[:NAMED])
+        return tuple(table.name for table in self.best_first[:MAX_HINTED])
 
 
 class Retriever:
@@ -75,11 +82,11 @@ class Retriever:
             for position, table in enumerate(catalog.tables)
             if table.id in wanted or (table.name.lower() in words and is_named(table, question))
         ]
-        tables = self._whole(question, wanted)
+        tables = self._all_if_they_fit(question, wanted)
         if tables is None:
-            tables = self._packed(question, self._ranked(question, pinned))
+            tables = self._fit_to_budget(question, self._ranked(question, pinned))
         trimmed = {t.id: len(catalog.by_id[t.id].columns) - len(t.columns) for t in tables}
-        shown = among_themselves(tables)
+        shown = without_outside_keys(tables)
         return TableChoice(
             tables=tuple(sorted(shown, key=lambda table: table.name.lower())),
             omitted=len(catalog.tables) - len(tables),
@@ -88,15 +95,15 @@ class Retriever:
             unbuilt=unbuilt_for(catalog, question),
         )
 
-    def _whole(self, question: str, wanted: set[str]) -> list[Table] | None:
-        """Every table that has something of its own, best first, if they all fit."""
+    def _all_if_they_fit(self, question: str, wanted: set[str]) -> list[Table] | None:
+        """Every table that no other replaces, best first. None if they exceed the budget."""
         tables = []
         room = self._budget
         # Marts first: they are never dropped, so a large project is seen to be large at once.
         for table in sorted(self._catalog.tables, key=layer, reverse=True):
-            if table.id in wanted or self._layers.stand_in(table, question) is table:
+            if table.id in wanted or self._layers.replacement(table, question) is table:
                 tables.append(table)
-                room -= size(table, self._catalog)
+                room -= _prompt_chars(table, self._catalog)
                 if room < 0:
                     return None
         by_name = keyword_scores(question, [table.name for table in tables])
@@ -107,7 +114,7 @@ class Retriever:
         return [tables[position] for position in best_first(scores)]
 
     def _ranked(self, question: str, pinned: list[int]) -> Iterator[tuple[Table, float]]:
-        # These import numpy, which a project that fits never pays for.
+        # This imports numpy, which a project that fits the budget does not need.
         from ssev_dbt.context.retrieval.index import TableIndex, rank
 
         with self._lock:
@@ -117,41 +124,43 @@ class Retriever:
         for position, score in rank(self._index, question, self._embedder, pinned):
             table = self._catalog.tables[position]
             if position not in pinned:
-                table = self._layers.stand_in(table, question)
+                table = self._layers.replacement(table, question)
             if table.id not in seen:
                 seen.add(table.id)
                 yield table, score
 
-    def _packed(self, question: str, ranked: Iterable[tuple[Table, float]]) -> list[Table]:
+    def _fit_to_budget(self, question: str, ranked: Iterable[tuple[Table, float]]) -> list[Table]:
         """Gives each table a share of the budget, then what is left to those that were cut."""
         catalog = self._catalog
 
-        def nearness(table: Table, texts: Sequence[str]) -> list[float] | None:
+        def similarity(table: Table, texts: Sequence[str]) -> list[float] | None:
             name = f"column-vectors/{digest(table.id)}"
             return similarities(question, texts, self._embedder, self._cache, name, self._progress)
 
         def cut(table: Table, place: int, room: int) -> Table:
             by_meaning = place < WIDE_TABLES and len(table.columns) in WIDE
-            return trim(table, catalog, question, room, nearness if by_meaning else None)
+            return _trim(table, catalog, question, room, similarity if by_meaning else None)
 
         tables: list[Table] = []
         left = self._budget
-        least = min(LEAST_ROOM, self._budget // 5)
+        minimum = min(MIN_TABLE_CHARS, self._budget // 5)
         for place, (table, score) in enumerate(ranked):
             if score < WEAK_SCORE and self._budget - left > self._budget * WEAK_SHARE:
                 break
-            share = max(least, int(self._budget * FIRST_SHARE / (place + 1)))
-            part = cut(table, place, min(share, left))
-            cost = size(part, catalog)
-            if tables and (cost > left or (left < least and part is not table)):
+            share = max(minimum, int(self._budget * FIRST_SHARE / (place + 1)))
+            trimmed_table = cut(table, place, min(share, left))
+            cost = _prompt_chars(trimmed_table, catalog)
+            if tables and (cost > left or (left < minimum and trimmed_table is not table)):
                 break
-            tables.append(part)
+            tables.append(trimmed_table)
             left -= cost
-        for place, part in enumerate(tables):
-            if left > least // 4 and part is not (table := catalog.by_id[part.id]):
-                room = left + size(part, catalog)
+        for place, trimmed_table in enumerate(tables):
+            if left > minimum // 4 and trimmed_table is not (
+                table := catalog.by_id[trimmed_table.id]
+            ):
+                room = left + _prompt_chars(trimmed_table, catalog)
                 tables[place] = cut(table, place, room)
-                left = room - size(tables[place], catalog)
+                left = room - _prompt_chars(tables[place], catalog)
         return tables
 
 
@@ -160,36 +169,31 @@ def unbuilt_for(catalog: Catalog, question: str) -> tuple[str, ...]:
     asked = question_stems(question)
     tables = [out.table for out in catalog.left_out if out.cause == "unbuilt"]
     shares = [len(asked & (words := set(entity(t)))) / max(len(words), 1) for t in tables]
-    return tuple(tables[at].name for at in best_first(shares)[:NAMED] if shares[at] >= 0.5)
+    return tuple(
+        tables[position].name
+        for position in best_first(shares)[:MAX_HINTED]
+        if shares[position] >= 0.5
+    )
 
 
-FIRST_COLUMNS = 14  # shown before any docs are
-BEST_MATCHES = 4  # whose docs then come before any further column
-_TIME_TYPE = re.compile("date|time", re.I)
-_LABEL_NAME = re.compile("(name|title)$", re.I)
-
-# How near in meaning each text is to the question, where that can be told.
-Nearness = Callable[[Table, Sequence[str]], Sequence[float] | None]
-
-
-def size(table: Table, catalog: Catalog) -> int:
+def _prompt_chars(table: Table, catalog: Catalog) -> int:
     """Characters in a prompt, with the blank line that follows."""
     omitted = len(catalog.by_id[table.id].columns) - len(table.columns)
     return len(ddl(table, catalog, omitted_columns=omitted)) + 2
 
 
-def trim(
-    table: Table, catalog: Catalog, question: str, room: int, nearness: Nearness | None = None
+def _trim(
+    table: Table, catalog: Catalog, question: str, room: int, similarity: Similarity | None = None
 ) -> Table:
     """The most useful part of a table within `room` characters, or its smallest part.
 
     A missing column makes a query impossible and a missing description only makes it harder, so
     the descriptions of columns that the question doesn't mention go first.
     """
-    if len(table.columns) * 4 < room and size(table, catalog) <= room:
+    if len(table.columns) * 4 < room and _prompt_chars(table, catalog) <= room:
         return table
-    order, matched = _by_use(table, question, nearness)
-    # A step shows a column bare, or in full. Any first few steps make a table.
+    order, matched = _columns_by_usefulness(table, question, similarity)
+    # Each step adds a column, with its docs or without. We take as many steps as fit.
     best = matched[:BEST_MATCHES]
     steps = [
         *((position, False) for position in order[:FIRST_COLUMNS]),
@@ -199,20 +203,28 @@ def trim(
     ]
     about = table.description[: room // 5]
 
-    def after(count: int) -> Table:
+    def after_steps(count: int) -> Table:
         shown = sorted(dict(steps[:count]).items())
-        columns = (table.columns[at] if full else _bare(table.columns[at]) for at, full in shown)
+        columns = (
+            table.columns[position] if full else _without_docs(table.columns[position])
+            for position, full in shown
+        )
         cut = about if about == table.description else about.rpartition(" ")[0] + "..."
         return replace(table, columns=tuple(columns), description=cut)
 
     low, high = 1, min(len(steps), room // 2)
     while low < high:
         middle = (low + high + 1) // 2
-        low, high = (middle, high) if size(after(middle), catalog) <= room else (low, middle - 1)
-    return after(low)
+        if _prompt_chars(after_steps(middle), catalog) <= room:
+            low = middle
+        else:
+            high = middle - 1
+    return after_steps(low)
 
 
-def _by_use(table: Table, question: str, nearness: Nearness | None) -> tuple[list[int], list[int]]:
+def _columns_by_usefulness(
+    table: Table, question: str, similarity: Similarity | None
+) -> tuple[list[int], list[int]]:
     """Every column's position, most useful first, and those that match the question."""
     columns = table.columns
     texts = [f"{' '.join(split(c.name))} {c.description[:200]}".strip() for c in columns]
@@ -222,17 +234,17 @@ def _by_use(table: Table, question: str, nearness: Nearness | None) -> tuple[lis
     )
     scores = [2 * name + docs for name, docs in zip(by_name, by_docs, strict=True)]
     matched = [position for position in best_first(scores) if scores[position]]
-    near = best_first((nearness and nearness(table, texts)) or ())
+    near = best_first((similarity and similarity(table, texts)) or ())
 
     def where(test: Callable[[Column], object]) -> list[int]:
         return [position for position, column in enumerate(columns) if test(column)]
 
-    own = {name.lower() for key in table.unique_keys[:1] for name in key}
-    own |= {"id", table.required_filter.lower()}
+    primary = {name.lower() for key in table.unique_keys[:1] for name in key}
+    primary |= {"id", table.required_filter.lower()}
     foreign = {name.lower() for key in table.foreign_keys for name in key.columns}
     foreign |= {name.lower() for key in table.unique_keys for name in key}
     order = [
-        *where(lambda column: column.name.lower() in own),
+        *where(lambda column: column.name.lower() in primary),
         *matched[:BEST_MATCHES],
         *where(lambda column: column.name.lower() in foreign),
         *near[:BEST_MATCHES],
@@ -247,5 +259,5 @@ def _by_use(table: Table, question: str, nearness: Nearness | None) -> tuple[lis
     return list(dict.fromkeys(order)), matched
 
 
-def _bare(column: Column) -> Column:
+def _without_docs(column: Column) -> Column:
     return replace(column, description="", accepted_values=())

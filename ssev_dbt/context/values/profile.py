@@ -1,11 +1,15 @@
-"""What we keep of a text column whose values are not shown: their form, and short checksums."""
+"""A table's profile (sample rows, value lists and ranges), and the cache that holds profiles.
+
+Only values that were judged safe are stored, and they are removed if the column proves personal.
+"""
 
 import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -17,12 +21,22 @@ from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.settings import Settings
 
-_FORM_LENGTH = 40
+# A longer value is no use as a filter, and is not kept.
+MAX_VALUE_LENGTH = 120
+_FOLDER = "values"
+# A table that could not be read is tried again sooner than the others, but not on every run.
+_RETRY_SECONDS = 900
+_MAX_FORM_LENGTH = 40
+
+SkipCause = Literal["partition_filter", "deadline", "timeout", "bytes", "error"]
 
 
 class Withheld(Struct, frozen=True):
+    """What is kept of a text column whose values are not shown."""
+
     form: str  # of most values, such as `Aa Aa` or `AA-9999`; "" where they have none in common
-    # Too short to name a value, and enough to tell that a question spells none. None if partial.
+    # 20 bits a value: too few to recover it, but enough to skip a look-up that would find nothing.
+    # None if not every value was read.
     checksums: frozenset[int] | None = None
 
 
@@ -30,11 +44,11 @@ def withheld(values: Sequence[str], complete: bool) -> Withheld:
     forms = Counter(map(_form, values)).most_common(1)
     form = forms[0][0] if forms and forms[0][1] * 2 >= len(values) else ""
     checksums = frozenset(checksum(fold(value)) for value in values) if complete else None
-    return Withheld(form if len(form) <= _FORM_LENGTH else "", checksums)
+    return Withheld(form if len(form) <= _MAX_FORM_LENGTH else "", checksums)
 
 
 def _form(value: str) -> str:
-    """No letter, digit or symbol is left, and not the length of a word."""
+    """The value's pattern, such as `Aa Aa`. It keeps no letter, digit, symbol or word length."""
     marks = (
         "9" if c.isnumeric() else c if c in " .,:/_-" else "A" if c.isupper() else "a"
         for c in value
@@ -44,10 +58,6 @@ def _form(value: str) -> str:
 
 def checksum(key: str) -> int:
     return zlib.crc32(key.encode(errors="replace")) & 0xFFFFF
-
-
-# A longer value is no use as a filter, and is not kept.
-MAX_VALUE_LENGTH = 120
 
 
 class ValueList(Struct, frozen=True):
@@ -67,20 +77,20 @@ class TableProfile(Struct, frozen=True):
     judged: dict[str, bool] = {}  # whether it is safe, for each column in which a value was seen
     withheld: dict[str, Withheld] = {}  # the text columns that were not judged safe
     whole: bool = False  # the scan reached the end of the table
-    skipped: str = ""  # why some or all of it could not be read
+    skipped: SkipCause | None = None  # why some or all of it could not be read
     # What live look-ups found in the columns whose lists are partial, by question, oldest first.
     asked: dict[str, dict[str, ValueList]] = {}
 
-    def keeping(self, keep: Callable[[str], bool]) -> "TableProfile":
-        """The same, with no trace of the other columns' values."""
+    def keep_columns(self, keep: Callable[[str], bool]) -> "TableProfile":
+        """The profile with nothing left of the other columns."""
         kept = dict.fromkeys(filter(keep, self.columns))
         if len(kept) == len(self.columns):
             return self
         withheld = {name: form for name, form in self.withheld.items() if name in kept}
-        return replace(self.showing(kept), columns=tuple(kept), withheld=withheld)
+        return replace(self.keep_values_of(kept), columns=tuple(kept), withheld=withheld)
 
-    def showing(self, kept: Container[str]) -> "TableProfile":
-        """The same, with the values of these columns only."""
+    def keep_values_of(self, kept: Container[str]) -> "TableProfile":
+        """The profile with the values of these columns only. Withheld forms stay."""
         return replace(
             self,
             cells={name: cells for name, cells in self.cells.items() if name in kept},
@@ -96,18 +106,9 @@ class TableProfile(Struct, frozen=True):
 def value_list(
     values: Sequence[str], distinct: int = 0, whole: bool = False, repeats: bool = False
 ) -> ValueList:
-    kept = _short(values)
+    kept = tuple(value for value in values if len(value) <= MAX_VALUE_LENGTH)
     complete = whole and len(kept) == distinct
     return ValueList(kept, tuple(map(fold, kept)), max(distinct, len(kept)), complete, repeats)
-
-
-def _short(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(value for value in values if len(value) <= MAX_VALUE_LENGTH)
-
-
-_FOLDER = "values"
-# A table that could not be read is tried again sooner than the others, but not on every run.
-_RETRY_SECONDS = 900
 
 
 class ProfileStore:
@@ -119,7 +120,7 @@ class ProfileStore:
 
     def get(self, table: Table) -> TableProfile | None:
         stored: TableProfile | None = self._cache.get(
-            _name(table), self._stamp_of(table), TableProfile
+            _entry_name(table), self._stamp_of(table), TableProfile
         )
         if stored is None:
             return None
@@ -128,43 +129,39 @@ class ProfileStore:
             lifetime = min(lifetime, _RETRY_SECONDS)
         if time.time() - stored.read_at >= lifetime:
             return None
-        return stored if self.screened(table, stored) is stored else self.put(table, stored)
+        return stored if self.without_personal(table, stored) is stored else self.put(table, stored)
 
     def put(self, table: Table, profile: TableProfile) -> TableProfile:
-        profile = self.screened(table, profile)
+        profile = self.without_personal(table, profile)
         if self._settings.sample_hours:
-            self._cache.put(_name(table), self._stamp_of(table), profile)
+            self._cache.put(_entry_name(table), self._stamp_of(table), profile)
         return profile
 
-    def screened(self, table: Table, profile: TableProfile) -> TableProfile:
+    def without_personal(self, table: Table, profile: TableProfile) -> TableProfile:
         for name, safe in profile.judged.items():
             self._privacy.note_judged(table, name, safe)
-        return profile.keeping(lambda name: not self._privacy.is_personal(table, name))
+        return profile.keep_columns(lambda name: not self._privacy.is_personal(table, name))
 
-    def sweep(self, catalog: Catalog) -> None:
-        """After a change of marks, clears their values out of every table, asked about or not."""
+    def purge_personal(self, catalog: Catalog) -> None:
+        """When the set of personal columns changes, removes their values from every profile."""
         if self._cache.folder is None:
             return
+        tables = catalog.by_id.values()
         marks = digest(
             RULES_VERSION,
             self._settings.personal_columns,
             self._settings.safe_columns,
             self._privacy.found_by_shape(),
-            [table.id for table in catalog.by_id.values() if table.personal],
-            [(t.id, c.name) for t in catalog.by_id.values() for c in t.columns if c.personal],
-            [
-                (t.id, c.name)
-                for t in catalog.by_id.values()
-                for c in t.columns
-                if c.personal is False
-            ],
+            [table.id for table in tables if table.personal],
+            [(t.id, c.name) for t in tables for c in t.columns if c.personal],
+            [(t.id, c.name) for t in tables for c in t.columns if c.personal is False],
         )
         if self._cache.get("swept", marks, bool):
             return
-        tables = {self._cache.folder / _name(table): table for table in catalog.by_id.values()}
+        by_path = {self._cache.folder / _entry_name(table): table for table in tables}
         with suppress(OSError):
             for path in (self._cache.folder / _FOLDER).glob("[!.]*"):
-                if path not in tables or self.get(tables[path]) is None:
+                if path not in by_path or self.get(by_path[path]) is None:
                     path.unlink(missing_ok=True)
             self._cache.put("swept", marks, True)
 
@@ -177,5 +174,5 @@ class ProfileStore:
         return digest(RULES_VERSION, self._stamp, place, columns)
 
 
-def _name(table: Table) -> str:
+def _entry_name(table: Table) -> str:
     return f"{_FOLDER}/{digest(table.id)}"

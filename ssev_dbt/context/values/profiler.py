@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.probes import ValueProbes, is_field
-from ssev_dbt.context.values.profile import TableProfile, ValueList, value_list, withheld
+from ssev_dbt.context.values.profile import SkipCause, TableProfile, ValueList, value_list, withheld
 from ssev_dbt.context.values.text import cell_text
 from ssev_dbt.context.words import spellings
 from ssev_dbt.core.catalog import Column, Table
@@ -20,15 +20,14 @@ from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
 SAMPLE_ROWS = 3
-OUT_OF_TIME = "the time for sampling ran out"
 # A session holds 10,000 rows of a result, and these keep each query within that.
 _HELD_ROWS = 10_000
-_COLUMNS_A_QUERY = 40
+_COLUMNS_PER_QUERY = 40
 _COMMONEST = 250
 _ALL_UP_TO = 5000
-_LOOKED_UP = 100
+_LOOK_UP_ROWS = 100
 # These keep a look-up within the guard's limit on the length of a query.
-_SEARCHED_COLUMNS, _SOUGHT_WORDS, _SOUGHT_LETTERS = 15, 16, 12
+_SEARCHED_COLUMNS, _SEARCHED_WORDS, _SEARCHED_LETTERS = 15, 16, 12
 
 
 class Profiler:
@@ -40,10 +39,10 @@ class Profiler:
         self._session = session
         self._privacy = privacy
         self._probes = ValueProbes(table, guard.catalog.dialect)
-        self._seen: dict[str, list[Any]] = defaultdict(list)  # as stored, to judge a column by
+        self._seen: dict[str, list[Any]] = defaultdict(list)  # raw values, for the privacy check
 
     def read(self, names: Sequence[str], deadline: float) -> TableProfile:
-        """As much as can be had. `deadline` is a `time.monotonic` after which no query starts."""
+        """Profiles these columns. No query starts after `deadline`, a `time.monotonic` value."""
         profile = self._read(names, deadline)
         judged = {
             name: self._is_safe(profile, name) for name in profile.columns if self._seen[name]
@@ -54,7 +53,7 @@ class Profiler:
             if judged.get(name) is False
         }
         shown = {name for name in profile.columns if judged.get(name, True)}
-        return replace(profile.showing(shown), judged=judged, withheld=forms)
+        return replace(profile.keep_values_of(shown), judged=judged, withheld=forms)
 
     def _is_safe(self, profile: TableProfile, name: str) -> bool:
         shared = name in profile.lists and profile.lists[name].repeats
@@ -65,24 +64,30 @@ class Profiler:
         steps = [self._sample, self._ranges, self._lists, self._longer_lists]
         if self._table.required_filter:
             del steps[1:]  # BigQuery lists a few rows with no query
-            profile = replace(profile, skipped="a query on it needs a partition filter")
+            profile = replace(profile, skipped="partition_filter")
         try:
             for step in steps:
                 if time.monotonic() > deadline:
-                    return replace(profile, skipped=OUT_OF_TIME)
-                profile = step(profile).keeping(self._is_open) if profile.columns else profile
+                    return replace(profile, skipped="deadline")
+                profile = (
+                    step(profile).keep_columns(self._is_readable) if profile.columns else profile
+                )
         except QueryError as error:
-            return replace(profile, skipped=profile.skipped or cause_of(error))
+            return replace(profile, skipped=profile.skipped or skip_cause(error))
         return profile
 
     def look_up(self, names: Sequence[str], words: Sequence[str]) -> dict[str, ValueList]:
-        """The values that hold some of these folded words, and little else."""
-        forms = [form for word in words for form in spellings(word[:_SOUGHT_LETTERS])]
+        """The values that contain any of these folded words, closest match first."""
+        forms = [form for word in words for form in spellings(word[:_SEARCHED_LETTERS])]
         names = names[:_SEARCHED_COLUMNS]
-        rows = self._by_column(self._probes.containing(names, forms[:_SOUGHT_WORDS], _LOOKED_UP))
+        rows = self._by_column(
+            self._probes.containing(names, forms[:_SEARCHED_WORDS], _LOOK_UP_ROWS)
+        )
         found = {
-            names[place]: [row[1] for row in sorted(rows[place], key=lambda row: (row[2], row[1]))]
-            for place in rows
+            names[position]: [
+                row[1] for row in sorted(rows[position], key=lambda row: (row[2], row[1]))
+            ]
+            for position in rows
         }
         return {
             name: value_list(values)
@@ -97,8 +102,8 @@ class Profiler:
         query = self._guard.admit(self._probes.sample([c.name for c in columns], SAMPLE_ROWS))
         rows = self._session.sample(query, replace(self._table, columns=tuple(columns))).rows
         cells, lists = {}, {}
-        for place, column in enumerate(columns):
-            seen = [row[place] for row in rows]
+        for position, column in enumerate(columns):
+            seen = [row[position] for row in rows]
             self._privacy.screen(self._table, column.name, seen)
             self._seen[column.name] = [cell for cell in seen if cell is not None]
             cells[column.name] = tuple(map(cell_text, seen))
@@ -127,23 +132,25 @@ class Profiler:
 
     def _lists(self, profile: TableProfile) -> TableProfile:
         names = list(profile.lists)
-        for start in range(0, len(names), _COLUMNS_A_QUERY):
-            profile = self._listed(profile, names[start : start + _COLUMNS_A_QUERY], _COMMONEST)
+        for start in range(0, len(names), _COLUMNS_PER_QUERY):
+            profile = self._with_commonest(
+                profile, names[start : start + _COLUMNS_PER_QUERY], _COMMONEST
+            )
         return profile
 
     def _longer_lists(self, profile: TableProfile) -> TableProfile:
-        """All values of a few middling columns, so that questions match them with no query."""
+        """All values of a few mid-sized columns, so that questions match them with no query."""
         names, room = [], _HELD_ROWS
         for name, found in sorted(profile.lists.items(), key=lambda item: item[1].distinct):
             if found.values and _COMMONEST < found.distinct <= min(room, _ALL_UP_TO):
                 names.append(name)
                 room -= found.distinct
-        return self._listed(profile, names, _ALL_UP_TO) if names else profile
+        return self._with_commonest(profile, names, _ALL_UP_TO) if names else profile
 
-    def _listed(self, profile: TableProfile, names: list[str], limit: int) -> TableProfile:
+    def _with_commonest(self, profile: TableProfile, names: list[str], limit: int) -> TableProfile:
         rows, lists = self._by_column(self._probes.commonest(names, limit)), dict(profile.lists)
-        for place, name in enumerate(names):
-            ranked = sorted(rows[place], key=lambda row: (-row[2], row[1]))
+        for position, name in enumerate(names):
+            ranked = sorted(rows[position], key=lambda row: (-row[2], row[1]))
             values = [row[1] for row in ranked]
             self._privacy.screen(self._table, name, values)
             sampled = self._seen[name][:SAMPLE_ROWS]
@@ -166,7 +173,7 @@ class Profiler:
     def _columns(self, profile: TableProfile) -> list[Column]:
         return [column for column in self._table.columns if column.name in profile.columns]
 
-    def _is_open(self, name: str) -> bool:
+    def _is_readable(self, name: str) -> bool:
         return not self._privacy.is_personal(self._table, name)
 
     def _is_text_field(self, column: Column) -> bool:
@@ -183,10 +190,7 @@ def _is_text(column: Column, seen: list[Any]) -> bool:
     return kind == "text" or (kind == "unknown" and any(type(cell) is str for cell in seen))
 
 
-def cause_of(error: QueryError) -> str:
-    """Never the warehouse's own words, which may quote a value."""
+def skip_cause(error: QueryError) -> SkipCause:
     if isinstance(error, TimedOut):
-        return "reading it took too long"
-    if isinstance(error, OverBudget):
-        return "reading it would scan too many bytes"
-    return "a query on it failed"
+        return "timeout"
+    return "bytes" if isinstance(error, OverBudget) else "error"

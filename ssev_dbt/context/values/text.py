@@ -12,9 +12,9 @@ from ssev_dbt.sql.dialects import literal
 
 _CELL_LENGTH = 40
 _SHORT_LIST, _LONG_LIST, _PARTIAL_LIST = 120, 600, 60  # in characters
-_LEAST_BUDGET = 4000
+_MIN_BUDGET = 4000
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?")
-# What gives way last when the budget is tight comes first.
+# The kinds of text, in order of priority when the budget is tight.
 _CATEGORY, _RANGE, _FIRST_ROW, _FULL_LIST, _LATER_ROW, _FEW_VALUES = range(6)
 
 
@@ -30,14 +30,14 @@ def describe(
 ) -> dict[str, TableValues]:
     """`budget` is in characters. On a wide context, the default is half of the DDL's."""
     if budget is None:
-        budget = max(_LEAST_BUDGET, sum(map(_ddl_length, tables)) // 2)
-    pieces = [
+        budget = max(_MIN_BUDGET, sum(map(_ddl_length, tables)) // 2)
+    texts = [
         (rank, table.id, column, text)
         for table in tables
-        for rank, column, text in _pieces(table, profiles[table.id], dialect)
+        for rank, column, text in _ranked_texts(table, profiles[table.id], dialect)
     ]
     described = {table.id: TableValues() for table in tables}
-    for rank, table_id, column, text in sorted(pieces, key=lambda p: (p[0], len(p[3]))):
+    for rank, table_id, column, text in sorted(texts, key=lambda p: (p[0], len(p[3]))):
         values = described[table_id]
         if len(text) + 4 > budget or (rank == _LATER_ROW and not values.sample):
             continue
@@ -60,16 +60,18 @@ def cell_text(cell: object) -> str:
     return "'" + text.replace("'", "''") + "'" if isinstance(cell, str) else text
 
 
-def _pieces(table: Table, profile: TableProfile, dialect: str) -> Iterator[tuple[int, str, str]]:
-    """Each piece's rank, its column ("" for a sample row) and its text."""
+def _ranked_texts(
+    table: Table, profile: TableProfile, dialect: str
+) -> Iterator[tuple[int, str, str]]:
+    """Each note or sample row: its priority, its column ("" for a row) and its text."""
     for column in table.columns:
         if ends := profile.ranges.get(column.name):
             yield _RANGE, column.name, _range_note(*ends, profile.whole)
         elif (found := profile.lists.get(column.name)) and found.values:
             for rank, note in _list_note(column, found, dialect):
                 yield rank, column.name, note
-        elif (hidden := profile.withheld.get(column.name)) and hidden.form:
-            yield _FULL_LIST, column.name, f"values withheld, of the form {hidden.form}"
+        elif (withheld_column := profile.withheld.get(column.name)) and withheld_column.form:
+            yield _FULL_LIST, column.name, f"values withheld, of the form {withheld_column.form}"
     names = [column.name for column in table.columns if column.name in profile.cells]
     rows = zip(*(profile.cells[name] for name in names), strict=True)
     for number, row in enumerate(dict.fromkeys(rows)):
@@ -82,8 +84,8 @@ def _pieces(table: Table, profile: TableProfile, dialect: str) -> Iterator[tuple
 
 def _list_note(column: Column, found: ValueList, dialect: str) -> Iterator[tuple[int, str]]:
     if all(_ISO_DATE.fullmatch(value) for value in found.values):
-        ends = (value_literal(end(found.values), dialect) for end in (min, max))
-        yield _RANGE, _range_note(next(ends), next(ends), found.complete)
+        low, high = (value_literal(v, dialect) for v in (min(found.values), max(found.values)))
+        yield _RANGE, _range_note(low, high, found.complete)
         return
     if found.complete and set(found.values) == set(column.accepted_values):
         return  # the DDL lists them already

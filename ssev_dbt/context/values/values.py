@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.probes import ValueProbes
-from ssev_dbt.context.values.profile import ProfileStore, TableProfile, ValueList
-from ssev_dbt.context.values.profiler import OUT_OF_TIME, Profiler, cause_of
+from ssev_dbt.context.values.profile import ProfileStore, SkipCause, TableProfile, ValueList
+from ssev_dbt.context.values.profiler import Profiler, skip_cause
 from ssev_dbt.context.values.search import ValueSearch, best_matches, nearest_values
 from ssev_dbt.context.values.text import TableValues, describe, value_literal
 from ssev_dbt.context.words import fold
@@ -25,15 +25,23 @@ from ssev_dbt.warehouse.session import Session
 _WORKERS = 6
 _QUERY_SECONDS = 10
 _TOTAL_SECONDS = 30
-# Of the command's bytes. The rest is for the candidates.
+# Shares of the command's limit on bytes scanned. The rest is for the candidates.
 _SAMPLING_SHARE, _CHECKING_SHARE = 0.1, 0.2
 _WIDE = 150  # columns; of a wider table, only those shown are read
 _QUESTIONS_KEPT = 30
-_MOST_LOCATED = 5
+_MAX_WITHHELD_MATCHES = 5
+# The warehouse's own message is never shown, since it may quote a value.
+_SKIP_REASONS: dict[SkipCause, str] = {
+    "partition_filter": "a query on it needs a partition filter",
+    "deadline": "the time for sampling ran out",
+    "timeout": "reading it took too long",
+    "bytes": "reading it would scan too many bytes",
+    "error": "a query on it failed",
+}
 
 
 class Values:
-    """One command's view."""
+    """Reads values for one command, from the cache where it can and else from the warehouse."""
 
     def __init__(
         self,
@@ -64,26 +72,26 @@ class Values:
     ) -> dict[str, TableValues]:
         """`budget` caps the characters of notes and samples. Matches are few, and always given."""
         if not self._samples:
-            self._store.sweep(self._guard.catalog)
+            self._store.purge_personal(self._guard.catalog)
             return {table.id: TableValues() for table in tables}
         names = [name for t in tables for name in (t.name, *(c.name for c in t.columns))]
-        search, asked = ValueSearch(question, names), digest(question)
-        profiles = self._profiled(tables, search, asked)
+        search, question_key = ValueSearch(question, names), digest(question)
+        profiles = self._load_profiles(tables, search, question_key)
         dialect = self._guard.catalog.dialect
         described = describe(tables, profiles, dialect, budget)
-        for (table_id, column), values in best_matches(search, profiles, asked).items():
+        for (table_id, column), values in best_matches(search, profiles, question_key).items():
             described[table_id].matches[column] = tuple(value_literal(v, dialect) for v in values)
         deadline = time.monotonic() + _TOTAL_SECONDS
-        located = parallel_map(
-            lambda t: self._located(t, profiles[t.id], search, deadline), tables, _WORKERS
+        withheld_matches = parallel_map(
+            lambda t: self._withheld_matches(t, profiles[t.id], search, deadline), tables, _WORKERS
         )
-        for table, found in zip(tables, located, strict=True):
+        for table, found in zip(tables, withheld_matches, strict=True):
             described[table.id].matches |= found
         return described
 
     def exists(self, table: Table, column: str, value: str) -> bool | None:
         """Whether any row holds the value now. None where the warehouse can't say."""
-        table = self._whole(table)
+        table = self._full_table(table)
         if table.required_filter or (known := table.column(column)) is None:
             return None
         probe = ValueProbes(table, self._guard.catalog.dialect).exists(known.name, value)
@@ -94,19 +102,21 @@ class Values:
 
     def nearest(self, table: Table, column: str, value: str) -> tuple[str, ...]:
         """The column's values that are most like one that it lacks."""
-        table = self._whole(table)
+        table = self._full_table(table)
         known = table.column(column)
         if not self._samples or known is None or self._privacy.is_personal(table, known.name):
             return ()
-        profile = self._profiled([replace(table, columns=(known,))])[table.id]
-        if known.name in profile.withheld:  # only its own spelling, which tells nothing new
+        profile = self._load_profiles([replace(table, columns=(known,))])[table.id]
+        if known.name in profile.withheld:  # only other spellings of the same value may be shown
             with suppress(QueryError):
-                found = self._spelled_in(table, [known.name], fold(value).split(), {fold(value)})
+                found = self._values_equal_to(
+                    table, [known.name], fold(value).split(), {fold(value)}
+                )
                 return tuple(other for other in found.get(known.name, ()) if other != value)
         if (listed := profile.lists.get(known.name)) is None:
             return ()
         lists = [listed]
-        if not listed.complete and (words := _fragments(value)):
+        if not listed.complete and (words := _words_and_halves(value)):
             with suppress(QueryError):
                 lists += self._safe_look_up(table, [known.name], words).values()
         return () if self._privacy.is_personal(table, known.name) else nearest_values(value, lists)
@@ -126,44 +136,54 @@ class Values:
                     return f"{table.name}.{name}", listed.values[listed.keys.index(key)]
         return None
 
-    def _profiled(
-        self, shown: Sequence[Table], search: ValueSearch | None = None, asked: str = ""
+    def _load_profiles(
+        self, shown: Sequence[Table], search: ValueSearch | None = None, question_key: str = ""
     ) -> dict[str, TableProfile]:
         with self._lock:
-            tables = [self._whole(table) for table in shown]
+            tables = [self._full_table(table) for table in shown]
             before = {t.id: self._profiles.get(t.id) or self._store.get(t) for t in tables}
             deadline = time.monotonic() + _TOTAL_SECONDS
-            wanted = [(table, self._lacking(table, before[table.id])) for table in shown]
-            cold = [(self._whole(table), names) for table, names in wanted if names is not None]
+            wanted = [(table, self._columns_to_read(table, before[table.id])) for table in shown]
+            unread = [
+                (self._full_table(table), names) for table, names in wanted if names is not None
+            ]
             read = parallel_map(
                 lambda job: (job[0].id, self._profiler(job[0]).read(job[1], deadline)),
-                cold,
+                unread,
                 _WORKERS,
             )
             profiles = {id_: profile for id_, profile in before.items() if profile} | dict(read)
-            if search and search.words and search.has_own_words:
+            if search and search.words and search.has_non_schema_words:
                 words = search.words
                 profiles |= parallel_map(
-                    lambda t: (t.id, self._looked_up(t, profiles[t.id], words, asked, deadline)),
+                    lambda t: (
+                        t.id,
+                        self._with_look_up(t, profiles[t.id], words, question_key, deadline),
+                    ),
                     tables,
                     _WORKERS,
                 )
-            # Only now, since what one table's values revealed holds for the tables below it.
+            # Stored last: a column that proved personal in one table is so downstream of it too.
             for table in tables:
-                profile = profiles[table.id]
-                keep = profile is not before[table.id] and profile.skipped != OUT_OF_TIME
-                finish = self._store.put if keep else self._store.screened
-                self._profiles[table.id] = finish(table, profile)
-                if profile.skipped:
-                    some = "Some values" if profile.cells else "Values"
-                    note = f"{some} of {table.name} were not sampled: {profile.skipped}."
-                    self._skipped[table.id] = note
-            self._store.sweep(self._guard.catalog)
+                self._remember(
+                    table, profiles[table.id], profiles[table.id] is not before[table.id]
+                )
+            self._store.purge_personal(self._guard.catalog)
             return {table.id: self._profiles[table.id] for table in tables}
 
-    def _lacking(self, shown: Table, profile: TableProfile | None) -> list[str] | None:
+    def _remember(self, table: Table, profile: TableProfile, changed: bool) -> None:
+        if changed and profile.skipped != "deadline":
+            self._profiles[table.id] = self._store.put(table, profile)
+        else:
+            self._profiles[table.id] = self._store.without_personal(table, profile)
+        if profile.skipped:
+            values = "Some values" if profile.cells else "Values"
+            reason = _SKIP_REASONS[profile.skipped]
+            self._skipped[table.id] = f"{values} of {table.name} were not sampled: {reason}."
+
+    def _columns_to_read(self, shown: Table, profile: TableProfile | None) -> list[str] | None:
         """The columns to read, or None if the profile will do."""
-        table = self._whole(shown)
+        table = self._full_table(shown)
         have = set(profile.columns if profile else ())
         wanted = have | {c.name for c in (shown if len(table.columns) > _WIDE else table).columns}
         names = [
@@ -173,16 +193,26 @@ class Values:
         ]
         return None if profile and have.issuperset(names) else names
 
-    def _looked_up(
-        self, table: Table, profile: TableProfile, words: list[str], asked: str, deadline: float
+    def _with_look_up(
+        self,
+        table: Table,
+        profile: TableProfile,
+        words: list[str],
+        question_key: str,
+        deadline: float,
     ) -> TableProfile:
-        """The profile, with what the question's words find in the columns that it lists in part."""
+        """The profile, after searching its partly listed columns for the question's words."""
         partial = [
             name
             for name, found in profile.lists.items()
             if not found.complete and not self._privacy.is_personal(table, name)
         ]
-        if not partial or profile.skipped or asked in profile.asked or time.monotonic() > deadline:
+        if (
+            not partial
+            or profile.skipped
+            or question_key in profile.asked
+            or time.monotonic() > deadline
+        ):
             return profile
         found: dict[str, ValueList] = {}
         partial.sort(key=lambda name: not profile.lists[name].repeats)  # ids and free text last
@@ -190,13 +220,13 @@ class Values:
             found = self._safe_look_up(table, partial, words)
         except QueryError as error:
             self._note_no_look_up(table, error)
-        recent = [*profile.asked.items(), (asked, found)][-_QUESTIONS_KEPT:]
+        recent = [*profile.asked.items(), (question_key, found)][-_QUESTIONS_KEPT:]
         return replace(profile, asked=dict(recent))
 
     def _safe_look_up(
         self, table: Table, names: Sequence[str], words: Sequence[str]
     ) -> dict[str, ValueList]:
-        """A column was judged by its commonest values, and rare ones may be of another sort."""
+        """Judges what it finds again: the column was judged only by its commonest values."""
         found = self._profiler(table).look_up(names, words)
         return {
             name: listed
@@ -204,47 +234,50 @@ class Values:
             if self._privacy.judge(table, name, listed.values, shared=True)
         }
 
-    def _located(
+    def _withheld_matches(
         self, shown: Table, profile: TableProfile, search: ValueSearch, deadline: float
     ) -> dict[str, tuple[str, ...]]:
-        """The withheld values that the question spells, as literals. They are never cached."""
-        sought = {name: search.words_to_find(hidden) for name, hidden in profile.withheld.items()}
-        names = [name for name in sought if sought[name] and shown.column(name)]
+        """The withheld values that the question itself contains, as literals. Never cached."""
+        to_find = {name: search.words_to_find(column) for name, column in profile.withheld.items()}
+        names = [name for name in to_find if to_find[name] and shown.column(name)]
         if not names or profile.skipped or time.monotonic() > deadline:
             return {}
         names.sort(key=lambda name: profile.withheld[name].checksums is None)  # likely finds first
-        words = list(dict.fromkeys(word for name in names for word in sought[name]))
+        words = list(dict.fromkeys(word for name in names for word in to_find[name]))
         try:
-            found = self._spelled_in(self._whole(shown), names, words, search.spelled)
+            found = self._values_equal_to(
+                self._full_table(shown), names, words, search.literal_phrases
+            )
         except QueryError as error:
             self._note_no_look_up(shown, error)
             return {}
         dialect = self._guard.catalog.dialect
         return {name: tuple(value_literal(v, dialect) for v in found[name]) for name in found}
 
-    def _spelled_in(
+    def _values_equal_to(
         self, table: Table, names: Sequence[str], words: Sequence[str], keys: set[str]
     ) -> dict[str, list[str]]:
         found = self._profiler(table).look_up(names, words) if words else {}
-        spelled = {
+        equal = {
             name: [v for v, key in zip(listed.values, listed.keys, strict=True) if key in keys]
             for name, listed in found.items()
         }
-        return {name: values[:_MOST_LOCATED] for name, values in spelled.items() if values}
+        return {name: values[:_MAX_WITHHELD_MATCHES] for name, values in equal.items() if values}
 
     def _note_no_look_up(self, table: Table, error: QueryError) -> None:
-        note = f"The question's words were not looked up in {table.name}: {cause_of(error)}."
+        reason = _SKIP_REASONS[skip_cause(error)]
+        note = f"The question's words were not looked up in {table.name}: {reason}."
         self._skipped[table.id] = note
 
     def _profiler(self, table: Table) -> Profiler:
         return Profiler(table, self._guard, self._sampling, self._privacy)
 
-    def _whole(self, table: Table) -> Table:
+    def _full_table(self, table: Table) -> Table:
         return self._guard.catalog.by_id.get(table.id, table)
 
 
-def _fragments(value: str) -> list[str]:
-    """Its words, and their halves: a slip of the pen leaves one half whole."""
+def _words_and_halves(value: str) -> list[str]:
+    """A typo leaves one half of a word intact, so the halves are searched for too."""
     words = fold(value).split()[:6]
     halves = [h for w in words if len(w) > 5 for h in (w[: len(w) // 2], w[len(w) // 2 :])]
     return [*words, *halves]
