@@ -152,4 +152,4 @@ def _draft(project: Project, job: Job, winner: Candidate, path: Path | None) -> 
     from ssev_dbt.scaffold.formatter import find_formatter
 
     path = path or NamingConventions(project, job.catalog).mart_folder() / "model.sql"
-    return draft_model(job, winner, find_formatter(project.root, path))
+    return draft_model(job.executor, job.log, winner, find_formatter(project.root, path))

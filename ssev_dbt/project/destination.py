@@ -1,8 +1,9 @@
-"""Naming a generated file, so that it takes no name and no file that is in use."""
+"""Chooses the name and path of a generated file, so that it takes none that is in use."""
 
 import itertools
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from ssev_dbt.project.project import Project
 
 MAX_NAME = 63  # Postgres cuts a longer name short
 MART_PREFIXES = ("fct", "fact", "agg", "rpt", "report", "mart", "mrt", "dim", "dimension")
-_SLUG = 48
+_MAX_SLUG = 48
 _FILLER = re.compile(
     "a|all|an|are|be|been|can|could|did|do|does|each|find|for|get|give|has|have|i|in|is|it|list|"
     "me|of|our|please|show|tell|that|the|their|there|was|we|were|what|which|who|you"
@@ -65,27 +66,27 @@ def analysis_destination(
 def destination_at(
     project: Project, names: dict[str, str], path: Path, kind: AnswerKind, force: bool
 ) -> Destination:
-    """`path` has no ending. An earlier answer of this name is replaced where it stands."""
+    """`path` has no suffix. With `force`, a generated file of this name is replaced where it is."""
     layout, sql_path = project.layout, path.with_suffix(".sql")
     name, relative = valid_name(path.name), layout.relative
     incremental = kind == "model" and adds_rows(layout, folder_config(layout, sql_path))
     new = Destination(
         name, kind, sql_path, path.with_suffix(".yml"), in_incremental_folder=incremental
     )
-    if not (taken := _holder(project, names, path)):
+    if not (taken := _file_using_name(project, names, path)):
         return new
 
-    ours = next((a for a in saved_answers(project) if a.name.lower() == name.lower()), None)
+    generated = next((a for a in saved_answers(project) if a.name.lower() == name.lower()), None)
     # Replacing a file elsewhere would leave two nodes with one name, and dbt would stop.
     # A hand-written model has docs, tests and children that would no longer fit.
     same_file = kind == "analysis" and taken in map(relative, (new.sql_path, new.yaml_path))
-    if not (ours.kind == kind if ours else same_file):
+    if not (generated.kind == kind if generated else same_file):
         hint = "Choose another with --name, or rename what holds it."
         raise UsageError(f"The name {name} is taken by {taken}.", hint)
     if not force:
         hint = "Replace it with --force, choose another --name, or only look with --dry-run."
         raise UsageError(f"{taken} already exists.", hint)
-    return Destination.of(project, ours) if ours else new
+    return Destination.of(project, generated) if generated else new
 
 
 def free_name(
@@ -96,7 +97,7 @@ def free_name(
     question: str,
     stem: str,
 ) -> str:
-    """That of an earlier answer to this question, or else the first that is not in use."""
+    """The name of an earlier answer to this question, or else the first that is not in use."""
     saved = [a for a in saved_answers(project) if (a.kind, a.evidence.question) == (kind, question)]
     # A model's prefix may have been another, as it depends on the query.
     prefix = rf"^(({'|'.join(MART_PREFIXES)})_)?"
@@ -104,24 +105,32 @@ def free_name(
     for answer in saved:
         if re.fullmatch(rf"{prefix}{bare}(_\d+)?", answer.name):
             return answer.name
-    spellings = (stem if n == 1 else f"{stem}_{n}" for n in itertools.count(1))
-    return next(name for name in spellings if not _holder(project, names, folder / name))
+    return next(
+        name for name in numbered_names(stem) if not _file_using_name(project, names, folder / name)
+    )
 
 
-def _holder(project: Project, names: dict[str, str], path: Path) -> str | None:
+def numbered_names(stem: str) -> Iterator[str]:
+    """`stem`, `stem_2`, `stem_3` and so on."""
+    yield stem
+    yield from (f"{stem}_{number}" for number in itertools.count(2))
+
+
+def _file_using_name(project: Project, names: dict[str, str], path: Path) -> str | None:
     files = (file for file in map(path.with_suffix, (".sql", ".yml")) if file.exists())
     return names.get(path.name.lower()) or next(map(project.layout.relative, files), None)
 
 
 def slug(question: str) -> str:
+    """A file name made of the question's main words."""
     plain = unicodedata.normalize("NFKD", question.casefold()).encode("ascii", "ignore").decode()
     # No part of an address or of a long number belongs in a file's name.
     words = re.findall(r"[a-z0-9]+", re.sub(r"\S*@\S*|\d{5,}|['’]s\b", " ", plain))
     stem = "_".join(word for word in words if not _FILLER.fullmatch(word)).replace(
         "how_many", "count_of"
     )
-    if len(stem) > _SLUG:
-        stem = stem[: _SLUG + 1].rpartition("_")[0]
+    if len(stem) > _MAX_SLUG:
+        stem = stem[: _MAX_SLUG + 1].rpartition("_")[0]
     return stem if stem[:1].isalpha() else f"answer_{stem or digest(question)[:8]}"
 
 

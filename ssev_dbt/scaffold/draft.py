@@ -1,4 +1,4 @@
-"""The one model writer: from a query that works to a model with docs and proven tests."""
+"""Turns a query that works into a dbt model, with column docs and tests that pass."""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +6,13 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.words import split
 from ssev_dbt.core.catalog import Column
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.scaffold.data_tests import (
     InferredTests,
     TestVerifier,
@@ -29,34 +30,38 @@ from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.sql.query import Query
 
-# Sets of values that a program fixes. Cities and product names grow with the business.
-_CLOSED_SETS = {"status", "type", "kind", "method", "channel", "tier", "stage", "priority", "mode"}
+# A column whose name ends so holds a fixed set of values, unlike cities or product names.
+_ENUM_WORDS = {"status", "type", "kind", "method", "channel", "tier", "stage", "priority", "mode"}
 # dbt pastes names and values into its tests' SQL and Jinja as they are.
 _SAFE_NAME = re.compile(r"[\w ]+")
 _SAFE_VALUE = re.compile(r"[\w .&/+:<>=$-]{1,40}")
 _WORKERS = 4
 
 
-def draft_model(job: Job, winner: Candidate, formatter: Formatter | None) -> Model:
+def draft_model(
+    executor: Executor, log: UsageLog, winner: Candidate, formatter: Formatter | None
+) -> Model:
     assert winner.query
     # A pivot makes column names of values, and those may be personal.
-    secret = winner.result and job.executor.privacy.mask_result(winner.query, winner.result).columns
-    keep_names = bool(secret and secret != winner.columns)
-    candidate, text = restyle(job, winner, formatter, keep_names)
-    candidate = job.executor.check(candidate)
+    masked_names = (
+        winner.result and executor.privacy.mask_result(winner.query, winner.result).columns
+    )
+    keep_names = bool(masked_names and masked_names != winner.columns)
+    candidate, text = restyle(executor, log, winner, formatter, keep_names)
+    candidate = executor.check(candidate)
     if keep_names:
         return Model(candidate, text)
 
-    job.log.progress.stage("Trying the tests")
+    log.progress.stage("Trying the tests")
     query, result = candidate.query, candidate.result
     assert query
-    verifier, grain = TestVerifier(job.executor, query), _grain(job.executor, candidate)
-    columns = list(_columns(job.executor, candidate, verifier, grain))
+    verifier, grain = TestVerifier(executor, query), _grain(executor, candidate)
+    columns = list(_columns(executor, candidate, verifier, grain))
     joined = joined_key(list(grain), query.dialect) if len(grain) > 1 else ""
     return Model(
         candidate,
         text,
-        tuple(_proven(columns, verifier) if result else columns),
+        tuple(_verify_tests(columns, verifier) if result else columns),
         grain,
         joined if joined and (not result or verifier.unique_on(joined)) else "",
         never_empty=bool(result and result.row_count and not reads_clock(query)),
@@ -67,74 +72,76 @@ def _grain(executor: Executor, candidate: Candidate) -> tuple[str, ...]:
     query, names = candidate.query, candidate.columns
     assert query
     if candidate.result is None:
-        grain = tuple(names[place] for place in grain_positions(query) if place < len(names))
-    elif (
-        not (grain := executor.checker.grain(query, candidate.result))
-        and candidate.result.row_count
-    ):
-        likely = tuple(names[place] for place in likely_grain(query, own_key) if place < len(names))
-        grain = likely if executor.checker.is_unique(query, likely) else ()
+        grain = tuple(names[index] for index in grain_positions(query) if index < len(names))
+    else:
+        grain = executor.checker.grain(query, candidate.result)
+        if not grain and candidate.result.row_count:
+            likely = tuple(names[i] for i in likely_grain(query, own_key) if i < len(names))
+            grain = likely if executor.checker.is_unique(query, likely) else ()
     return grain if all(map(_SAFE_NAME.fullmatch, grain)) else ()
 
 
 def _columns(
     executor: Executor, candidate: Candidate, verifier: TestVerifier, grain: tuple[str, ...]
 ) -> Iterator[ModelColumn]:
-    """Each with the tests that would make sense, were they true."""
+    """The model's columns, with tests that are yet to be verified."""
     query, names, ran = candidate.query, candidate.columns, candidate.result is not None
     assert query
     upstream = Upstream(executor.guard)
-    outputs, promised = output_sources(query) or [], infer_tests(query)
-    for place, (name, personal) in enumerate(
-        zip(names, _personal(executor, query, names), strict=True)
-    ):
+    outputs, all_inferred = output_sources(query) or [], infer_tests(query)
+    personal_flags = _personal_flags(executor.privacy, query, names)
+    for index, (name, personal) in enumerate(zip(names, personal_flags, strict=True)):
         if name == "*":
             continue
-        origin = upstream.origin(outputs[place]) if len(outputs) == len(names) else None
-        promise = promised[place] if len(promised) == len(names) else InferredTests()
+        origin = upstream.origin(outputs[index]) if len(outputs) == len(names) else None
+        inferred = all_inferred[index] if len(all_inferred) == len(names) else InferredTests()
         kind = origin[1].type if origin else ""
         column = Column(name, kind, upstream.description(origin), personal=personal or None)
         if not _SAFE_NAME.fullmatch(name):
             yield ModelColumn(column)
             continue
         may_list = executor.privacy.shows_values and not personal and not is_id(name)
-        values = _values(origin, promise, verifier) if may_list else ()
+        values = _accepted_values(origin, inferred, verifier) if may_list else ()
         is_key = ran and grain == (name,) and origin and origin[1].name == own_key(origin[0])
         column = replace(
             column,
-            not_null=promise.not_null or bool(is_key),
+            not_null=inferred.not_null or bool(is_key),
             accepted_values=values if all(map(_SAFE_VALUE.fullmatch, values)) else (),
         )
-        total = promise.total if ran else None
-        total = None if total and re.search(r"[{}\\]", total.filter) else total
-        yield ModelColumn(column, origin and _parent(origin, name, upstream, verifier, ran), total)
-        yield from _fields(origin, name) if origin else ()
+        total = inferred.total if ran else None
+        if total and re.search(r"[{}\\]", total.filter):  # dbt would render it as Jinja
+            total = None
+        yield ModelColumn(
+            column, origin and _relationship(origin, name, upstream, verifier, ran), total
+        )
+        yield from _struct_fields(origin, name) if origin else ()
 
 
-def _personal(executor: Executor, query: Query, names: tuple[str, ...]) -> tuple[bool, ...]:
-    marks = executor.privacy.personal_outputs(query)
-    if marks is not None and len(marks) == len(names):
-        return marks
+def _personal_flags(privacy: Privacy, query: Query, names: tuple[str, ...]) -> tuple[bool, ...]:
+    flags = privacy.personal_outputs(query)
+    if flags is not None and len(flags) == len(names):
+        return flags
     read = ((table, column.name) for table in query.tables for column in table.columns)
-    return (any(executor.privacy.is_personal(*column) for column in read),) * len(names)
+    return (any(privacy.is_personal(*column) for column in read),) * len(names)
 
 
-def _values(
-    origin: Origin | None, promise: InferredTests, verifier: TestVerifier
+def _accepted_values(
+    origin: Origin | None, inferred: InferredTests, verifier: TestVerifier
 ) -> tuple[str, ...]:
     if origin is None:
-        return promise.labels
+        return inferred.case_values
     table, column = origin
     kind, listed = kind_of(column.type), column.accepted_values
     if kind != "text" and (kind != "unknown" or not all(value[:1].isalpha() for value in listed)):
         return ()
-    is_closed = not _CLOSED_SETS.isdisjoint(split(column.name)[-1:])
-    return listed or (verifier.few_values(table, column) if is_closed else ())
+    is_enum = not _ENUM_WORDS.isdisjoint(split(column.name)[-1:])
+    return listed or (verifier.accepted_values(table, column) if is_enum else ())
 
 
-def _parent(
+def _relationship(
     origin: Origin, name: str, upstream: Upstream, verifier: TestVerifier, ran: bool
 ) -> Origin | None:
+    """The key for the column's `relationships` test. Offline, only a declared one is used."""
     for table, key in islice(upstream.parents(origin), 3):
         declared = table.id == origin[0].id or any(
             (foreign.columns, foreign.to_table) == ((origin[1].name,), table.id)
@@ -146,7 +153,7 @@ def _parent(
     return None
 
 
-def _fields(origin: Origin, name: str) -> Iterator[ModelColumn]:
+def _struct_fields(origin: Origin, name: str) -> Iterator[ModelColumn]:
     """The documented fields of a struct that is passed on whole."""
     table, root = origin
     for field in table.columns:
@@ -155,23 +162,24 @@ def _fields(origin: Origin, name: str) -> Iterator[ModelColumn]:
             yield ModelColumn(Column(path, field.type, field.description, personal=field.personal))
 
 
-def _proven(columns: list[ModelColumn], verifier: TestVerifier) -> list[ModelColumn]:
-    def breaches(column: Column) -> tuple[str, str]:
+def _verify_tests(columns: list[ModelColumn], verifier: TestVerifier) -> list[ModelColumn]:
+    """The columns without the tests that fail on today's data."""
+
+    def failure_conditions(column: Column) -> tuple[str, str]:
         values = column.accepted_values
         return (
             verifier.is_null(column.name) if column.not_null else "",
-            verifier.is_other(column.name, values) if values else "",
+            verifier.is_not_in(column.name, values) if values else "",
         )
 
-    held = verifier.never(
-        [breach for each in columns for breach in breaches(each.column) if breach]
-    )
+    conditions = [text for draft in columns for text in failure_conditions(draft.column) if text]
+    never_met = verifier.conditions_never_met(conditions)
 
-    def proven(each: ModelColumn) -> ModelColumn:
-        null, other = breaches(each.column)
-        values = each.column.accepted_values if other in held else ()
-        column = replace(each.column, not_null=null in held, accepted_values=values)
-        total = each.total if each.total and verifier.reconciles(column.name, each.total) else None
-        return ModelColumn(column, each.parent, total)
+    def verify(draft: ModelColumn) -> ModelColumn:
+        is_null, is_unlisted = failure_conditions(draft.column)
+        values = draft.column.accepted_values if is_unlisted in never_met else ()
+        column = replace(draft.column, not_null=is_null in never_met, accepted_values=values)
+        reconciles = draft.total and verifier.reconciles(column.name, draft.total)
+        return ModelColumn(column, draft.parent, draft.total if reconciles else None)
 
-    return parallel_map(proven, columns, _WORKERS)
+    return parallel_map(verify, columns, _WORKERS)

@@ -1,4 +1,4 @@
-"""`fix`: repairing a file that fails or holds an error, and changing nothing else in it."""
+"""`fix`: repairs a file that fails or holds an error, and changes nothing else in it."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -47,36 +47,38 @@ def fix(
     file = SqlFile.read(path, workspace.project if workspace.has_project else None, confined)
     repairer = FileRepairer(workspace, file, flags)
     try:
-        done = repairer.repair(file.text, file.is_jinja(""), masked)
+        repair = repairer.repair(file.text, file.is_jinja(""), masked)
     except QueryError as error:
-        done = FileRepair(error=str(error), reason="Only SQL is repaired, and never Jinja.")
-    if done.status == "unrun":
-        done.reason = done.reason or "The SQL may be right as it is, so no repair was tried."
-    elif done.status == "doubtful":
-        done.reason = "It runs, but the checks did not clear it. It may be as meant, so it is left."
-    if (broken := repairer.parse_error) and done.status in ("fine", "doubtful", "fixed"):
-        if catalog_with_text(file, done.text or file.text) is None:
+        repair = FileRepair(error=str(error), reason="Only SQL is repaired, and never Jinja.")
+    if repair.status == "unrun":
+        repair.reason = repair.reason or "The SQL may be right as it is, so no repair was tried."
+    elif repair.status == "doubtful":
+        repair.reason = (
+            "It runs, but the checks did not clear it. It may be as meant, so it is left."
+        )
+    if (parse_error := repairer.parse_error) and repair.status in ("fine", "doubtful", "fixed"):
+        if catalog_with_text(file, repair.text or file.text) is None:
             reason = "dbt can't parse its Jinja. Only SQL is repaired."
-            done = FileRepair(error=broken.message, reason=reason, usage=done.usage)
-        elif done.status != "fixed":
-            done.warnings.append(f"Another file is broken. {broken.message}")
-    if write and done.text:
-        file.write(done.text)
-    working, vote = done.working, done.vote
+            repair = FileRepair(error=parse_error.message, reason=reason, usage=repair.usage)
+        elif repair.status != "fixed":
+            repair.warnings.append(f"Another file is broken. {parse_error.message}")
+    if write and repair.text:
+        file.write(repair.text)
+    working, vote = repair.working, repair.vote
     return Fix(
         file.name,
-        "failed" if done.status == "unrun" else done.status,
-        done.error,
-        done.reason,
-        done.text,
-        text_diff(file.text, done.text, file.name) if done.text else "",
+        "failed" if repair.status == "unrun" else repair.status,
+        repair.error,
+        repair.reason,
+        repair.text,
+        text_diff(file.text, repair.text, file.name) if repair.text else "",
         working.query.sql if working and working.query else None,
         vote.confidence if vote else None,
         working.columns if working else (),
         working.result.row_count if working and working.result else None,
-        tuple(done.warnings),
+        tuple(repair.warnings),
         vote.readings if vote else (),
         vote.candidates if vote else (),
-        (file.name,) if write and done.text else (),
-        done.usage,
+        (file.name,) if write and repair.text else (),
+        repair.usage,
     )

@@ -1,4 +1,4 @@
-"""Runs the project's own sqlfluff or sqlfmt on a text. Neither ever gets to run dbt."""
+"""Runs the project's own sqlfluff or sqlfmt on a text. Neither is allowed to run dbt."""
 
 import os
 import re
@@ -11,9 +11,9 @@ from pathlib import Path
 from ssev_dbt.project.runner import find_program
 from ssev_dbt.sql.jinja import CALL, unescape
 
-SECONDS = 60
-_HIDDEN = re.compile(r"ssev\d+x+", re.IGNORECASE)
-_SIGNS = {
+TIMEOUT_SECONDS = 60
+_PLACEHOLDER = re.compile(r"ssev\d+x+", re.IGNORECASE)
+_CONFIG_FILES = {
     "sqlfmt": {"pyproject.toml": rb"\[tool\.sqlfmt", ".pre-commit-config.yaml": rb"id: *sqlfmt"},
     "sqlfluff": {
         ".sqlfluff": b"",
@@ -28,10 +28,10 @@ _SIGNS = {
 class Formatter:
     name: str
     home: Path  # the outermost folder that configures it
-    path: Path  # of the file to be
+    path: Path  # of the file that will be written
 
     def styles(self, sql: str) -> Iterator[str]:
-        """A file's text in the project's style, unescaped. The most thorough restyling is first."""
+        """Formatted versions of a file's text, unescaped, the most thorough first."""
         if self.name == "sqlfmt":  # it renders nothing
             yield from map(unescape, self._run(sql, "--quiet"))
             return
@@ -42,42 +42,44 @@ class Formatter:
         # Python. So it gets no Jinja: each ref() is a plain name of the same length.
         calls: dict[str, str] = {}
 
-        def hidden(call: re.Match[str]) -> str:
+        def placeholder(call: re.Match[str]) -> str:
             name = f"ssev{len(calls)}x".ljust(len(call[0]), "x")
             calls[name] = call[0]
             return name
 
-        plain = CALL.sub(hidden, unescape(sql))
+        plain = CALL.sub(placeholder, unescape(sql))
         fix = ("fix", "--templater", "raw", "--stdin-filename", str(self.path))
         for rules in ((), ("--rules", "layout,capitalisation")):
             for output in self._run(plain, *fix, *rules):
-                yield _HIDDEN.sub(lambda name: calls.get(name[0].lower(), name[0]), output)
+                yield _PLACEHOLDER.sub(lambda name: calls.get(name[0].lower(), name[0]), output)
 
     def _run(self, sql: str, *arguments: str) -> list[str]:
         """Its output, or nothing if it is not installed or fails."""
         with suppress(OSError, UnicodeError, subprocess.TimeoutExpired):
-            done = subprocess.run(
+            process = subprocess.run(
                 [find_program(self.name) or self.name, *arguments, "-"],
                 cwd=self.home,
                 env=os.environ | {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8"},
                 input=f"{sql}\n",
                 capture_output=True,
                 encoding="utf-8",
-                timeout=SECONDS,
+                timeout=TIMEOUT_SECONDS,
             )
-            if done.returncode in (0, 1) and done.stdout.strip():  # 1: some faults have no fix
-                return [done.stdout.strip()]
+            if (
+                process.returncode in (0, 1) and process.stdout.strip()
+            ):  # 1: some faults have no fix
+                return [process.stdout.strip()]
         return []
 
 
 def find_formatter(root: Path, path: Path) -> Formatter | None:
-    """The one that is set up for this file, in the project or above it in its repository."""
+    """The formatter configured for `path`, in the project or higher up in its repository."""
     top = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     folders = [folder for folder in reversed(path.parents) if folder.is_relative_to(top)]
-    for name, signs in _SIGNS.items():
+    for name, config_files in _CONFIG_FILES.items():
         for folder in folders:
-            for file, sign in signs.items():
+            for file, pattern in config_files.items():
                 with suppress(OSError):
-                    if re.search(sign, (folder / file).read_bytes()):
+                    if re.search(pattern, (folder / file).read_bytes()):
                         return Formatter(name, folder, path)
     return None

@@ -1,4 +1,4 @@
-"""A model that is ready to be written: its text, its columns, and tests that are true of it."""
+"""A model that is ready to be written, and the YAML for its columns and tests."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +12,13 @@ from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import quote
 from ssev_dbt.sql.jinja import escape, write_call
 
+Test = str | dict[str, Any]
+
 
 @dataclass(frozen=True)
 class ModelColumn:
     column: Column  # its `not_null` and `accepted_values` are tests to write
-    parent: Origin | None = None
+    parent: Origin | None = None  # the key that its `relationships` test names
     total: Total | None = None
 
 
@@ -30,18 +32,22 @@ class Model:
     never_empty: bool = False
 
     def as_table(self, name: str, package: str) -> Table:
-        """What the catalog will hold. With no relation yet, queries that read it inline it."""
+        """The model as a catalog table. It has no relation, so queries that read it inline it."""
         assert self.candidate.query
         return Table(
             id=f"model.{package}.{name}",
             name=name,
             refs=(("ref", name),),
-            columns=tuple(each.column for each in self.columns),
+            columns=tuple(model_column.column for model_column in self.columns),
             unique_keys=(self.grain,) if self.grain else (),
             foreign_keys=tuple(
-                ForeignKey((each.column.name,), each.parent[0].id, (each.parent[1].name,))
-                for each in self.columns
-                if each.parent
+                ForeignKey(
+                    (model_column.column.name,),
+                    model_column.parent[0].id,
+                    (model_column.parent[1].name,),
+                )
+                for model_column in self.columns
+                if model_column.parent
             ),
             package=package,
             parents=tuple(table.id for table in self.candidate.query.tables),
@@ -49,10 +55,9 @@ class Model:
         )
 
 
-Test = str | dict[str, Any]
-
-
 class ModelYaml:
+    """Writes the tests in the form that the project's dbt version and packages take."""
+
     def __init__(self, project: Project, model: Model) -> None:
         assert model.candidate.query
         self._model = model
@@ -62,7 +67,7 @@ class ModelYaml:
 
     def properties(self) -> dict[str, Any]:
         columns = [self._column(column) for column in self._model.columns]
-        return _given({self._tests_key: self._model_tests(), "columns": columns})
+        return _without_empty({self._tests_key: self._model_tests(), "columns": columns})
 
     def test_count(self) -> int:
         return len(self._model_tests()) + sum(len(self._tests(c)) for c in self._model.columns)
@@ -83,50 +88,52 @@ class ModelYaml:
             tests.append(self._test("unique", column_name=model.joined_grain))
         return tests
 
-    def _column(self, each: ModelColumn) -> dict[str, Any]:
-        column = each.column
-        paths = any(c.column.name == column.name.partition(".")[0] for c in self._model.columns)
-        is_field = "." in column.name and paths
+    def _column(self, model_column: ModelColumn) -> dict[str, Any]:
+        column = model_column.column
+        has_root = any(c.column.name == column.name.partition(".")[0] for c in self._model.columns)
+        is_field = "." in column.name and has_root
         spelled = column.name if is_field else quote(column.name, self._dialect)
         quoted = spelled.lower() != column.name.lower()
-        mark = {"meta": {"pii": True}} if column.personal else {}
-        return _given(
+        meta = {"meta": {"pii": True}} if column.personal else {}
+        return _without_empty(
             {
                 "name": escape(column.name if quoted else spelled),
                 "quote": quoted,
                 "description": escape(column.description),
                 "data_type": escape(column.type) if kind_of(column.type) == "nested" else "",
-                **({"config": mark} if self._version >= (1, 10) else mark),
-                self._tests_key: self._tests(each),
+                **({"config": meta} if self._version >= (1, 10) else meta),
+                self._tests_key: self._tests(model_column),
             }
         )
 
-    def _tests(self, each: ModelColumn) -> list[Test]:
-        column, tests = each.column, list[Test]()
+    def _tests(self, model_column: ModelColumn) -> list[Test]:
+        column, tests = model_column.column, list[Test]()
         if self._model.grain == (column.name,):
             tests.append("unique")
         if column.not_null:
             tests.append("not_null")
-        if each.parent:
-            field = quote(each.parent[1].name, self._dialect)
-            tests.append(self._test("relationships", to=_call(each.parent[0]), field=field))
+        if model_column.parent:
+            field = quote(model_column.parent[1].name, self._dialect)
+            tests.append(
+                self._test("relationships", to=_ref_call(model_column.parent[0]), field=field)
+            )
         if column.accepted_values:
             tests.append(self._test("accepted_values", values=list(column.accepted_values)))
-        if (total := each.total) and "ssev" in self._packages:
+        if (total := model_column.total) and "ssev" in self._packages:
             arguments = {"expression": total.expression, "filter": total.filter}
             tests.append(
-                self._test("ssev.totals_reconcile", parent=_call(total.parent), **arguments)
+                self._test("ssev.totals_reconcile", parent=_ref_call(total.parent), **arguments)
             )
         return tests
 
     def _test(self, name: str, **arguments: Any) -> Test:
-        given = _given(arguments)
+        given = _without_empty(arguments)
         return {name: {"arguments": given} if self._version >= (1, 10, 8) else given}
 
 
-def _call(table: Table) -> str:
+def _ref_call(table: Table) -> str:
     return write_call(table.refs[0]).strip("{} ")
 
 
-def _given(values: dict[str, Any]) -> dict[str, Any]:
+def _without_empty(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value}

@@ -1,7 +1,10 @@
-"""Deriving layers from one query, with no further model call and nothing made in the warehouse."""
+"""Splits one query into staging, intermediate and mart models.
 
-import dataclasses
-from collections.abc import Callable
+It calls no language model and builds nothing. Each split is kept only if the rows stay the same.
+"""
+
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,164 +20,177 @@ from ssev_dbt.core.evidence import intermediate_question
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
+from ssev_dbt.project.destination import MAX_NAME, numbered_names
 from ssev_dbt.project.project import Project
 from ssev_dbt.scaffold.conventions import Layer, NamingConventions, is_raw, layer_of, raw_names
 from ssev_dbt.scaffold.draft import draft_model
 from ssev_dbt.scaffold.formatter import find_formatter
-from ssev_dbt.scaffold.intermediate import Step, steps
+from ssev_dbt.scaffold.intermediate import Step, find_steps
 from ssev_dbt.scaffold.model import Model
 from ssev_dbt.scaffold.restyle import same_answer
-from ssev_dbt.scaffold.staging import Staged, as_inlined, passing, restaged, staging_sql
-from ssev_dbt.scaffold.upstream import singular
+from ssev_dbt.scaffold.staging import as_inlined, as_replacement, staging_sql, with_staging_models
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
-MAX_STEPS = 8
+MAX_INTERMEDIATE_MODELS = 8
 
 
 @dataclass(frozen=True)
-class Planned:
-    path: Path  # less its ending
+class NewModel:
+    path: Path  # without a suffix
     layer: Layer
     purpose: str
     model: Model
 
 
 class Plan:
-    """The models to write, parents first. `job` can read them as if they were built."""
+    """The models to write, parents first. `executor` can read them as if they were built."""
 
     def __init__(self, job: Job, project: Project) -> None:
-        self.job = job
-        self.models: list[Planned] = []
+        self.executor = job.executor
+        self.models: list[NewModel] = []
         self.conventions = NamingConventions(project, job.catalog, layered=True)
-        self._project = project
+        self._project, self._log = project, job.log
+        self._settings, self._cache = job.settings, job.cache
 
     def add(
-        self, path: Path, layer: Layer, purpose: str, candidate: Candidate, job: Job | None = None
+        self, path: Path, layer: Layer, purpose: str, candidate: Candidate, offline: bool = False
     ) -> Table:
-        self.job.log.progress.stage(f"Proving {path.name}")
+        """Add a model to the plan. With `offline`, it is drafted without running any query."""
+        self._log.progress.stage(f"Proving {path.name}")
         formatter = find_formatter(self._project.root, path.with_suffix(".sql"))
-        model = draft_model(job or self.job, candidate, formatter)
-        self.models.append(Planned(path, layer, purpose, model))
+        executor = self._offline_executor() if offline else self.executor
+        model = draft_model(executor, self._log, candidate, formatter)
+        self.models.append(NewModel(path, layer, purpose, model))
         table = model.as_table(path.name, self._project.name)
         table = replace(table, path=self._project.layout.relative(path))
-        self.job = with_table(self.job, table)
+        self._make_readable(table)
         return table
 
-    def staging_of(self, raw: Table) -> list[Table]:
+    def staging_models(self, raw: Table) -> list[Table]:
         """The staging models that the project has for a raw table, built or not."""
-        models = (t for t in self.job.catalog.by_id.values() if t.parents == (raw.id,))
-        return [t for t in models if t.kind == "model" and t.refs and layer_of(t) == "staging"]
+        children = (t for t in self.executor.catalog.by_id.values() if t.parents == (raw.id,))
+        return [t for t in children if t.kind == "model" and t.refs and layer_of(t) == "staging"]
 
     def staging_path(self, raw: Table) -> Path:
-        path = self.conventions.staging(raw)
-        # Two sources may each have a table of this name.
-        rivals = (t for t in self.job.catalog.by_id.values() if is_raw(t) and t.id != raw.id)
-        twins = (t for t in rivals if t.refs and raw_names(t)[1] == raw_names(raw)[1])
-        shared = any(m.name == path.name for twin in twins for m in self.staging_of(twin))
-        return self.conventions.staging(raw, with_source=True) if shared else path
+        """The name includes the source if another source's table of this name has taken it."""
+        path = self.conventions.staging_path(raw)
+        others = (t for t in self.executor.catalog.by_id.values() if is_raw(t) and t.id != raw.id)
+        namesakes = (t for t in others if t.refs and raw_names(t)[1] == raw_names(raw)[1])
+        is_taken = any(m.name == path.name for t in namesakes for m in self.staging_models(t))
+        return self.conventions.staging_path(raw, with_source=True) if is_taken else path
 
-    def stage(self, raw: Table) -> Table:
+    def add_staging_model(self, raw: Table) -> Table:
         if not raw.columns:
             hint = "Run `dbt docs generate`, or leave out --offline."
             raise UsageError(f"The columns of {raw.name} are not known.", hint)
-        key, renames = raw.column("id"), {}
-        if key and not raw.column(name := f"{singular(raw_names(raw)[1])}_id"):
-            renames = {key.name: name} if name[0].isalpha() else {}
-        text = staging_sql(raw, renames, self.job.catalog.dialect)
-        source = ".".join(raw.refs[0][1:])
-        purpose = raw.description or f"The rows of {source}, staged."
-        job = self.job
-        if not (candidate := job.executor.run(text)).works:  # too large, or it demands a filter
-            if not (raw.required_filter or job.executor.run(f"{text}\nwhere 1 = 0").works):
+        text, source = staging_sql(raw, self.executor.catalog.dialect), _source_name(raw)
+        candidate = self.executor.run(text)
+        offline = not candidate.works  # the table is too large, or requires a filter
+        if offline:
+            if not (raw.required_filter or self.executor.run(f"{text}\nwhere 1 = 0").works):
                 raise QueryFailed(f"Can't read {source}: {candidate.error}", "Check the source.")
-            job.log.warn(f"{source} could not be read whole, so its staging model has fewer tests.")
-            job = without_data(job)
-            candidate = job.executor.run(text)
-        return self.add(self.staging_path(raw), "staging", purpose, candidate, job)
+            self._log.warn(
+                f"{source} could not be read whole, so its staging model has fewer tests."
+            )
+            candidate = self._offline_executor().run(text)
+        purpose = raw.description or f"The rows of {source}, staged."
+        return self.add(self.staging_path(raw), "staging", purpose, candidate, offline)
 
-    def through_staging(self, winner: Candidate) -> Candidate:
-        """The same answer, read from staging models wherever that can be shown to hold."""
+    def read_from_staging(self, winner: Candidate) -> Candidate:
+        """Replace each raw table with a staging model, wherever the result stays the same."""
         assert winner.query
         current = winner
         for raw in filter(is_raw, winner.query.tables):
-            before = self.job, list(self.models)
-            tried = (
-                self.job.executor.run(
-                    restaged(current.query, {raw.id: staged}, in_place), winner.generator
-                )
-                for model in self.staging_of(raw) or [self.stage(raw)]
-                if current.query and (staged := self._passing(model, raw, current))
-                for in_place in (True, False)
-            )
-            if found := next((each for each in tried if self._agree(winner, each)), None):
-                current = found
+            before = self.executor, list(self.models)
+            rewrites = self._staged_rewrites(current, raw)
+            if rewrite := next((new for new in rewrites if self._agree(winner, new)), None):
+                current = rewrite
             else:
-                self.job, self.models = before
-                self.job.log.warn(
-                    f"{'.'.join(raw.refs[0][1:])} is read directly: no staging model could be "
+                self.executor, self.models = before
+                self._log.warn(
+                    f"{_source_name(raw)} is read directly: no staging model could be "
                     "shown to pass on the rows and columns that the query needs."
                 )
         return current
 
-    def through_steps(
-        self, mart: Candidate, mart_name: str, path_for: Callable[[str], Path]
+    def extract_intermediate_models(
+        self, mart: Candidate, mart_name: str, taken_names: set[str]
     ) -> Candidate:
-        """The same answer, with what it works out before a join moved to intermediate models."""
-        for _ in range(MAX_STEPS):
+        """Move each CTE or subquery that aggregates or joins, and is then joined, to a model."""
+        for _ in range(MAX_INTERMEDIATE_MODELS):
             assert mart.query
-            lifted = (self._lift(mart, step, mart_name, path_for) for step in steps(mart.query))
-            if (shorter := next(filter(None, lifted), None)) is None:
+            for step in find_steps(mart.query):
+                if shorter := self._extract(mart, step, mart_name, taken_names):
+                    mart = shorter
+                    break
+            else:
                 break
-            mart = shorter
         return mart
 
-    def _lift(
-        self, mart: Candidate, step: Step, mart_name: str, path_for: Callable[[str], Path]
+    def _staged_rewrites(self, reader: Candidate, raw: Table) -> Iterator[Candidate]:
+        """The query, run on each staging model of `raw`. One is planned if there is none."""
+        assert reader.query
+        for model in self.staging_models(raw) or [self.add_staging_model(raw)]:
+            if inlined := as_inlined(self.executor.guard, model):
+                self._make_readable(inlined)
+            if staged := as_replacement(self.executor, inlined or model, raw, reader.query):
+                for in_place in (True, False):
+                    text = with_staging_models(reader.query, {raw.id: staged}, in_place)
+                    yield self.executor.run(text, reader.generator)
+
+    def _extract(
+        self, mart: Candidate, step: Step, mart_name: str, taken_names: set[str]
     ) -> Candidate | None:
-        alone = self.job.executor.run(step.sql)
+        """The mart without this step, or None if the step can't be a model."""
+        alone = self.executor.run(step.sql)
         if not alone.works or len(set(map(str.lower, alone.columns))) < len(alone.columns):
             return None
-        before = self.job, list(self.models)
-        table = self.add(
-            path_for(step.name), "intermediate", intermediate_question(mart_name), alone
-        )
+        before = self.executor, list(self.models)
+        path = self._intermediate_path(step.name, taken_names)
+        table = self.add(path, "intermediate", intermediate_question(mart_name), alone)
         columns = self.models[-1].model.candidate.columns
-        rest = self.job.executor.run(step.remainder(table.name, columns), mart.generator)
-        if self._agree(mart, rest):
-            return rest
-        self.job, self.models = before
+        remainder = self.executor.run(step.remainder(table.name, columns), mart.generator)
+        if self._agree(mart, remainder):
+            return remainder
+        self.executor, self.models = before
         return None
 
+    def _intermediate_path(self, name: str, taken_names: set[str]) -> Path:
+        stem = re.sub(r"[^a-z0-9]+", "_", name.lower()).removeprefix("int_")[: MAX_NAME - 20]
+        taken = taken_names | {new.path.name for new in self.models}
+        paths = map(self.conventions.intermediate_path, numbered_names(stem))
+        return next(path for path in paths if path.name not in taken)
+
     def _agree(self, old: Candidate, new: Candidate) -> bool:
-        names = [
-            [name.lower() for name in each.columns if name.isidentifier()] for each in (old, new)
-        ]
-        return names[0] == names[1] and same_answer(self.job.executor, old, new)
+        def names(candidate: Candidate) -> list[str]:
+            return [name.lower() for name in candidate.columns if name.isidentifier()]
 
-    def _passing(self, model: Table, raw: Table, reader: Candidate) -> Staged | None:
-        if inlined := as_inlined(self.job.executor, model):
-            self.job = with_table(self.job, model := inlined)
-        return passing(self.job.executor, model, raw, reader)
+        return names(old) == names(new) and same_answer(self.executor, old, new)
+
+    def _make_readable(self, model: Table) -> None:
+        """Let later queries read a model that is not built. The guard inlines its SQL."""
+        catalog = self.executor.catalog
+        catalog = replace(
+            catalog,
+            tables=(*(table for table in catalog.tables if table.id != model.id), model),
+            left_out=tuple(out for out in catalog.left_out if out.table.id != model.id),
+            stamp="",  # nothing about models that may never be written belongs in a cache
+        )
+        self.executor = self._executor_for(catalog, self.executor.session)
+
+    def _offline_executor(self) -> Executor:
+        return self._executor_for(self.executor.catalog, None)
+
+    def _executor_for(self, catalog: Catalog, session: Session | None) -> Executor:
+        guard = Guard(catalog, self._settings.allow_functions)
+        privacy = Privacy(catalog, self._settings, self._cache)
+        values = (
+            Values(guard, session, privacy, Cache(None), "", self._settings) if session else None
+        )
+        checker = Checker(guard, session, values, privacy)
+        return Executor(guard, privacy, checker, session)
 
 
-def with_table(job: Job, table: Table) -> Job:
-    catalog = replace(
-        job.catalog,
-        tables=(*(each for each in job.catalog.tables if each.id != table.id), table),
-        left_out=tuple(out for out in job.catalog.left_out if out.table.id != table.id),
-        stamp="",  # nothing about a mere plan belongs in a cache
-    )
-    return _with_catalog(job, catalog, job.executor.session)
-
-
-def without_data(job: Job) -> Job:
-    return _with_catalog(job, job.catalog, None)
-
-
-def _with_catalog(job: Job, catalog: Catalog, session: Session | None) -> Job:
-    guard = Guard(catalog, job.settings.allow_functions)
-    privacy = Privacy(catalog, job.settings, job.cache)
-    values = Values(guard, session, privacy, Cache(None), "", job.settings) if session else None
-    checker = Checker(guard, session, values, privacy)
-    return dataclasses.replace(job, executor=Executor(guard, privacy, checker, session))
+def _source_name(raw: Table) -> str:
+    return ".".join(raw.refs[0][1:])

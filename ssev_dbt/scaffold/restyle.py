@@ -1,4 +1,7 @@
-"""Restyling a query that works. No new text is kept until it has given the same answer."""
+"""Restyles a query as a dbt model: named columns, import CTEs and the project's formatter.
+
+The text is edited in place, so comments stay. A new text is kept only if it gives the same rows.
+"""
 
 import itertools
 import re
@@ -11,10 +14,9 @@ from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import QueryFailed, Refused
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.job import Job
-from ssev_dbt.scaffold.data_tests import constants
+from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.scaffold.formatter import Formatter
-from ssev_dbt.scaffold.output_names import has_star, with_named_outputs
+from ssev_dbt.scaffold.output_names import with_named_outputs
 from ssev_dbt.sql.ctes import is_bare, is_plain_read, keywords, reread, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Edits, splice
@@ -24,22 +26,27 @@ from ssev_dbt.sql.mentions import Mention
 from ssev_dbt.sql.parsing import Parsed
 from ssev_dbt.sql.query import Query
 
+# These belong to a stored table, and don't come through a CTE.
+_PSEUDO_COLUMNS = re.compile(r"_?rowid_?|ctid|_partition(time|date)|_table_suffix|metadata\$.*")
 _DEPENDS_ON = re.compile(r"\A(-- depends_on: .*\n)+")
 
 
 def restyle(
-    job: Job, winner: Candidate, formatter: Formatter | None, keep_names: bool
+    executor: Executor,
+    log: UsageLog,
+    winner: Candidate,
+    formatter: Formatter | None,
+    keep_names: bool,
 ) -> tuple[Candidate, str]:
-    """The best text that is proven, and what goes in its file. It warns of what was given up."""
+    """The best restyled query that gives the same rows, and its file's text."""
     assert winner.query
     rewrites = (
-        job.executor.run(text, winner.generator)
-        for text in _rewrites(job.executor, winner, keep_names)
+        executor.run(text, winner.generator) for text in _rewrites(executor, winner, keep_names)
     )
-    best = next((each for each in rewrites if same_answer(job.executor, winner, each)), None)
+    best = next((rewrite for rewrite in rewrites if same_answer(executor, winner, rewrite)), None)
     if best is None:
         best = winner
-        job.log.warn(
+        log.warn(
             "With import CTEs and named columns, the query did not give the same rows, "
             "so it is written as it ran. It may depend on the clock, or on an order with ties."
         )
@@ -47,16 +54,19 @@ def restyle(
         message = "Two columns of the query share a name, so dbt could not build it."
         raise QueryFailed(message, "Name the columns that you want in the question.")
     assert best.query
-    if best.result is None and has_star(best.query):
-        job.log.warn("With no warehouse to list the columns, the query keeps its `*`.")
-    text = file_text(best.query)
+    if best.result is None and best.query.tree.is_star:
+        log.warn("With no warehouse to list the columns, the query keeps its `*`.")
+    text = _file_text(best.query)
     if formatter:
-        best, text = _styled(job, best, text, formatter)
-    return best, _seed_hints(winner.query) + text
+        best, text = _formatted(executor, log, best, text, formatter)
+    return best, _depends_on_comments(winner.query) + text
 
 
 def same_answer(executor: Executor, old: Candidate, new: Candidate) -> bool:
-    """Without data, only that the new text is sound: ask this of no edit that could do more."""
+    """Whether both give the same rows.
+
+    Offline, only the number of columns is compared, so use it only for edits that are safe anyway.
+    """
     if not (old.query and new.query and new.works):
         return False
     if executor.session and old.result:
@@ -65,6 +75,7 @@ def same_answer(executor: Executor, old: Candidate, new: Candidate) -> bool:
 
 
 def _rewrites(executor: Executor, winner: Candidate, keep_names: bool) -> Iterator[str]:
+    """Restyled texts to try, the most thorough first."""
     ran = winner.result is not None  # without that, we may not know every column
     with suppress(Refused):
         # A revision may echo the old file's first lines.
@@ -73,23 +84,21 @@ def _rewrites(executor: Executor, winner: Candidate, keep_names: bool) -> Iterat
             query.text if keep_names else with_named_outputs(query, winner.columns if ran else None)
         )
         named = executor.guard.admit(text)
-        yield with_imports(named, narrow=ran)
-        yield with_imports(named, narrow=False)
+        yield _with_import_ctes(named, list_columns=ran)
+        yield _with_import_ctes(named, list_columns=False)
         if named.text != query.text:
             yield named.text
 
 
-def _styled(job: Job, plain: Candidate, text: str, formatter: Formatter) -> tuple[Candidate, str]:
-    job.log.progress.stage(f"Formatting with {formatter.name}")
+def _formatted(
+    executor: Executor, log: UsageLog, plain: Candidate, text: str, formatter: Formatter
+) -> tuple[Candidate, str]:
+    log.progress.stage(f"Formatting with {formatter.name}")
     for output in formatter.styles(text):
-        styled = job.executor.run(output, plain.generator)
-        if (
-            styled.query
-            and _means_the_same(plain, styled)
-            and same_answer(job.executor, plain, styled)
-        ):
-            return styled, file_text(styled.query)
-    job.log.warn(
+        styled = executor.run(output, plain.generator)
+        if styled.query and _means_the_same(plain, styled) and same_answer(executor, plain, styled):
+            return styled, _file_text(styled.query)
+    log.warn(
         f"The project uses {formatter.name}, but the SQL is not in its style: it is not installed "
         "here, it failed, or its text could not be shown to mean the same."
     )
@@ -97,54 +106,63 @@ def _styled(job: Job, plain: Candidate, text: str, formatter: Formatter) -> tupl
 
 
 def _means_the_same(plain: Candidate, styled: Candidate) -> bool:
-    """More than the layout may change only where there are rows to show that it did no harm."""
-    if not (plain.query and styled.query) or _names(plain) != _names(styled):
+    """A formatter may change more than layout only if there are rows to compare."""
+    if not (plain.query and styled.query) or _column_names(plain) != _column_names(styled):
         return False
     if plain.result and plain.result.row_count:
-        return constants(plain.query) == constants(styled.query)
+        return _constants(plain.query) == _constants(styled.query)
     return plain.query.canonical == styled.query.canonical
 
 
-def _names(candidate: Candidate) -> list[str]:
+def _constants(query: Query) -> tuple[set[str], int]:
+    """Its strings and its count of `= null`. Today's rows might not show a change to these."""
+    strings = {node.name for node in query.tree.find_all(exp.Literal) if node.is_string}
+    nulls = query.tree.find_all(exp.Null)
+    return strings, sum(isinstance(null.parent, exp.EQ | exp.NEQ) for null in nulls)
+
+
+def _column_names(candidate: Candidate) -> list[str]:
     return sorted(name.lower() for name in candidate.columns)
 
 
-def _seed_hints(query: Query) -> str:
+def _depends_on_comments(query: Query) -> str:
     """dbt doesn't know that a source is one of its own seeds, and might build them out of order."""
     sources = (table for table in query.tables if table.kind == "source")
     seeds = (next((ref for ref in table.refs if ref[0] == "ref"), None) for table in sources)
     return "".join(f"-- depends_on: {write_call(ref)}\n" for ref in seeds if ref)
 
 
-# These belong to a stored table, and don't come through a CTE.
-_PSEUDO_COLUMNS = re.compile(r"_?rowid_?|ctid|_partition(time|date)|_table_suffix|metadata\$.*")
-
-
-def with_imports(query: Query, narrow: bool) -> str:
-    """With `narrow`, an import lists the columns that the query uses."""
+def _with_import_ctes(query: Query, list_columns: bool) -> str:
+    """Read each table once, in a CTE at the top. `list_columns` selects only the columns used."""
     parsed, mentions = reread(query.short_sql, query)
     tree = parsed.tree
     pseudo = any(_PSEUDO_COLUMNS.fullmatch(c.name.lower()) for c in tree.find_all(exp.Column))
     if pseudo or (isinstance(tree, exp.Subquery) and tree.unnest().args.get("with_")):
         return query.text
-    own = {id(cte.node.this) for cte in top_ctes(parsed) if is_plain_read(cte.node.this)}
-    read = columns_read(query) if narrow and not _reads_unnamed(tree, own) else set()
+    existing_imports = {
+        id(cte.node.this) for cte in top_ctes(parsed) if is_plain_read(cte.node.this)
+    }
+    read = (
+        columns_read(query)
+        if list_columns and not _uses_unnamed_columns(tree, existing_imports)
+        else set()
+    )
 
     # A short name that stays behind could be captured by a new CTE. A ref() can't.
     edits: Edits = {}
     moved: dict[str, list[Mention]] = {}
     for mention in mentions:
-        if id(mention.node.parent_select) in own or not is_bare(mention.node):
+        if id(mention.node.parent_select) in existing_imports or not is_bare(mention.node):
             edits[mention.span] = write_call(mention.table.refs[0])
         else:
             moved.setdefault(mention.table.id, []).append(mention)
     imports, taken = [], {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
     for uses in moved.values():
-        name = _free_name(uses, parsed, taken)
+        name = _import_name(uses, parsed, taken)
         taken.add(name.lower())
-        imports.append(_import(name, uses[0].table, read, parsed))
+        imports.append(_import_cte(name, uses[0].table, read, parsed))
         for use in uses:
-            edits.update(_pointed_at(name, use, parsed))
+            edits.update(_redirect(name, use, parsed))
     if not imports:
         return query.text
 
@@ -158,8 +176,8 @@ def with_imports(query: Query, narrow: bool) -> str:
     return f"{head}{keywords('with', parsed)} {block}\n\n{body}"
 
 
-def file_text(query: Query) -> str:
-    """Like `dbt_sql`, but with each ref() spelled as it was given, and no needless alias."""
+def _file_text(query: Query) -> str:
+    """Like `dbt_sql`, but each ref() keeps its spelling, and no alias is added needlessly."""
     parsed, mentions = reread(query.text, query)
     edits: Edits = {}
     for mention in mentions:
@@ -174,12 +192,12 @@ def file_text(query: Query) -> str:
 
 
 def top_level_columns(table: Table) -> list[Column]:
-    """Its columns, less the fields of structs that the catalog lists beside them."""
+    """Its columns, without the struct fields that the catalog lists beside them."""
     names = {column.name for column in table.columns}
     return [c for c in table.columns if "." not in c.name or c.name.split(".")[0] not in names]
 
 
-def _reads_unnamed(tree: exp.Expr, imports: set[int]) -> bool:
+def _uses_unnamed_columns(tree: exp.Expr, imports: set[int]) -> bool:
     """Whether a column can matter with no mention of it, as under `select distinct *`."""
     stars = (star for star in tree.find_all(exp.Star) if not isinstance(star.parent, exp.Count))
     return (
@@ -189,20 +207,24 @@ def _reads_unnamed(tree: exp.Expr, imports: set[int]) -> bool:
     )
 
 
-def _free_name(uses: list[Mention], parsed: Parsed, taken: set[str]) -> str:
-    table, ours = uses[0].table, {id(use.node.args.get("alias")) for use in uses}
-    aliases = (alias for alias in parsed.tree.find_all(exp.TableAlias) if id(alias) not in ours)
+def _import_name(uses: list[Mention], parsed: Parsed, taken: set[str]) -> str:
+    table, own_aliases = uses[0].table, {id(use.node.args.get("alias")) for use in uses}
+    aliases = (
+        alias for alias in parsed.tree.find_all(exp.TableAlias) if id(alias) not in own_aliases
+    )
     others = (n for n in parsed.tree.find_all(exp.Table) if not any(n is u.node for u in uses))
     # BigQuery reads a column that has its table's name as the whole row.
     used = {node.name.lower() for node in (*aliases, *others, *parsed.tree.find_all(exp.Column))}
-    thing = re.sub(r"^(stg|int|fct|dim|raw)_(?=[a-z])", "", table.name.rpartition("__")[2].lower())
-    wanted = [table.name] if any(use.known_as for use in uses) else [thing, table.name]
-    spare = (f"{table.name}_import{number or ''}" for number in itertools.count())
-    names = (name for name in itertools.chain(wanted, spare) if name.lower() not in taken | used)
+    short_name = re.sub(
+        r"^(stg|int|fct|dim|raw)_(?=[a-z])", "", table.name.rpartition("__")[2].lower()
+    )
+    wanted = [table.name] if any(use.known_as for use in uses) else [short_name, table.name]
+    numbered = (f"{table.name}_import{number or ''}" for number in itertools.count())
+    names = (name for name in itertools.chain(wanted, numbered) if name.lower() not in taken | used)
     return quote_short(next(names), parsed.dialect)
 
 
-def _import(name: str, table: Table, read: set[tuple[str, str]], parsed: Parsed) -> str:
+def _import_cte(name: str, table: Table, read: set[tuple[str, str]], parsed: Parsed) -> str:
     columns = [column.name for column in top_level_columns(table)]
     roots = {column.split(".")[0] for table_id, column in read if table_id == table.id}
     listed = [quote(c, parsed.dialect) for c in columns if c in roots or (table.id, c) in read]
@@ -213,7 +235,8 @@ def _import(name: str, table: Table, read: set[tuple[str, str]], parsed: Parsed)
     return template.format(name, select_list(listed, "    "), source)
 
 
-def _pointed_at(name: str, use: Mention, parsed: Parsed) -> Edits:
+def _redirect(name: str, use: Mention, parsed: Parsed) -> Edits:
+    """Edits that make one mention of a table read the import CTE `name`."""
     alias = use.node.args.get("alias")
     if alias and alias.name == name and not alias.columns and not alias.this.quoted:
         return {(use.span[0], alias.this.meta["end"] + 1): name}

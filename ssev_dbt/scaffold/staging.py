@@ -1,4 +1,4 @@
-"""A staging model's SQL, and pointing a query at staging models in place of raw tables."""
+"""Staging models: recognising a request for them, their SQL, and reading them from a query."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,6 @@ from sqlglot import exp
 
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.catalog import Catalog, Column, Table
-from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.scaffold.conventions import is_raw, raw_names
 from ssev_dbt.scaffold.restyle import top_level_columns
@@ -17,19 +16,32 @@ from ssev_dbt.scaffold.upstream import Upstream, own_query
 from ssev_dbt.sql.ctes import keeps_rows, keywords, reread, select_list
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Edits, splice
+from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.lineage import columns_read, output_sources
 from ssev_dbt.sql.lineage.models import model_sources
 from ssev_dbt.sql.query import Query
 
+_STAGING = re.compile(r"\b(stage|staging|stg)(\b|_)", re.IGNORECASE)
+_REQUEST_WORDS = frozenset(
+    stems(
+        "stage staging stg model layer source table raw seed data create build make add write "
+        "generate scaffold set up new missing just only dbt need want one per docs tests"
+    )
+)
+
 
 @dataclass(frozen=True)
-class Staged:
+class StagingModel:
     model: Table
     names: Mapping[str, str]  # its name for each raw column that it passes on unchanged
 
 
-def staging_sql(raw: Table, renames: Mapping[str, str], dialect: str) -> str:
+def staging_sql(raw: Table, dialect: str) -> str:
+    """Selects every column, and renames `id` after the table: `order_id` for `orders`."""
+    key, key_name = raw.column("id"), f"{_singular(raw_names(raw)[1])}_id"
+    can_rename = key_name[0].isalpha() and not raw.column(key_name)
+    renames = {key.name: key_name} if key and can_rename else {}
     items = [
         quote(column.name, dialect)
         + (f" as {quote_short(renames[column.name], dialect)}" if column.name in renames else "")
@@ -40,14 +52,21 @@ def staging_sql(raw: Table, renames: Mapping[str, str], dialect: str) -> str:
     return f"{read}\n\nselect{select_list(items)}\nfrom {name}"
 
 
-def restaged(query: Query, staged: Mapping[str, Staged], in_place: bool) -> str:
-    """`staged` is by raw table id.
+def _singular(name: str) -> str:
+    for ending, new in (("ies$", "y"), ("(ss|sh|ch|x|tus)es$", r"\1"), ("(?<![sui])s$", "")):
+        if re.search(ending, name):
+            return re.sub(ending, new, name)
+    return name
 
-    Renamed columns are respelled where they are used if `in_place`. That can miss some, as in
-    USING, so the other way gives them their old names back as they are read.
+
+def with_staging_models(query: Query, staged: Mapping[str, StagingModel], in_place: bool) -> str:
+    """The query's text with staging models in place of raw tables. `staged` is by raw table id.
+
+    With `in_place`, renamed columns are changed where they are used. That can miss some, as in
+    USING. Without it, a subquery gives them their old names back.
     """
     parsed, mentions = reread(query.short_sql, query)
-    edits = _respelled(query, staged) if in_place else {}
+    edits = _column_renames(query, staged) if in_place else {}
     for mention in mentions:
         if not (stage := staged.get(mention.table.id)):
             continue
@@ -65,60 +84,51 @@ def restaged(query: Query, staged: Mapping[str, Staged], in_place: bool) -> str:
     return splice(parsed.text, edits)
 
 
-def _respelled(query: Query, staged: Mapping[str, Staged]) -> Edits:
+def _column_renames(query: Query, staged: Mapping[str, StagingModel]) -> Edits:
     tree, edits = query.resolved, {}
     items = (item for select in query.tree.find_all(exp.Select) for item in select.selects)
     outputs = {item.this.meta.get("start") for item in items if isinstance(item, exp.Column)}
     for column in tree.find_all(exp.Column) if tree else ():
-        node, place = query.source_of(column), column.this.meta
+        node, position = query.source_of(column), column.this.meta
         table = query.table_of(node) if isinstance(node, exp.Table) else None
-        if not (table and table.id in staged and "start" in place):
+        if not (table and table.id in staged and "start" in position):
             continue
         stored = table.column(column.name)
         new = staged[table.id].names.get(stored.name) if stored else None
-        span = place["start"], place["end"] + 1
+        span = position["start"], position["end"] + 1
         if new and new.lower() != column.name:
             kept = f" as {query.short_sql[slice(*span)]}" if span[0] in outputs else ""
             edits[span] = quote(new, query.dialect) + kept
     return edits
 
 
-def as_inlined(executor: Executor, model: Table) -> Table | None:
-    """A model that is written but not built, in a form that can be read."""
-    unbuilt = any(
-        o.table.id == model.id and o.cause == "unbuilt" for o in executor.catalog.left_out
-    )
-    query = own_query(executor.guard, model) if unbuilt else None
+def as_inlined(guard: Guard, model: Table) -> Table | None:
+    """A model that is written but not built, as a table that the guard inlines. Else None."""
+    unbuilt = any(o.table.id == model.id and o.cause == "unbuilt" for o in guard.catalog.left_out)
+    query = own_query(guard, model) if unbuilt else None
     if not (outputs := query and output_sources(query)):
         return None
     columns = tuple(model.column(output.name) or Column(output.name) for output in outputs)
     return replace(model, relation=None, columns=columns)
 
 
-def passing(executor: Executor, model: Table, raw: Table, reader: Candidate) -> Staged | None:
-    """None unless it passes on every column that is read. The rows are compared afterwards."""
+def as_replacement(
+    executor: Executor, model: Table, raw: Table, reader: Query
+) -> StagingModel | None:
+    """None unless `model` passes on every column of `raw` that is read. Rows are compared later."""
     query = own_query(executor.guard, model)
     if executor.session is None and not (query and keeps_rows(query)):
         return None
     if query:
         names = {c.name: name for name, (_, c) in Upstream(executor.guard).passed_on(model).items()}
     else:  # Jinja hides whether a column is changed on the way, so only the rows can tell
-        flows = (model_sources(model, executor.catalog) or {}).items()
-        pairs = [(old, new) for new, found in flows if len(found) == 1 for _, old in found]
+        lineage = (model_sources(model, executor.catalog) or {}).items()
+        pairs = [(old, new) for new, found in lineage if len(found) == 1 for _, old in found]
+        # A column that keeps its name sorts last, and so wins over others made from it.
         names = dict(sorted(pairs, key=lambda pair: pair[0].lower() == pair[1]))
     names = {old: found.name if (found := model.column(new)) else new for old, new in names.items()}
-    assert reader.query
-    read = {name.split(".")[0] for table, name in columns_read(reader.query) if table == raw.id}
-    return Staged(model, names) if read <= names.keys() else None
-
-
-_STAGING = re.compile(r"\b(stage|staging|stg)(\b|_)", re.IGNORECASE)
-_PLAIN_WORDS = frozenset(
-    stems(
-        "stage staging stg model layer source table raw seed data create build make add write "
-        "generate scaffold set up new missing just only dbt need want one per docs tests"
-    )
-)
+    read = {name.split(".")[0] for table, name in columns_read(reader) if table == raw.id}
+    return StagingModel(model, names) if read <= names.keys() else None
 
 
 def asks_for_staging(description: str) -> bool:
@@ -127,25 +137,28 @@ def asks_for_staging(description: str) -> bool:
 
 
 def tables_to_stage(description: str, catalog: Catalog) -> list[Table]:
-    """None unless every word of the description is accounted for."""
+    """The raw tables to stage, if the description asks for nothing else.
+
+    Empty if any word is neither a table's name, a source's name nor a usual word of such requests.
+    """
     if not _STAGING.search(description):
         return []
     raws = [(table, *raw_names(table)) for table in catalog.tables if is_raw(table)]
-    said, spare = stems(description), set(range(len(stems(description))))
+    given_words, unmatched = stems(description), set(range(len(stems(description))))
     names: set[str] = set()
     # Longer names first: "order items" is not about `orders`.
     for name in sorted({name for _, _, name in raws}, key=lambda name: -len(stems(name))):
         words = stems(name)
-        for start in range(len(said)) if words else ():
-            places = set(range(start, start + len(words)))
-            if said[start : start + len(words)] == words and places <= spare:
+        for start in range(len(given_words)) if words else ():
+            positions = set(range(start, start + len(words)))
+            if given_words[start : start + len(words)] == words and positions <= unmatched:
                 names.add(name)
-                spare -= places
-    rest = {said[place] for place in spare}
+                unmatched -= positions
+    rest = {given_words[position] for position in unmatched}
     sources = {source for _, source, _ in raws if source and rest.issuperset(stems(source))}
-    if rest - _PLAIN_WORDS - {word for source in sources for word in stems(source)}:
+    if rest - _REQUEST_WORDS - {word for source in sources for word in stems(source)}:
         return []
     named = [(table, source) for table, source, name in raws if name in names or not names]
     chosen = [table for table, source in named if source in sources]
-    every = names or not {"all", "every", "missing"}.isdisjoint(split(description))
-    return chosen or ([table for table, _ in named] if every else [])
+    wants_these = names or not {"all", "every", "missing"}.isdisjoint(split(description))
+    return chosen or ([table for table, _ in named] if wants_these else [])

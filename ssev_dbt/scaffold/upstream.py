@@ -1,6 +1,5 @@
-"""What the project already says of the columns that a model passes on."""
+"""Finds the descriptions and keys that upstream models give to the columns a model passes on."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -16,7 +15,7 @@ from ssev_dbt.sql.lineage.rows import OutputColumn
 from ssev_dbt.sql.query import Query
 
 Origin = tuple[Table, Column]
-MAX_STEPS = 10
+MAX_DEPTH = 10  # models to look through for a description
 
 
 class Upstream:
@@ -25,7 +24,7 @@ class Upstream:
         self._passed: dict[str, dict[str, Origin]] = {}
 
     def origin(self, output: OutputColumn) -> Origin | None:
-        """The one stored column that an output is, unchanged."""
+        """The stored column that an output passes on unchanged, if there is one."""
         if not output.direct or len(output.sources) != 1:
             return None
         [(table_id, name)] = output.sources
@@ -33,7 +32,7 @@ class Upstream:
         return (table, column) if (column := table.column(name)) else None
 
     def passed_on(self, model: Table) -> dict[str, Origin]:
-        """By the lower-case name that the model gives each. Empty if only dbt can read its code."""
+        """The origin of each unchanged column, by lower-case name. Empty if it needs dbt."""
         if model.id not in self._passed:
             query = own_query(self._guard, model)
             outputs = output_sources(query) if query else None
@@ -42,8 +41,8 @@ class Upstream:
         return self._passed[model.id]
 
     def description(self, origin: Origin | None) -> str:
-        """The nearest one up the lineage."""
-        for _ in range(MAX_STEPS):
+        """The column's description, or else the nearest one upstream."""
+        for _ in range(MAX_DEPTH):
             if origin is None or origin[1].description:
                 break
             origin = self.passed_on(origin[0]).get(origin[1].name.lower())
@@ -54,24 +53,27 @@ class Upstream:
         (table, column), catalog = origin, self._guard.catalog
         for key in table.foreign_keys:
             parent = catalog.by_id.get(key.to_table)
-            if parent and key.columns == (column.name,):
-                yield from ((parent, c) for c in [parent.column(key.to_columns[0])] if c)
+            parent_key = parent.column(key.to_columns[0]) if parent and key.to_columns else None
+            if parent and parent_key and key.columns == (column.name,):
+                yield parent, parent_key
         if not is_id(column.name):
             return
         if column.name == own_key(table):
-            yield from [origin] if _is_lasting(table) else []
+            if _is_staging_or_mart(table):
+                yield origin
         elif words := split(column.name)[:-1]:
-            # No model should be tested against a later layer.
-            early = table.kind != "model" or layer_of(table) != "mart"
+            # Marts are tested against marts, and earlier layers against staging models.
+            is_mart = table.kind == "model" and layer_of(table) == "mart"
             for other in catalog.tables:
-                if words[-1][:-1] in other.name.lower() and _is_lasting(other):
+                if words[-1][:-1] in other.name.lower() and _is_staging_or_mart(other):
                     found = other.column(column.name)
-                    if found and found.name == own_key(other):
-                        yield from [(other, found)] if early == (layer_of(other) != "mart") else []
+                    same_layer = is_mart == (layer_of(other) == "mart")
+                    if found and same_layer and found.name == own_key(other):
+                        yield other, found
 
 
 def own_query(guard: Guard, model: Table) -> Query | None:
-    """A model's code, unless only dbt can render it."""
+    """A model's SQL as a query, unless only dbt can render it."""
     if can_inline(model.code):
         with suppress(Refused):
             return guard.admit(unescape(without_config(model.code)))
@@ -87,16 +89,9 @@ def own_key(table: Table) -> str | None:
     if table.unique_keys:
         return table.unique_keys[0][0] if len(table.unique_keys[0]) == 1 else None
     ids = (column.name for column in table.columns if is_id(column.name))
-    things = ((name, stems(" ".join(split(name)[:-1]))) for name in ids)
-    return next((name for name, thing in things if thing in ((), entity(table))), None)
+    subjects = ((name, stems(" ".join(split(name)[:-1]))) for name in ids)
+    return next((name for name, subject in subjects if subject in ((), entity(table))), None)
 
 
-def singular(name: str) -> str:
-    for ending, new in (("ies$", "y"), ("(ss|sh|ch|x|tus)es$", r"\1"), ("(?<![sui])s$", "")):
-        if re.search(ending, name):
-            return re.sub(ending, new, name)
-    return name
-
-
-def _is_lasting(table: Table) -> bool:
+def _is_staging_or_mart(table: Table) -> bool:
     return table.kind == "model" and layer_of(table) != "intermediate"

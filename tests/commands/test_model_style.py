@@ -88,7 +88,7 @@ def conventions(*paths):
     ],
 )
 def test_a_staging_model_is_placed_and_named_like_the_others(paths, expected):
-    assert conventions(*paths).staging(source("stripe", "raw_payments")) == Path(
+    assert conventions(*paths).staging_path(source("stripe", "raw_payments")) == Path(
         "/p/models", expected
     )
 
