@@ -1,10 +1,14 @@
 """Requests to one endpoint through the `openai` package, with retries and a time limit."""
 
+import json
+import logging
 import os
 import random
+import re
 import ssl
 import threading
 import time
+from collections.abc import Callable
 from concurrent import futures
 from dataclasses import replace
 from itertools import count
@@ -18,9 +22,7 @@ from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.parallel import in_background
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.llm.endpoint import ENTRA_TOKEN, Endpoint
-from ssev_dbt.llm.entra import token_provider
-from ssev_dbt.llm.failures import Rejection
-from ssev_dbt.llm.response import read_body
+from ssev_dbt.llm.failures import Rejection, check_address, json_at
 
 CONNECT_SECONDS = 5
 FIRST_PAUSE = 0.5
@@ -36,7 +38,7 @@ class Client:
         self._closed = threading.Event()
         self._token = token_provider(endpoint) if endpoint.entra_login else None
         try:
-            self._client = _client(endpoint, timeout)
+            self._client = _openai_client(endpoint, timeout)
         except Exception as error:  # whatever the HTTP library makes of a proxy or a CA file
             raise ModelError(
                 f"Can't set up a connection to {endpoint.shown} ({type(error).__name__}).",
@@ -44,20 +46,21 @@ class Client:
             ) from None
 
     def post(self, body: dict[str, Any]) -> Any:
-        """The JSON of the response. Raises `Rejection` for an error that lasts."""
+        """The JSON of the response. Raises `Rejection` for an error that retries did not clear."""
         deadline = time.monotonic() + self._timeout
         try:
             # The client limits each read, so a server that trickles keep-alives never times out.
             return in_background(lambda: self._retry(body, deadline)).result(self._timeout)
         except futures.TimeoutError:
-            raise self._too_slow(body["model"]) from None
+            raise self._timeout_error(body["model"]) from None
 
     def close(self) -> None:
         self._closed.set()
         self._client.close()
 
     def _retry(self, body: dict[str, Any], deadline: float) -> Any:
-        # The client's own retries would wait out a silent server, or a spent quota, three times.
+        # The openai client's own retries can't be told to skip a timeout, a spent quota or a bad
+        # certificate. They also miss errors sent under HTTP 200, and the pause in Gemini's body.
         for attempt in count():
             pause = FIRST_PAUSE * 2**attempt * random.uniform(0.75, 1)
             failure: Exception
@@ -66,18 +69,21 @@ class Client:
             except Rejection as rejection:
                 failure = rejection
                 retries = RATE_LIMIT_RETRIES if rejection.status == 429 else RETRIES
-                again = rejection.may_pass and attempt < retries
+                should_retry = rejection.is_temporary and attempt < retries
                 pause = max(pause, rejection.retry_after)
             except openai.APITimeoutError as error:
                 if type(error.__cause__).__name__ != "ConnectTimeout":
-                    raise self._too_slow(body["model"]) from None
-                failure, again = self._unreachable(body["model"], "no connection"), False
+                    raise self._timeout_error(body["model"]) from None
+                failure, should_retry = (
+                    self._connection_error(body["model"], "no connection"),
+                    False,
+                )
             except (openai.OpenAIError, RuntimeError, UnicodeError) as error:
                 if untrusted := _certificate_error(error):
-                    raise self._untrusted(untrusted) from None
-                failure = self._unreachable(body["model"], str(error.__cause__ or error))
-                again = isinstance(error, openai.APIConnectionError) and attempt < RETRIES
-            if not again or time.monotonic() + pause >= deadline:
+                    raise self._untrusted_error(untrusted) from None
+                failure = self._connection_error(body["model"], str(error.__cause__ or error))
+                should_retry = isinstance(error, openai.APIConnectionError) and attempt < RETRIES
+            if not should_retry or time.monotonic() + pause >= deadline:
                 break
             self._progress.trace("model", f"{body['model']} failed; retrying in {pause:.1f} s")
             if self._closed.wait(pause):
@@ -89,7 +95,7 @@ class Client:
             self.endpoint = replace(self.endpoint, key=self._token(), key_env=ENTRA_TOKEN)
         endpoint = self.endpoint
         try:
-            # Plain bytes: the typed route costs more imports, and trusts odd bodies.
+            # `chat.completions.create` imports more, and does not validate the body either.
             data = self._client.post(
                 "/chat/completions",
                 body=body,
@@ -99,9 +105,9 @@ class Client:
         except openai.APIStatusError as error:
             retry_after = error.response.headers.get("retry-after")
             raise Rejection(error.status_code, error.body, retry_after) from None
-        return read_body(data, endpoint, body["model"])
+        return _read_body(data, endpoint, body["model"])
 
-    def _untrusted(self, error: ssl.SSLCertVerificationError) -> ModelError:
+    def _untrusted_error(self, error: ssl.SSLCertVerificationError) -> ModelError:
         return ModelError(
             f"The certificate of {self.endpoint.shown} is not trusted "
             f"({self.endpoint.quote(str(error))}).",
@@ -109,18 +115,36 @@ class Client:
             f"to a PEM file of the authorities to trust.{_ignored_note()}",
         )
 
-    def _too_slow(self, model: str) -> ModelError:
+    def _timeout_error(self, model: str) -> ModelError:
         return ModelError(
             f"No reply from {self.endpoint.describe(model)} within {self._timeout:g} seconds.",
             "Raise model_timeout in ssev.yml, or use a faster model.",
         )
 
-    def _unreachable(self, model: str, cause: str) -> ModelError:
+    def _connection_error(self, model: str, cause: str) -> ModelError:
         return ModelError(
             f"Can't reach {self.endpoint.describe(model)} ({self.endpoint.quote(cause)}).",
             "Check that the server is running and that the URL (--base-url) is right."
             + _ignored_note(),
         )
+
+
+def _read_body(data: bytes, endpoint: Endpoint, model: str) -> Any:
+    source = endpoint.describe(model)
+    try:
+        body = json.loads(data)
+    except (ValueError, RecursionError):
+        kind = "a web page" if data.lstrip().startswith(b"<") else "something that is not JSON"
+        raise ModelError(f"Got {kind} from {source}.", check_address(endpoint)) from None
+    # Gateways report a failure that comes after their headers under HTTP 200.
+    if (
+        error := json_at(body, "choices", 0, "error")
+        or json_at(body, "error")
+        or json_at(body, 0, "error")
+    ):
+        code = str(json_at(error, "code"))
+        raise Rejection(int(code) if re.fullmatch(r"[45]\d\d", code) else 200, error)
+    return body
 
 
 def _ignored_note() -> str:
@@ -134,7 +158,7 @@ def _certificate_error(error: BaseException | None) -> ssl.SSLCertVerificationEr
     return error
 
 
-def _client(endpoint: Endpoint, timeout: float) -> openai.OpenAI:
+def _openai_client(endpoint: Endpoint, timeout: float) -> openai.OpenAI:
     parts = urlsplit(endpoint.url)
     # Loading root certificates is half the cost of a client. An empty context trusts no one.
     verify = parts.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -158,7 +182,9 @@ def _headers(endpoint: Endpoint) -> dict[str, Any]:
     """Overrules what the client reads from the environment, which may be for another endpoint."""
     lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
     custom = [line.partition(":")[0].strip() for line in lines if ":" in line]
-    withheld = () if endpoint.ambient else ("OpenAI-Organization", "OpenAI-Project", *custom)
+    withheld = (
+        () if endpoint.uses_openai_env else ("OpenAI-Organization", "OpenAI-Project", *custom)
+    )
     headers: dict[str, Any] = dict.fromkeys(withheld, openai.Omit())
     login: dict[str, Any] = {"Authorization": openai.Omit()}
     if endpoint.api_version:
@@ -169,5 +195,44 @@ def _headers(endpoint: Endpoint) -> dict[str, Any]:
         login["Authorization"] = f"Bearer {endpoint.key}"
     elif endpoint.api_version:
         login["api-key"] = "none"  # the client insists on one
-    kept = {name.lower() for name in custom} if endpoint.ambient and endpoint.key else set()
-    return headers | {name: value for name, value in login.items() if name.lower() not in kept}
+    custom_logins = (
+        {name.lower() for name in custom} if endpoint.uses_openai_env and endpoint.key else set()
+    )
+    return headers | {
+        name: value for name, value in login.items() if name.lower() not in custom_logins
+    }
+
+
+SCOPE = "https://cognitiveservices.azure.com/.default"
+
+
+def token_provider(endpoint: Endpoint) -> Callable[[], str]:
+    """Call it for each request: it keeps a token until that is about to expire."""
+    try:
+        from azure.core.exceptions import AzureError
+        from azure.identity import DefaultAzureCredential, get_bearer_token_provider
+    except ImportError:
+        raise ModelError(
+            f"There is no API key for {endpoint.shown}.",
+            f"Set {endpoint.key_env or 'api_key_env'}, or install dbt-ssev's `azure` extra to log "
+            "in with Microsoft Entra ID.",
+        ) from None
+    # With no handler, Python would print the library's account of every login that it tried.
+    logging.getLogger("azure.identity").addHandler(logging.NullHandler())
+    lock = threading.Lock()
+    provider: Callable[[], str] | None = None
+
+    def token() -> str:
+        nonlocal provider
+        try:
+            with lock:  # one login serves every generator
+                provider = provider or get_bearer_token_provider(DefaultAzureCredential(), SCOPE)
+                return provider()
+        except (AzureError, ValueError) as error:
+            raise ModelError(
+                f"There is no API key for {endpoint.shown}, and no Microsoft Entra ID login "
+                f"({endpoint.quote(str(error))}).",
+                f"Run `az login`, or set {endpoint.key_env or 'api_key_env'}.",
+            ) from None
+
+    return token

@@ -11,7 +11,7 @@ from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.files import write_file
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Settings
-from ssev_dbt.llm.endpoint import OPENAI, Endpoint, tidy_url
+from ssev_dbt.llm.endpoint import OPENAI, Endpoint, normalize_url
 
 ALLOW = "SSEV_ALLOW_ENDPOINTS"
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
@@ -26,9 +26,13 @@ class Consent:
         self._declined: set[Endpoint] = set()
 
     def require(self, endpoint: Endpoint) -> None:
-        """Asks if it must and can. Raises `ModelError` unless the endpoint may be used."""
+        """Raises `ModelError` unless the user chose or allows the endpoint. Asks at a terminal."""
         harmless = not endpoint.credentials and urlsplit(endpoint.url).hostname in _THIS_MACHINE
-        if harmless or self._chosen(endpoint) or (record := self._record(endpoint)).exists():
+        if (
+            harmless
+            or self._named_by_user(endpoint)
+            or (record := self._approval_file(endpoint)).exists()
+        ):
             return
         sent = " and ".join(("your prompts", *endpoint.credentials))
         request = f"This project's ssev.yml or .env would send {sent} to {endpoint.shown}"
@@ -48,20 +52,20 @@ class Consent:
         write_file(record, json.dumps(allowed, indent=2) + "\n")
         self._progress.note(f"Allowed. To take that back, delete {record}.")
 
-    def _chosen(self, endpoint: Endpoint) -> bool:
+    def _named_by_user(self, endpoint: Endpoint) -> bool:
         own = self._own
         named = [own.base_url, shell_value("AZURE_OPENAI_ENDPOINT")]
         named += [model.base_url for model in own.models]
-        if endpoint.url in map(tidy_url, named):
+        if endpoint.url in map(normalize_url, named):
             return True
-        if endpoint.shown in map(tidy_url, shell_value(ALLOW).split(",")):
+        if endpoint.shown in map(normalize_url, shell_value(ALLOW).split(",")):
             return True
         # With a base URL of the user's own, OPENAI_API_KEY is that server's key.
         usual = None if own.base_url else "OPENAI_API_KEY"
         keys = {usual, *(model.api_key_env for model in own.models)}
         return endpoint.url == OPENAI and endpoint.key_env in keys - {None}
 
-    def _record(self, endpoint: Endpoint) -> Path:
+    def _approval_file(self, endpoint: Endpoint) -> Path:
         from platformdirs import user_config_path
 
         name = digest(str(self._project), endpoint.url, endpoint.credentials)

@@ -36,18 +36,18 @@ class Embedder:
 
     @property
     def loaded(self) -> bool:
-        """Whether the cost of starting the model is paid already."""
+        """Whether the model is loaded, or is loading in the background."""
         return self._warming or self._model is not None
 
     def warm(self) -> None:
-        """Start the model in the background: most of that needs no lock on the interpreter."""
+        """Start the model in the background: most of that work releases the GIL."""
         if not self.loaded:
             self._warming = True
             # No daemon: Python may abort if it exits while a thread is inside the runtime.
             threading.Thread(target=self._load, name="ssev-embedder").start()
 
     def embed(self, texts: Sequence[str]) -> Vectors | None:
-        """One unit row for each of one or more texts, or None if the model can't be had."""
+        """A unit vector for each text, as rows. None if the model is unavailable."""
         model = self._load()
         if model is None:
             return None

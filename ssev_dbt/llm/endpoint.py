@@ -24,14 +24,14 @@ class Endpoint:
     key: str = field(repr=False)
     key_env: str | None  # the variable that `key` was looked for in
     api_version: str | None  # set for Azure OpenAI
-    ambient: bool  # the one that the OPENAI_* variables are meant for
+    uses_openai_env: bool  # whether the OPENAI_* variables apply to it
     entra_login: bool = False  # it has no key, and takes a token from the user's Azure login
 
     @property
     def credentials(self) -> tuple[str, ...]:
         """The names of all that a request carries besides the prompt."""
         names = [self.key_env] if self.key and self.key_env else []
-        names += filter(request_value, _HEADER_VARIABLES if self.ambient else ())
+        names += filter(request_value, _HEADER_VARIABLES if self.uses_openai_env else ())
         login = ["your Microsoft Entra ID login"] if self.entra_login else []
         return *(f"the value of {name}" for name in names), *login
 
@@ -46,7 +46,7 @@ class Endpoint:
         return f"{model} at {self.shown}"
 
     def quote(self, text: str) -> str:
-        """A server's words as one short line, without our credentials or control characters."""
+        """A server's message as one short line, without our credentials or control characters."""
         text = _KEY_LIKE.sub("***", redacted(text, self._secrets())[: MAX_QUOTE * 2])
         line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
         return line[:MAX_QUOTE].rstrip(". ")
@@ -62,9 +62,9 @@ class Endpoint:
 
 
 def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
-    azure_url = _tidy(request_value("AZURE_OPENAI_ENDPOINT"), spec)
-    shared_url = _tidy(settings.base_url, spec)
-    url = _tidy(spec.base_url, spec) or shared_url or azure_url
+    azure_url = _valid_url(request_value("AZURE_OPENAI_ENDPOINT"), spec)
+    shared_url = _valid_url(settings.base_url, spec)
+    url = _valid_url(spec.base_url, spec) or shared_url or azure_url
     if not url and spec.api_version:
         raise ModelError(
             f"{spec.name} has an api_version, but no Azure OpenAI endpoint.",
@@ -73,22 +73,22 @@ def endpoint_for(spec: ModelSpec, settings: Settings) -> Endpoint:
     url = url or OPENAI
     set_for_azure = all(map(request_value, ("AZURE_OPENAI_API_KEY", "OPENAI_API_VERSION")))
     version = _azure_version(spec, url, url == azure_url or (url == shared_url and set_for_azure))
-    ambient = url in (shared_url, OPENAI)
+    uses_openai_env = url in (shared_url, OPENAI)
     key_env = spec.api_key_env
     if not key_env and url == azure_url:
         key_env = "AZURE_OPENAI_API_KEY"
-    elif not key_env and ambient:
+    elif not key_env and uses_openai_env:
         key_env = "AZURE_OPENAI_API_KEY" if version else "OPENAI_API_KEY"
     key = _key(spec, key_env, needed=bool(spec.api_key_env) or url == OPENAI)
     if key or not (url == azure_url or (urlsplit(url).hostname or "").endswith(_AZURE_HOSTS)):
-        return Endpoint(url, key, key_env, version, ambient)
+        return Endpoint(url, key, key_env, version, uses_openai_env)
     if token := _key(spec, ENTRA_TOKEN, needed=False):
-        return Endpoint(url, token, ENTRA_TOKEN, version, ambient)
-    return Endpoint(url, "", key_env, version, ambient, entra_login=True)
+        return Endpoint(url, token, ENTRA_TOKEN, version, uses_openai_env)
+    return Endpoint(url, "", key_env, version, uses_openai_env, entra_login=True)
 
 
-def tidy_url(url: str | None) -> str:
-    """One spelling of a base URL, or "" if it is none."""
+def normalize_url(url: str | None) -> str:
+    """A base URL in its normal form, or "" if it is not valid."""
     url = (url or "").strip()
     # These could show the user one host, and the HTTP client another.
     if "\\" in url or not url.isprintable():
@@ -106,8 +106,8 @@ def tidy_url(url: str | None) -> str:
     return parts._replace(path=path, fragment="").geturl()
 
 
-def _tidy(url: str | None, spec: ModelSpec) -> str:
-    tidied = tidy_url(url)
+def _valid_url(url: str | None, spec: ModelSpec) -> str:
+    tidied = normalize_url(url)
     if url and not tidied:
         raise ModelError(
             f"The endpoint of {spec.name} is not a valid URL.",
@@ -116,13 +116,13 @@ def _tidy(url: str | None, spec: ModelSpec) -> str:
     return tidied
 
 
-def _azure_version(spec: ModelSpec, url: str, known: bool) -> str | None:
+def _azure_version(spec: ModelSpec, url: str, is_azure: bool) -> str | None:
     parts = urlsplit(url)
     given = spec.api_version or dict(parse_qsl(parts.query)).get("api-version")
     # Azure's /openai/v1 route speaks plain OpenAI, and takes no version.
     if given or parts.path.endswith("/v1"):
         return given
-    if not (known or (parts.hostname or "").endswith(".openai.azure.com")):
+    if not (is_azure or (parts.hostname or "").endswith(".openai.azure.com")):
         return None
     if version := request_value("OPENAI_API_VERSION"):
         return version

@@ -1,11 +1,12 @@
 """The embedded model's own process: one JSON request a line in, JSON events out.
 
-Apart from us, the engine's logs stay off the terminal, its threads can't hold up Ctrl-C, and
-running out of memory ends only the engine.
+In a separate process, the engine's logs stay off the terminal, its threads can't delay Ctrl-C,
+and running out of memory ends only the engine.
 """
 
 import json
 import os
+import re
 import signal
 import sys
 import threading
@@ -22,16 +23,15 @@ from ssev_dbt.core.progress import Progress
 from ssev_dbt.llm.completion import Completion, Messages
 from ssev_dbt.llm.failures import SHORTEN_PROMPT
 from ssev_dbt.llm.model_files import QUANTISATION, ModelFiles
-from ssev_dbt.llm.stopping import finished, looping
-
-mistralrs: Any = import_module("mistralrs")  # its type stubs reject its own documented calls
 
 REPLY_TOKENS = 300
-LEAST_ROOM = 128  # for a reply, and for the marks that the chat template adds
-UNSHARED_CHARS = 800  # of a prompt, from which it is worth a place in the cache
+MIN_FREE_TOKENS = 128  # for a reply, and for the marks that the chat template adds
+UNSHARED_CHARS = 800  # a prompt is cached if this much of its end is new
 
 
-class Events(Progress):
+class PipedProgress(Progress):
+    """Sends progress, replies and errors to the parent process."""
+
     def __init__(self, pipe: TextIO) -> None:
         self._pipe = pipe
         self._lock = threading.Lock()
@@ -58,8 +58,8 @@ class InferenceEngine:
         shards = [str(shard) for shard in sorted(folder.glob("*.uqff"))]
         self._cached: list[str] = []
         try:
-            self._runner = mistralrs.Runner(
-                mistralrs.Which.Plain(model_id=str(folder), from_uqff=shards),
+            self._runner = _mistralrs().Runner(
+                _mistralrs().Which.Plain(model_id=str(folder), from_uqff=shards),
                 max_seqs=1,
                 token_source="none",
             )
@@ -73,12 +73,13 @@ class InferenceEngine:
         self, messages: Messages, max_tokens: int | None, context_window: int | None
     ) -> Completion:
         prompt = "\n".join(message["content"] for message in messages)
-        read = self._count(prompt)
+        prompt_tokens = self._count(prompt)
         window = self._runner.max_sequence_length()
         window = min(window, context_window or window)
-        if read + LEAST_ROOM > window:
+        if prompt_tokens + MIN_FREE_TOKENS > window:
             raise ModelError(
-                f"The prompt has {read:,} tokens, and {self.name} takes {window:,} with its reply.",
+                f"The prompt has {prompt_tokens:,} tokens, and {self.name} takes {window:,} "
+                "with its reply.",
                 SHORTEN_PROMPT,
             )
         began = time.monotonic()
@@ -89,24 +90,24 @@ class InferenceEngine:
             self._send(primer, 1, stream=False)
             self._cached.append(prompt)
         primed = time.monotonic()
-        text, enough, cut_off = "", None, False
+        text, final_text, cut_off = "", None, False
         for chunk in self._send(messages, max_tokens or REPLY_TOKENS, stream=True):
             text += chunk.choices[0].delta.content or ""
-            cut_off = chunk.choices[0].finish_reason == "length" or looping(text)
-            if (enough := finished(text)) or cut_off:
+            cut_off = chunk.choices[0].finish_reason == "length" or is_looping(text)
+            if (final_text := finished_reply(text)) or cut_off:
                 break
-        written = self._count(text)
+        reply_tokens = self._count(text)
         self._progress.trace(
             "model",
-            f"read {read} tokens in {primed - began:.1f} s, "
-            f"wrote {written} in {time.monotonic() - primed:.1f} s",
+            f"read {prompt_tokens} tokens in {primed - began:.1f} s, "
+            f"wrote {reply_tokens} in {time.monotonic() - primed:.1f} s",
         )
-        if cut_off and not enough:
-            return Completion("", read, written, cut_off=True)
-        return Completion(enough or text, read, written)
+        if cut_off and not final_text:
+            return Completion("", prompt_tokens, reply_tokens, cut_off=True)
+        return Completion(final_text or text, prompt_tokens, reply_tokens)
 
     def _send(self, messages: Messages, max_tokens: int, stream: bool) -> Any:
-        request = mistralrs.ChatCompletionRequest(
+        request = _mistralrs().ChatCompletionRequest(
             model="default",
             messages=messages,
             max_tokens=max_tokens,
@@ -122,9 +123,13 @@ class InferenceEngine:
         return len(self._runner.tokenize_text(text, False, None)) if text else 0
 
 
+def _mistralrs() -> Any:
+    return import_module("mistralrs")  # as Any: its type stubs reject its own documented calls
+
+
 def _quantise(source: Path, target: Path) -> None:
-    which = mistralrs.Which.Plain(model_id=str(source), write_uqff=str(target / "model.uqff"))
-    mistralrs.Runner(which, in_situ_quant=QUANTISATION, token_source="none")
+    which = _mistralrs().Which.Plain(model_id=str(source), write_uqff=str(target / "model.uqff"))
+    _mistralrs().Runner(which, in_situ_quant=QUANTISATION, token_source="none")
 
 
 def _first_line(error: BaseException) -> str:
@@ -133,7 +138,7 @@ def _first_line(error: BaseException) -> str:
 
 def _serve(name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    events = Events(os.fdopen(os.dup(1), "w", encoding="utf-8"))
+    events = PipedProgress(os.fdopen(os.dup(1), "w", encoding="utf-8"))
     os.dup2(2, 1)
     engine = None
     for line in sys.stdin.buffer:
@@ -153,3 +158,33 @@ def main(name: str) -> None:
         _serve(name)
     finally:
         os._exit(0)  # don't wait for the engine's threads, or for a download's
+
+
+AFTER_SQL_CHARS = 400
+CAVEATS = ("ambig", "assum")
+LOOP_CHARS = 120
+LOOP_TURNS = 3
+_UNFENCED = re.compile(r"\s*(?:SELECT|WITH)\s(?:'[^']*'|[^';])*;")
+
+
+def finished_reply(text: str) -> str | None:
+    """The reply to keep, once a SQL block has closed and no caveat is still being written.
+
+    A small model's own explanation is not worth the wait: ours is read from the query.
+    """
+    *before, after = text.split("```")
+    if not before and (bare := _UNFENCED.match(text)):
+        return bare[0]
+    if not before or len(before) % 2 or not re.search(r"(?i)\bselect\b", before[-1]):
+        return None
+    *lines, last = after.split("\n")
+    begun = last.lstrip("*- ").lower()
+    may_be_caveat = any(label.startswith(begun[: len(label)]) for label in CAVEATS)
+    if may_be_caveat and len(after) < AFTER_SQL_CHARS:
+        return None
+    return "```".join([*before, "\n".join(lines)])
+
+
+def is_looping(text: str) -> bool:
+    """Greedy decoding that has begun to repeat itself goes on doing so."""
+    return text.count(text[-LOOP_CHARS:]) >= LOOP_TURNS

@@ -26,7 +26,7 @@ _BAD_KEY = {"API_KEY_INVALID", "API_KEY_EXPIRED"}  # Gemini's, under HTTP 400
 
 
 class Rejection(Exception):
-    """An HTTP error. Its text is the server's: it reaches the user only through `explain`."""
+    """An HTTP error. Its text may hold a key, so only `explain` may show it to the user."""
 
     def __init__(self, status: int, body: Any, retry_after: str | None = None) -> None:
         super().__init__(status)
@@ -53,7 +53,7 @@ class Rejection(Exception):
         for pause in (*(each.get("retryDelay") for each in details), retry_after):
             with suppress(ValueError):
                 self.retry_after = float(str(pause).removesuffix("s"))
-        self._told_to_wait = retry_after is not None
+        self._has_retry_after = retry_after is not None
 
     @property
     def too_long(self) -> bool:
@@ -63,11 +63,11 @@ class Rejection(Exception):
     @property
     def out_of_credit(self) -> bool:
         if self.status == 402:  # OpenRouter's also means too much spending at once, if it says when
-            return not self._told_to_wait
+            return not self._has_retry_after
         return bool(_NO_CREDIT.intersection(self.code.split()) or _SAYS_NO_CREDIT.search(self.text))
 
     @property
-    def may_pass(self) -> bool:
+    def is_temporary(self) -> bool:
         busy = self.status in (402, 408, 409, 429) or self.status >= 500
         return busy and not (self.out_of_credit or self.daily_quota or self.too_long)
 
@@ -102,6 +102,16 @@ class Rejection(Exception):
         if self.status >= 500 or self.status in (200, 408):
             return "The server is failing. Try again later."
         return check_address(endpoint)
+
+
+def json_at(value: Any, *path: str | int) -> Any:
+    """The value at this path in a JSON body, or None."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
 
 
 def _fields(body: Any) -> dict[str, Any]:

@@ -63,7 +63,7 @@ class LocalModel:
                 self.close()
                 raise ModelError("The embedded model was closed.", "Ask again.")
             reply = self._worker.ask(request, self._progress)
-            if self._worker.growth() > MAX_GROWTH:
+            if self._worker.memory_growth() > MAX_GROWTH:
                 self._worker.stop()
             return reply
 
@@ -80,7 +80,7 @@ class _EngineProcess:
         self.stop = weakref.finalize(self, _kill, self._process)  # also runs at exit
         self._sizes: list[int] = []
 
-    def growth(self) -> int:
+    def memory_growth(self) -> int:
         """Bytes of memory gained since the first time that this was asked."""
         import psutil
 

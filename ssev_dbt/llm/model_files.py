@@ -18,10 +18,10 @@ FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 QUANTISATION = "Q8_0"  # at four bits (Q4K), SmolLM2 got under half as many queries right
 
 
-class Unavailable(ModelError):
+class DownloadError(ModelError):
     """The hub did not give us the model."""
 
-    refused = False  # it answered, and said no
+    refused = False  # the hub was reached, and denied the request
 
 
 class ModelFiles:
@@ -35,17 +35,17 @@ class ModelFiles:
         """The model that `name` stands for (empty is the default), and its quantised folder."""
         self._root.mkdir(parents=True, exist_ok=True)
         if name:
-            return name, self._ready(name)
+            return name, self._quantised(name)
         refused = self._root / "default-refused"
-        settled = refused.exists() and self._folder(FALLBACK).exists()
-        if self._folder(DEFAULT).exists() or not settled:
+        uses_fallback = refused.exists() and self._folder(FALLBACK).exists()
+        if self._folder(DEFAULT).exists() or not uses_fallback:
             try:
-                return DEFAULT, self._ready(DEFAULT)
-            except Unavailable as error:
+                return DEFAULT, self._quantised(DEFAULT)
+            except DownloadError as error:
                 if error.refused:
                     refused.touch()
         self._progress.note(f"The hub did not serve {DEFAULT}, so using {FALLBACK}.")
-        return FALLBACK, self._ready(FALLBACK)
+        return FALLBACK, self._quantised(FALLBACK)
 
     def _folder(self, name: str) -> Path:
         source, stamp = Path(name).expanduser(), [name]
@@ -55,7 +55,7 @@ class ModelFiles:
             stamp = [f"{file} {stat.st_size} {stat.st_mtime_ns}" for file, stat in files]
         return self._root / f"{source.name}-{digest(stamp, self._engine, QUANTISATION)}"
 
-    def _ready(self, name: str) -> Path:
+    def _quantised(self, name: str) -> Path:
         folder = self._folder(name)
         if folder.exists():
             return folder
@@ -93,23 +93,23 @@ class ModelFiles:
                 tqdm_class=_bar(label, self._progress),
             )
         except Exception as error:  # the hub's client lets its HTTP library's errors through
-            raise _unavailable(name, error) from None
+            raise _download_error(name, error) from None
         return Path(folder)
 
 
-def _unavailable(name: str, error: Exception) -> ModelError:
+def _download_error(name: str, error: Exception) -> ModelError:
     if isinstance(error, OSError) and error.errno and error.filename:
         return ModelError(f"Can't save {name}: {error.strerror}.", "Check the folder in HF_HOME.")
     responses = (getattr(each, "response", None) for each in (error, error.__cause__))
     status = next((each.status_code for each in responses if each is not None), None)
     refused = status in (401, 403, 404)
     if refused or type(error).__name__ == "HFValidationError":
-        failure = Unavailable(
+        failure = DownloadError(
             f"{name} is neither a folder nor a model that the hub will serve.",
             "Check the name. A gated model needs HF_TOKEN.",
         )
     else:
-        failure = Unavailable(
+        failure = DownloadError(
             f"Can't download {name} ({f'HTTP {status}' if status else 'the hub is out of reach'}).",
             "Check the network and HF_HUB_OFFLINE, or use --model local:FOLDER.",
         )

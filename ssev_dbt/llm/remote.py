@@ -1,19 +1,28 @@
 """A `ChatModel` behind an OpenAI-compatible endpoint. What the endpoint refuses is left out."""
 
 import json
+import math
 import re
+import uuid
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 from msgspec.structs import asdict, replace
 
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import ModelAbilities, ModelSpec
-from ssev_dbt.llm.completion import Completion, Message, Messages, Tool, tool_calls_as_text
-from ssev_dbt.llm.endpoint import OPENAI
-from ssev_dbt.llm.failures import SHORTEN_PROMPT, Rejection
-from ssev_dbt.llm.response import fewest_tokens, read_response
+from ssev_dbt.llm.completion import (
+    Completion,
+    Message,
+    Messages,
+    Tool,
+    ToolCall,
+    tool_calls_as_text,
+)
+from ssev_dbt.llm.endpoint import OPENAI, Endpoint
+from ssev_dbt.llm.failures import SHORTEN_PROMPT, Rejection, check_address, json_at
 
 if TYPE_CHECKING:
     from ssev_dbt.llm.client import Client
@@ -21,7 +30,7 @@ if TYPE_CHECKING:
 REPLY_TOKENS = 4096
 CUT_OFF_FACTOR = 4  # how much higher the limit is when a reply that was cut off is asked again
 _LIMITS = ("max_tokens", "max_completion_tokens")
-_REFUSAL = re.compile(
+_UNSUPPORTED = re.compile(
     r"unsupported|not (be )?(support|allow|permit|enabled)|n't support|unrecogni[sz]ed|unknown"
     r"|unexpected|deprecated|extra_forbidden|only .{0,30}(allowed|supported)|may only",
     re.IGNORECASE,
@@ -82,7 +91,7 @@ class RemoteModel:
         self, messages: Messages, tools: Sequence[Tool], reply_limit: int | None
     ) -> Completion:
         endpoint, name = self._client.endpoint, self._spec.name
-        while True:  # each turn takes something out of the request
+        while True:  # each pass drops a part of the request, so this ends
             body = self._body(messages, tools, reply_limit)
             try:
                 return read_response(self._client.post(body), messages, endpoint, name)
@@ -130,17 +139,19 @@ def _in_openai_format(message: Message) -> Message:
 
 
 def _refused_part(rejection: Rejection, body: dict[str, Any]) -> str | None:
-    said = f"{rejection.code} {rejection.text}"
-    if "tools" in body and _NO_TOOLS.search(said):
+    error_text = f"{rejection.code} {rejection.text}"
+    if "tools" in body and _NO_TOOLS.search(error_text):
         return "tools"
-    if rejection.status not in (400, 422, 500) or not _REFUSAL.search(said):
+    if rejection.status not in (400, 422, 500) or not _UNSUPPORTED.search(error_text):
         return None
     sent = [name for name in body if name not in ("model", "messages")]
     if rejection.param in sent:
         return rejection.param
     if any(message["role"] == "system" for message in body["messages"]):
         sent.append("system")
-    named = re.search("|".join(rf"\b{name}\b" for name in sent), said.lower()) if sent else None
+    named = (
+        re.search("|".join(rf"\b{name}\b" for name in sent), error_text.lower()) if sent else None
+    )
     return named[0] if named else None
 
 
@@ -148,8 +159,8 @@ def _rejects_reply_limit(rejection: Rejection, body: dict[str, Any]) -> bool:
     """Whether the limit on the reply may be more than the model or its window has."""
     if rejection.status not in (400, 413, 422) or not any(name in body for name in _LIMITS):
         return False
-    said = f"{rejection.param} {rejection.text}"
-    return bool(re.search(r"max_\w*tokens|completion|output tokens", said))
+    error_text = f"{rejection.param} {rejection.text}"
+    return bool(re.search(r"max_\w*tokens|completion|output tokens", error_text))
 
 
 def _without_system(messages: Messages) -> Messages:
@@ -157,3 +168,94 @@ def _without_system(messages: Messages) -> Messages:
     rest = [message for message in messages if message["role"] != "system"]
     opening = "\n\n".join(system + [message["content"] for message in rest[:1]])
     return [{"role": "user", "content": opening}, *rest[1:]]
+
+
+_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+# Tokenizers split text at least this finely before they look at their vocabulary.
+_WORD_OR_SYMBOLS = re.compile(r"[^\w\s]?[^\W\d_]+|\d{1,3}|[^\w\s]+")
+SMALLEST_WINDOW = 2000
+
+
+def read_response(body: Any, messages: Messages, endpoint: Endpoint, model: str) -> Completion:
+    source, choice = endpoint.describe(model), json_at(body, "choices", 0)
+    if not isinstance(json_at(choice, "message"), dict):
+        raise ModelError(f"The response from {source} holds no reply.", check_address(endpoint))
+    reason = str(json_at(choice, "finish_reason")).lower()
+    if reason in ("content_filter", "error", "abort"):
+        raise ModelError(
+            f"The reply from {source} was stopped by the provider ({reason}).",
+            "Ask again, or reword the question.",
+        )
+    usage = json_at(body, "usage")
+    prompt_tokens = _count(usage, "prompt_tokens")
+    return Completion(
+        text="" if reason in _CUT_OFF else _text(choice["message"]),
+        prompt_tokens=prompt_tokens,
+        completion_tokens=_count(usage, "completion_tokens"),
+        cut_off=reason in _CUT_OFF,
+        prompt_truncated=_is_truncated(messages, prompt_tokens + _uncounted_cached_tokens(usage)),
+        tool_calls=() if reason in _CUT_OFF else _tool_calls(choice["message"]),
+    )
+
+
+def _count(usage: Any, *path: str) -> int:
+    value = json_at(usage, *path)
+    return max(value, 0) if isinstance(value, int) else 0
+
+
+def _text(message: dict[str, Any]) -> str:
+    content = message.get("content") or message.get("refusal")
+    if isinstance(content, list):
+        content = "".join(
+            str(json_at(part, "text")) for part in content if json_at(part, "type") == "text"
+        )
+    # JSON can hold half of a surrogate pair, which no file or terminal takes.
+    return content.encode(errors="replace").decode() if isinstance(content, str) else ""
+
+
+def _tool_calls(message: dict[str, Any]) -> tuple[ToolCall, ...]:
+    calls = message.get("tool_calls")
+    return tuple(
+        ToolCall(
+            id=str(call.get("id") or uuid.uuid4().hex[:9]),  # some servers give none
+            name=name,
+            arguments=_arguments(json_at(call, "function", "arguments")),
+            extra_content=call.get("extra_content"),
+        )
+        for call in (calls if isinstance(calls, list) else ())
+        if isinstance(name := json_at(call, "function", "name"), str)
+    )
+
+
+def _arguments(written: Any) -> dict[str, Any] | None:
+    """OpenAI sends JSON text. Other servers send an object, or nothing if there are none."""
+    try:
+        text = written if isinstance(written, str) else json.dumps(written or {})
+        # Unlike `json`, this rejects half of a surrogate pair.
+        return msgspec.json.decode(text or "{}", type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+
+
+def _uncounted_cached_tokens(usage: Any) -> int:
+    """Cached tokens that prompt_tokens may leave out. OpenAI's own count takes them in."""
+    cached = _count(usage, "prompt_tokens_details", "cached_tokens")
+    if cached > _count(usage, "prompt_tokens"):
+        return cached
+    return _count(usage, "cache_read_input_tokens") + _count(usage, "cache_creation_input_tokens")
+
+
+def fewest_tokens(messages: Messages) -> int:
+    """A low estimate of a prompt's tokens, whatever the model's tokenizer."""
+    prompt = "\n".join(message["content"] for message in messages)
+    return math.ceil(0.9 * min(len(_WORD_OR_SYMBOLS.findall(prompt)), len(prompt) / 4))
+
+
+def _is_truncated(messages: Messages, prompt_tokens: int) -> bool:
+    """Whether the server's own count shows that it dropped a part of the prompt."""
+    fewest = fewest_tokens(messages)
+    window = max(512, round(prompt_tokens / 1024) * 1024)
+    if abs(prompt_tokens - window) <= 8:
+        return prompt_tokens < fewest
+    # A small count proves nothing: some servers leave a cached prefix out and don't say so.
+    return SMALLEST_WINDOW <= prompt_tokens < fewest / 2

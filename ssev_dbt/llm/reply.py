@@ -8,8 +8,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from ssev_dbt.llm.blocks import ReplyBlock, blocks, without_thinking
-from ssev_dbt.llm.statement import opens_statement, statements
+from ssev_dbt.llm.blocks import (
+    ReplyBlock,
+    blocks,
+    opens_statement,
+    statement_spans,
+    without_thinking,
+)
 
 MAX_REPLY_CHARS = 500_000
 MAX_REMARK_CHARS = 600
@@ -17,8 +22,9 @@ MAX_REMARKS = 8
 
 _SQL_LANGUAGE = re.compile(r"sql|duckdb|postgres|snowflake|bigquery|redshift|jinja|dbt")
 _LABEL = re.compile(
-    r"[\s>#*_`•-]*(?:\d+[.)][\s*_]*)?(explanation|assumption|ambigu|not[ _]in[ _]project)"
-    r"(?:s|ous|ity|ities)?(?: \d+)?[*_` ]*(?::[*_`]*|[-–—.] |\.?$)\s*(.*)",
+    r"[\s>#*_`•-]*(?:\d+[.)][\s*_]*)?(?:(?P<explanation>explanation)|(?P<assumption>assumption)"
+    r"|(?P<ambiguity>ambigu)|(?P<not_in_project>not[ _]in[ _]project))"
+    r"(?:s|ous|ity|ities)?(?: \d+)?[*_` ]*(?::[*_`]*|[-–—.] |\.?$)\s*",
     re.IGNORECASE,
 )
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
@@ -40,7 +46,7 @@ _DEFINITION = re.compile(
     r"\s*(?:create\s+table\s[^(]*(?<!as )\(|insert\s[^;]*\bvalues\b)", re.IGNORECASE
 )
 _SQL_KEY = re.compile(r"(?:final|generated|corrected)?(?:sql(?:query|code|statement)?|query)")
-_MOST_JSON_DEPTH = 5
+_MAX_JSON_DEPTH = 5
 _JSON_START = re.compile(r'\{\s*"')
 _END_OF_TURN = re.compile(r"(?:<\|\w{1,30}\|>|</s>|<end_of_turn>)\s*\Z")
 _CLAUSE = re.compile(
@@ -68,28 +74,31 @@ def read_reply(text: str) -> Reply:
     text = without_thinking(_END_OF_TURN.sub("", text.replace("\r\n", "\n").lstrip("\ufeff")))
     if not _from_json(text):
         text = _with_line_breaks(text)
-    parts = [piece for block in _from_json(text) or blocks(text) for piece in _unpack(block)]
+    parts = [piece for block in _from_json(text) or blocks(text) for piece in _classify(block)]
     if not any(part.language == "sql" for part in parts):
-        parts = [piece for part in parts for piece in _unfenced(part)]
+        parts = [piece for part in parts for piece in _find_unfenced_sql(part)]
     if not any(part.language == "sql" for part in parts):
-        parts = [piece for part in parts for piece in _unwrapped(part)]
+        parts = [piece for part in parts for piece in _find_wrapped_sql(part)]
     prose = "\n".join(p.text.strip() for p in parts if p.language != "sql" and p.text.strip())
     remarks = _remarks(prose)
-    sql = _answer(parts)
-    # SQL beside a reason is a stand-in for data that isn't there. A bare label is only an echo.
-    if remarks.get("not") or ("not" in remarks and not sql):
-        return Reply(prose=prose, explanation=" ".join(remarks["not"]), unanswerable=True)
+    sql = _final_query(parts)
+    # With a reason for "Not in project", any SQL is a placeholder. Without one, the model may
+    # only have copied the label from the prompt, so its SQL counts.
+    if remarks.get("not_in_project") or ("not_in_project" in remarks and not sql):
+        return Reply(
+            prose=prose, explanation=" ".join(remarks["not_in_project"]), unanswerable=True
+        )
     return Reply(
         sql=sql,
         prose=prose,
-        explanation=" ".join(remarks.get("exp", ()))[:MAX_REMARK_CHARS],
-        assumptions=tuple(remarks.get("ass", ())),
-        ambiguities=tuple(remarks.get("amb", ())),
+        explanation=" ".join(remarks.get("explanation", ()))[:MAX_REMARK_CHARS],
+        assumptions=tuple(remarks.get("assumption", ())),
+        ambiguities=tuple(remarks.get("ambiguity", ())),
     )
 
 
-def _unpack(block: ReplyBlock) -> list[ReplyBlock]:
-    """The block as prose, SQL (language "sql") or something else."""
+def _classify(block: ReplyBlock) -> list[ReplyBlock]:
+    """Sets a fenced block's language to "sql", "broken" (meant as SQL) or "other"."""
     if block.language is None:
         return [block]
     if fields := _from_json(block.text):
@@ -119,16 +128,16 @@ def _with_line_breaks(text: str) -> str:
 
 def _from_json(text: str) -> list[ReplyBlock]:
     try:
-        return _fields(json.loads(text, strict=False))
+        return _json_blocks(json.loads(text, strict=False))
     except (ValueError, RecursionError):
         return []
 
 
-def _fields(value: Any, depth: int = 0) -> list[ReplyBlock]:
-    if depth > _MOST_JSON_DEPTH:
+def _json_blocks(value: Any, depth: int = 0) -> list[ReplyBlock]:
+    if depth > _MAX_JSON_DEPTH:
         return []
     if isinstance(value, list):
-        return [block for item in value for block in _fields(item, depth + 1)]
+        return [block for item in value for block in _json_blocks(item, depth + 1)]
     found = []
     for key, item in value.items() if isinstance(value, dict) else ():
         name = key.lower().replace("_", "")
@@ -139,7 +148,7 @@ def _fields(value: Any, depth: int = 0) -> list[ReplyBlock]:
             found += (
                 blocks(item) if "```" in item else [ReplyBlock(item, "sql")] * bool(item.strip())
             )
-        elif inner := _fields(item, depth + 1):
+        elif inner := _json_blocks(item, depth + 1):
             found += inner
         elif item:
             items = item if isinstance(item, list) else [item]
@@ -147,14 +156,14 @@ def _fields(value: Any, depth: int = 0) -> list[ReplyBlock]:
     return found
 
 
-def _unfenced(block: ReplyBlock) -> Iterator[ReplyBlock]:
+def _find_unfenced_sql(block: ReplyBlock) -> Iterator[ReplyBlock]:
     text, at = block.text, 0
-    if block.language == "broken":  # the engine's error will say more than we can
+    if block.language == "broken":  # run it, to get the warehouse's error message
         yield ReplyBlock(text, "sql")
         return
     spans = []
     if block.language is None:
-        spans = statements(text) or [
+        spans = statement_spans(text) or [
             found.span(1)
             for found in _INLINE.finditer(text)
             if re.search(r"\bfrom\b", found[1], re.IGNORECASE) or found[0] == text.strip()
@@ -166,13 +175,13 @@ def _unfenced(block: ReplyBlock) -> Iterator[ReplyBlock]:
     yield ReplyBlock(text[at:], block.language)
 
 
-def _unwrapped(block: ReplyBlock) -> list[ReplyBlock]:
-    """A last look, so that SQL in an odd wrapper is read or sent back, and not taken for a no."""
+def _find_wrapped_sql(block: ReplyBlock) -> list[ReplyBlock]:
+    """Finds SQL inside quotes, an unknown tag or JSON, so that it is not taken for a refusal."""
     text = block.text
     if start := _JSON_START.search(text):
         with suppress(ValueError, RecursionError):
             value, end = json.JSONDecoder(strict=False).raw_decode(text, start.start())
-            return [ReplyBlock(text[: start.start()]), *_fields(value), ReplyBlock(text[end:])]
+            return [ReplyBlock(text[: start.start()]), *_json_blocks(value), ReplyBlock(text[end:])]
     found = _WRAPPED.search(text)
     if not (found and opens_statement(found[2]) and re.search(r"\bfrom\b", found[2], re.I)):
         return [block]
@@ -185,8 +194,8 @@ def _unwrapped(block: ReplyBlock) -> list[ReplyBlock]:
     return [ReplyBlock(text[found.start() :], "sql")]
 
 
-def _answer(parts: list[ReplyBlock]) -> str | None:
-    """The last query, as drafts come first, unless the words before one rank it."""
+def _final_query(parts: list[ReplyBlock]) -> str | None:
+    """The last query, passing over table definitions and those introduced as alternatives."""
     ranked: list[tuple[tuple[bool, bool, int], str]] = []
     lead_in = ""
     for part in parts:
@@ -213,27 +222,27 @@ def _continues(part: ReplyBlock, lead_in: str, sql: str) -> bool:
 
 
 def _remarks(prose: str) -> dict[str, list[str]]:
-    """The labelled lines, by the first three letters of their label."""
+    """The labelled lines, by the name of their group in `_LABEL`."""
     found: dict[str, list[str]] = {}
     heading = None  # a label with nothing after it takes the lines below
     for line in prose.split("\n"):
         if label := _LABEL.match(line[: MAX_REMARK_CHARS * 2]):
-            kind, said = label[1][:3].lower(), label[2]
-            heading, listed = None if said.strip() else kind, False
+            kind, remark = str(label.lastgroup), label.string[label.end() :]
+            heading, listed = None if remark.strip() else kind, False
         elif heading and line.strip():
             bullet = _BULLET.match(line)
             if listed and not bullet:
                 heading = None
                 continue
-            kind, said, listed = heading, line[bullet.end() if bullet else 0 :], True
+            kind, remark, listed = heading, line[bullet.end() if bullet else 0 :], True
         else:
             continue
-        said = "".join(c for c in " ".join(said.split()) if c.isprintable()).replace("**", "")
-        said = said[:MAX_REMARK_CHARS].strip()
-        if kind == "not" and said.strip("<>.").lower() in ("", "reason"):
+        remark = "".join(c for c in " ".join(remark.split()) if c.isprintable()).replace("**", "")
+        remark = remark[:MAX_REMARK_CHARS].strip()
+        if kind == "not_in_project" and remark.strip("<>.").lower() in ("", "reason"):
             found.setdefault(kind, [])
-        elif not _NOTHING.match(said):
+        elif not _NOTHING.match(remark):
             remarks = found.setdefault(kind, [])
-            if said not in remarks and len(remarks) < MAX_REMARKS:
-                remarks.append(said)
+            if remark not in remarks and len(remarks) < MAX_REMARKS:
+                remarks.append(remark)
     return found

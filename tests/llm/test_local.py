@@ -10,9 +10,9 @@ import pytest
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import ModelSpec, Settings
+from ssev_dbt.llm.engine import finished_reply, is_looping
 from ssev_dbt.llm.model_files import DEFAULT, FALLBACK
 from ssev_dbt.llm.models import Models
-from ssev_dbt.llm.stopping import finished, looping
 from tests.llm.tiny_model import WINDOW, Hub, write_model
 
 needs_engine = pytest.mark.skipif(not find_spec("mistralrs"), reason="needs the local extra")
@@ -119,14 +119,17 @@ def test_a_missing_engine_names_the_extra(monkeypatch):
 
 def test_a_reply_ends_soon_after_its_sql():
     answer = "```sql\nselect 1\n```\nAssumption: one."
-    assert finished(answer) is None
-    assert finished(f"{answer}\nAmb") is None
-    assert finished(f"{answer}\nThis") == answer
-    assert (finished("SELECT 'a;"), finished("SELECT 'a;';\nIt")) == (None, "SELECT 'a;';")
-    assert finished(f"```sql\nselect {'a, ' * 500}") is None
-    assert finished(f"```\nplan\n```\n{'and so on ' * 50}") is None
+    assert finished_reply(answer) is None
+    assert finished_reply(f"{answer}\nAmb") is None
+    assert finished_reply(f"{answer}\nThis") == answer
+    assert (finished_reply("SELECT 'a;"), finished_reply("SELECT 'a;';\nIt")) == (
+        None,
+        "SELECT 'a;';",
+    )
+    assert finished_reply(f"```sql\nselect {'a, ' * 500}") is None
+    assert finished_reply(f"```\nplan\n```\n{'and so on ' * 50}") is None
 
 
 def test_a_loop_is_told_from_a_long_query():
-    assert looping("select " + "orders.id, " * 100)
-    assert not looping("select " + "".join(f"sum(month = {n}) as m{n}, " for n in range(99)))
+    assert is_looping("select " + "orders.id, " * 100)
+    assert not is_looping("select " + "".join(f"sum(month = {n}) as m{n}, " for n in range(99)))

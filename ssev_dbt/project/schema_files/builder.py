@@ -15,7 +15,7 @@ PATH = rf"{NAME}(?:\s*\.\s*{NAME})*"
 Path = tuple[str, ...]
 
 
-class Malformed(Exception):
+class MalformedSchema(Exception):
     """Says what is wrong with the file's content."""
 
 
@@ -33,19 +33,19 @@ def quoted(name: str) -> str:
 def split_list(text: str) -> list[str]:
     """Split at the commas that are outside brackets and quotes."""
     items, depth = [""], 0
-    for piece in re.findall(r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|\w+|.""", text, re.DOTALL):
-        if piece in ("(", "[") or (
-            piece == "<" and re.search(r"(?i)(struct|map|array)\s*$", items[-1])
+    for token in re.findall(r"""'(?:[^']|'')*'|"[^"]*"|`[^`]*`|\w+|.""", text, re.DOTALL):
+        if token in ("(", "[") or (
+            token == "<" and re.search(r"(?i)(struct|map|array)\s*$", items[-1])
         ):
             depth += 1
-        elif piece in (")", "]") or (
-            piece == ">" and re.search(r"(?i)(struct|map|array)\s*<", items[-1])
+        elif token in (")", "]") or (
+            token == ">" and re.search(r"(?i)(struct|map|array)\s*<", items[-1])
         ):
             depth -= 1
-        if piece == "," and depth <= 0:
+        if token == "," and depth <= 0:
             items.append("")
         else:
-            items[-1] += piece
+            items[-1] += token
     return [item.strip() for item in items if item.strip()]
 
 
@@ -75,8 +75,8 @@ class DraftTable:
         if columns:
             self.keys.insert(0 if primary else len(self.keys), columns)
 
-    def spelled(self, columns: list[str]) -> tuple[str, ...]:
-        """Empty unless the table has them all."""
+    def stored_names(self, columns: list[str]) -> tuple[str, ...]:
+        """These columns' names as the warehouse keeps them. Empty if any is missing."""
         found = [self.columns.get(unquoted(name).lower()) for name in columns]
         return tuple(column.name for column in found if column) if all(found) else ()
 
@@ -89,22 +89,24 @@ class SchemaBuilder:
     def add(self, written: str) -> DraftTable:
         """The table of exactly this name, made if it is new."""
         path = self._path(written)
-        namesakes = self._by_name.setdefault(path[-1].lower(), [])
-        if not (table := next((t for t in namesakes if _fold(t.path) == _fold(path)), None)):
+        same_name = self._by_name.setdefault(path[-1].lower(), [])
+        if not (
+            table := next((t for t in same_name if _lowercase(t.path) == _lowercase(path)), None)
+        ):
             table = DraftTable(path, unquoted(_parts(written)[-1]).split(".")[-1], self.dialect)
-            namesakes.append(table)
+            same_name.append(table)
         return table
 
     def find(self, written: str, near: DraftTable | None = None) -> DraftTable | None:
-        path = _fold(self._path(written))
-        namesakes = self._by_name.get(path[-1], [])
-        wanted = (path, (*_fold(near.path[:-1]), *path)) if near else (path,)
-        exact = [table for table in namesakes if _fold(table.path) in wanted]
-        loose = [t for t in namesakes if _fold(t.path)[-len(path) :] == path[-len(t.path) :]]
+        path = _lowercase(self._path(written))
+        same_name = self._by_name.get(path[-1], [])
+        wanted = (path, (*_lowercase(near.path[:-1]), *path)) if near else (path,)
+        exact = [table for table in same_name if _lowercase(table.path) in wanted]
+        loose = [t for t in same_name if _lowercase(t.path)[-len(path) :] == path[-len(t.path) :]]
         return next(iter(exact or loose), None)
 
     def tables(self) -> tuple[Table, ...]:
-        drafts = [table for namesakes in self._by_name.values() for table in namesakes]
+        drafts = [table for same_name in self._by_name.values() for table in same_name]
         uses = Counter(draft.name.lower() for draft in drafts)
         tables = []
         for draft in drafts:
@@ -123,8 +125,8 @@ class SchemaBuilder:
         foreign_keys = []
         for columns, written, to_columns in draft.references:
             if target := self.find(written, near=draft):
-                own = draft.spelled(columns)
-                theirs = target.spelled(to_columns or next(iter(target.keys), []))
+                own = draft.stored_names(columns)
+                theirs = target.stored_names(to_columns or next(iter(target.keys), []))
                 if own and len(own) == len(theirs):
                     foreign_keys.append(ForeignKey(own, _id(target), theirs))
         return Table(
@@ -135,7 +137,7 @@ class SchemaBuilder:
             description=draft.description,
             columns=tuple(draft.columns.values()),
             docs_only=draft.partial,
-            unique_keys=tuple(dict.fromkeys(filter(None, map(draft.spelled, draft.keys)))),
+            unique_keys=tuple(dict.fromkeys(filter(None, map(draft.stored_names, draft.keys)))),
             foreign_keys=tuple(dict.fromkeys(foreign_keys)),
         )
 
@@ -149,7 +151,7 @@ class SchemaBuilder:
 def _parts(written: str) -> list[str]:
     parts = re.findall(rf"\s*({QUOTED}|[^.]+)", written)
     if not parts or not all(part.strip() for part in parts):
-        raise Malformed("a table has no name")
+        raise MalformedSchema("a table has no name")
     return parts
 
 
@@ -159,7 +161,7 @@ def _stored(written: str, dialect: str) -> str:
     return stored_name(name, dialect, needs_quotes)
 
 
-def _fold(path: Path) -> Path:
+def _lowercase(path: Path) -> Path:
     return tuple(part.lower() for part in path)
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ssev_dbt.project.schema_files.builder import DraftTable, Malformed, SchemaBuilder
+from ssev_dbt.project.schema_files.builder import DraftTable, MalformedSchema, SchemaBuilder
 
 _TABLE_NAME = ("tablename", "table", "name")
 _COLUMN_NAME = ("columnname", "column", "name", "field")
@@ -12,13 +12,15 @@ _DESCRIPTION = ("description", "comment", "columndescription", "note")
 _COLUMNS = ("columns", "fields", "properties")
 
 
-def read_json(text: str, draft: SchemaBuilder) -> None:
+def read_json(text: str, builder: SchemaBuilder) -> None:
     try:
-        _read(json.loads(text), draft)
+        _read(json.loads(text), builder)
     except json.JSONDecodeError as error:
-        raise Malformed(f"it is not valid JSON at line {error.lineno} ({error.msg})") from error
+        raise MalformedSchema(
+            f"it is not valid JSON at line {error.lineno} ({error.msg})"
+        ) from error
     except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-        raise Malformed("its JSON is not tables that hold columns") from error
+        raise MalformedSchema("its JSON is not tables that hold columns") from error
 
 
 def _get(thing: Any, *keys: str) -> Any:
@@ -27,41 +29,41 @@ def _get(thing: Any, *keys: str) -> Any:
     return next((loose[key] for key in keys if loose.get(key) is not None), None)
 
 
-def _read(data: Any, draft: SchemaBuilder) -> None:
+def _read(data: Any, builder: SchemaBuilder) -> None:
     if isinstance(data, list):
         for item in data:
-            _read_named(item, draft)
+            _read_named(item, builder)
     elif isinstance(
         tables := _get(data, "tables", "tablemetadata", "schema", "models"), list | dict
     ):
-        _read(tables, draft)
+        _read(tables, builder)
         for link in _get(data, "relationships", "foreignkeys") or ():
             owner, _, column = _get(link, "from").rpartition(".")
-            if table := draft.find(_get(link, "fromtable") or owner):
+            if table := builder.find(_get(link, "fromtable") or owner):
                 _reference(table, [column], link)
     elif isinstance(_get(data, *_TABLE_NAME, "dbid"), str):
-        _read_named(data, draft)
+        _read_named(data, builder)
     else:
         for name, body in data.items():
             if isinstance(body, list | dict):
-                _table(draft.add(name), body)
+                _table(builder.add(name), body)
 
 
-def _read_named(item: Any, draft: SchemaBuilder) -> None:
+def _read_named(item: Any, builder: SchemaBuilder) -> None:
     if "table_names_original" in item:
-        _read_indexed(item, draft)
+        _read_indexed(item, builder)
         return
     schema, name = _get(item, "tableschema", "schema"), _get(item, *_TABLE_NAME)
-    table = draft.add(f"{schema}.{name}" if isinstance(schema, str) else name)
+    table = builder.add(f"{schema}.{name}" if isinstance(schema, str) else name)
     if _get(item, *_COLUMNS) is None:  # a row of information_schema.columns
         _column(table, _get(item, "columnname", "column"), item)
     else:
         _table(table, item)
 
 
-def _read_indexed(schema: Any, draft: SchemaBuilder) -> None:
+def _read_indexed(schema: Any, builder: SchemaBuilder) -> None:
     """The tables.json of Spider and BIRD."""
-    tables = [draft.add(name) for name in schema["table_names_original"]]
+    tables = [builder.add(name) for name in schema["table_names_original"]]
     columns = schema["column_names_original"]
     for (owner, name), kind in zip(columns, schema["column_types"], strict=True):
         if owner >= 0:
