@@ -57,18 +57,18 @@ def build_server(ssev: Ssev) -> MCPServer:
         Name tables as `context` shows them, or with ref() and source(). High confidence takes
         three differently written queries that agree. Only with `write` is the winner saved.
         If `status` is "split", put `reason` to the user, then call `generate` with `pick`.
-        If it is "low", the winner has the error in `warnings` and is not saved: mend it.
+        If it is "low", the winner has the error in `warnings` and is not saved: fix it.
         """
         return _reply(lambda: ssev.verify(question, candidates, kind=kind, name=name, write=write))
 
     @reads
     def context(question: str) -> str:
-        """The tables, real values, business rules and examples that bear on a question."""
+        """The tables, real values, business rules and examples relevant to a question."""
         return _reply(lambda: ssev.context(question, effort="single"))
 
     @reads
     def check(names: list[str] | None = None, all: bool = False) -> str:
-        """Check that generated files still run and hold. `all` takes in every analysis."""
+        """Check that generated files still run and hold. `all` checks every analysis."""
         return _reply(lambda: ssev.check(names or (), all=all))
 
     return server

@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import io
 import os
 import pkgutil
@@ -12,10 +13,11 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import commands
-from ssev_dbt.cli.startup import start_lean
 
 
 class _Commands(click.Group):
+    """Each module in `commands` is a command, and is imported only when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
@@ -43,12 +45,13 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # A cancelled CI job should stop its queries, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    start_lean()
+    # Imports make most of our objects and none of them is garbage, so collect less often.
+    gc.set_threshold(200_000)
     code: Any = 0
     try:
         cli(prog_name="dbt-ssev")
-    except SystemExit as done:
-        code = done.code
+    except SystemExit as stop:
+        code = stop.code
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):
             stream.flush()

@@ -1,7 +1,6 @@
 """Options that several commands share. Each is named as `Ssev` takes it."""
 
 from collections.abc import Callable
-from functools import reduce
 from typing import Any, TypeVar
 
 import click
@@ -12,7 +11,12 @@ EFFORTS = click.Choice(["single", "standard", "thorough", "deep"], case_sensitiv
 
 
 def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    return lambda command: reduce(lambda made, option: option(made), reversed(options), command)
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 effort = click.option("--effort", type=EFFORTS, help="How hard to try. Default: standard.")
@@ -23,7 +27,7 @@ endpoint = _together(
         "models",
         multiple=True,
         metavar="NAME",
-        help="A model to ask; repeat it for several. `local` runs one in this process.",
+        help="A model to ask; repeat it for several. `local` runs one on this machine.",
     ),
     click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
 )

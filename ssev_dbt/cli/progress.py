@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ssev_dbt.cli.startup import import_ahead
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.wording import printable
 
@@ -20,7 +19,7 @@ class TerminalProgress(Progress):
     def __init__(self, verbose: bool, may_ask: bool = False) -> None:
         self._may_ask = may_ask
         self._verbose = verbose
-        self._at_terminal = sys.stderr.isatty()  # an older rich's stand-in for stderr denies it
+        self._at_terminal = sys.stderr.isatty()  # read now: older rich later replaces stderr
         self._lock = threading.Lock()
         self._display: rich.progress.Progress | None = None
         self._showing: tuple[str, int | None] | None = None
@@ -31,7 +30,7 @@ class TerminalProgress(Progress):
         with self._lock:
             if self._stopped or self._asking or not self._at_terminal:
                 return
-            display = self._display = self._display or _start()
+            display = self._display = self._display or _start_display()
             if (label, total) != self._showing:
                 for task in display.task_ids:
                     display.remove_task(task)
@@ -40,7 +39,15 @@ class TerminalProgress(Progress):
             display.update(display.task_ids[0], completed=done or 0)
 
     def idle(self) -> None:
-        import_ahead()
+        """While a model is answering, import what checking and showing its answer will need."""
+        import filelock  # noqa: F401
+        import rich.syntax  # noqa: F401
+        import sqlglot.optimizer.annotate_types
+        import sqlglot.optimizer.qualify  # noqa: F401
+
+        import ssev_dbt.checks.registry
+        import ssev_dbt.output.answer_report
+        import ssev_dbt.project.yaml_edit  # noqa: F401
 
     def note(self, message: str) -> None:
         if message not in self._noted:  # an embedded model repeats its notes when it restarts
@@ -73,7 +80,7 @@ class TerminalProgress(Progress):
                 self._display.stop()
 
 
-def _start() -> rich.progress.Progress:
+def _start_display() -> rich.progress.Progress:
     from rich import progress
     from rich.console import Console
 

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import invoke
 
 
 @click.command("approve")
@@ -11,7 +11,7 @@ from ssev_dbt.cli.front import front
 @options.offline
 @options.project
 @options.output
-def command(name: str, **given: Any) -> None:
+def command(name: str, **flags: Any) -> None:
     """Mark an answer right, so that later answers learn from it.
 
     It becomes an example, a question for `eval` and an update to the generators' weights.
@@ -31,5 +31,5 @@ def command(name: str, **given: Any) -> None:
         if approval.generators:
             console.print("", standings_table(approval.generators))
 
-    with front(**given) as cli:
-        cli.show(cli.ssev.approve(name), show)
+    with invoke(**flags) as run:
+        run.show(run.ssev.approve(name), show)

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import invoke
 
 
 @click.command("context")
@@ -18,7 +18,7 @@ from ssev_dbt.cli.front import front
 @options.no_project
 @options.project
 @options.output
-def command(question: str, every: bool, **given: Any) -> None:
+def command(question: str, every: bool, **flags: Any) -> None:
     """Print exactly what would be sent to the language model."""
     from ssev_dbt.core.wording import counted, printable
 
@@ -29,7 +29,7 @@ def command(question: str, every: bool, **given: Any) -> None:
                 console.out(printable(message["content"]))
         shown = counted(len(context.tables), "table")
         for note in (f"\n{shown} shown, {context.omitted:,} left out.", *context.notes):
-            cli.progress.note(note)
+            run.progress.note(note)
 
-    with front(**given) as cli:
-        cli.show(cli.ssev.context(question), show)
+    with invoke(**flags) as run:
+        run.show(run.ssev.context(question), show)

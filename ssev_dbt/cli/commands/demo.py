@@ -4,8 +4,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.asking import ask
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import ask, invoke
 
 
 @click.command("demo")
@@ -20,7 +19,7 @@ from ssev_dbt.cli.front import front
 @options.effort
 @options.endpoint
 @options.output
-def command(question: str | None, folder: Path, **given: Any) -> None:
+def command(question: str | None, folder: Path, **flags: Any) -> None:
     """Build a small shop project, and ask it a question.
 
     It uses your endpoint if one is set, and otherwise the embedded model.
@@ -29,10 +28,10 @@ def command(question: str | None, folder: Path, **given: Any) -> None:
 
     from ssev_dbt.api.demo import QUESTION, build_demo, has_endpoint
 
-    if not (given["models"] or given["base_url"] or has_endpoint()):
-        given["models"] = ("local",)
+    if not (flags["models"] or flags["base_url"] or has_endpoint()):
+        flags["models"] = ("local",)
     question = QUESTION if question is None else question
-    with front(**given) as cli:
-        cli.options |= asdict(build_demo(folder, cli.progress))
-        cli.progress.note(f"The shop project is in {folder}. Asking: {question}\n")
-        ask(cli, question, force=True)
+    with invoke(**flags) as run:
+        run.options |= asdict(build_demo(folder, run.progress))
+        run.progress.note(f"The shop project is in {folder}. Asking: {question}\n")
+        ask(run, question, force=True)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import invoke
 
 
 @click.command("eval")
@@ -35,7 +35,7 @@ def command(
     each_model: bool,
     min_accuracy: float | None,
     workers: int,
-    **given: Any,
+    **flags: Any,
 ) -> None:
     """Measure accuracy on questions with known SQL.
 
@@ -44,10 +44,12 @@ def command(
     """
     from ssev_dbt.output.eval_report import print_runs
 
-    with front(**given) as cli:
-        result = cli.ssev.eval(file, efforts=efforts, each_model=each_model, workers=workers)
-        cli.show(result, lambda console, result: print_runs(console, result.runs))
-        least = (min_accuracy or 0) / (100 if (min_accuracy or 0) > 1 else 1)
+    with invoke(**flags) as run:
+        result = run.ssev.eval(file, efforts=efforts, each_model=each_model, workers=workers)
+        run.show(result, lambda console, result: print_runs(console, result.runs))
+        least = min_accuracy or 0
+        if least > 1:  # given as a percentage
+            least /= 100
         if (worst := min(run.summary.accuracy for run in result.runs)) < least:
-            cli.progress.note(f"Accuracy of {worst:.1%} is below the {least:.1%} asked for.")
+            run.progress.note(f"Accuracy of {worst:.1%} is below the {least:.1%} asked for.")
             sys.exit(1)

@@ -4,21 +4,21 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import invoke
 
 
 @click.command("fix")
 @click.argument("file")
 @click.option("--write", is_flag=True, help="Apply the repair to FILE.")
 @options.answering
-def command(file: str, write: bool, **given: Any) -> None:
+def command(file: str, write: bool, **flags: Any) -> None:
     """Repair a model, an analysis or a SQL file that fails or holds an error.
 
     It shows a diff, and keeps the file's Jinja, comments and layout.
     """
-    with front(**given) as cli:
-        fix = cli.ssev.fix(file, write=write)
-        cli.show(fix, _show)
+    with invoke(**flags) as run:
+        fix = run.ssev.fix(file, write=write)
+        run.show(fix, _show)
     sys.exit(fix.exit_code)
 
 

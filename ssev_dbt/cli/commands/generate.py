@@ -3,8 +3,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.asking import ask
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import ask, invoke
 
 
 @click.command("generate")
@@ -23,9 +22,9 @@ from ssev_dbt.cli.front import front
     "--pick", type=int, metavar="N", help="Write reading N of a split vote or a low answer."
 )
 @options.answering
-def command(question: str | None, **given: Any) -> None:
+def command(question: str | None, **flags: Any) -> None:
     """Answer a question, and write the answer as a dbt file."""
     own = ("kind", "name", "dry_run", "force", "revise", "pick")
-    wishes = {name: given.pop(name) for name in own}
-    with front(**given) as cli:
-        ask(cli, question, **wishes)
+    arguments = {name: flags.pop(name) for name in own}
+    with invoke(**flags) as run:
+        ask(run, question, **arguments)

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import invoke
 from ssev_dbt.core.errors import SetupError
 
 
@@ -14,12 +14,12 @@ from ssev_dbt.core.errors import SetupError
 @options.scope
 @options.offline
 @options.project
-def command(**given: Any) -> None:
+def command(**flags: Any) -> None:
     """Serve coding agents over MCP, on stdio."""
-    with front(masked=True, confined=True, **given) as cli:
+    with invoke(masked=True, confined=True, **flags) as run:
         if not find_spec("mcp"):
             raise SetupError("The MCP SDK is not installed.", "Install dbt-ssev's `mcp` extra.")
         from ssev_dbt.mcp import build_server
 
-        cli.progress.stop()
-        build_server(cli.ssev).run()
+        run.progress.stop()
+        build_server(run.ssev).run()

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ssev_dbt.cli import options
-from ssev_dbt.cli.front import front
+from ssev_dbt.cli.invocation import invoke
 
 
 @click.command("translate")
@@ -13,16 +13,16 @@ from ssev_dbt.cli.front import front
 @click.option("--to", metavar="DIALECT", help="Default: the dialect of the dbt target.")
 @click.option("--write", is_flag=True, help="Replace FILE with the port.")
 @options.answering
-def command(file: str, source: str, to: str | None, write: bool, **given: Any) -> None:
+def command(file: str, source: str, to: str | None, write: bool, **flags: Any) -> None:
     """Port a SQL file to another dialect.
 
     The SQL goes to stdout. Whether it ran, and where its meaning may differ, go to stderr.
     """
-    if given["schema"]:
-        given["dialect"] = given["dialect"] or to
-    with front(**given) as cli:
-        port = cli.ssev.translate(file, source, to, write=write)
-        cli.show(port, _show)
+    if flags["schema"]:
+        flags["dialect"] = flags["dialect"] or to
+    with invoke(**flags) as run:
+        port = run.ssev.translate(file, source, to, write=write)
+        run.show(port, _show)
     sys.exit(port.exit_code)
 
 
