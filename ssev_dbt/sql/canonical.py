@@ -44,9 +44,14 @@ def _order_by_outputs(tree: exp.Expr) -> None:
 
 
 def _number_names(tree: exp.Expr) -> None:
-    """Name each source, CTE and output column by its position."""
+    """Name each source, CTE and output column by its position.
+
+    sqlglot's canonicalize_internal_names also numbers columns that the catalog doesn't list, and
+    so makes two queries equal that read different ones.
+    """
     scopes = traverse_scope(tree)
-    outputs = {id(scope.expression): _output_names(scope.expression) for scope in scopes}
+    keeps_names = any(map(_depends_on_column_names, tree.walk()))
+    outputs = {id(s.expression): [] if keeps_names else _output_names(s.expression) for s in scopes}
     numbers: dict[tuple[int, str], str] = {}
     ctes = {id(cte.this.unnest()): f"_c{i}" for i, cte in enumerate(tree.find_all(exp.CTE))}
     changes: list[tuple[exp.Expr, str, str]] = []
@@ -96,11 +101,17 @@ def _number_declared_names(tree: exp.Expr, declared: list[str]) -> None:
             identifier.set("this", f"_n{declared.index(identifier.name)}")
 
 
+def _depends_on_column_names(node: exp.Expr) -> bool:
+    """A union by name, COLUMNS('a.*'), `* like 'a%'`, or a whole row used as one value."""
+    if isinstance(node, exp.Star | exp.Column) and node.is_star:
+        return not isinstance(node.parent, exp.Select | exp.Column | exp.Count)
+    return isinstance(node, exp.Columns | exp.TableColumn) or bool(node.args.get("by_name"))
+
+
 def _output_names(query: exp.Expr) -> list[str]:
-    """Empty where names matter: behind a star, or in a union by name."""
+    """Empty where a star hides some of them."""
     first = next(arms(query))
-    by_name = any(union.args.get("by_name") for union in query.root().find_all(exp.Union))
-    if by_name or not isinstance(first, exp.Select) or first.is_star:
+    if not isinstance(first, exp.Select) or first.is_star:
         return []
     return [output.alias_or_name for output in first.selects]
 

@@ -264,3 +264,17 @@ def test_order(text, ordered, positions):
 )
 def test_canonical(a, b, same):
     assert (guard().admit(a).canonical == guard().admit(b).canonical) is same
+
+
+@pytest.mark.parametrize(
+    "output", ["columns('x')", "* like 'x'", "a", "to_json(a)", "to_json(a.*)"]
+)
+def test_canonical_keeps_column_names_that_the_result_depends_on(output):
+    a = guard().admit(f"with a as (select id x, amount y from orders) select {output} from a")
+    b = guard().admit(f"with a as (select id y, amount x from orders) select {output} from a")
+    assert a.canonical != b.canonical
+
+
+def test_canonical_tells_apart_columns_that_the_catalog_lacks():
+    a, b = (guard().admit(f"select o.{name} from (select * from orders) o") for name in "xy")
+    assert a.canonical != b.canonical
