@@ -1,6 +1,10 @@
-"""Decodes the few fields of manifest.json that we use. Others may come and go as dbt likes."""
+"""Decodes the fields of manifest.json that we use, and ignores all others.
+
+dbt's own artifact classes are not used: they are slow to import, and fit only one dbt version.
+"""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,6 +17,7 @@ from ssev_dbt.core.files import read_bytes
 
 OLDEST_SCHEMA = 11  # dbt 1.7
 RELATIONS = ("model", "seed", "snapshot", "source")
+_PARSE_HINT = "Run `dbt parse` to write it again."
 T = TypeVar("T")
 
 
@@ -107,7 +112,7 @@ class Metadata(Struct):
     adapter_type: str | None = None
 
 
-class _Document(Struct):
+class _ManifestJson(Struct):
     metadata: Metadata
     nodes: dict[str, Raw]
     sources: dict[str, Raw] = {}
@@ -130,21 +135,20 @@ class Manifest:
     macros: dict[str, Raw]
 
 
-def read_artifact(path: Path, kind: type[T], remedy: str) -> T:
+def read_artifact(path: Path, kind: type[T], hint: str) -> T:
     try:
         return msgspec.json.decode(read_bytes(path, limit=None), type=kind)
     except UsageError as error:
-        raise SetupError(error.message, remedy) from error
+        raise SetupError(error.message, hint) from error
     except (ValueError, RecursionError) as error:
-        raise SetupError(f"{path} is damaged ({error}).", remedy) from error
+        raise SetupError(f"{path} is damaged ({error}).", hint) from error
 
 
 def read_manifest(path: Path) -> Manifest:
-    remedy = "Run `dbt parse` to write it again."
-    document = read_artifact(path, _Document, remedy)
+    document = read_artifact(path, _ManifestJson, _PARSE_HINT)
     schema = re.search(r"manifest/v(\d+)", document.metadata.dbt_schema_version)
     if not schema:
-        raise SetupError(f"{path} is not a dbt manifest.", remedy)
+        raise SetupError(f"{path} is not a dbt manifest.", _PARSE_HINT)
     if int(schema[1]) < OLDEST_SCHEMA:
         raise SetupError(
             f"{path} is from dbt {document.metadata.dbt_version}, which is too old.",
@@ -175,7 +179,7 @@ def read_manifest(path: Path) -> Manifest:
             macros=document.macros,
         )
     except ValueError as error:
-        raise SetupError(f"{path} is damaged ({error}).", remedy) from error
+        raise SetupError(f"{path} is damaged ({error}).", _PARSE_HINT) from error
 
 
 class FileNode(Struct, gc=False):
@@ -185,17 +189,18 @@ class FileNode(Struct, gc=False):
     compiled_code: str | None = None
 
 
-class _Files(Struct):
+class _ManifestFiles(Struct):
     nodes: dict[str, FileNode]
     disabled: dict[str, list[FileNode]] | None = None
 
 
 def manifest_files(manifest: Path, package: str) -> tuple[dict[str, FileNode], set[str]]:
     """The package's enabled nodes by their paths, and the paths of its disabled ones."""
-    found = read_artifact(manifest, _Files, "Run `dbt parse` to write it again.")
+    found = read_artifact(manifest, _ManifestFiles, _PARSE_HINT)
     disabled = [node for nodes in (found.disabled or {}).values() for node in nodes]
-    on, off = (
-        {n.original_file_path.replace("\\", "/"): n for n in nodes if n.package_name == package}
-        for nodes in (found.nodes.values(), disabled)
-    )
-    return on, set(off)
+
+    def by_path(nodes: Iterable[FileNode]) -> dict[str, FileNode]:
+        own = (node for node in nodes if node.package_name == package)
+        return {node.original_file_path.replace("\\", "/"): node for node in own}
+
+    return by_path(found.nodes.values()), set(by_path(disabled))

@@ -1,4 +1,4 @@
-"""The SQL that a model or analysis file stands for. dbt is run only for Jinja that needs it."""
+"""The compiled SQL of a model or analysis file. dbt is run only for Jinja that needs it."""
 
 import re
 from collections.abc import Sequence
@@ -12,13 +12,13 @@ from ssev_dbt.core.config import load_settings
 from ssev_dbt.core.errors import Refused, SetupError, SsevError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.environment import parse_vars
-from ssev_dbt.project.partial import MAX_ROUNDS, PartialProject, own_fault
+from ssev_dbt.project.partial import MAX_ROUNDS, PartialProject, as_file_error
 from ssev_dbt.project.profiles import redactor_for
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.runner import UnguardedDbt, failure
 from ssev_dbt.sql.jinja import CALL, can_inline, unescape, without_config
 
-Texts = dict[Path, str | SsevError]
+SqlByPath = dict[Path, str | SsevError]
 
 _COMMENT_OR_STRING = re.compile(r"--[^\n]*|/\*.*?\*/|('[^']*')", re.DOTALL)
 _REFUSED_HINT = (
@@ -27,9 +27,9 @@ _REFUSED_HINT = (
 )
 
 
-def runnable_sql(project: Project, paths: Sequence[Path]) -> Texts:
+def runnable_sql(project: Project, paths: Sequence[Path]) -> SqlByPath:
     """For each file, the text to hand to the guard, or else why there is none."""
-    texts: Texts = {}
+    texts: SqlByPath = {}
     for path in paths:
         try:
             if (text := plain_sql(read_text(path))) is not None:
@@ -54,7 +54,7 @@ def plain_sql(code: str) -> str | None:
 
 def compiled_sql(
     project: Project, paths: Sequence[Path], partial: PartialProject | None = None
-) -> Texts:
+) -> SqlByPath:
     """What dbt compiles each file to, or else why it doesn't. No Jinja can change the warehouse.
 
     One dbt process serves all the files, and one more follows each error that stops the parse.
@@ -64,31 +64,35 @@ def compiled_sql(
     if partial is None:
         with PartialProject(project) as own:
             return compiled_sql(project, paths, own)
-    places = {path: _place(project, path) for path in paths}
-    texts: Texts = {}
+    dbt_paths = {path: _dbt_path(project, path) for path in paths}
+    texts: SqlByPath = {}
     failed = SetupError("dbt did not compile it.", "See that it is enabled, and in a dbt folder.")
     for _ in range(MAX_ROUNDS):
-        if not (waiting := [place for place in places.values() if place not in partial.set_aside]):
+        if not (
+            waiting := [
+                dbt_path for dbt_path in dbt_paths.values() if dbt_path not in partial.set_aside
+            ]
+        ):
             break
         try:
             texts = _compile(partial, waiting)
             break
         except SetupError as error:
-            if isinstance(error, UnguardedDbt) or not partial.drop(error):
+            if isinstance(error, UnguardedDbt) or not partial.set_aside_broken(error):
                 failed = error
                 break
     else:
-        failed = SetupError(f"dbt stopped at {MAX_ROUNDS} other errors.", "Mend those first.")
+        failed = SetupError(f"dbt stopped at {MAX_ROUNDS} other errors.", "Fix those first.")
     texts = {**partial.set_aside, **texts}
-    return {path: texts.get(place, failed) for path, place in places.items()}
+    return {path: texts.get(dbt_path, failed) for path, dbt_path in dbt_paths.items()}
 
 
 def without_dbt_names(compiled: str) -> str:
-    """The guard keeps dbt's own name for an inlined ephemeral model out of queries."""
+    """Rename the CTEs that dbt adds for ephemeral models, as the guard rejects their prefix."""
     return compiled.replace("__dbt__cte__", "ephemeral__")
 
 
-def _compile(partial: PartialProject, paths: list[Path]) -> Texts:
+def _compile(partial: PartialProject, paths: list[Path]) -> SqlByPath:
     project = partial.project
     names = {path: project.layout.relative(path) for path in paths}
     # A selector has no way to quote a space or a comma, but it is a glob.
@@ -96,16 +100,18 @@ def _compile(partial: PartialProject, paths: list[Path]) -> Texts:
     options = ["--no-write-json", "--no-populate-cache", "--full-refresh"]
     options += ["--indirect-selection", "empty"]
     options += ["--defer", "--state", str(project.defer_state)] if project.defer_state else []
-    asked = Compilation(load_settings(project.root, {}).allow_functions)
+    request = Compilation(load_settings(project.root, {}).allow_functions)
     with TemporaryDirectory(prefix="ssev-") as folder:
         file = Path(folder, "compilation.json")
-        file.write_bytes(msgspec.json.encode(asked))
+        file.write_bytes(msgspec.json.encode(request))
         partial.run("compile", FLAG, str(file), "--quiet", *options, "--select", *selectors)
         nodes = msgspec.json.decode(file.read_bytes(), type=Compilation).nodes
-    return {path: _text(project, nodes[name]) for path, name in names.items() if name in nodes}
+    return {
+        path: _sql_or_error(project, nodes[name]) for path, name in names.items() if name in nodes
+    }
 
 
-def _text(project: Project, node: CompiledNode) -> str | SsevError:
+def _sql_or_error(project: Project, node: CompiledNode) -> str | SsevError:
     if not node.error:
         return without_dbt_names(node.sql)
     connection = project.connection()
@@ -113,9 +119,9 @@ def _text(project: Project, node: CompiledNode) -> str | SsevError:
     cause = redactor_for(profiles, parse_vars(connection.vars)).clean(node.error)
     if node.refused:
         return Refused(cause, _REFUSED_HINT)
-    return own_fault(failure("compile", cause))
+    return as_file_error(failure("compile", cause))
 
 
-def _place(project: Project, path: Path) -> Path:
-    """The path as dbt's messages and folders have it."""
+def _dbt_path(project: Project, path: Path) -> Path:
+    """The path as dbt spells it in its messages."""
     return path if path.is_relative_to(project.root) else path.resolve()

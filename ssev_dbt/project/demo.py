@@ -38,5 +38,5 @@ def copy_demo(folder: Path) -> None:
 
 
 def _dbt_is_old() -> bool:
-    """Before 1.10.8, a test's arguments stand right under its name."""
+    """Before 1.10.8, a test's arguments go directly under its name, with no `arguments:`."""
     return any(version_of(dbt.version) < (1, 10, 8) for dbt in distributions(name="dbt-core"))

@@ -22,7 +22,7 @@ def variables_named(text: str) -> set[str]:
 
 
 def load_dotenv(folder: Path) -> None:
-    """Load the nearest `.env`, as dbt does from 1.12 on. What is set already wins."""
+    """Load the nearest `.env`, as dbt does from 1.12 on. Variables already set are kept."""
     paths = (parent / ".env" for parent in (folder, *folder.parents))
     if (path := next(filter(Path.is_file, paths), None)) is None:
         return
@@ -81,5 +81,5 @@ def render(value: Any, cli_vars: dict[str, Any], file: Path) -> Any:
     except SetupError:
         raise
     except Exception:
-        # dbt offers more functions than these two, so it is the judge of the rest.
+        # dbt offers more functions than these two, so leave the value for dbt to render.
         return value

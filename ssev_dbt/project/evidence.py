@@ -18,7 +18,7 @@ from ssev_dbt.sql.jinja import escape, unescape
 AnswerKind = Literal["analysis", "model"]
 _SECTIONS: dict[AnswerKind, str] = {"analysis": "analyses", "model": "models"}
 
-_Entry = tuple[AnswerKind, str, Evidence]
+_EvidenceEntry = tuple[AnswerKind, str, Evidence]
 Damaged = dict[Path, UsageError]
 
 
@@ -56,14 +56,14 @@ def saved_answers(project: Project, damaged: Damaged | None = None) -> list[Save
         for kind, name, evidence in entries:
             if (kind, name) in sql_files:
                 sql_path, yaml_path = project.root / sql_files[kind, name], project.root / path
-                with _collecting(damaged, sql_path):
+                with _collect_errors(damaged, sql_path):
                     sql = read_text(sql_path)
                     answers.append(SavedAnswer(name, kind, sql_path, yaml_path, sql, evidence))
     return sorted(answers, key=lambda answer: (answer.name, answer.kind))
 
 
 def find_answer(project: Project, name: str) -> SavedAnswer:
-    """By its name in any case, or by the path of its SQL or YAML file."""
+    """Find a saved answer by its name, ignoring case, or by the path of its SQL or YAML file."""
     answers = saved_answers(project)
     paths = Path(name).resolve(), (project.root / name).resolve()
     found = (
@@ -104,7 +104,7 @@ def with_evidence(answer: SavedAnswer, evidence: Evidence) -> str:
 
 
 @contextmanager
-def _collecting(damaged: Damaged | None, path: Path) -> Iterator[None]:
+def _collect_errors(damaged: Damaged | None, path: Path) -> Iterator[None]:
     try:
         yield
     except UsageError as error:
@@ -115,37 +115,37 @@ def _collecting(damaged: Damaged | None, path: Path) -> Iterator[None]:
 
 def _entries(
     project: Project, files: dict[str, FileVersion], damaged: Damaged | None
-) -> dict[str, list[_Entry]]:
-    """By YAML file. Only files that changed since the last call are opened."""
-    kind = dict[str, tuple[FileVersion, list[_Entry]]]
+) -> dict[str, list[_EvidenceEntry]]:
+    """The evidence in each YAML file. Only files that changed since the last call are opened."""
+    kind = dict[str, tuple[FileVersion, list[_EvidenceEntry]]]
     known = project.cache.get("evidence", str(FORMAT), kind) or {}
     index = {}
-    for path, mark in files.items():
-        if path in known and known[path][0] == mark:
+    for path, version in files.items():
+        if path in known and known[path][0] == version:
             index[path] = known[path]
         elif path.lower().endswith(YAML):
-            with _collecting(damaged, project.root / path):
-                index[path] = mark, list(_read_entries(project.root / path))
+            with _collect_errors(damaged, project.root / path):
+                index[path] = version, list(_read_entries(project.root / path))
     if index != known:
         project.cache.put("evidence", str(FORMAT), index)
     return {path: entries for path, (_, entries) in index.items() if entries}
 
 
-def _read_entries(path: Path) -> Iterator[_Entry]:
+def _read_entries(path: Path) -> Iterator[_EvidenceEntry]:
     if b"ssev" not in read_bytes(path, limit=None):
         return
     document = read_yaml(path)
     for kind, section in _SECTIONS.items():
-        entries = _at(document, section)
+        entries = _nested(document, section)
         for entry in entries if isinstance(entries, list) else ():
-            block = _at(entry, "config", "meta", "ssev") or _at(entry, "meta", "ssev")
+            block = _nested(entry, "config", "meta", "ssev") or _nested(entry, "meta", "ssev")
             if block is not None:
                 name = str(entry.get("name"))
                 yield kind, name, _decode(block, f"The evidence of {name} in {path}")
 
 
 def _decode(block: Any, subject: str) -> Evidence:
-    version = _at(block, "format")
+    version = _nested(block, "format")
     if isinstance(version, int) and version > FORMAT:
         raise UsageError(
             f"{subject} has format {version}, and this version reads up to {FORMAT}.",
@@ -159,7 +159,7 @@ def _decode(block: Any, subject: str) -> Evidence:
         raise UsageError(f"{subject} is damaged: {error}.", hint) from error
 
 
-def _at(value: Any, *keys: str) -> Any:
+def _nested(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -1,4 +1,9 @@
-"""Decides whether the manifest still describes the project, the target and the environment."""
+"""Decides whether the manifest still describes the project, the target and the environment.
+
+After a parse of our own, we cache its inputs and compare them. For a manifest from the user's own
+dbt run, we read the inputs from dbt's partial-parse file, as manifest.json doesn't record them.
+That file is internal to dbt, so a manifest counts as stale unless all of them can be confirmed.
+"""
 
 import hashlib
 import os
@@ -31,7 +36,7 @@ class _Hash(Struct, gc=False):
     checksum: str
 
 
-class _File(Struct, gc=False):
+class _HashedFile(Struct, gc=False):
     checksum: _Hash
 
 
@@ -47,7 +52,7 @@ class _Hashes(Struct):
 
 class ParseState(Struct):
     state_check: _Hashes
-    files: dict[str, _File]
+    files: dict[str, _HashedFile]
     nodes: dict[str, _HashedNode]
     sources: dict[str, _HashedNode]
     env_vars: dict[str, str]
@@ -61,25 +66,29 @@ def read_parse_state(target_path: Path, manifest: Manifest) -> ParseState | None
     except (OSError, ValueError):
         return None
     saved = state.nodes | state.sources
-    made = [
+    creation_times = [
         (saved[node.unique_id].created_at, node.created_at)
         for node in manifest.relations
         if node.unique_id in saved
     ]
-    return state if made and all(first == second for first, second in made) else None
+    return (
+        state
+        if creation_times and all(first == second for first, second in creation_times)
+        else None
+    )
 
 
 class _Baseline(Struct, frozen=True):
-    """The inputs that one manifest is known to fit."""
+    """The inputs for which one manifest is known to be fresh."""
 
     settings: str  # a digest: it covers the values of `variables`
     variables: list[str]
     files: dict[str, FileVersion]
-    described: set[str]  # the files that the catalog draws on
+    catalog_files: set[str]  # the files that the catalog is built from
 
 
 class Freshness:
-    """The inputs of a parse as they are now. Make it before a parse, so that no edit slips by."""
+    """A snapshot of a parse's inputs. Take it before parsing, so that later edits are noticed."""
 
     def __init__(
         self, layouts: list[Layout], target: Target, cli_vars: dict[str, Any], cache: Cache
@@ -95,40 +104,43 @@ class Freshness:
             for path, mark in layout.inputs().items()
         }
 
-    def verdict(self, manifest_mark: FileVersion) -> bool | None:
-        """From file times and sizes alone. None for a manifest that we haven't met."""
-        known = self._cache.get("baseline", repr(manifest_mark), _Baseline)
+    def is_fresh(self, manifest_version: FileVersion) -> bool | None:
+        """Judged from file times and sizes alone. None for a manifest with no cached baseline."""
+        known = self._cache.get("baseline", repr(manifest_version), _Baseline)
         if known is None:
             return None
         if known.settings != self._settings(known.variables):
             return False
         if known.files != self._files:
             changed = {name for name, _ in known.files.items() ^ self._files.items()}
-            if not self._harmless(changed, known.described):
+            if not self._catalog_unaffected(changed, known.catalog_files):
                 return False
-            self._cache.put("baseline", repr(manifest_mark), replace(known, files=self._files))
+            self._cache.put("baseline", repr(manifest_version), replace(known, files=self._files))
         return True
 
-    def adopt(self, manifest: Manifest, manifest_mark: FileVersion, target_path: Path) -> bool:
-        """Take on a manifest from the user's own dbt run, if it can be proved to fit."""
+    def accept_users_parse(
+        self, manifest: Manifest, manifest_version: FileVersion, target_path: Path
+    ) -> bool:
+        """Whether a manifest from the user's own dbt run is fresh. If so, that is recorded."""
         state = read_parse_state(target_path, manifest)
         if state is None:
             return False
-        proof = Provenance(manifest, state)
+        parse = _UsersParse(manifest, state)
         try:
-            fits = proof.same_settings(self._root, self._target, self._vars) and self._harmless(
-                proof.changed_files(self._layouts, self._files), _described(manifest)
-            )
+            if not parse.same_settings(self._root, self._target, self._vars):
+                return False
+            changed = parse.changed_files(self._layouts, self._files)
+            fresh = self._catalog_unaffected(changed, _catalog_files(manifest))
         except (OSError, ValueError, UsageError):  # a parse will name what can't be read
             return False
-        if fits:
-            self.record(manifest, manifest_mark, state)
-        return fits
+        if fresh:
+            self.record(manifest, manifest_version, state)
+        return fresh
 
     def record(
-        self, manifest: Manifest, manifest_mark: FileVersion, state: ParseState | None
+        self, manifest: Manifest, manifest_version: FileVersion, state: ParseState | None
     ) -> None:
-        """Note that this manifest fits."""
+        """Record that this manifest is fresh for the current inputs."""
         variables = set(state.env_vars if state else ())
         for name in self._files:
             # Without dbt's own list, any variable that a file names may have been read.
@@ -138,8 +150,8 @@ class Freshness:
                 except OSError:
                     return
         names = sorted(variables)
-        baseline = _Baseline(self._settings(names), names, self._files, _described(manifest))
-        self._cache.put("baseline", repr(manifest_mark), baseline)
+        baseline = _Baseline(self._settings(names), names, self._files, _catalog_files(manifest))
+        self._cache.put("baseline", repr(manifest_version), baseline)
 
     def _settings(self, variables: list[str]) -> str:
         values = [os.environ.get(name) for name in variables]
@@ -149,7 +161,7 @@ class Freshness:
         package, _, relative = name.partition("://")
         return self._layouts[package].root / relative
 
-    def _harmless(self, changed: Iterable[str], described: set[str]) -> bool:
+    def _catalog_unaffected(self, changed: Iterable[str], catalog_files: set[str]) -> bool:
         """Whether the catalog can't have changed: only analyses that it doesn't use did."""
         root = self._root
         analyses, models = (
@@ -159,12 +171,12 @@ class Freshness:
         return all(
             name.startswith(analyses)
             and not name.startswith(models)
-            and name not in described
-            and (name.endswith(".sql") or self._only_generated(name))
+            and name not in catalog_files
+            and (name.endswith(".sql") or self._is_generated_yaml(name))
             for name in changed
         )
 
-    def _only_generated(self, name: str) -> bool:
+    def _is_generated_yaml(self, name: str) -> bool:
         if not name.endswith(YAML):
             return False
         if name not in self._files:
@@ -179,7 +191,7 @@ class Freshness:
             return False
 
 
-def _described(manifest: Manifest) -> set[str]:
+def _catalog_files(manifest: Manifest) -> set[str]:
     examples = [node for node in manifest.analyses if node.description and not node.generated]
     nodes = (*manifest.relations, *manifest.tests, *examples)
     patches = {node.patch_path.replace("\\", "/") for node in nodes if node.patch_path}
@@ -187,7 +199,9 @@ def _described(manifest: Manifest) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Provenance:
+class _UsersParse:
+    """Compares the inputs of the user's last dbt parse with the current ones."""
+
     manifest: Manifest
     state: ParseState
 
@@ -195,7 +209,7 @@ class Provenance:
         return (
             self._same_flags(root, target, cli_vars)
             and self._same_environment(root)
-            and self._same_place(target)
+            and self._same_schema(target)
             and target.file.stat().st_mtime < self._parsed_at()
         )
 
@@ -234,8 +248,10 @@ class Provenance:
         return datetime.fromisoformat(text).timestamp()
 
     def _same_flags(self, root: Layout, target: Target, cli_vars: dict[str, Any]) -> bool:
-        profiles = [target.profile, *[""] * (target.profile == root.get("profile"))]
-        targets = [target.name, *[""] * target.is_default]
+        # dbt hashes the flags as they were typed, and a default may have been left out.
+        is_default_profile = target.profile == root.get("profile")
+        profiles = [target.profile, ""] if is_default_profile else [target.profile]
+        targets = [target.name, ""] if target.is_default else [target.name]
         rest = [self.manifest.metadata.dbt_version]
         if root.file_vars and version_of(rest[0]) >= (1, 12):
             rest.append(pprint.pformat(root.file_vars))
@@ -258,8 +274,8 @@ class Provenance:
         )
         return self.state.state_check.project_env_vars_hash.checksum in hashes
 
-    def _same_place(self, target: Target) -> bool:
-        """Whether the models sit where this target puts them, as another profile's would not."""
+    def _same_schema(self, target: Target) -> bool:
+        """Whether the models are in this target's database and schema."""
         built = [node for node in self.manifest.relations if node.resource_type != "source"]
         databases = {(node.database or "").lower() for node in built}
         plain = {node.schema for node in built if not node.config.schema}

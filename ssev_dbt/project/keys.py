@@ -34,11 +34,12 @@ class Declared:
     accepted: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def unique_keys(self) -> tuple[Key, ...]:
-        def weakness(key: Key) -> tuple[bool, int]:
+        def rank(key: Key) -> tuple[bool, int]:
+            """Keys that can't be null come first, and then the shorter ones."""
             return not self.not_null.issuperset(map(str.lower, key)), len(key)
 
         keys: dict[frozenset[str], Key] = {}
-        for key in filter(None, (*self.primary, *sorted(self.unique, key=weakness))):
+        for key in filter(None, (*self.primary, *sorted(self.unique, key=rank))):
             keys.setdefault(frozenset(map(str.lower, key)), key)
         return tuple(keys.values())
 
@@ -46,7 +47,7 @@ class Declared:
 def declarations(
     manifest: Manifest, names: RelationNames, semantics: Semantics
 ) -> dict[str, Declared]:
-    """By table id."""
+    """The declared keys, not-null columns and accepted values, by table id."""
     found: dict[str, Declared] = defaultdict(Declared)
     for node in manifest.relations:
         table = found[names.table_id[node.unique_id]]
@@ -59,7 +60,7 @@ def declarations(
         _add_test(found, test, names)
     _add_entities(found, semantics)
     for table in found.values():
-        table.foreign = list(dict.fromkeys(_completed(table.foreign, found)))
+        table.foreign = list(dict.fromkeys(_with_parent_columns(table.foreign, found)))
     return found
 
 
@@ -140,7 +141,9 @@ def _add_entities(found: dict[str, Declared], semantics: Semantics) -> None:
             found[table_id].foreign += [ForeignKey(key, *owner) for owner in owners[entity.name]]
 
 
-def _completed(keys: list[ForeignKey], found: dict[str, Declared]) -> Iterable[ForeignKey]:
+def _with_parent_columns(
+    keys: list[ForeignKey], found: dict[str, Declared]
+) -> Iterable[ForeignKey]:
     """A foreign key that names no parent columns means the parent's primary key."""
     for key in keys:
         to_columns = key.to_columns or next(iter(found[key.to_table].primary), ())

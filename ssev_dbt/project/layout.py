@@ -28,17 +28,17 @@ _FOLDERS = {
 }
 
 FileVersion = tuple[int, int]  # a file's modification time in nanoseconds, and its size
-_SEEN: ContextVar[dict[tuple[Path, str], dict[str, FileVersion]]] = ContextVar("seen")
+_LISTINGS: ContextVar[dict[tuple[Path, str], dict[str, FileVersion]]] = ContextVar("listings")
 
 
 @contextmanager
 def cached_listings() -> Iterator[None]:
     """Within this block, and on this thread, each folder is listed only once."""
-    token = _SEEN.set(_SEEN.get({}))
+    token = _LISTINGS.set(_LISTINGS.get({}))
     try:
         yield
     finally:
-        _SEEN.reset(token)
+        _LISTINGS.reset(token)
 
 
 def file_version(path: Path) -> FileVersion | None:
@@ -65,7 +65,7 @@ def find_root(given: str | None) -> Path:
 
 
 class Layout:
-    """What a `dbt_project.yml` says of its own folder."""
+    """The settings and folders of one project or package, from its `dbt_project.yml`."""
 
     def __init__(self, root: Path, cli_vars: dict[str, Any]) -> None:
         self.root = root
@@ -101,6 +101,10 @@ class Layout:
         files = sorted(folder.glob(f"*/{PROJECT_FILE}"))
         return [Layout(file.parent, self._vars) for file in files]
 
+    def with_packages(self) -> list["Layout"]:
+        """This project first, and then its installed packages."""
+        return [self, *self.installed()]
+
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()
 
@@ -109,10 +113,10 @@ class Layout:
         found: dict[str, FileVersion] = {}
         for folder in dict.fromkeys(folder for key in keys for folder in self.folders(key)):
             prefix = "" if folder == self.root else f"{self.relative(folder)}/"
-            seen = _SEEN.get({})
-            if (folder, prefix) not in seen:
-                seen[folder, prefix] = dict(_walk(str(folder), prefix))
-            found.update(seen[folder, prefix])
+            listings = _LISTINGS.get({})
+            if (folder, prefix) not in listings:
+                listings[folder, prefix] = dict(_walk(str(folder), prefix))
+            found.update(listings[folder, prefix])
         return found
 
     def inputs(self) -> dict[str, FileVersion]:
@@ -124,8 +128,8 @@ class Layout:
 
 
 def last_build(target_path: Path) -> FileVersion | None:
-    """Of the newest SQL that dbt ran to build something. `compile` and `show` leave none."""
-    # Generic tests leave theirs in folders that are named after YAML files.
+    """The version of the newest file in target/run, which `compile` and `show` don't write to."""
+    # Generic tests change no data. Their SQL is in folders that are named after YAML files.
     return max(
         (file_version for _, file_version in _walk(str(target_path / "run"), "", YAML)),
         default=None,

@@ -23,20 +23,20 @@ from ssev_dbt.sql.hooks import may_define, words_in
 from ssev_dbt.sql.jinja import can_inline
 
 
-class _RealColumn(Struct, gc=False):
+class _CatalogJsonColumn(Struct, gc=False):
     name: str
     type: str = ""
     index: int = 0
     comment: str | None = None
 
 
-class _RealTable(Struct, gc=False):
-    columns: dict[str, _RealColumn] = {}
+class _CatalogJsonTable(Struct, gc=False):
+    columns: dict[str, _CatalogJsonColumn] = {}
 
 
 class _CatalogJson(Struct):
-    nodes: dict[str, _RealTable]
-    sources: dict[str, _RealTable] = {}
+    nodes: dict[str, _CatalogJsonTable]
+    sources: dict[str, _CatalogJsonTable] = {}
 
 
 def read_catalog(manifest_path: Path, catalog_json: Path | None = None) -> Catalog:
@@ -83,14 +83,14 @@ def build_catalog(
         overrides=tuple(f for f in ("ref", "source") if f"macro.{project}.{f}" in manifest.macros),
         hook_words=hook_words(manifest),
     )
-    # By content, so that a parse that changed nothing keeps every later cache warm.
+    # Stamped by content, so that a parse that changed nothing invalidates no cache.
     return replace(catalog, stamp=hashlib.sha256(msgspec.msgpack.encode(catalog)).hexdigest()[:24])
 
 
 def offline_catalog(catalog: Catalog, package: str, root: Path) -> Catalog:
-    """Docs list only some columns, so a table that catalog.json lacks may have any.
+    """The catalog for checks with no warehouse, without the models whose files are gone.
 
-    A model whose file is gone is dropped, though an old manifest may still list it.
+    A table that catalog.json lacks gets no columns, because its docs may list only some.
     """
 
     def is_gone(table: Table) -> bool:
@@ -126,13 +126,13 @@ def _table(nodes: list[Node], names: RelationNames, declared: Declared) -> Table
         foreign_keys=tuple(declared.foreign),
         package=node.package_name,
         path=node.path,
-        tags=tags_of(node, node.config),
+        tags=_tags(node, node.config),
         parents=tuple(dict.fromkeys(filter(None, parents))),
         materialized=node.config.materialized or "",
         code=(node.raw_code or "") if node.language != "python" else "",
         personal=bool(personal_mark(*marks)),
         required_filter=_required_filter(node.config),
-        setup=setup_of(node.config),
+        setup=_setup_key(node.config),
     )
 
 
@@ -185,14 +185,14 @@ def _required_filter(config: Config) -> str:
     return str(partition.get("field") or "")
 
 
-def _real_tables(path: Path | None) -> dict[str, _RealTable]:
+def _real_tables(path: Path | None) -> dict[str, _CatalogJsonTable]:
     if path is None:
         return {}
     document = read_artifact(path, _CatalogJson, "Run `dbt docs generate` to write it again.")
     return {key: real for key, real in (document.nodes | document.sources).items() if real.columns}
 
 
-def _with_real_columns(table: Table, real: _RealTable) -> Table:
+def _with_real_columns(table: Table, real: _CatalogJsonTable) -> Table:
     documented = {column.name.lower(): column for column in table.columns}
     columns = []
     for found in sorted(real.columns.values(), key=lambda column: column.index):
@@ -206,18 +206,18 @@ class _Macro(Struct):
     macro_sql: str = ""
 
 
-def setup_of(config: Config) -> str:
-    """The setting whose SQL runs before the model's own and may define what that needs."""
-    if any(map(may_define, _texts(config.sql_header))):
+def _setup_key(config: Config) -> str:
+    """The config key whose SQL runs before the model and may define something that it uses."""
+    if any(map(may_define, _hook_sql(config.sql_header))):
         return "sql_header"
-    return "pre-hook" if any(map(may_define, _texts(config.pre_hook))) else ""
+    return "pre-hook" if any(map(may_define, _hook_sql(config.pre_hook))) else ""
 
 
 def hook_words(manifest: Manifest) -> tuple[str, ...]:
     """The words of each hook that may define something, and of the macros that those call."""
     hooks = {node.raw_code or "" for node in manifest.operations}
     for node in manifest.relations:
-        hooks.update(_texts(node.config.pre_hook), _texts(node.config.post_hook))
+        hooks.update(_hook_sql(node.config.pre_hook), _hook_sql(node.config.post_hook))
     words = words_in(" ".join(filter(may_define, hooks)))
     macros = defaultdict(list)
     for key, raw in manifest.macros.items() if words else ():
@@ -233,17 +233,33 @@ def hook_words(manifest: Manifest) -> tuple[str, ...]:
     return tuple(sorted(words))
 
 
-def _texts(hooks: Any) -> list[str]:
+def _hook_sql(hooks: Any) -> list[str]:
     listed = hooks if isinstance(hooks, list) else [hooks]
     return [str(hook.get("sql", "") if isinstance(hook, dict) else hook) for hook in listed if hook]
 
 
 _PERSONAL = {"pii", "phi", "personal"}
-# Reason enough to hide a value, though their absence doesn't show that it isn't personal.
-_GUARDED = {"sensitive", "confidential", "restricted", "secret", "gdpr", "pci", "masking", "masked"}
-_GRADES = {"classification", "sensitivity", "privacy", "confidentiality", "category", "class"}
+# These also hide a value, but `sensitive: false` doesn't mean that it isn't personal.
+_SENSITIVE = {
+    "sensitive",
+    "confidential",
+    "restricted",
+    "secret",
+    "gdpr",
+    "pci",
+    "masking",
+    "masked",
+}
+_CLASSIFICATION_KEYS = {
+    "classification",
+    "sensitivity",
+    "privacy",
+    "confidentiality",
+    "category",
+    "class",
+}
 _DENIALS = {"no", "non", "not", "none", "false", "free", "off", "0", "n"}
-_MARK, _DENIAL = (f"(?:{'|'.join(kind)})" for kind in (_PERSONAL | _GUARDED, _DENIALS))
+_MARK, _DENIAL = (f"(?:{'|'.join(kind)})" for kind in (_PERSONAL | _SENSITIVE, _DENIALS))
 # A denial must be about the mark: `pii_free` is one, and `pii_free_text` or `pii_phone_no` is not.
 _DENIED = re.compile(
     rf"\b(?:no|non|not) (?:(?:a|contain|contains|have) )?{_MARK}\b"
@@ -261,38 +277,45 @@ def personal_mark(*places: Tagged | None) -> bool | None:
         if place.policy_tags:
             return True
         if place.meta:
-            marks += _in_meta(place.meta)
+            marks += _marks_in_meta(place.meta)
         if place.tags:
-            marks += map(_in_label, tags_of(place))
-    return True if True in marks else False if False in marks else None
+            marks += map(_mark_in_label, _tags(place))
+    if True in marks:
+        return True
+    return False if False in marks else None
 
 
-def tags_of(*places: Tagged) -> tuple[str, ...]:
+def _tags(*places: Tagged) -> tuple[str, ...]:
     lists = ([place.tags] if isinstance(place.tags, str) else place.tags for place in places)
     return tuple(dict.fromkeys(str(tag) for tags in lists for tag in tags or ()))
 
 
-def _in_meta(meta: dict[str, Any]) -> list[bool | None]:
+def _marks_in_meta(meta: dict[str, Any]) -> list[bool | None]:
     marks: list[bool | None] = []
     for key, value in meta.items():
-        said = set(_words(key))
+        terms = set(_words(key))
         if key == "ssev" or value is None:
             continue
-        if said & (_PERSONAL | _GUARDED) and not _denies(key):
+        if terms & (_PERSONAL | _SENSITIVE) and not _denies(key):
             denied = not value or (isinstance(value, str) and _denies(value))
-            marks.append((False if said & _PERSONAL else None) if denied else True)
+            if not denied:
+                marks.append(True)
+            elif terms & _PERSONAL:
+                marks.append(False)
         elif isinstance(value, dict):
-            marks += _in_meta(value)
-        elif said & _GRADES:
-            marks.append(_in_label(str(value)) or (True if "high" in _words(str(value)) else None))
+            marks += _marks_in_meta(value)
+        elif terms & _CLASSIFICATION_KEYS and (
+            _mark_in_label(str(value)) or "high" in _words(str(value))
+        ):
+            marks.append(True)
     return marks
 
 
-def _in_label(label: str) -> bool | None:
-    said = set(_words(label))
+def _mark_in_label(label: str) -> bool | None:
+    terms = set(_words(label))
     if _denies(label):
-        return False if said & _PERSONAL else None
-    return True if said & (_PERSONAL | _GUARDED) else None
+        return False if terms & _PERSONAL else None
+    return True if terms & (_PERSONAL | _SENSITIVE) else None
 
 
 def _denies(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The manifest's semantic models and metrics, from the older YAML and the newer alike."""
+"""Reads the manifest's semantic models and metrics, and describes each metric down to columns."""
 
 import re
 from collections import defaultdict
@@ -53,7 +53,7 @@ class SemanticModel(Struct):
     entities: list[Element] | None = None
     dimensions: list[Element] | None = None
     measures: list[Measure] | None = None
-    table_id: str = ""  # ours
+    table_id: str = ""  # not in the manifest: read_semantics sets it
 
 
 class Where(Struct):
@@ -137,7 +137,7 @@ def read_semantics(manifest: Manifest, names: RelationNames) -> Semantics:
 
 
 def _decoded(raws: list[Raw], kind: type[T]) -> Iterator[T]:
-    # This part of the manifest changes most. A shape that we don't know costs only that entry.
+    # This part of the manifest changes most. An entry of an unknown shape is skipped.
     for raw in raws:
         with suppress(msgspec.ValidationError):
             yield msgspec.json.decode(raw, type=kind)
@@ -157,21 +157,21 @@ class _Undefined(Exception):
 
 def metrics_of(semantics: Semantics, short_names: dict[str, str]) -> Iterator[Metric]:
     """Every metric that can be given in full, and every measure that no metric stands for."""
-    writer = _Writer(semantics, short_names)
+    describer = _MetricDescriber(semantics, short_names)
     nodes = semantics.metrics
     for node in nodes.values():
         label = node.label if (node.label or "").lower() != node.name.replace("_", " ") else ""
         about = ": ".join(filter(None, (label, (node.description or "").strip())))
         with suppress(_Undefined):
-            yield writer.metric(node, about)
+            yield describer.metric(node, about)
     covered = {n.type_params.measure.name for n in nodes.values() if n.type_params.measure}
-    for name, (model, measure) in writer.measures.items():
+    for name, (model, measure) in describer.measures.items():
         if name not in nodes and name not in covered:
-            text = writer.aggregate(model, measure, [])
+            text = describer.aggregate(model, measure, [])
             yield Metric(name, text, (measure.description or "").strip(), (model.table_id,))
 
 
-class _Writer:
+class _MetricDescriber:
     def __init__(self, semantics: Semantics, short_names: dict[str, str]) -> None:
         self.nodes = semantics.metrics
         self.short = short_names

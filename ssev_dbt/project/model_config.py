@@ -1,7 +1,7 @@
-"""A model's config, and whether other SQL can stand under it.
+"""Reads a model's config, and checks that it still fits if the model's SQL is replaced.
 
-Read from the files, not the manifest: a new model is in none, and a manifest shows only what
-Jinja gave for one target.
+It is read from the files, because a new model is in no manifest, and a manifest shows only what
+Jinja rendered for one target.
 """
 
 import re
@@ -21,7 +21,7 @@ ModelConfig = dict[str, Any]
 
 # Materializations that add to what is there: dbt's own, and the usual names of custom ones.
 _ADDS_ROWS = re.compile(r"increment|append|insert|merge|streaming|snapshot|scd", re.IGNORECASE)
-_NAME_COLUMNS = re.compile(
+_KEYS_THAT_NAME_COLUMNS = re.compile(
     r"unique_key|event_time|indexes|sort|dist|order_by|primary_key|post[-_]hook"
     r"|(partition|cluster|bucket)(ed)?_by|merge_\w+_columns"
 )
@@ -66,13 +66,13 @@ def require_replaceable(layout: Layout, saved: SavedAnswer, config: ModelConfig)
             "so each build could repeat its rows.",
             "Edit it by hand, choose another --name, or make it a table first.",
         )
-    # A call that follows other Jinja may use its variables, or stand in one of its branches.
+    # A call that follows other Jinja may use its variables, or be inside one of its branches.
     if not can_inline(saved.sql) and config_calls(header(saved.sql)) != config_calls(saved.sql):
-        raise UsageError(f"The config() of {path} rests on Jinja that would be lost.", _BY_HAND)
+        raise UsageError(f"The config() of {path} depends on Jinja that would be lost.", _BY_HAND)
 
 
 def require_columns(saved: SavedAnswer, config: ModelConfig, columns: Collection[str]) -> None:
-    """The new SQL must give each column that the config counts on."""
+    """Raise unless the new SQL has each column that the config names or a contract enforces."""
     edited = saved.stale and model_columns(Table("", "", code=saved.sql), saved.evidence.dialect)
     old = {name.lower() for name in edited or saved.evidence.columns}
     new = {name.lower() for name in columns}
@@ -80,7 +80,7 @@ def require_columns(saved: SavedAnswer, config: ModelConfig, columns: Collection
         changed = ", ".join(sorted(old ^ new))
         message = f"{saved.name} has an enforced contract, and columns would change: {changed}."
         raise UsageError(message, _BY_HAND)
-    for key in filter(_NAME_COLUMNS.fullmatch, config):
+    for key in filter(_KEYS_THAT_NAME_COLUMNS.fullmatch, config):
         for name in sorted(old - new):
             if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", _values(config[key]).lower()):
                 message = f"The `{key}` of {saved.name} names {name}, which the new SQL lacks."
@@ -99,7 +99,7 @@ def _values(value: Any) -> str:
 
 
 def _arguments(call: str) -> ModelConfig:
-    """Those of one config(), given by name or as a dictionary. Nothing is run."""
+    """The arguments of one config(), given by name or as a dictionary. Nothing is run."""
     from jinja2 import Environment, TemplateSyntaxError, nodes
 
     def value(node: Any) -> Any:
@@ -111,7 +111,7 @@ def _arguments(call: str) -> ModelConfig:
     try:
         parsed = next(Environment().parse(call).find_all(nodes.Call))
     except TemplateSyntaxError as error:
-        raise UsageError(f"Can't read {call}: {error.message}.", "Mend it.") from error
+        raise UsageError(f"Can't read {call}: {error.message}.", "Fix it.") from error
     config = {keyword.key: value(keyword.value) for keyword in parsed.kwargs}
     for given in (*parsed.args, parsed.dyn_kwargs):
         if isinstance(given, nodes.Dict):

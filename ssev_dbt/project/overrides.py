@@ -17,12 +17,12 @@ from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import Ref, write_call
 from ssev_dbt.sql.names import read_relation
 
-_BETWEEN = "\n--ssev--\n"
+_SEPARATOR = "\n--ssev--\n"
 _Rendered = dict[str, str]  # each call, with what dbt renders it to
 
 
 def resolve_ref_overrides(project: Project, catalog: Catalog, max_age: float) -> Catalog:
-    """Each table at the relation that its call renders to, or else marked `ref_unresolved`."""
+    """Point each table at the relation that its call renders to, or mark it `ref_unresolved`."""
     if not catalog.overrides:
         return catalog
     shown = (*catalog.tables, *(out.table for out in catalog.left_out if out.cause != "private"))
@@ -35,7 +35,7 @@ def resolve_ref_overrides(project: Project, catalog: Catalog, max_age: float) ->
         plain = [ref for ref in calls if ref[0] == "source" or len(ref) == 2]
         if not rendered and plain != calls:
             rendered = _render(project, plain)
-        if rendered:  # a failure may pass
+        if rendered:  # a failure may be temporary, so it isn't cached
             project.cache.put("overrides", stamp, rendered)
     return replace(
         catalog,
@@ -48,7 +48,7 @@ def resolve_ref_overrides(project: Project, catalog: Catalog, max_age: float) ->
 
 
 def _calls(table: Table) -> list[Ref]:
-    """One for each function that can name it: a source may describe a seed."""
+    """One call for each function that can name the table: a seed may also be a source."""
     return list({ref[0]: ref for ref in reversed(table.refs)}.values()) if table.relation else []
 
 
@@ -78,12 +78,12 @@ def _render(project: Project, calls: list[Ref]) -> _Rendered:
     with PartialProject(project) as partial:
         try:
             for path in paths:
-                partial.stand_in(path, "{{ config(enabled=true) }}" + _BETWEEN.join(written))
+                partial.substitute(path, "{{ config(enabled=true) }}" + _SEPARATOR.join(written))
         except SetupError:
             return {}
         texts = compiled_sql(project, paths, partial).values()
-    lists = [text.split(_BETWEEN) if isinstance(text, str) else [] for text in texts]
-    if any(len(each) != len(written) for each in lists):
+    lists = [text.split(_SEPARATOR) if isinstance(text, str) else [] for text in texts]
+    if any(len(relations) != len(written) for relations in lists):
         return {}
     return {
         call: first.strip() if all(other == first for other in others) else ""
@@ -92,10 +92,10 @@ def _render(project: Project, calls: list[Ref]) -> _Rendered:
 
 
 def _stamp(project: Project, calls: list[Ref]) -> str:
-    """Of all that an override may go by. dbt doesn't note a variable that only a run reads."""
-    layouts = [root := project.layout, *root.installed()]
-    macros = [Path(each.root, name) for each in layouts for name in each.files("macro-paths")]
-    variables = sorted({name for path in macros for name in variables_named(_text(path))})
+    """A digest of all that an override may depend on, with variables that dbt doesn't track."""
+    layouts = project.layout.with_packages()
+    macros = [layout.root / name for layout in layouts for name in layout.files("macro-paths")]
+    variables = sorted({name for path in macros for name in variables_named(_text_or_empty(path))})
     connection, state = project.connection(), project.defer_state
     return digest(
         calls,
@@ -108,8 +108,8 @@ def _stamp(project: Project, calls: list[Ref]) -> str:
     )
 
 
-def _text(path: Path) -> str:
+def _text_or_empty(path: Path) -> str:
     try:
         return read_text(path)
-    except UsageError:  # the parse has named it
+    except UsageError:  # `dbt parse` has reported it already
         return ""

@@ -1,4 +1,4 @@
-"""Runs dbt on a project that has broken files, by setting those aside in a mirror of it."""
+"""Runs dbt on a project that has broken files, in a temporary mirror that leaves those out."""
 
 import os
 import re
@@ -24,12 +24,12 @@ _PARTIAL_PARSE = "partial_parse.msgpack"
 
 
 class PartialProject:
-    """The project's own files are never touched. Until one is set aside, there is no mirror."""
+    """The mirror is made of links, when first needed. The project's own files never change."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.broken: dict[Path, SetupError] = {}  # at fault themselves
-        self.stranded: dict[Path, SetupError] = {}  # downstream of a broken one
+        self.broken: dict[Path, SetupError] = {}  # files with an error of their own
+        self._downstream: dict[Path, SetupError] = {}  # files that depend on a broken one
         self.target_path = project.target_path
         self.manifest_path = project.target_path / "manifest.json"
         self._mirror: TemporaryDirectory[str] | None = None
@@ -43,7 +43,7 @@ class PartialProject:
 
     @property
     def set_aside(self) -> dict[Path, SetupError]:
-        return self.stranded | self.broken
+        return self._downstream | self.broken
 
     def run(self, *args: str) -> None:
         flags = {}
@@ -51,7 +51,7 @@ class PartialProject:
             flags = {"--project-dir": self._mirror.name, "--target-path": str(self.target_path)}
         self.project.run_dbt(*args, flags=flags)
 
-    def stand_in(self, path: Path, text: str) -> None:
+    def substitute(self, path: Path, text: str) -> None:
         """Have dbt read `text` at this path in the project, whether or not a file is there."""
         try:
             self._write_mirror()
@@ -71,11 +71,11 @@ class PartialProject:
             raise SetupError(message, "On Windows, turn on Developer Mode for links.") from error
 
     def catalog_without_broken_files(self, error: SetupError) -> Catalog:
-        """Of all that can be parsed, after a parse failed. Raises where no file is to blame."""
+        """After a failed parse, the catalog of the other files. Raises if dbt names no file."""
         from ssev_dbt.project.manifest import read_catalog
 
         for _ in range(MAX_ROUNDS):
-            if not self.drop(error):
+            if not self.set_aside_broken(error):
                 break
             try:
                 self.run("parse", "--write-json")
@@ -86,8 +86,8 @@ class PartialProject:
                 return read_catalog(self.manifest_path)
         raise error
 
-    def culprit(self, error: SetupError) -> Path | None:
-        """The file that dbt's message blames. A macro's is blamed only if no caller is named."""
+    def _file_at_fault(self, error: SetupError) -> Path | None:
+        """The file that dbt's error names. A macro's file counts only if no caller is named."""
         layout = self.project.layout
         text = error.message.replace("\\", "/")
         files = [name for name in layout.inputs() if name not in SETTINGS_FILES]
@@ -102,13 +102,13 @@ class PartialProject:
         paths = (self.project.root / name for *_, name in sorted(named))
         return next((path for path in paths if path not in self.set_aside), None)
 
-    def drop(self, error: SetupError) -> bool:
+    def set_aside_broken(self, error: SetupError) -> bool:
         """Set aside the file at fault, any with the same fault, and all that read them."""
-        culprit = self.culprit(error)
+        file_at_fault = self._file_at_fault(error)
         if "codec can't decode" in error.message:  # dbt doesn't say where
             faults = self._undecodable()
         else:
-            faults = {culprit: own_fault(error)} if culprit else {}
+            faults = {file_at_fault: as_file_error(error)} if file_at_fault else {}
         if not faults:
             return False
         if missing := _MISSING.search(error.message):
@@ -118,8 +118,10 @@ class PartialProject:
                 f"Restore {name}, or point the ref() or source() at what replaced it.",
             )
             # Only one version, or one package's model of that name, may be gone.
-            alike = () if re.search("with version|in package", missing[0]) else self._readers[name]
-            faults = dict.fromkeys([*faults, *alike], fault)
+            same_fault = (
+                () if re.search("with version|in package", missing[0]) else self._readers[name]
+            )
+            faults = dict.fromkeys([*faults, *same_fault], fault)
         self.broken |= faults
         waiting = list(faults)
         for path in waiting:  # grows as it is walked
@@ -127,7 +129,7 @@ class PartialProject:
             for reader in self._readers[path.stem] if is_node and path.suffix not in YAML else ():
                 if reader not in self.set_aside:
                     message = f"It depends on {path.stem}, which dbt can't parse."
-                    self.stranded[reader] = SetupError(message, f"Mend {path.stem} first.")
+                    self._downstream[reader] = SetupError(message, f"Fix {path.stem} first.")
                     waiting.append(reader)
         try:
             self._write_mirror()
@@ -181,9 +183,9 @@ def literal_refs(code: str) -> list[Ref]:
     return [read_call(call) for call in CALL.finditer(without_config(code))]
 
 
-def own_fault(error: SetupError) -> SetupError:
-    """dbt's error, as one file's fault."""
-    hint = "Mend the file until `dbt compile` passes."
+def as_file_error(error: SetupError) -> SetupError:
+    """dbt's error, with a hint that points at one file."""
+    hint = "Fix the file until `dbt compile` passes."
     if isinstance(error, DbtFailed):
         return type(error)(error.command, error.cause, hint)
     return SetupError(error.message, hint)

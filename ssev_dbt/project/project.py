@@ -20,7 +20,7 @@ from ssev_dbt.project.freshness import Freshness, read_parse_state
 from ssev_dbt.project.layout import FileVersion, Layout, file_version, find_root, last_build
 from ssev_dbt.project.profiles import Target, find_target, redactor_for
 
-_DBT_LOCK = "dbt"  # held while our other threads and processes must not rewrite the manifest
+_DBT_LOCK = "dbt"  # keeps our other threads and processes from rewriting the manifest
 _NODE_FOLDERS = ("model-paths", "analysis-paths", "seed-paths", "snapshot-paths")
 
 
@@ -40,8 +40,8 @@ class Project:
         self.cache = Cache(self.target_path / "ssev")
         self.state = root / options.state if options.state else None
         self.defer_state = self._defer_state() if options.defer else None
-        loose = not self.layout.file.exists() and (root / "manifest.json").exists()
-        self._manifest_path = (root if loose else self.target_path) / "manifest.json"
+        manifest_only = not self.layout.file.exists() and (root / "manifest.json").exists()
+        self._manifest_path = (root if manifest_only else self.target_path) / "manifest.json"
         self._latest: tuple[str, Catalog] | None = None
 
     @classmethod
@@ -85,7 +85,7 @@ class Project:
 
     @property
     def dbt_program(self) -> str:
-        """dbt 2 can't share our environment, so a project that it has parsed gets the user's."""
+        """If dbt 2 parsed the project, the dbt on PATH: dbt 2 can't share our environment."""
         from ssev_dbt.project.runner import find_dbt
 
         head = b""
@@ -94,11 +94,11 @@ class Project:
         return find_dbt(on_path_first=bool(re.search(rb'"dbt_version":\s*"2\.', head)))
 
     @contextmanager
-    def writing(self, tell: Callable[[str], None]) -> Iterator[None]:
-        """Keeps our other writers waiting, and first clears up after any that was killed."""
+    def writing(self, notify: Callable[[str], None]) -> Iterator[None]:
+        """Hold the write lock, after finishing or undoing any write that was interrupted."""
         with self.cache.lock("write"):
             if outcome := recover(self.root):
-                tell(outcome)
+                notify(outcome)
             yield
 
     @property
@@ -122,39 +122,41 @@ class Project:
         )
 
     def catalog(self, progress: Progress = SILENT, offline: bool = False) -> Catalog:
-        """What the manifest says, parsed again if it is stale.
+        """The catalog from the manifest. Runs `dbt parse` first if the manifest is stale.
 
         `offline` takes any manifest as it is, and adds the columns in catalog.json.
         """
-        layouts = [root := self.layout, *root.installed()]
+        layouts = self.layout.with_packages()
         restricted = [package.name for package in layouts[1:] if package.get("restrict-access")]
         catalog_json = self._manifest_path.with_name("catalog.json")
-        real_columns = file_version(catalog_json) if offline else None
-        slot = "catalog-with-columns" if real_columns else "catalog"
+        catalog_json_version = file_version(catalog_json) if offline else None
+        cache_name = "catalog-with-columns" if catalog_json_version else "catalog"
 
-        def remembered(seen: FileVersion) -> Catalog | None:
-            stamp, latest = digest(seen, real_columns, restricted), self._latest
+        def from_cache(version: FileVersion) -> Catalog | None:
+            stamp, latest = digest(version, catalog_json_version, restricted), self._latest
             if latest and latest[0] == stamp:
                 return latest[1]
-            catalog: Catalog | None = self.cache.get(slot, stamp, Catalog)
+            catalog: Catalog | None = self.cache.get(cache_name, stamp, Catalog)
             self._latest = (stamp, catalog) if catalog else None
             return catalog
 
-        seen = file_version(self._manifest_path)
-        usable = seen and (offline or self._freshness(layouts).verdict(seen))
-        if seen and usable and (catalog := remembered(seen)):
+        version = file_version(self._manifest_path)
+        usable = version and (offline or self._freshness(layouts).is_fresh(version))
+        if version and usable and (catalog := from_cache(version)):
             return catalog
 
         from ssev_dbt.project.manifest import build_catalog
 
         with self.cache.lock(_DBT_LOCK):
-            manifest, seen = self._current_manifest(layouts, progress, offline)
-            if catalog := remembered(seen):
+            manifest, version = self._current_manifest(layouts, progress, offline)
+            if catalog := from_cache(version):
                 return catalog
-            catalog = build_catalog(manifest, catalog_json if real_columns else None, restricted)
-            stamp = digest(seen, real_columns, restricted)
-            self.cache.put(slot, stamp, catalog)
-            self.cache.put("summary", repr(seen), _summarise(manifest))
+            catalog = build_catalog(
+                manifest, catalog_json if catalog_json_version else None, restricted
+            )
+            stamp = digest(version, catalog_json_version, restricted)
+            self.cache.put(cache_name, stamp, catalog)
+            self.cache.put("summary", repr(version), _summarise(manifest))
             self._latest = stamp, catalog
             return catalog
 
@@ -173,7 +175,8 @@ class Project:
 
     def names(self) -> dict[str, str]:
         """Every node name in use, in lower case, with its file's path from the project's root."""
-        layouts = [root := self.layout, *root.installed()]
+        layouts = self.layout.with_packages()
+        root = layouts[0]
         nodes = self._summary().nodes if self._manifest_path.exists() else []
         names = {}
         for layout in reversed(layouts):
@@ -190,7 +193,7 @@ class Project:
         return names
 
     def manifest_in(self, state: Path) -> Path:
-        """The manifest of another state of the project. Ask before any parse."""
+        """The path of the manifest in a `--state` folder. Call this before any parse."""
         hint = "Copy the manifest.json of production, or of the base branch, to its own folder."
         if not (state / "manifest.json").is_file():
             raise UsageError(f"There is no manifest.json in {state}.", hint)
@@ -207,7 +210,7 @@ class Project:
         from ssev_dbt.project.runner import run
 
         options, file = self._options, self._target().file
-        # No flag that the user left out, since that would void their partial parse.
+        # Pass no flag that the user left out: that would invalidate their partial parse.
         flags = {
             "--project-dir": str(self.root),
             "--profiles-dir": str(file.parent),
@@ -224,21 +227,23 @@ class Project:
     def _current_manifest(
         self, layouts: list[Layout], progress: Progress, offline: bool
     ) -> tuple[Manifest, FileVersion]:
-        seen = file_version(self._manifest_path)
-        if seen and offline:
-            return self._read()
+        version = file_version(self._manifest_path)
+        if version and offline:
+            return self._read_manifest()
         freshness = self._freshness(layouts)
-        if seen and freshness.verdict(seen) is not False:
-            manifest, seen = self._read()
-            if freshness.verdict(seen) or freshness.adopt(manifest, seen, self.target_path):
-                return manifest, seen
+        if version and freshness.is_fresh(version) is not False:
+            manifest, version = self._read_manifest()
+            if freshness.is_fresh(version) or freshness.accept_users_parse(
+                manifest, version, self.target_path
+            ):
+                return manifest, version
         progress.stage("Parsing the dbt project")
         self._run("parse", "--write-json")
-        manifest, seen = self._read()
-        freshness.record(manifest, seen, read_parse_state(self.target_path, manifest))
-        return manifest, seen
+        manifest, version = self._read_manifest()
+        freshness.record(manifest, version, read_parse_state(self.target_path, manifest))
+        return manifest, version
 
-    def _read(self) -> tuple[Manifest, FileVersion]:
+    def _read_manifest(self) -> tuple[Manifest, FileVersion]:
         before = file_version(self._manifest_path)
         manifest = read_manifest(self._manifest_path)
         if before is None or before != file_version(self._manifest_path):
@@ -253,8 +258,8 @@ class Project:
         )
         if summary is None:
             with self.cache.lock(_DBT_LOCK):
-                manifest, seen = self._read()
-            self.cache.put("summary", repr(seen), summary := _summarise(manifest))
+                manifest, version = self._read_manifest()
+            self.cache.put("summary", repr(version), summary := _summarise(manifest))
         return summary
 
     def _freshness(self, layouts: list[Layout]) -> Freshness:

@@ -14,9 +14,9 @@ from ssev_dbt.core.errors import DbtFailed, DbtParseFailed, Redactor, SetupError
 from ssev_dbt.project.environment import version_of
 
 MAX_MESSAGE = 1500
-_DECORATION = re.compile(r"\x1b\[[\d;]*m|^\d\d:\d\d:\d\d(?:\.\d+)? +", re.MULTILINE)
-_TROUBLE = re.compile(r"^.*(?:error\b|^Traceback)", re.IGNORECASE | re.MULTILINE)
-# dbt 2's backtrace and sign-off
+_COLOURS_AND_TIMES = re.compile(r"\x1b\[[\d;]*m|^\d\d:\d\d:\d\d(?:\.\d+)? +", re.MULTILINE)
+_FIRST_ERROR = re.compile(r"^.*(?:error\b|^Traceback)", re.IGNORECASE | re.MULTILINE)
+# dbt 2's backtrace and closing summary
 _TRAILER = re.compile(r"^ +0: |^=+ Execution Summary", re.MULTILINE)
 # Not `-m`, which would import modules from the project's folder.
 _READ_ONLY_DBT = f"""import sys
@@ -26,11 +26,11 @@ main()"""
 
 
 class UnguardedDbt(SetupError):
-    """This dbt can't be kept from writing, so it is given no Jinja to run."""
+    """This dbt can't be made read-only, so we don't let it run any Jinja."""
 
 
 def find_program(name: str) -> str | None:
-    """Beside our own Python, or else on PATH."""
+    """The program's path: beside our own Python, or else on PATH."""
     program = _beside_python(name) or shutil.which(name)
     return program and str(Path(program).absolute())
 
@@ -46,10 +46,10 @@ def find_dbt(on_path_first: bool = False) -> str:
 
 
 def run(program: str, args: Sequence[str], root: Path, redactor: Callable[[], Redactor]) -> str:
-    """Returns what dbt printed."""
+    """Run a dbt command, and return what it printed."""
     settings = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8", "NO_COLOR": "1"}
     try:
-        done = subprocess.run(
+        process = subprocess.run(
             [*_command(program, args[0]), *args],
             cwd=root,
             env=os.environ | settings,
@@ -61,24 +61,24 @@ def run(program: str, args: Sequence[str], root: Path, redactor: Callable[[], Re
         )
     except OSError as error:
         raise SetupError(f"Can't start dbt: {error.strerror}.", "Reinstall it.") from error
-    if done.returncode:
-        cause = _cause(redactor().clean(_DECORATION.sub("", done.stdout)))
-        raise failure(args[0], cause or f"it ended with code {done.returncode}")
-    return done.stdout
+    if process.returncode:
+        cause = _cause(redactor().clean(_COLOURS_AND_TIMES.sub("", process.stdout)))
+        raise failure(args[0], cause or f"it ended with code {process.returncode}")
+    return process.stdout
 
 
 def failure(command: str, cause: str) -> DbtFailed:
-    cause = " ".join(_DECORATION.sub("", cause).split())[:MAX_MESSAGE]
+    cause = " ".join(_COLOURS_AND_TIMES.sub("", cause).split())[:MAX_MESSAGE]
     error_type = DbtParseFailed if command == "parse" else DbtFailed
     return error_type(
         command,
         f"{cause.rstrip('.')}.",
-        f"Mend that until `dbt {command}` passes, then run this again.",
+        f"Fix that until `dbt {command}` passes, then run this again.",
     )
 
 
 def _command(program: str, subcommand: str) -> list[str]:
-    if subcommand == "build":  # of the demo, which is ours
+    if subcommand == "build":  # only our own demo project is ever built
         return [program]
     if _is_our_dbt_core(program):
         return [sys.executable, "-c", _READ_ONLY_DBT]
@@ -110,10 +110,10 @@ def _beside_python(name: str) -> str | None:
 
 
 def _cause(output: str) -> str:
-    _, announced, cause = output.partition("Encountered an error:")
-    if not announced:
-        trouble = _TROUBLE.search(output)
-        cause = output[trouble.start() :] if trouble else output[-MAX_MESSAGE:]
+    _, heading, cause = output.partition("Encountered an error:")
+    if not heading:
+        first_error = _FIRST_ERROR.search(output)
+        cause = output[first_error.start() :] if first_error else output[-MAX_MESSAGE:]
     before, crashed, trace = cause.partition("Traceback (most recent call last):")
     if crashed:
         cause = before.strip() or trace.strip().rpartition("\n")[2]

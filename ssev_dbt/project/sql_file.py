@@ -1,4 +1,4 @@
-"""A SQL file that is to be rewritten: its text, and all that must stay as it was."""
+"""A SQL file to be rewritten: reading it, trying new text in dbt, and writing it back."""
 
 import codecs
 import re
@@ -72,11 +72,11 @@ class SqlFile:
             if read_text(self.path, newline="") != self.stored:
                 message = f"{self.name} changed meanwhile, so nothing was written."
                 raise UsageError(message, "Run this again.")
-            mark = "\ufeff" * self.path.read_bytes().startswith(codecs.BOM_UTF8)
-            write_file(self.path, mark + self._with_endings(text))
+            bom = "\ufeff" if self.path.read_bytes().startswith(codecs.BOM_UTF8) else ""
+            write_file(self.path, bom + self._with_endings(text))
 
     def _with_endings(self, text: str) -> str:
-        """A line that stays keeps its ending, and a new one gets the file's usual."""
+        """A line that stays keeps its ending, and a new one gets the file's most common."""
         old, new = _LINE.findall(self.stored), text.split("\n")
         usual = Counter(ending for _, ending in old if ending).most_common(1) or [("\n", 0)]
         endings = [usual[0][0]] * len(new)
@@ -84,10 +84,11 @@ class SqlFile:
         for before, after, size in matcher.get_matching_blocks():
             for step in range(size):
                 endings[after + step] = old[before + step][1] or endings[after + step]
-        return "".join(map(str.__add__, new, [*endings[:-1], ""]))
+        endings[-1] = ""
+        return "".join(line + ending for line, ending in zip(new, endings, strict=True))
 
 
-class Preview(PartialProject):
+class _EditedProject(PartialProject):
     """A mirror of the project in which one file holds `text`."""
 
     def __init__(self, file: SqlFile, text: str) -> None:
@@ -97,7 +98,7 @@ class Preview(PartialProject):
             )
             raise SetupError(message, "Move it to the project's analyses folder.")
         super().__init__(file.project)
-        self.stand_in(file.path, text)
+        self.substitute(file.path, text)
 
 
 def render_text(file: SqlFile, text: str, is_jinja: bool) -> Rendering:
@@ -105,7 +106,7 @@ def render_text(file: SqlFile, text: str, is_jinja: bool) -> Rendering:
         return Rendering(text, ((0, len(text), 0),))
     if (plain := plain_sql(marked(text, for_dbt=False))) is not None:
         return Rendering.read(plain)
-    with Preview(file, marked(text, for_dbt=True)) as preview:
+    with _EditedProject(file, marked(text, for_dbt=True)) as preview:
         compiled = compiled_sql(preview.project, [file.path], preview)[file.path]
     if isinstance(compiled, SsevError):
         raise compiled
@@ -117,10 +118,10 @@ def catalog_with_text(file: SqlFile, text: str) -> Catalog | None:
 
     Other broken files are set aside. None if dbt still stops at this one.
     """
-    with Preview(file, text) as preview:
+    with _EditedProject(file, text) as preview:
         try:
             preview.run("parse", "--write-json")
-        except SetupError as still:
-            catalog = preview.catalog_without_broken_files(still)
+        except SetupError as error:
+            catalog = preview.catalog_without_broken_files(error)
             return None if file.path in preview.broken else catalog
         return read_catalog(preview.target_path / "manifest.json")

@@ -1,4 +1,4 @@
-"""Replaces one entry's `ssev` block in a YAML file, and leaves every other byte as it is."""
+"""Edits YAML files in place, keeping every other byte: an `ssev` block, or a rule in ssev.yml."""
 
 import re
 import textwrap
@@ -41,14 +41,16 @@ def with_block(
     """The file's new text. Fields of the old block that are not `known` are carried over."""
     try:
         text = path.read_bytes().decode()  # with its BOM and line endings
-        key, value, in_braces = _locate(text, section, name)
+        key, value, in_braces = _locate_evidence(text, section, name)
         stored = yaml.safe_load(yaml.serialize(value))
         merged = {"ssev": block | {k: v for k, v in stored.items() if k not in known}}
         dumped = dump(merged, in_braces).strip()
         newline = ("\r\n" if "\r\n" in text else "\n") + " " * key.start_mark.column
         new = dumped[1:-1] if in_braces else dumped.replace("\n", newline)
         edited: str = text[: key.start_mark.index] + new + text[_end(text, value) :]
-        _locate(edited, section, name)  # fails if the old block held an anchor that is in use
+        _locate_evidence(
+            edited, section, name
+        )  # fails if the old block held an anchor that is in use
     except (OSError, ValueError, LookupError, yaml.YAMLError) as error:
         raise UsageError(
             f"Can't update the evidence of {name} in {path}.",
@@ -57,7 +59,7 @@ def with_block(
     return edited
 
 
-def _locate(text: str, section: str, name: str) -> tuple[Any, Any, bool]:
+def _locate_evidence(text: str, section: str, name: str) -> tuple[Any, Any, bool]:
     """The YAML nodes of the `ssev` key and its value, and whether they sit inside braces."""
     for node in _pairs(yaml.compose(text, yaml.SafeLoader))[section][1].value:
         entry = _pairs(node)
@@ -89,11 +91,11 @@ def _end(text: str, node: Any) -> int:
     return len(text[: node.end_mark.index].rstrip())
 
 
-Edit = tuple[int, int, str]  # a span of the text, and what takes its place
+_TextEdit = tuple[int, int, str]  # a span of the text, and what takes its place
 
 
 def add_rule(root: Path, rule: str) -> Path:
-    """The caller has seen to it that the settings load."""
+    """Add a business rule to ssev.yml. The caller has checked that the file loads."""
     path = root / FILE_NAME
     text = read_bytes(path).decode() if path.exists() else ""  # with its BOM and line endings
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -107,7 +109,7 @@ def add_rule(root: Path, rule: str) -> Path:
         return path
     wanted = settings | {"rules": [*rules, rule]}
     with suppress(yaml.YAMLError):
-        start, end, new = _edit(text, wanted["rules"])
+        start, end, new = _rule_edit(text, wanted["rules"])
         edited = text[:start] + new.replace("\n", newline) + text[end:]
         if yaml.load(edited, loader) == wanted:
             write_file(path, edited)
@@ -116,37 +118,44 @@ def add_rule(root: Path, rule: str) -> Path:
     raise UsageError(message, "Add it by hand, or give `rules` a list that no alias shares.")
 
 
-def _edit(text: str, rules: list[str]) -> Edit:
-    """For the last of `rules`."""
+def _rule_edit(text: str, rules: list[str]) -> _TextEdit:
+    """The edit that adds the last of `rules` to a file that holds the others."""
     events: list[Any] = list(yaml.parse(text, yaml.SafeLoader))
     if len(events) < 3:  # no more than comments
-        return len(text), len(text), _block(rules, 0)
+        return len(text), len(text), _rules_block(rules, 0)
     top, *children = _children(events, 2)
     if len(top) == 1:  # an empty document, or `null`
-        return *_span(top), "\n" * bool(top[0].start_mark.column) + _block(rules, 0)
+        line_break = "\n" if top[0].start_mark.column else ""
+        return *_span(top), line_break + _rules_block(rules, 0)
     pairs = zip(children[::2], children[1::2], strict=True)
     key, value = next((p for p in pairs if getattr(p[0][0], "value", "") == "rules"), ([], []))
     column = children[0][0].start_mark.column if children else 0
 
     if not key and top[0].flow_style:
-        return (at := top[0].end_mark.index), at, f"rules: {_flow(rules)}" + ", " * bool(children)
+        comma = ", " if children else ""
+        return _insert(top[0].end_mark.index, f"rules: {_flow_list(rules)}{comma}")
     if not key:
-        return (at := top[-1].start_mark.index), at, _block(rules, column)
+        return _insert(top[-1].start_mark.index, _rules_block(rules, column))
     start, end = _span(value)
     if isinstance(value[0], yaml.SequenceStartEvent):
         _, *items = _children(value, 0)
         last: Any = items[-1][-1].end_mark if items else value[0].end_mark
         if value[0].flow_style:
-            return last.index, last.index, ", " * bool(items) + _flow(rules[-1:])[1:-1]
+            comma = ", " if items else ""
+            return _insert(last.index, comma + _flow_list(rules[-1:])[1:-1])
         dash = re.compile(r"^( *)-", re.MULTILINE).search(text, key[0].end_mark.index)
-        at = _next_line(text, last.index)
-        return at, at, _items(rules[-1:], len(dash[1]) if dash else column + 2)
+        indent = len(dash[1]) if dash else column + 2
+        return _insert(_next_line(text, last.index), _list_items(rules[-1:], indent))
     if start == end and not top[0].flow_style:
-        return (at := _next_line(text, end)), at, _items(rules, column + 2)
+        return _insert(_next_line(text, end), _list_items(rules, column + 2))
     # One rule with no list round it, `null`, or an alias.
     anchor = value[0].anchor if isinstance(value[0], yaml.ScalarEvent) else None
-    listed = f"[&{anchor} {_flow(rules)[1:]}" if anchor else _flow(rules)
-    return start, len(text[:end].rstrip()), " " * (start == end) + listed
+    listed = f"[&{anchor} {_flow_list(rules)[1:]}" if anchor else _flow_list(rules)
+    return start, len(text[:end].rstrip()), f" {listed}" if start == end else listed
+
+
+def _insert(index: int, text: str) -> _TextEdit:
+    return index, index, text
 
 
 def _children(events: list[Any], first: int) -> list[list[Any]]:
@@ -176,13 +185,13 @@ def _next_line(text: str, index: int) -> int:
     return text.index("\n", index - 1) + 1  # a block scalar ends on the next line already
 
 
-def _block(rules: list[str], indent: int) -> str:
-    return f"{' ' * indent}rules:\n{_items(rules, indent + 2)}"
+def _rules_block(rules: list[str], indent: int) -> str:
+    return f"{' ' * indent}rules:\n{_list_items(rules, indent + 2)}"
 
 
-def _items(rules: list[str], indent: int) -> str:
+def _list_items(rules: list[str], indent: int) -> str:
     return textwrap.indent(dump(rules), " " * indent)
 
 
-def _flow(rules: list[str]) -> str:
+def _flow_list(rules: list[str]) -> str:
     return dump(rules, in_braces=True).strip()
