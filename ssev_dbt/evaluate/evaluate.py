@@ -55,10 +55,10 @@ def evaluate(
         for pool in pools
     }
     # One job, and so one byte budget, for them all.
-    with workspace.job(flags) as whole:
+    with workspace.job(flags) as shared:
         jobs = {
             label: replace(
-                whole,
+                shared,
                 settings=settings,
                 weights=Weights("naive", len(generators_for(settings)), len(cases)),
             )
@@ -71,8 +71,8 @@ def evaluate(
 
 
 def _models_for(question: str, saved: Sequence[SavedAnswer]) -> tuple[str, ...]:
-    """Those that would give the answer away: its own, and the steps scaffolded on the way."""
-    asked = {each.name: each.evidence.question for each in saved if each.kind == "model"}
+    """The dbt models that would give the answer away: the question's own, and their steps."""
+    asked = {answer.name: answer.evidence.question for answer in saved if answer.kind == "model"}
     own = [name for name in asked if split(asked[name]) == split(question)]
     return *own, *(name for name in asked if asked[name] in map(intermediate_question, own))
 

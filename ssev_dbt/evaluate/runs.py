@@ -18,7 +18,7 @@ from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.vote import tally
 from ssev_dbt.generate.weights import Standing, Weights
 
-_LABELS = ("high", "medium", "low", "split", "unverified", None)
+_CONFIDENCES = ("high", "medium", "low", "split", "unverified", None)
 
 
 class Scored(Struct, frozen=True):
@@ -58,7 +58,7 @@ class Run(Struct, frozen=True):
 def run_cases(job: Job, cases: Sequence[Case], label: str, workers: int) -> Run:
     started = time.monotonic()
     finished = itertools.count(1)
-    stored = {case: job.cache.get(_slot(job, case), "", CaseResult) for case in cases}
+    stored = {case: job.cache.get(_cache_key(job, case), "", CaseResult) for case in cases}
 
     def result_for(case: Case) -> CaseResult:
         result: CaseResult | None = stored[case]
@@ -69,24 +69,27 @@ def run_cases(job: Job, cases: Sequence[Case], label: str, workers: int) -> Run:
                 where = f"eval stopped at question {cases.index(case) + 1} of {len(cases)}."
                 resume = "Then the same command goes on where it stopped."
                 raise ModelError(f"{where} {error.message}", f"{error.hint} {resume}") from error
-            job.cache.put(_slot(job, case), "", result)
+            job.cache.put(_cache_key(job, case), "", result)
         job.log.progress.stage(f"Evaluating {label}", next(finished), len(cases))
         return result
 
     job.log.progress.stage(f"Evaluating {label}", 0, len(cases))
     results = parallel_map(result_for, cases, workers)
     weights = Weights(job.settings.voting, len(generators_for(job.settings)), len(cases))
-    scored = tuple(_in_order(cases, results, weights, job.settings.voting))
-    whole = _score(scored)
-    by_label = {name: [each for each in scored if each.confidence == name] for name in _LABELS}
+    scored = tuple(_score_in_order(cases, results, weights, job.settings.voting))
+    overall = _score(scored)
+    by_confidence = {
+        name: [question for question in scored if question.confidence == name]
+        for name in _CONFIDENCES
+    }
     summary = Summary(
-        whole.questions,
-        whole.correct,
-        whole.accuracy,
-        whole.interval,
-        {name or "no answer": _score(part) for name, part in by_label.items() if part},
-        sum(each.calls for each in scored),
-        sum(each.tokens for each in scored),
+        overall.questions,
+        overall.correct,
+        overall.accuracy,
+        overall.interval,
+        {name or "no answer": _score(part) for name, part in by_confidence.items() if part},
+        sum(question.calls for question in scored),
+        sum(question.tokens for question in scored),
         round(time.monotonic() - started, 3),
         sum(stored[case] is not None for case in cases),
         weights.standings(),
@@ -95,16 +98,16 @@ def run_cases(job: Job, cases: Sequence[Case], label: str, workers: int) -> Run:
 
 
 def forget_results(job: Job, cases: Sequence[Case]) -> None:
-    """They serve to resume a run that was cut short. The next whole run measures anew."""
+    """Cached results only resume an interrupted run, so drop them once it has finished."""
     for case in cases:
-        job.cache.drop(_slot(job, case))
+        job.cache.drop(_cache_key(job, case))
 
 
-def _slot(job: Job, case: Case) -> str:
+def _cache_key(job: Job, case: Case) -> str:
     return f"eval/{digest(case, job.settings, job.catalog.stamp, job.sources.approved)}"
 
 
-def _in_order(
+def _score_in_order(
     cases: Sequence[Case], results: Sequence[CaseResult], weights: Weights, voting: Voting
 ) -> Iterator[Scored]:
     """Each question is decided before its own answer moves the weights."""
@@ -132,7 +135,7 @@ def _in_order(
 
 
 def _score(scored: Sequence[Scored]) -> Score:
-    total, correct = len(scored), sum(each.correct for each in scored)
+    total, correct = len(scored), sum(question.correct for question in scored)
     z = 1.96
     centre = (correct + z * z / 2) / (total + z * z)
     spread = z * math.sqrt(correct * (total - correct) / total + z * z / 4) / (total + z * z)

@@ -1,4 +1,4 @@
-"""Putting one question with known SQL through the pipeline, and marking every reading."""
+"""Answers one question whose SQL is known, and marks each distinct answer right or wrong."""
 
 from msgspec import Struct
 
@@ -29,7 +29,7 @@ class ScoredReading(Struct, frozen=True):
 
 
 class CaseResult(Struct, frozen=True):
-    """All that a vote with any weights needs. It holds no rows, so it can wait on disk."""
+    """Enough to count the vote again with other weights. It has no rows, so it can be cached."""
 
     generators: tuple[str, ...]
     ballots: tuple[Ballot, ...]
@@ -51,7 +51,7 @@ def run_case(job: Job, case: Case) -> CaseResult:
     groups = tuple(
         ScoredReading(
             best.query.sql,
-            _miss(job.executor, known, best),
+            _why_wrong(job.executor, known, best),
             (*job.log.warnings, *(finding.message for finding in best.findings)),
         )
         for best, *_ in outcome.groups
@@ -61,18 +61,18 @@ def run_case(job: Job, case: Case) -> CaseResult:
         tuple(vote.generator for vote in outcome.votes),
         outcome.ballots,
         groups,
-        "" if outcome.winner else _fault(known) or why_unanswered(outcome),
+        "" if outcome.winner else _known_sql_error(known) or why_unanswered(outcome),
         job.log.usage(),
     )
 
 
-def _fault(known: Candidate) -> str:
+def _known_sql_error(known: Candidate) -> str:
     return known.error and f"The known SQL does not run: {known.error}"
 
 
-def _miss(executor: Executor, known: Candidate, given: Candidate) -> str:
+def _why_wrong(executor: Executor, known: Candidate, given: Candidate) -> str:
     if not (known.query and known.result):
-        return _fault(known)
+        return _known_sql_error(known)
     assert executor.session and given.query and given.result
     if executor.session.same(known.query, given.query, known.query.ordered):
         return ""

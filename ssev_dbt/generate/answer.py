@@ -1,4 +1,4 @@
-"""Builds the `Answer` from a counted vote, with no further model call."""
+"""Builds the `Answer` and its stored evidence from a counted vote, with no model call."""
 
 from collections.abc import Iterable
 
@@ -25,8 +25,6 @@ DREW_MINORITY = (
 )
 CONFIRMED_ERROR = "A check confirmed an error in this query. See the warnings."
 TYPED_PERSONAL = "The question holds what looks like personal data. It is sent and stored as typed."
-
-
 NAME_THE_MODEL = "Name the model or the columns that you mean, or define the term in ssev.yml."
 
 
@@ -41,7 +39,7 @@ def build_answer(
     files: tuple[str, ...] = (),
     hints: tuple[str, ...] = (),
 ) -> Answer:
-    """With `masked`, the rows show no personal data."""
+    """With `masked`, personal data in the rows is hidden."""
     outcome, winner = selection.outcome, selection.winner
     if not (winner and winner.query and outcome.winner and outcome.winner.query):
         return _unanswered(job, selection)
@@ -67,10 +65,10 @@ def build_answer(
         explanation=reply.explanation if reply else "",
         steps=tuple(describe(outcome.winner.query)),
         assumptions=reply.assumptions if reply else (),
-        ambiguities=ambiguities(outcome),
+        ambiguities=_ambiguity_notes(outcome),
         unchecked_rules=unchecked_rules(job.settings, outcome.context, outcome.readings[0]),
-        warnings=all_warnings(job, selection),
-        hints=(*(() if selection.picked else _hints(job, selection)), *hints),
+        warnings=_all_warnings(job, selection),
+        hints=(*(() if selection.picked else _next_steps(job, selection)), *hints),
         reason=reason,
         readings=readings,
         candidates=_attempts(job.weights, outcome),
@@ -82,7 +80,7 @@ def build_answer(
     )
 
 
-def all_warnings(job: Job, selection: Selection) -> tuple[str, ...]:
+def _all_warnings(job: Job, selection: Selection) -> tuple[str, ...]:
     outcome, session = selection.outcome, job.executor.session
     warnings = [*job.log.warnings, *(session.notes if session else ())]
     if job.executor.privacy.typed_personal(outcome.context.question):
@@ -101,7 +99,7 @@ def _readings(executor: Executor, outcome: Outcome, masked: bool) -> Iterable[Re
     queries = [members[0].query for members in outcome.readings]
     for number, index in enumerate(outcome.tally.ranking, 1):
         best = outcome.groups[index][0]
-        rival = queries[0] if number > 1 else next(iter(queries[1:]), None)
+        other = queries[0] if number > 1 else next(iter(queries[1:]), None)
         shown = executor.preview(best, masked)
         assert best.query
         yield Reading(
@@ -113,25 +111,25 @@ def _readings(executor: Executor, outcome: Outcome, masked: bool) -> Iterable[Re
             shown.columns,
             shown.rows,
             best.result.row_count if best.result else None,
-            difference(rival, best.query) if rival else "",
+            difference(other, best.query) if other else "",
         )
 
 
 def _which_is_meant(first: Reading, second: Reading) -> str:
-    first, second = _aligned(first, second)
+    first, second = _differing_rows(first, second)
     gives = brief_result(first, second), brief_result(second, first)
     how = f"; the second {second.difference}" if second.difference else ""
     return f"One reading gives {gives[0]}, the other {gives[1]}{how}. Which do you mean?"
 
 
-def _aligned(first: Reading, second: Reading) -> tuple[Reading, Reading]:
-    """Only the rows that share a label and differ, so that the same row of each is quoted."""
-    labelled = {repr(row[0]): row for row in second.rows}
-    pairs = [(row, labelled.get(repr(row[0]))) for row in first.rows]
-    unlike = [(row, other) for row, other in pairs if other and row_key(row) != row_key(other)]
-    if not unlike or len(labelled) < len(second.rows):
+def _differing_rows(first: Reading, second: Reading) -> tuple[Reading, Reading]:
+    """Keep the rows whose first column matches and whose values differ, to quote side by side."""
+    by_label = {repr(row[0]): row for row in second.rows}
+    pairs = [(row, by_label.get(repr(row[0]))) for row in first.rows]
+    differing = [(row, other) for row, other in pairs if other and row_key(row) != row_key(other)]
+    if not differing or len(by_label) < len(second.rows):
         return first, second
-    ours, theirs = zip(*unlike, strict=True)
+    ours, theirs = zip(*differing, strict=True)
     return replace(first, rows=ours), replace(second, rows=theirs)
 
 
@@ -145,15 +143,15 @@ def row_key(row: Row) -> tuple[str, ...]:
 
 def why_unanswered(outcome: Outcome) -> str:
     if reply := _refusal(outcome):
-        said = " ".join(reply.prose.split()).removeprefix("NOT IN PROJECT: ")[:400]
-        return f"The answer is not in this project. The model says: {said}"
+        reason = " ".join(reply.prose.split()).removeprefix("NOT IN PROJECT: ")[:400]
+        return f"The answer is not in this project. The model says: {reason}"
     return f"No query worked. The best attempt failed: {_best_failure(outcome).error}"
 
 
 def _unanswered(job: Job, selection: Selection) -> Answer:
     outcome = selection.outcome
     best = None if _refusal(outcome) else _best_failure(outcome)
-    hints = list(_hints(job, selection))
+    hints = list(_next_steps(job, selection))
     if best is None and (nearest := outcome.context.nearest[:5]):
         hints.insert(0, f"The nearest models are: {', '.join(nearest)}.")
     elif best and best.text and job.log.completions:
@@ -162,7 +160,7 @@ def _unanswered(job: Job, selection: Selection) -> Answer:
         outcome.context.question,
         "failed" if best else "unanswerable",
         dbt_sql=(best.query.dbt_sql if best.query else best.text) if best else None,
-        warnings=all_warnings(job, selection),
+        warnings=_all_warnings(job, selection),
         hints=tuple(hints),
         reason=why_unanswered(outcome),
         candidates=_attempts(job.weights, outcome),
@@ -186,7 +184,7 @@ def _attempts(weights: Weights, outcome: Outcome) -> tuple[Attempt, ...]:
     return tuple(_attempt(weights, outcome, candidate) for candidate in outcome.candidates)
 
 
-def _hints(job: Job, selection: Selection) -> Iterable[str]:
+def _next_steps(job: Job, selection: Selection) -> Iterable[str]:
     outcome = selection.outcome
     if (omitted := outcome.context.omitted) >= MANY_OMITTED:
         yield f"Not shown to the model: {counted(omitted, 'less relevant table')}. See --select."
@@ -195,8 +193,13 @@ def _hints(job: Job, selection: Selection) -> Iterable[str]:
     yield from outcome.context.notes
     if outcome.tally.confidence == "high" and all(model.small for model in job.settings.models):
         yield "A small model often repeats its mistakes, so agreement shows less. Read the query."
-    stuck = outcome.tally.confidence in ("split", "low") or not outcome.ballots
-    if stuck and job.log.completions and job.settings.effort == "standard" and job.executor.session:
+    undecided = outcome.tally.confidence in ("split", "low") or not outcome.ballots
+    if (
+        undecided
+        and job.log.completions
+        and job.settings.effort == "standard"
+        and job.executor.session
+    ):
         yield "`--effort deep` looks at the data before it answers, and may settle this."
 
 
@@ -221,8 +224,8 @@ def _attempt(weights: Weights, outcome: Outcome, candidate: Candidate) -> Attemp
     return replace(attempt, status="declined") if candidate.declined else attempt
 
 
-def ambiguities(outcome: Outcome) -> tuple[str, ...]:
-    """Only a backer can say which reading the answer took."""
+def _ambiguity_notes(outcome: Outcome) -> tuple[str, ...]:
+    """A note for each undefined term. It says "Read as" only if a winning generator named it."""
     lines: dict[str, str] = {}
     backers = outcome.readings[0]
     for position, candidate in enumerate((*backers, *outcome.candidates)):
@@ -246,8 +249,8 @@ def evidence_for(job: Job, selection: Selection) -> Evidence:
         confidence=selection.confidence or "unverified",
         sql_digest="",
         explanation=reply.explanation if reply else "",
-        assumptions=(*(reply.assumptions if reply else ()), *ambiguities(outcome)),
-        warnings=all_warnings(job, selection),
+        assumptions=(*(reply.assumptions if reply else ()), *_ambiguity_notes(outcome)),
+        warnings=_all_warnings(job, selection),
         votes=selection.votes,
         picked=selection.picked,
     )
@@ -263,13 +266,13 @@ def unvoted_evidence(executor: Executor, purpose: str, candidate: Candidate) -> 
 
 
 def with_measurements(executor: Executor, evidence: Evidence, candidate: Candidate) -> Evidence:
-    """`evidence`, with what the data says of this query now."""
+    """`evidence`, with the query's present columns, grain, filter values and findings."""
     query, result = candidate.query, candidate.result
     assert query
     return replace(
         evidence,
         dialect=query.dialect,
-        # A pivot makes column names of values.
+        # Masked, because a pivot turns values into column names.
         columns=executor.privacy.mask_result(query, result).columns
         if result
         else candidate.columns,

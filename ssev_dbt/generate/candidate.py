@@ -1,4 +1,4 @@
-"""One query on its way to the vote."""
+"""A query that a generator or a user wrote, and what happened when it was run."""
 
 from dataclasses import dataclass, replace
 
@@ -16,16 +16,16 @@ class Candidate:
     query: Query | None = None  # once the guard has let it through
     result: Result | None = None  # None where it failed, or there is no warehouse
     columns: tuple[str, ...] = ()
-    failure: QueryError | None = None  # as raised: it may quote data
-    error: str = ""  # the failure, masked
+    failure: QueryError | None = None  # as raised, so it may quote personal data
+    error: str = ""  # the failure's message, with personal data masked
     findings: tuple[Finding, ...] = ()
     reply: Reply | None = None
     declined: bool = False  # the model said that the project can't answer
-    ambiguities: tuple[str, ...] = ()  # that its generator has named, in this reply or before
+    ambiguities: tuple[str, ...] = ()  # terms that its generator found unclear
     repairs: int = 0
 
-    def after(self, earlier: "Candidate") -> "Candidate":
-        """A later reply seldom repeats that a term is undefined, though it still is."""
+    def with_ambiguities_of(self, earlier: "Candidate") -> "Candidate":
+        """A later reply seldom repeats that a term is undefined, so carry that over."""
         return replace(self, ambiguities=(*self.ambiguities, *earlier.ambiguities))
 
     @property
@@ -46,5 +46,5 @@ class Candidate:
 
     @property
     def flawed(self) -> bool:
-        """Whether a check found something that another query could mend."""
+        """Whether a check found something that another query could avoid."""
         return any(finding.repairable for finding in self.findings)

@@ -9,7 +9,9 @@ from sqlglot import exp
 from ssev_dbt.sql.blocks import Block, blocks_in, blocks_of, conjuncts, outermost
 from ssev_dbt.sql.query import Query
 
-_LONGEST = 80
+_MAX_PHRASE_CHARS = 80
+_MAX_DIFFERENCES = 2
+Item = TypeVar("Item")
 _VERBS: dict[type, str] = {
     exp.EQ: "is",
     exp.NEQ: "is",
@@ -39,92 +41,20 @@ _AGGREGATES: dict[type, str] = {
 
 
 @dataclass(frozen=True)
-class Condition:
-    keeps: bool  # the rows described, or else leaves them out
+class FilterPhrase:
+    keeps: bool  # False where the filter leaves these rows out
     rows: str  # such as "orders whose status is 'refunded'"
-
-
-def value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
-    """With `tables`, each column is named with its table."""
-    value = value.unnest()
-    if isinstance(value, exp.Count):
-        return f"the number of {counted_phrase(block, value)}"
-    if type(value) in _AGGREGATES and not isinstance(value.this, exp.Distinct):
-        return f"{_AGGREGATES[type(value)]} {value_phrase(block, value.this, tables)}"
-    if isinstance(value, exp.Cast) and value.this.is_string:
-        return value_phrase(block, value.this)
-    if isinstance(value, exp.DateTrunc | exp.TimestampTrunc) and value.args.get("unit"):
-        return f"{value.text('unit').lower()} of {value_phrase(block, value.this, tables)}"
-    if isinstance(value, exp.Extract):
-        return f"{value.name.lower()} of {value_phrase(block, value.expression, tables)}"
-    if isinstance(value, exp.Null):
-        return "missing"
-    if isinstance(value, exp.Query):
-        names = dict.fromkeys(table.name.lower() for table in value.find_all(exp.Table))
-        return f"a value from {' and '.join(names) or 'a subquery'}"
-    text = " ".join(block.label(value, tables).split())
-    return text if len(text) <= _LONGEST else text[:_LONGEST] + " (and so on)"
-
-
-def counted_phrase(block: Block, count: exp.Count) -> str:
-    """What a count is of: "rows", "distinct customers"."""
-    distinct = isinstance(count.this, exp.Distinct)
-    values = count.this.expressions if distinct else [count.this]
-    if not values[0] or not values[0].find(exp.Column):
-        return "rows"
-    things = _identified(block, values[0]) if len(values) == 1 else ""
-    names = " and ".join(value_phrase(block, value) for value in values)
-    return f"distinct {things or f'{names} values'}" if distinct else f"rows with {names}"
-
-
-def _identified(block: Block, value: exp.Expr) -> str:
-    """The things that a key column stands for."""
-    origin = block.origin(value)
-    name = value.name.lower()
-    if origin and (name == "id" or (origin[1].name,) in origin[0].unique_keys[:1]):
-        return origin[0].name
-    return name.removesuffix("_id").replace("_", " ") + "s" if name.endswith("_id") else ""
-
-
-def condition_phrase(block: Block, condition: exp.Expr, noun: str = "") -> Condition:
-    keeps, condition = True, condition.unnest()
-    while isinstance(condition, exp.Not):
-        keeps, condition = not keeps, condition.this.unnest()
-    keeps ^= isinstance(condition, exp.NEQ | exp.NullSafeNEQ) or bool(condition.args.get("negate"))
-    if isinstance(condition, exp.EQ | exp.NEQ) and isinstance(condition.left, exp.Literal):
-        condition = type(condition)(this=condition.right.copy(), expression=condition.left.copy())
-    aliases = block.aliases(condition)
-    noun = noun or (block.source_name(aliases.pop()) if len(aliases) == 1 else "rows")
-    if isinstance(condition, exp.Exists):
-        names = dict.fromkeys(table.name.lower() for table in condition.find_all(exp.Table))
-        return Condition(keeps, f"{noun} with a match in {' and '.join(names)}")
-    if claim := _claim(block, condition):
-        subject = value_phrase(block, condition if condition.key == "column" else condition.this)
-        return Condition(keeps, f"{noun} whose {subject.removeprefix('the ')} {claim}")
-    return Condition(keeps, f"{noun} where {value_phrase(block, condition)}")
-
-
-def _claim(block: Block, test: exp.Expr) -> str:
-    if isinstance(test, exp.Column):
-        return "is true"
-    if isinstance(test, exp.Between):
-        low, high = (value_phrase(block, test.args[end]) for end in ("low", "high"))
-        return f"is between {low} and {high}"
-    if isinstance(test, exp.In) and (items := test.expressions or [test.args.get("query")])[0]:
-        return "is " + " or ".join(sorted(value_phrase(block, item) for item in items))
-    verb = _VERBS.get(type(test))
-    if verb and test.this.is_type(*exp.DataType.TEMPORAL_TYPES):
-        verb = _DATE_VERBS.get(type(test), verb)
-    return f"{verb} {value_phrase(block, test.expression)}" if verb else ""
 
 
 @dataclass(frozen=True)
 class Outline:
+    """What one SELECT does, as phrases."""
+
     name: str  # of its CTE or subquery; empty for the block that gives the result
     sources: list[str]
     joins: list[str]  # such as "customers.id = orders.customer_id"
     unmatched: list[str]  # such as "customers with no match in orders", kept by an outer join
-    conditions: list[Condition]
+    conditions: list[FilterPhrase]
     groups: list[str]
     counts: list[str]
     measures: list[str]  # the other aggregates
@@ -139,95 +69,10 @@ class Outline:
         return len(self.sources) < 2 and not any(work)
 
 
-def outlines(query: Query) -> list[Outline]:
-    """None at all for a query that can't be followed: a description is never worth an error."""
-    try:
-        blocks = blocks_of(query) or blocks_in(query.tree, query)
-        last = outermost(blocks)
-        return [_outline(block, "" if block is last else _name(block)) for block in blocks]
-    except Exception:
-        return []
-
-
-def _name(block: Block) -> str:
-    holder = block.select.find_ancestor(exp.CTE, exp.Subquery, exp.Exists, exp.SetOperation)
-    if isinstance(holder, exp.SetOperation):
-        return f"one side of the {holder.key.upper()}"
-    alias = holder.alias.lower() if holder else ""
-    return alias if alias and not alias.startswith("_") else "a subquery"
-
-
-def _outline(block: Block, name: str) -> Outline:
-    select = block.select
-    joins = [condition for condition in block.conditions if _is_join(condition)]
-    conditions = [
-        condition_phrase(block, c) for c in block.conditions if not _is_join(c) and c != exp.true()
-    ]
-    for clause, noun in (("having", "groups"), ("qualify", "rows")):
-        parts = conjuncts(select.args[clause].this) if select.args.get(clause) else []
-        conditions += [condition_phrase(block, part, noun) for part in parts]
-    counts = [call for call in block.aggregates if isinstance(call, exp.Count)]
-    measures = [call for call in block.aggregates if not isinstance(call, exp.Count)]
-    order, limit = select.args.get("order"), select.args.get("limit")
-    size = limit and (limit.args.get("expression") or limit.args.get("count"))
-    return Outline(
-        name,
-        [block.source_name(alias) for alias in block.sources],
-        [_join_phrase(block, join) for join in joins],
-        [_unmatched(block, join) for join in block.joins if _keeps_unmatched(block, join)],
-        conditions,
-        [value_phrase(block, group) for group in block.groups or ()],
-        list(dict.fromkeys(counted_phrase(block, count) for count in counts)),
-        list(dict.fromkeys(value_phrase(block, measure) for measure in measures)),
-        [value_phrase(block, item.unalias()) for item in select.selects],
-        bool(select.args.get("distinct")),
-        [_order_phrase(block, item) for item in order.expressions] if order else [],
-        size.sql() if size else "",
-    )
-
-
-def _is_join(condition: exp.Expr) -> bool:
-    if not isinstance(condition, exp.EQ) or condition.find(exp.Query):
-        return False
-    return len({column.table for column in condition.find_all(exp.Column)} - {""}) == 2
-
-
-def _join_phrase(block: Block, join: exp.Expr) -> str:
-    return " = ".join(sorted(value_phrase(block, side, True) for side in join.iter_expressions()))
-
-
-def _keeps_unmatched(block: Block, join: exp.Join) -> bool:
-    """Whether it is an outer join, and WHERE doesn't go on to drop the rows that it pads."""
-    strict = (c for c in block.filters if not c.find(exp.Is, exp.Or, exp.Coalesce, exp.NullSafeNEQ))
-    undone = join.side == "LEFT" and any(join.alias_or_name in block.aliases(c) for c in strict)
-    return bool(join.side) and not undone
-
-
-def _unmatched(block: Block, join: exp.Join) -> str:
-    alias, on = join.alias_or_name, join.args.get("on")
-    joined = block.source_name(alias) if alias in block.sources else alias
-    others = sorted(block.aliases(on) - {alias}) if on else []
-    other = block.source_name(others[0]) if others else "rows"
-    if join.side == "FULL":
-        return f"{other} and {joined} with no match"
-    kept, optional = (other, joined) if join.side == "LEFT" else (joined, other)
-    return f"{kept} with no match in {optional}"
-
-
-def _order_phrase(block: Block, item: exp.Expr) -> str:
-    direction = "highest first" if item.args.get("desc") else "lowest first"
-    return f"{value_phrase(block, block.selected(item.this))}, {direction}"
-
-
-Item = TypeVar("Item")
-
-_MOST_DIFFERENCES = 2
-
-
 def describe(query: Query) -> list[str]:
     """The joins, filters, grouping and order of a query, a sentence each."""
     lines = []
-    for outline in outlines(query):
+    for outline in _outlines(query):
         if outline.name and outline.only_reads:
             continue
         steps = list(_steps(outline))
@@ -242,9 +87,163 @@ def difference(a: Query, b: Query) -> str:
     """What `b` does that `a` doesn't, to follow "the second ...". Empty for the same query."""
     if a.canonical == b.canonical:
         return ""
-    ours, theirs = outlines(a), outlines(b)
+    ours, theirs = _outlines(a), _outlines(b)
     found = [*_table_differences(a, b), *(_differences(ours, theirs) if ours and theirs else ())]
-    return ", and ".join(found[:_MOST_DIFFERENCES]) or "computes the result in another way"
+    return ", and ".join(found[:_MAX_DIFFERENCES]) or "computes the result in another way"
+
+
+def _value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
+    """With `tables`, each column is named with its table."""
+    value = value.unnest()
+    if isinstance(value, exp.Count):
+        return f"the number of {_counted_phrase(block, value)}"
+    if type(value) in _AGGREGATES and not isinstance(value.this, exp.Distinct):
+        return f"{_AGGREGATES[type(value)]} {_value_phrase(block, value.this, tables)}"
+    if isinstance(value, exp.Cast) and value.this.is_string:
+        return _value_phrase(block, value.this)
+    if isinstance(value, exp.DateTrunc | exp.TimestampTrunc) and value.args.get("unit"):
+        return f"{value.text('unit').lower()} of {_value_phrase(block, value.this, tables)}"
+    if isinstance(value, exp.Extract):
+        return f"{value.name.lower()} of {_value_phrase(block, value.expression, tables)}"
+    if isinstance(value, exp.Null):
+        return "missing"
+    if isinstance(value, exp.Query):
+        names = dict.fromkeys(table.name.lower() for table in value.find_all(exp.Table))
+        return f"a value from {' and '.join(names) or 'a subquery'}"
+    text = " ".join(block.label(value, tables).split())
+    return text if len(text) <= _MAX_PHRASE_CHARS else text[:_MAX_PHRASE_CHARS] + " (and so on)"
+
+
+def _counted_phrase(block: Block, count: exp.Count) -> str:
+    """What a count is of: "rows", "distinct customers"."""
+    distinct = isinstance(count.this, exp.Distinct)
+    values = count.this.expressions if distinct else [count.this]
+    if not values[0] or not values[0].find(exp.Column):
+        return "rows"
+    things = _entity_of_key(block, values[0]) if len(values) == 1 else ""
+    names = " and ".join(_value_phrase(block, value) for value in values)
+    return f"distinct {things or f'{names} values'}" if distinct else f"rows with {names}"
+
+
+def _entity_of_key(block: Block, value: exp.Expr) -> str:
+    """What a key column identifies, such as "customers" for customer_id, or ""."""
+    origin = block.origin(value)
+    name = value.name.lower()
+    if origin and (name == "id" or (origin[1].name,) in origin[0].unique_keys[:1]):
+        return origin[0].name
+    return name.removesuffix("_id").replace("_", " ") + "s" if name.endswith("_id") else ""
+
+
+def _condition_phrase(block: Block, condition: exp.Expr, noun: str = "") -> FilterPhrase:
+    keeps, condition = True, condition.unnest()
+    while isinstance(condition, exp.Not):
+        keeps, condition = not keeps, condition.this.unnest()
+    keeps ^= isinstance(condition, exp.NEQ | exp.NullSafeNEQ) or bool(condition.args.get("negate"))
+    if isinstance(condition, exp.EQ | exp.NEQ) and isinstance(condition.left, exp.Literal):
+        condition = type(condition)(this=condition.right.copy(), expression=condition.left.copy())
+    aliases = block.aliases(condition)
+    noun = noun or (block.source_name(aliases.pop()) if len(aliases) == 1 else "rows")
+    if isinstance(condition, exp.Exists):
+        names = dict.fromkeys(table.name.lower() for table in condition.find_all(exp.Table))
+        return FilterPhrase(keeps, f"{noun} with a match in {' and '.join(names)}")
+    if predicate := _predicate_phrase(block, condition):
+        subject = _value_phrase(block, condition if condition.key == "column" else condition.this)
+        return FilterPhrase(keeps, f"{noun} whose {subject.removeprefix('the ')} {predicate}")
+    return FilterPhrase(keeps, f"{noun} where {_value_phrase(block, condition)}")
+
+
+def _predicate_phrase(block: Block, test: exp.Expr) -> str:
+    if isinstance(test, exp.Column):
+        return "is true"
+    if isinstance(test, exp.Between):
+        low, high = (_value_phrase(block, test.args[end]) for end in ("low", "high"))
+        return f"is between {low} and {high}"
+    if isinstance(test, exp.In) and (items := test.expressions or [test.args.get("query")])[0]:
+        return "is " + " or ".join(sorted(_value_phrase(block, item) for item in items))
+    verb = _VERBS.get(type(test))
+    if verb and test.this.is_type(*exp.DataType.TEMPORAL_TYPES):
+        verb = _DATE_VERBS.get(type(test), verb)
+    return f"{verb} {_value_phrase(block, test.expression)}" if verb else ""
+
+
+def _outlines(query: Query) -> list[Outline]:
+    """Empty for a query that can't be analysed: a description must never fail a command."""
+    try:
+        blocks = blocks_of(query) or blocks_in(query.tree, query)
+        last = outermost(blocks)
+        return [_outline(block, "" if block is last else _name(block)) for block in blocks]
+    except Exception:
+        return []
+
+
+def _name(block: Block) -> str:
+    parent = block.select.find_ancestor(exp.CTE, exp.Subquery, exp.Exists, exp.SetOperation)
+    if isinstance(parent, exp.SetOperation):
+        return f"one side of the {parent.key.upper()}"
+    alias = parent.alias.lower() if parent else ""
+    return alias if alias and not alias.startswith("_") else "a subquery"
+
+
+def _outline(block: Block, name: str) -> Outline:
+    select = block.select
+    joins = [condition for condition in block.conditions if _is_join(condition)]
+    conditions = [
+        _condition_phrase(block, c) for c in block.conditions if not _is_join(c) and c != exp.true()
+    ]
+    for clause, noun in (("having", "groups"), ("qualify", "rows")):
+        parts = conjuncts(select.args[clause].this) if select.args.get(clause) else []
+        conditions += [_condition_phrase(block, part, noun) for part in parts]
+    counts = [call for call in block.aggregates if isinstance(call, exp.Count)]
+    measures = [call for call in block.aggregates if not isinstance(call, exp.Count)]
+    order, limit = select.args.get("order"), select.args.get("limit")
+    size = limit and (limit.args.get("expression") or limit.args.get("count"))
+    return Outline(
+        name,
+        [block.source_name(alias) for alias in block.sources],
+        [_join_phrase(block, join) for join in joins],
+        [_unmatched_phrase(block, join) for join in block.joins if _keeps_unmatched(block, join)],
+        conditions,
+        [_value_phrase(block, group) for group in block.groups or ()],
+        list(dict.fromkeys(_counted_phrase(block, count) for count in counts)),
+        list(dict.fromkeys(_value_phrase(block, measure) for measure in measures)),
+        [_value_phrase(block, item.unalias()) for item in select.selects],
+        bool(select.args.get("distinct")),
+        [_order_phrase(block, item) for item in order.expressions] if order else [],
+        size.sql() if size else "",
+    )
+
+
+def _is_join(condition: exp.Expr) -> bool:
+    if not isinstance(condition, exp.EQ) or condition.find(exp.Query):
+        return False
+    return len({column.table for column in condition.find_all(exp.Column)} - {""}) == 2
+
+
+def _join_phrase(block: Block, join: exp.Expr) -> str:
+    return " = ".join(sorted(_value_phrase(block, side, True) for side in join.iter_expressions()))
+
+
+def _keeps_unmatched(block: Block, join: exp.Join) -> bool:
+    """Whether it is an outer join, and WHERE doesn't go on to drop the rows that it pads."""
+    strict = (c for c in block.filters if not c.find(exp.Is, exp.Or, exp.Coalesce, exp.NullSafeNEQ))
+    undone = join.side == "LEFT" and any(join.alias_or_name in block.aliases(c) for c in strict)
+    return bool(join.side) and not undone
+
+
+def _unmatched_phrase(block: Block, join: exp.Join) -> str:
+    alias, on = join.alias_or_name, join.args.get("on")
+    joined = block.source_name(alias) if alias in block.sources else alias
+    others = sorted(block.aliases(on) - {alias}) if on else []
+    other = block.source_name(others[0]) if others else "rows"
+    if join.side == "FULL":
+        return f"{other} and {joined} with no match"
+    kept, optional = (other, joined) if join.side == "LEFT" else (joined, other)
+    return f"{kept} with no match in {optional}"
+
+
+def _order_phrase(block: Block, item: exp.Expr) -> str:
+    direction = "highest first" if item.args.get("desc") else "lowest first"
+    return f"{_value_phrase(block, block.selected(item.this))}, {direction}"
 
 
 def _steps(outline: Outline) -> Iterator[str]:
@@ -254,7 +253,7 @@ def _steps(outline: Outline) -> Iterator[str]:
     elif outline.sources:
         yield f"reads {outline.sources[0]}"
     yield from (f"keeps {rows}" for rows in outline.unmatched)
-    yield from map(_applied, outline.conditions)
+    yield from map(_filter_phrase, outline.conditions)
     if outline.groups:
         yield f"groups by {_listed(outline.groups)}"
     if outline.counts:
@@ -266,48 +265,53 @@ def _steps(outline: Outline) -> Iterator[str]:
     if outline.order:
         yield f"sorts by {', then by '.join(outline.order)}"
     if outline.limit:
-        yield _limited(outline.limit)
+        yield _limit_phrase(outline.limit)
 
 
 def _table_differences(a: Query, b: Query) -> Iterator[str]:
     ours, theirs = ([table.name for table in query.tables] for query in (a, b))
-    yield from _swap(
-        _less(theirs, ours), _less(ours, theirs), "reads", "also reads", "does not read"
+    yield from _change_phrase(
+        _without(theirs, ours), _without(ours, theirs), "reads", "also reads", "does not read"
     )
 
 
 def _differences(a: list[Outline], b: list[Outline]) -> Iterator[str]:
     def changed(part: Callable[[Outline], Sequence[Item]]) -> tuple[list[Item], list[Item]]:
-        ours, theirs = ([item for each in side for item in part(each)] for side in (a, b))
-        return _less(theirs, ours), _less(ours, theirs)
+        ours, theirs = ([item for outline in side for item in part(outline)] for side in (a, b))
+        return _without(theirs, ours), _without(ours, theirs)
 
     yield from _condition_differences(*changed(lambda outline: outline.conditions))
     kept, dropped = changed(lambda outline: outline.unmatched)
     yield from (f"keeps {rows}" for rows in kept)
     yield from (f"leaves out {rows}" for rows in dropped)
     counts, measures = changed(lambda o: o.counts), changed(lambda o: o.measures)
-    new, old = ([*(f"the number of {c}" for c in counts[i]), *measures[i]] for i in (0, 1))
+    new = [*(f"the number of {what}" for what in counts[0]), *measures[0]]
+    old = [*(f"the number of {what}" for what in counts[1]), *measures[1]]
     if all(counts) and not any(measures):
-        yield from _swap(*counts, "counts")
+        yield from _change_phrase(*counts, "counts")
     else:
-        yield from _swap(new, old, "takes", "takes", "does not take")
-    yield from _swap(*changed(lambda o: o.groups), "groups by", "groups by", "does not group by")
+        yield from _change_phrase(new, old, "takes", "takes", "does not take")
+    yield from _change_phrase(
+        *changed(lambda o: o.groups), "groups by", "groups by", "does not group by"
+    )
     if not any(changed(lambda outline: outline.sources)):
-        yield from _swap(*changed(lambda outline: outline.joins), "joins on", "also joins on")
+        yield from _change_phrase(
+            *changed(lambda outline: outline.joins), "joins on", "also joins on"
+        )
     yield from _presentation_differences(a[-1], b[-1], bool(new or old))
 
 
-def _condition_differences(added: list[Condition], removed: list[Condition]) -> Iterator[str]:
+def _condition_differences(added: list[FilterPhrase], removed: list[FilterPhrase]) -> Iterator[str]:
     for condition in added:
-        rival = next((other for other in removed if other.keeps == condition.keeps), None)
-        if rival:
-            removed.remove(rival)
+        replaced = next((other for other in removed if other.keeps == condition.keeps), None)
+        if replaced:
+            removed.remove(replaced)
             # "...whose status is 'paid' instead of 'sent'" says the subject once.
-            subject, _, claim = rival.rows.rpartition(" is ")
+            subject, _, predicate = replaced.rows.rpartition(" is ")
             same = subject and condition.rows.startswith(f"{subject} is ")
-            yield f"{_applied(condition)} instead of {claim if same else rival.rows}"
+            yield f"{_filter_phrase(condition)} instead of {predicate if same else replaced.rows}"
         else:
-            yield _applied(condition)
+            yield _filter_phrase(condition)
     for condition in removed:
         yield f"{'is not limited to' if condition.keeps else 'includes'} {condition.rows}"
 
@@ -315,32 +319,35 @@ def _condition_differences(added: list[Condition], removed: list[Condition]) -> 
 def _presentation_differences(a: Outline, b: Outline, measures_differ: bool) -> Iterator[str]:
     if a.limit != b.limit:
         instead = f" instead of {a.limit}" if a.limit else ""
-        yield _limited(b.limit) + instead if b.limit else "keeps every row"
+        yield _limit_phrase(b.limit) + instead if b.limit else "keeps every row"
     if a.distinct != b.distinct:
         yield "drops repeated rows" if b.distinct else "keeps repeated rows"
     if not measures_differ:
-        shown = _less(b.outputs, a.outputs), _less(a.outputs, b.outputs)
-        yield from _swap(*shown, "shows", "also shows", "does not show")
+        shown = _without(b.outputs, a.outputs), _without(a.outputs, b.outputs)
+        yield from _change_phrase(*shown, "shows", "also shows", "does not show")
         if a.order != b.order:
             yield f"sorts by {', then by '.join(b.order)}" if b.order else "does not sort"
 
 
-def _swap(new: list[str], old: list[str], verb: str, adds: str = "", lacks: str = "") -> list[str]:
+def _change_phrase(
+    new: list[str], old: list[str], verb: str, adds: str = "", lacks: str = ""
+) -> list[str]:
+    """ "VERB new instead of old", or with only one of them, "ADDS new" or "LACKS old"."""
     if new and old:
         return [f"{verb} {_listed(new)} instead of {_listed(old)}"]
     words, items = (adds, new) if new else (lacks, old)
     return [f"{words} {_listed(items)}"] if words and items else []
 
 
-def _applied(condition: Condition) -> str:
+def _filter_phrase(condition: FilterPhrase) -> str:
     return f"{'keeps only' if condition.keeps else 'leaves out'} {condition.rows}"
 
 
-def _limited(limit: str) -> str:
+def _limit_phrase(limit: str) -> str:
     return "keeps the first row" if limit == "1" else f"keeps the first {limit} rows"
 
 
-def _less(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
+def _without(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
     return [item for item in dict.fromkeys(items) if item not in others]
 
 

@@ -9,7 +9,7 @@ from ssev_dbt.core.errors import Mistyped, OverBudget, QueryError, QueryFailed, 
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import VoteOn
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.repair.hints import autofix
+from ssev_dbt.repair.autofix import autofix
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage import validate
 from ssev_dbt.sql.transpile.port import ports_from_other_dialects
@@ -61,6 +61,7 @@ class Executor:
         return replace(candidate, findings=(*candidate.findings, *more))
 
     def agree(self, a: Candidate, b: Candidate, ordered: bool, on: VoteOn = "result") -> bool:
+        """Whether two working candidates give the same result or, offline, are the same SQL."""
         assert a.query and b.query
         if a.query.sql == b.query.sql:
             return True
@@ -77,14 +78,14 @@ class Executor:
 
 
 def execute_candidate(executor: Executor, generator: str, text: str, question: str) -> Candidate:
-    """Try `text`. If it fails, try the fixes that need no language model."""
-    first = executor.run(text, generator)
-    if not first.works and not isinstance(first.failure, TimedOut | OverBudget | TooLarge):
-        first = _respelled(executor, first) or _ported(executor, first) or first
-    return executor.check(first, question)
+    """Run and check `text`. If it fails, first try the fixes that need no language model."""
+    candidate = executor.run(text, generator)
+    if not candidate.works and not isinstance(candidate.failure, TimedOut | OverBudget | TooLarge):
+        candidate = _autofixed(executor, candidate) or _transpiled(executor, candidate) or candidate
+    return executor.check(candidate, question)
 
 
-def _respelled(executor: Executor, failed: Candidate) -> Candidate | None:
+def _autofixed(executor: Executor, failed: Candidate) -> Candidate | None:
     latest = failed
     for _ in range(MAX_AUTOFIXES):
         fixed = autofix(latest.text or "", latest.error, executor.guard)
@@ -96,14 +97,15 @@ def _respelled(executor: Executor, failed: Candidate) -> Candidate | None:
     return None
 
 
-def _ported(executor: Executor, failed: Candidate) -> Candidate | None:
-    """The text as another dialect's, if all such readings that work give the same result."""
+def _transpiled(executor: Executor, failed: Candidate) -> Candidate | None:
+    """Read the text as other dialects. Accept it if every version that runs agrees."""
     if isinstance(failed.failure, Mistyped):  # a port could quote the stray character as an alias
         return None
-    readings = ports_from_other_dialects(
+    versions = ports_from_other_dialects(
         failed.text or "", executor.catalog.dialect, executor.catalog
     )
-    working = [each for text in readings if (each := executor.run(text, failed.generator)).works]
+    candidates = (executor.run(text, failed.generator) for text in versions)
+    working = [candidate for candidate in candidates if candidate.works]
     if working and all(executor.agree(working[0], other, ordered=False) for other in working[1:]):
         return working[0]
     return None

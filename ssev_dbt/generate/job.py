@@ -1,4 +1,4 @@
-"""The parts that one command works with. Steps that need only one of them take only that."""
+"""The parts that one command works with."""
 
 from dataclasses import dataclass, replace
 
@@ -10,13 +10,17 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.generators import QueryWriter
 from ssev_dbt.generate.model_caller import ModelCaller, UsageLog
+from ssev_dbt.generate.vote import VoteCounter
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.sql.guard import Guard
 
 
 @dataclass(frozen=True)
 class Job:
+    """A command's top function takes this, and gives each step only the parts that it uses."""
+
     settings: Settings
     cache: Cache
     sources: ContextSources
@@ -28,6 +32,14 @@ class Job:
     @property
     def catalog(self) -> Catalog:
         return self.executor.catalog
+
+    @property
+    def writer(self) -> QueryWriter:
+        return QueryWriter(self.caller, self.executor, self.settings.effort)
+
+    @property
+    def counter(self) -> VoteCounter:
+        return VoteCounter(self.executor, self.settings, self.weights, self.log)
 
     def restarted(self, progress: Progress) -> "Job":
         """This job with a new clock, no warnings and no model calls counted."""

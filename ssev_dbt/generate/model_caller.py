@@ -1,4 +1,4 @@
-"""What one command has spent, and the warnings that it has gathered."""
+"""Calls language models for one command, and records its usage and warnings."""
 
 import threading
 import time
@@ -42,7 +42,7 @@ class UsageLog:
 class ModelCaller:
     models: Models
     log: UsageLog
-    warehouse: Warehouse | None  # logged in to while a model thinks
+    warehouse: Warehouse | None  # connected to while we wait for a model
     errors: dict[ModelSpec, ModelError] = field(default_factory=dict)
     ended: threading.Event = field(default_factory=threading.Event)
     wrap: Callable[[ChatModel], ChatModel] = lambda model: model  # for one that redacts prompts
@@ -53,7 +53,7 @@ class ModelCaller:
         if self.ended.is_set():
             raise SsevError("The command was interrupted.")
         try:
-            # In this order, the adapter loads while the model thinks and delays no request.
+            # In this order, dbt's adapter loads during the wait and delays no request.
             chat_model = self.wrap(self.models.get(model))
             if self.warehouse:
                 self.warehouse.warm()
@@ -66,6 +66,6 @@ class ModelCaller:
         return completion
 
     def require_a_model(self) -> None:
-        """One dead model among several is a warning. With no reply at all, it is the error."""
+        """Raise if no model replied at all. One failed model among several is only a warning."""
         if self.errors and not self.log.completions:
             raise next(iter(self.errors.values()))

@@ -1,8 +1,8 @@
-"""Running a file's text and, if it fails, repairing it outside its Jinja. For fix and translate."""
+"""Runs a file's SQL and repairs it if it fails, leaving its Jinja alone. For fix and translate."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ssev_dbt.context.selection import without_downstream
@@ -13,9 +13,8 @@ from ssev_dbt.generate.answer import build_answer
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor, execute_candidate
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.repair_query import is_repairable, redact_literals, repair
+from ssev_dbt.generate.repair_query import is_repairable, redact_literals, repair_query
 from ssev_dbt.generate.select_answer import Selection
-from ssev_dbt.generate.vote import Outcome
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.sql_file import SqlFile, catalog_with_text, render_text
 from ssev_dbt.repair.file_edits import edits_to, misnamed
@@ -23,31 +22,56 @@ from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.hooks import made_by_a_hook
 from ssev_dbt.sql.jinja import Rendering, live_jinja, tags
 from ssev_dbt.sql.names import unknown_tables
+from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.tokens import as_template, code_tokens
 
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _BY_HAND = "Make the change by hand, from the query that worked."
 _LEFT_ALONE = "So it can't be run here as dbt runs it, and is not rewritten. Try `dbt build`."
-_ERROR_REMAINS = "No repair was free of errors. Mend it by hand."
+_COLUMNS_CHANGED = "The repair changes the columns. Fix it by hand."
+_ERROR_REMAINS = "No repair was free of errors. Fix it by hand."
+
+_Status = Literal["fine", "doubtful", "fixed", "split", "failed", "unrun"]
+_Problem = Literal["needs_dbt", "fails", "confirmed_error", "wrong_table_name"]
 
 
 @dataclass
 class FileRepair:
-    status: Literal["fine", "doubtful", "fixed", "split", "failed", "unrun"] = "failed"
+    status: _Status = "failed"
     text: str | None = None  # the file's new text
     error: str = ""  # how it failed at first
     reason: str = ""  # why it is not fixed
-    working: Candidate | None = None
+    working: Candidate | None = None  # the query that runs, as it was or as repaired
     vote: Answer | None = None  # None where no model was asked
     warnings: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+
+
+@dataclass(frozen=True)
+class _Form:
+    """One rendering of a file. An incremental model has two: full refresh, and incremental."""
+
+    rendering: Rendering
+    incremental: bool
+
+
+@dataclass(frozen=True)
+class _FormRun:
+    """What happened when one form was run and checked."""
+
+    job: Job  # limited to the tables that this form may read
+    form: _Form
+    candidate: Candidate
+    problem: _Problem | None = None
+    error: str = ""
+    dbt_setup: str = ""  # a sentence on any hook or header that the SQL may depend on
 
 
 class FileRepairer:
     def __init__(self, workspace: Workspace, file: SqlFile, flags: Mapping[str, Any]) -> None:
         self._workspace, self._file, self._flags = workspace, file, flags
         self.parse_error: SetupError | None = None
-        self.stand_in: Catalog | None = None  # where dbt can't parse the project as it is
+        self.stand_in: Catalog | None = None  # used when dbt can't parse the project
         if file.project:
             workspace.settings(flags)
             workspace.progress.stage("Reading the project")
@@ -59,71 +83,119 @@ class FileRepairer:
                 self.parse_error, self.stand_in = error, catalog_with_text(file, "select 1")
 
     def repair(self, text: str, is_jinja: bool, masked: bool, ported_from: str = "") -> FileRepair:
-        """`ported_from` tells of a port's original. Raises QueryError if dbt can't render."""
-        done = FileRepair()
-        doubts: list[str] = []
-        forms = [False, True] if self._file.kind == "model" and _is_incremental(text) else [False]
-        renderings = [self._render(text, is_jinja, incremental) for incremental in forms]
-        with self._workspace.job(self._flags, bare=self.stand_in) as whole:
-            for incremental, old in zip(forms, renderings, strict=True):
-                if (confined := self._confined(whole, incremental)) is None:
-                    done.warnings.append("It is not built, so its incremental form was not run.")
-                    continue
-                job = redact_literals(confined, old.sql, ported_from)
-                first = job.executor.run(old.sql, "file")
-                if (setup := self._setup(whole, text, old.sql)) and (
-                    fault := _fault(job.executor, first)
-                ):
-                    done.status, done.working = "unrun", None
-                    done.error, done.reason = fault, f"{setup} {_LEFT_ALONE}"
-                    break
-                if not first.works:
-                    done.error, done.working = first.error, None
-                    if is_repairable(whole.executor, first, may_change_tables=not ported_from):
-                        self._repair(done, job, first, masked, ported_from)
-                    else:
-                        done.status = "unrun"
-                    break
-                done.working = job.executor.check(first)
-                # A port is held to its original, errors and all.
-                if done.working.confirmed_errors and not ported_from:
-                    flawed, done.working = done.working, None
-                    done.error = " ".join(flawed.confirmed_errors)
-                    if setup:
-                        done.reason = f"{setup} {_LEFT_ALONE}"
-                    else:
-                        self._repair_error(done, job, flawed, masked)
-                    break
-                if not ported_from:
-                    done.working = job.executor.check_distrusting_keys(done.working)
-                doubts += [finding.message for finding in done.working.findings]
-                if fault := _fault(job.executor, first):
-                    if not ported_from:
-                        done.error = fault
-                        break
-                    done.warnings.append(
-                        f"{fault} It ran with the project's relation in its place."
-                    )
-            if done.working and not ported_from:
-                final = (
-                    job.executor.check_distrusting_keys(done.working)
-                    if done.error
-                    else done.working
+        """Run `text`, and repair it if need be. Raises QueryError if dbt can't render it.
+
+        For a translation, `ported_from` shows the model the original. A translation must match
+        its original even where that is wrong, so findings are reported and not repaired.
+        """
+        forms = [_Form(self._render(text, is_jinja, False), False)]
+        if self._file.kind == "model" and _is_incremental(text):
+            forms.append(_Form(self._render(text, is_jinja, True), True))
+
+        edits = None
+        with self._workspace.job(self._flags, bare=self.stand_in) as job:
+            runs, warnings = self._run_forms(job, text, forms, ported_from)
+            run = runs[-1]
+            result = self._find_working_query(job.executor, run, masked, ported_from)
+            result = replace(result, warnings=warnings + result.warnings)
+            if not ported_from:
+                result = _reject_remaining_errors(run.job.executor, result)
+            if result.error and result.working and result.working.query:
+                edits, reason = _edits_outside_jinja(
+                    run.job.executor, run.form.rendering, result.working.query, is_jinja
                 )
-                _refuse_errors(done, final)
-            edits = self._edits(done, job, old, is_jinja) if done.error else None
-            done.usage = job.log.usage()
-        if not done.error:
-            done.status = "doubtful" if doubts else "fine"
-            done.warnings += dict.fromkeys(doubts)
-        elif edits is not None:
-            self._carry(done, text, old, edits, is_jinja, incremental, job.catalog.dialect)
-        if done.error and done.working and not done.vote:
-            done.warnings += [finding.message for finding in done.working.findings]
-        return done
+                result = replace(result, reason=reason)
+            result = replace(result, usage=job.log.usage())
+
+        if not result.error:
+            doubts = dict.fromkeys(f.message for run in runs for f in run.candidate.findings)
+            status: _Status = "doubtful" if doubts else "fine"
+            return replace(result, status=status, warnings=[*result.warnings, *doubts])
+        if result.working and not result.vote:  # a vote's warnings already hold its findings
+            findings = [finding.message for finding in result.working.findings]
+            result = replace(result, warnings=result.warnings + findings)
+        if edits is None:
+            return result
+        new_text, reason = self._edit_file(text, run.form, edits, is_jinja, job.catalog.dialect)
+        return replace(
+            result, status="fixed" if new_text else "failed", text=new_text, reason=reason
+        )
+
+    def _run_forms(
+        self, job: Job, text: str, forms: Sequence[_Form], ported_from: str
+    ) -> tuple[list[_FormRun], list[str]]:
+        """Run the forms in turn, up to the first with a problem. Also returns warnings."""
+        runs, warnings = [], []
+        for form in forms:
+            limited = self._limit_tables(job, form.incremental)
+            if limited is None:
+                warnings.append("It is not built, so its incremental form was not run.")
+                continue
+            limited = redact_literals(limited, form.rendering.sql, ported_from)
+            dbt_setup = self._dbt_setup(job.catalog, text, form.rendering.sql)
+            run = _run_form(limited, form, dbt_setup, is_port=bool(ported_from))
+            if run.problem == "wrong_table_name" and ported_from:
+                warnings.append(f"{run.error} It ran with the project's relation in its place.")
+                run = replace(run, problem=None, error="")
+            runs.append(run)
+            if run.problem:
+                break
+        return runs, warnings
+
+    def _find_working_query(
+        self, executor: Executor, run: _FormRun, masked: bool, ported_from: str
+    ) -> FileRepair:
+        """Deal with the run's problem, if it has one. `executor` sees the whole project."""
+        if run.problem in (None, "wrong_table_name"):  # the guard has already resolved the name
+            return FileRepair(error=run.error, working=run.candidate)
+        if run.dbt_setup:
+            status: _Status = "unrun" if run.problem == "needs_dbt" else "failed"
+            return FileRepair(status, error=run.error, reason=f"{run.dbt_setup} {_LEFT_ALONE}")
+        if run.problem == "confirmed_error":
+            result = _repair_confirmed_error(run.job, run.candidate, masked)
+        elif is_repairable(executor, run.candidate, may_change_tables=not ported_from):
+            result = self._repair_failure(run.job, run.candidate, masked, ported_from)
+        else:
+            result = FileRepair("unrun")
+        return replace(result, error=run.error)
+
+    def _repair_failure(
+        self, job: Job, failed: Candidate, masked: bool, ported_from: str
+    ) -> FileRepair:
+        """Try the autofixes, and then the language models."""
+        autofixed = execute_candidate(job.executor, "file", failed.text or "", "")
+        if autofixed.works:
+            if autofixed.confirmed_errors and not ported_from:
+                return _repair_confirmed_error(job, autofixed, masked)
+            return FileRepair(working=autofixed)
+        try:
+            return _repair_by_vote(job, failed, masked, ported_from)
+        except ModelError as error:
+            message = f"{self._file.name} fails: {failed.error}\nA repair needs a model."
+            raise ModelError(f"{message} {error.message}", error.hint) from error
+
+    def _edit_file(
+        self, text: str, form: _Form, edits: list[Edit], is_jinja: bool, dialect: str
+    ) -> tuple[str | None, str]:
+        """Apply edits of the rendered SQL to the file's text. Returns it, or None and why not."""
+        own_ref = re.compile(rf"""ref\([^)]*['"]{re.escape(self._file.path.stem)}['"]""")
+        if self._file.kind == "model" and any(own_ref.search(edit.text) for edit in edits):
+            return None, f"The repair would have the model ref() itself. {_BY_HAND}"
+        file_edits = []
+        for edit in edits:
+            start = form.rendering.origin(edit.start, edit.end) or 0
+            words = as_template(edit.text, dialect) if is_jinja else edit.text
+            file_edits.append(Edit(start, start + edit.end - edit.start, words))
+        new_text = apply(text, file_edits)
+        # dbt must not render the new text until we know that the repair added no Jinja.
+        if not is_jinja or live_jinja(new_text) == live_jinja(text):
+            rendered = self._render(new_text, is_jinja, form.incremental)
+            if _renders_to(rendered, apply(form.rendering.sql, edits), dialect):
+                return new_text, ""
+        return None, f"With the repair in it, the file renders to another query. {_BY_HAND}"
 
     def _render(self, text: str, is_jinja: bool, incremental: bool) -> Rendering:
-        if incremental:  # dbt is asked for a full refresh. The spaces keep each position.
+        if incremental:  # dbt renders a full refresh. Padding keeps every offset the same.
             text = _INCREMENTAL.sub(lambda call: "true".ljust(len(call[0])), text)
         self._workspace.progress.stage("Rendering the file")
         try:
@@ -131,25 +203,28 @@ class FileRepairer:
         except SetupError as error:
             raise QueryError(error.message, error.hint) from error
 
-    def _confined(self, job: Job, incremental: bool) -> Job | None:
-        """A model reads nothing that is built on it, and itself only in its incremental form."""
+    def _limit_tables(self, job: Job, incremental: bool) -> Job | None:
+        """Hide the model's descendants, and the model itself unless `incremental`.
+
+        None if the incremental form needs the model's table, and that is not built.
+        """
         if self._file.kind != "model":
             return job
-        own = self._own(job.catalog)
+        own = self._own_table(job.catalog)
         if own and incremental and own not in job.catalog.tables:
             return None
         return job.limited_to(without_downstream(job.catalog, own, incremental)) if own else job
 
-    def _own(self, catalog: Catalog) -> Table | None:
+    def _own_table(self, catalog: Catalog) -> Table | None:
         place = self._file.name, self._file.project and self._file.project.name
         return next((t for t in catalog.by_id.values() if (t.path, t.package) == place), None)
 
-    def _setup(self, job: Job, text: str, sql: str) -> str:
-        """What the SQL may rest on that dbt has and we lack, as a sentence."""
-        own = self._own(job.catalog) if self._file.kind == "model" else None
+    def _dbt_setup(self, catalog: Catalog, text: str, sql: str) -> str:
+        """A sentence on what dbt sets up for this SQL and we can't, or ""."""
+        own = self._own_table(catalog) if self._file.kind == "model" else None
         jinja = " ".join(tag.text for tag in tags(text) if not tag.text.startswith("{#"))
         setup = own.setup if own else ""
-        # The manifest lacks a header that is set only in a run, and all of a file it couldn't read.
+        # The manifest misses a header set at run time, and everything in a file it can't parse.
         if not setup and self._file.kind == "model":
             if "sql_header" in jinja:
                 setup = "sql_header"
@@ -157,112 +232,91 @@ class FileRepairer:
                 setup = "pre-hook"
         if setup:
             return f"Its SQL may rest on its {setup}, which only dbt runs."
-        if name := made_by_a_hook(sql, job.catalog):
+        if name := made_by_a_hook(sql, catalog):
             return f"Its SQL uses {name}, which a hook of the project may make."
         # Such as `this`, or a table where dbt builds it, while ref() reads it from elsewhere.
-        for parts in unknown_tables(sql, job.catalog) if job.catalog.overrides else ():
+        for parts in unknown_tables(sql, catalog) if catalog.overrides else ():
             if parts[1:]:
                 return f"It reads {'.'.join(parts)}, where the project's own ref() doesn't lead."
         return ""
 
-    def _repair(
-        self, done: FileRepair, job: Job, first: Candidate, masked: bool, background: str
-    ) -> None:
-        sure = execute_candidate(job.executor, "file", first.text or "", "")
-        if sure.works and (background or not sure.confirmed_errors):
-            done.working = sure
-        elif sure.works:
-            self._repair_error(done, job, sure, masked)
-        else:
-            try:
-                _take_vote(done, job, repair(job, first, background), masked)
-            except ModelError as error:
-                message = f"{self._file.name} fails: {first.error}\nA repair needs a model."
-                raise ModelError(f"{message} {error.message}", error.hint) from error
 
-    def _repair_error(self, done: FileRepair, job: Job, flawed: Candidate, masked: bool) -> None:
-        """For a query that runs, so others may already read its columns."""
-        try:
-            _take_vote(done, job, repair(job, flawed), masked)
-        except ModelError as error:
-            done.reason = f"A repair needs a model. {error}"
-        if done.working and not _same_names(done.working.columns, flawed.columns):
-            done.working, done.reason = None, "The repair changes the columns. Mend it by hand."
-
-    def _edits(
-        self, done: FileRepair, job: Job, old: Rendering, is_jinja: bool
-    ) -> list[Edit] | None:
-        """Those that the file can take, once they are seen to give the query that won."""
-        if not (done.working and (query := done.working.query)):
-            return None
-        every = edits_to(old, query, job.catalog, with_refs=is_jinja)
-        own = [edit for edit in every if old.origin(edit.start, edit.end) is not None]
-        needed = [e for e in own if (old.sql[e.start : e.end] + e.text).strip().lower() != "as"]
-        for edits in (needed, own):
-            made = job.executor.run(apply(old.sql, edits), "file")
-            if made.works and made.query and made.query.canonical == query.canonical:
-                return edits
-        if inside := [edit for edit in every if edit not in own]:
-            near = " ".join(old.sql[max(0, inside[0].start - 20) : inside[0].end + 20].split())
-            done.reason = f"The repair changes SQL that Jinja wrote, near `{near[:120]}`."
-        else:
-            done.reason = "The repair can't be carried into the file's own text."
-        done.reason += f" {_BY_HAND}"
-        return None
-
-    def _carry(
-        self,
-        done: FileRepair,
-        text: str,
-        old: Rendering,
-        edits: list[Edit],
-        is_jinja: bool,
-        incremental: bool,
-        dialect: str,
-    ) -> None:
-        placed = []
-        for edit in edits:
-            start = old.origin(edit.start, edit.end) or 0
-            words = as_template(edit.text, dialect) if is_jinja else edit.text
-            placed.append(Edit(start, start + edit.end - edit.start, words))
-        new = apply(text, placed)
-        own_ref = re.compile(rf"""ref\([^)]*['"]{re.escape(self._file.path.stem)}['"]""")
-        if self._file.kind == "model" and any(own_ref.search(edit.text) for edit in edits):
-            done.reason = f"The repair would have the model ref() itself. {_BY_HAND}"
-        # dbt sees the new text only once it is known to hold no Jinja that the old did not.
-        elif (is_jinja and live_jinja(new) != live_jinja(text)) or not _renders_to(
-            self._render(new, is_jinja, incremental), apply(old.sql, edits), dialect
-        ):
-            done.reason = f"With the repair in it, the file renders to another query. {_BY_HAND}"
-        else:
-            done.status, done.text = "fixed", new
+def _run_form(job: Job, form: _Form, dbt_setup: str, is_port: bool) -> _FormRun:
+    executor = job.executor
+    candidate = executor.run(form.rendering.sql, "file")
+    error = candidate.error or _wrong_table_name(candidate, executor.catalog)
+    if error and dbt_setup:
+        return _FormRun(job, form, candidate, "needs_dbt", error, dbt_setup)
+    if not candidate.works:
+        return _FormRun(job, form, candidate, "fails", error)
+    candidate = executor.check(candidate)
+    if not is_port:
+        if errors := candidate.confirmed_errors:
+            return _FormRun(job, form, candidate, "confirmed_error", " ".join(errors), dbt_setup)
+        candidate = executor.check_distrusting_keys(candidate)
+    return _FormRun(job, form, candidate, "wrong_table_name" if error else None, error)
 
 
-def _fault(executor: Executor, first: Candidate) -> str:
-    """Why the warehouse would not take the SQL as it is written."""
-    if first.works and first.query and (names := misnamed(first.query, executor.catalog)):
-        return f"The warehouse has no table by the name {names[0]}."
-    return first.error
+def _wrong_table_name(candidate: Candidate, catalog: Catalog) -> str:
+    """The guard resolves short table names. dbt would send them as written, and fail."""
+    names = misnamed(candidate.query, catalog) if candidate.query else []
+    return f"The warehouse has no table by the name {names[0]}." if names else ""
 
 
-def _take_vote(done: FileRepair, job: Job, outcome: Outcome, masked: bool) -> None:
-    done.vote = build_answer(job, Selection.of(outcome), masked)
-    done.warnings += done.vote.warnings
-    if done.vote.status in ("answered", "low"):
-        done.working = outcome.winner
-        return
-    done.reason = done.vote.reason
-    if done.vote.status == "split":
-        done.status = "split"
+def _repair_by_vote(job: Job, draft: Candidate, masked: bool, background: str = "") -> FileRepair:
+    outcome = repair_query(job, draft, background)
+    vote = build_answer(job, Selection.of(outcome), masked)
+    if vote.status in ("answered", "low"):
+        return FileRepair(working=outcome.winner, vote=vote, warnings=list(vote.warnings))
+    status: _Status = "split" if vote.status == "split" else "failed"
+    return FileRepair(status, reason=vote.reason, vote=vote, warnings=list(vote.warnings))
 
 
-def _refuse_errors(done: FileRepair, final: Candidate) -> None:
-    """An error that is found only now comes from a tested key that has broken."""
-    if errors := final.confirmed_errors:
-        done.reason = _ERROR_REMAINS if done.vote else "Look for duplicate keys upstream."
-        done.error, done.working = done.error or " ".join(errors), None
-        told = (message for message in (*done.warnings, *errors) if message not in done.error)
-        done.warnings = list(dict.fromkeys(told))
+def _repair_confirmed_error(job: Job, flawed: Candidate, masked: bool) -> FileRepair:
+    """The query runs, so other models may read its columns, and the repair must keep them."""
+    try:
+        result = _repair_by_vote(job, flawed, masked)
+    except ModelError as error:
+        return FileRepair(reason=f"A repair needs a model. {error}")
+    if result.working and not _same_names(result.working.columns, flawed.columns):
+        return replace(result, working=None, reason=_COLUMNS_CHANGED)
+    return result
+
+
+def _reject_remaining_errors(executor: Executor, result: FileRepair) -> FileRepair:
+    """Drop the working query if it still has an error once tested keys are probed too."""
+    working = result.working
+    if working and result.error:  # a query with no problem has been through this check
+        working = executor.check_distrusting_keys(working)
+    if not (working and working.confirmed_errors):
+        return result
+    error = result.error or " ".join(working.confirmed_errors)
+    messages = dict.fromkeys((*result.warnings, *working.confirmed_errors))
+    return replace(
+        result,
+        working=None,
+        error=error,
+        reason=_ERROR_REMAINS if result.vote else "Look for duplicate keys upstream.",
+        warnings=[message for message in messages if message not in error],
+    )
+
+
+def _edits_outside_jinja(
+    executor: Executor, old: Rendering, query: Query, is_jinja: bool
+) -> tuple[list[Edit] | None, str]:
+    """Edits that turn `old` into `query` and touch nothing Jinja wrote, or None and why not."""
+    all_edits = edits_to(old, query, executor.catalog, with_refs=is_jinja)
+    outside = [edit for edit in all_edits if old.origin(edit.start, edit.end) is not None]
+    # Adding or dropping the keyword AS is rarely needed, so try without those edits first.
+    fewer = [e for e in outside if (old.sql[e.start : e.end] + e.text).strip().lower() != "as"]
+    for edits in (fewer, outside):
+        edited = executor.run(apply(old.sql, edits), "file")
+        if edited.works and edited.query and edited.query.canonical == query.canonical:
+            return edits, ""
+    if inside := [edit for edit in all_edits if edit not in outside]:
+        near = " ".join(old.sql[max(0, inside[0].start - 20) : inside[0].end + 20].split())
+        return None, f"The repair changes SQL that Jinja wrote, near `{near[:120]}`. {_BY_HAND}"
+    return None, f"The repair can't be carried into the file's own text. {_BY_HAND}"
 
 
 def _same_names(new: Sequence[str], old: Sequence[str]) -> bool:
@@ -279,8 +333,8 @@ def _is_incremental(text: str) -> bool:
 
 def _renders_to(new: Rendering, sql: str, dialect: str) -> bool:
     """A string that Jinja wrote may differ: it can hold the time of the run."""
-    made, wanted = code_tokens(new.sql, dialect), code_tokens(sql, dialect)
-    return len(made) == len(wanted) and all(
+    actual, wanted = code_tokens(new.sql, dialect), code_tokens(sql, dialect)
+    return len(actual) == len(wanted) and all(
         a.text == b.text or (a.kind == b.kind == "string" and new.origin(a.start, a.end) is None)
-        for a, b in zip(made, wanted, strict=True)
+        for a, b in zip(actual, wanted, strict=True)
     )

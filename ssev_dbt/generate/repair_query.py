@@ -1,4 +1,7 @@
-"""Repairing a person's own query: the generators' refinement and vote, from one failed draft."""
+"""Has language models repair a user's own query, and vote on the repairs.
+
+Personal values in that SQL are replaced by placeholders in each prompt, and restored in each reply.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -19,9 +22,9 @@ from ssev_dbt.core.errors import (
 from ssev_dbt.core.settings import ModelAbilities
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.generators import FIRST_ROUND, generators_for, reachable, refine_all
+from ssev_dbt.generate.generators import FIRST_ROUND, generators_for, reachable
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.vote import Outcome, count_votes, unanimous
+from ssev_dbt.generate.vote import Outcome, unanimous
 from ssev_dbt.llm.completion import ChatModel, Completion, Message, Messages, Tool
 from ssev_dbt.repair.file_edits import named_tables
 from ssev_dbt.sql.tokens import code_tokens, text_tokens
@@ -30,10 +33,12 @@ TASK = (
     "What does this query's author mean it to return? Change only what is at fault. Keep its "
     "columns and their names, its filters, its layout, and each ref() and source() that is right."
 )
+# Words that may come between a column and the value that it is compared with.
+_BETWEEN = re.compile(r"not|in|i?like|is|distinct|from|between|when|lower|upper|trim|text|varchar")
 
 
 def is_repairable(executor: Executor, failed: Candidate, may_change_tables: bool) -> bool:
-    """False where the SQL may well be right, so that a model could only make it something else."""
+    """False where the SQL may be right as it is, so a model could only change its meaning."""
     failure = failed.failure
     if isinstance(failure, TimedOut | OverBudget | NotReadOnly | ReadsOutsideProject):
         return False
@@ -46,7 +51,7 @@ def is_repairable(executor: Executor, failed: Candidate, may_change_tables: bool
 
 
 def redact_literals(job: Job, *texts: str) -> Job:
-    """The job, with no personal value in these texts reaching a model."""
+    """A copy of `job` whose prompts hide the personal values in `texts`."""
     values = [
         value
         for text in texts
@@ -56,10 +61,11 @@ def redact_literals(job: Job, *texts: str) -> Job:
     return replace(job, caller=caller)
 
 
-def repair(job: Job, failed: Candidate, background: str = "") -> Outcome:
+def repair_query(job: Job, failed: Candidate, background: str = "") -> Outcome:
+    """Give `failed` to each generator as its draft, and vote on the refined queries."""
     sql = failed.text or ""
     words = (
-        piece.text for piece in code_tokens(sql, job.catalog.dialect) if piece.kind != "string"
+        token.text for token in code_tokens(sql, job.catalog.dialect) if token.kind != "string"
     )
     readable = {table.id for table in job.catalog.tables}
     tables = [table.id for table in named_tables(sql, job.catalog) if table.id in readable]
@@ -71,21 +77,17 @@ def repair(job: Job, failed: Candidate, background: str = "") -> Outcome:
         is_own_sql=True,
     )
     generators = generators_for(job.settings)
-    opening = len(generators) if job.settings.effort in ("thorough", "deep") else FIRST_ROUND
+    first = len(generators) if job.settings.effort in ("thorough", "deep") else FIRST_ROUND
     candidates: list[Candidate] = []
-    for waiting in (generators[:opening], generators[opening:]):
-        group = reachable(job.caller, waiting)
-        drafts = [replace(failed, generator=generator.name) for generator in group]
-        candidates += refine_all(job, context, group, drafts)
-        outcome = count_votes(job, context, candidates)
+    for batch in (generators[:first], generators[first:]):
+        asked = reachable(job.caller, batch)
+        drafts = [replace(failed, generator=generator.name) for generator in asked]
+        candidates += job.writer.refine(context, asked, drafts)
+        outcome = job.counter.count(context, candidates)
         if unanimous(outcome.ballots):
             break
     job.caller.require_a_model()
     return outcome
-
-
-# What may stand between a column and the value that it is compared with.
-_BETWEEN = re.compile(r"not|in|i?like|is|distinct|from|between|when|lower|upper|trim|text|varchar")
 
 
 class RedactingModel:
@@ -128,22 +130,22 @@ class RedactingModel:
 
 
 def personal_values(executor: Executor, sql: str, tables: Sequence[Table]) -> list[str]:
-    """Those that look personal, and strings that are compared with a column and unsafe in it."""
+    """Values in `sql` that look personal, or are compared with a column that is withheld."""
 
     def is_withheld(name: str, value: str) -> bool:
         owners = [(table, column) for table in tables if (column := table.column(name))]
         return not all(executor.privacy.may_show(table, c.name, [value]) for table, c in owners)
 
     values, subject = [], ""
-    for piece in text_tokens(sql, executor.catalog.dialect):
-        bare = piece.text.strip("'\"`%")
-        if piece.kind == "string":
+    for token in text_tokens(sql, executor.catalog.dialect):
+        bare = token.text.strip("'\"`%")
+        if token.kind == "string":
             if len(bare) > 2 and (is_withheld(subject, bare) or has_personal_shape(bare)):
                 values.append(bare)
-        elif piece.kind == "comment":
-            values += filter(has_personal_shape, piece.text.split())
+        elif token.kind == "comment":
+            values += filter(has_personal_shape, token.text.split())
         elif has_personal_shape(bare):
             values.append(bare)
-        elif piece.kind != "mark" and not _BETWEEN.fullmatch(bare.lower()):
+        elif token.kind != "mark" and not _BETWEEN.fullmatch(bare.lower()):
             subject = bare.lower()
     return values

@@ -29,7 +29,7 @@ def text_diff(before: str, after: str, name: str) -> str:
 
 
 def revisable_sql(project: Project, earlier: SavedAnswer) -> str:
-    """A revision replaces the file's text, so it would freeze what hand-written Jinja renders."""
+    """The answer's SQL. Refused if it has hand-written Jinja, which a revision would lose."""
     if (text := plain_sql(earlier.sql)) is None:
         path = project.layout.relative(earlier.sql_path)
         raise UsageError(
@@ -58,15 +58,15 @@ def revision_of(
     counts = Revision(sql_diff, old.result.row_count, executor.preview(old, masked).columns)
     if not (old.result.complete and new.result.complete) or len(old.columns) != len(new.columns):
         return counts
-    added = _beyond(new.result.rows, old.result.rows)
-    removed = _beyond(old.result.rows, new.result.rows)
+    added = _rows_not_in(new.result.rows, old.result.rows)
+    removed = _rows_not_in(old.result.rows, new.result.rows)
 
     def shown(candidate: Candidate, rows: tuple[Row, ...]) -> tuple[Row, ...]:
         assert candidate.query
         part = Result(candidate.columns, rows, len(rows))
-        return (executor.privacy.mask_result(candidate.query, part) if masked else part).rows[
-            :SHOWN_ROWS
-        ]
+        if masked:
+            part = executor.privacy.mask_result(candidate.query, part)
+        return part.rows[:SHOWN_ROWS]
 
     return replace(
         counts,
@@ -77,11 +77,12 @@ def revision_of(
     )
 
 
-def _beyond(rows: Iterable[Row], others: Iterable[Row]) -> tuple[Row, ...]:
-    left = Counter(map(row_key, others))
+def _rows_not_in(rows: Iterable[Row], others: Iterable[Row]) -> tuple[Row, ...]:
+    """Like EXCEPT ALL."""
+    unmatched = Counter(map(row_key, others))
     extra = []
     for row in rows:
-        left[key := row_key(row)] -= 1
-        if left[key] < 0:
+        unmatched[key := row_key(row)] -= 1
+        if unmatched[key] < 0:
             extra.append(row)
     return tuple(extra)

@@ -1,4 +1,7 @@
-"""The query that a vote or a person's pick came to, and how far it can be trusted."""
+"""Selects one query, by a vote or by the user's pick.
+
+A split or low vote is stored in the cache, so that `--pick` needs no new model call.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,10 +16,11 @@ from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote, sql_digest
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.executor import execute_candidate
+from ssev_dbt.generate.executor import Executor, execute_candidate
 from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.solve import solve
-from ssev_dbt.generate.vote import Outcome, Tally, vote_on_given
+from ssev_dbt.generate.vote import Outcome, Tally
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.llm.reply import Reply
 from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, find_answer
@@ -25,6 +29,8 @@ from ssev_dbt.project.project import Project
 
 @dataclass(frozen=True)
 class Selection:
+    """The query that won or was picked, and how far it can be trusted."""
+
     outcome: Outcome
     winner: Candidate | None  # as it would be written
     votes: tuple[Vote, ...]
@@ -70,99 +76,28 @@ class _StoredReading(Struct, frozen=True):
 
 
 class Split(Struct, frozen=True):
+    """A split or low vote, stored until the user picks a reading."""
+
     question: str
     options: WriteOptions
     rules: tuple[str, ...]
     choices: tuple[_StoredReading, ...]
     voters: tuple[str, ...]
     warnings: tuple[str, ...]
-    # What a pick is labelled, unless it holds an error.
+    # The confidence that a pick gets, unless its query has an error.
     confidence: Confidence = "split"
-
-
-def keep_split(job: Job, outcome: Outcome, options: WriteOptions) -> None:
-    choices = tuple(
-        _StoredReading(
-            members[0].text or "",
-            tuple(member.generator for member in members),
-            outcome.tally.shares[index],
-            members[0].reply,
-            members[0].ambiguities,
-        )
-        for index, members in zip(outcome.tally.ranking, outcome.readings, strict=True)
-    )
-    voters = tuple(vote.generator for vote in outcome.votes)
-    context = outcome.context
-    label: Confidence = "split" if outcome.tally.confidence == "split" else "unverified"
-    warnings = tuple(job.log.warnings)
-    split = Split(context.question, options, context.rules, choices, voters, warnings, label)
-    for question in (split.question, None):
-        job.cache.put(_slot(question), "", split)
-
-
-def find_split(cache: Cache, question: str | None) -> Split:
-    """With no question, the latest one."""
-    split: Split | None = cache.get(_slot(question), "", Split)
-    if split is None:
-        raise UsageError(
-            "No split vote or low answer is waiting for that question.", "Ask it without --pick."
-        )
-    return split
-
-
-def resume_options(
-    project: Project, split: Split, given: WriteOptions
-) -> tuple[WriteOptions, SavedAnswer | None]:
-    """The stored options with the given ones laid over them, and the answer to revise."""
-    then = split.options
-    if given.revise not in (None, then.revise):
-        message = f"The split vote that is waiting is no revision of {given.revise}."
-        raise UsageError(message, "Give the change that you asked for, as well as --pick.")
-    earlier = find_answer(project, then.revise) if then.revise else None
-    if earlier and sql_digest(earlier.sql) != then.revised_digest:
-        raise UsageError(f"{earlier.name} has changed since the vote.", "Ask again without --pick.")
-    return WriteOptions(given.kind or then.kind, given.name or then.name, then.revise), earlier
-
-
-def pick(job: Job, split: Split, number: int) -> tuple[Outcome, tuple[Vote, ...]]:
-    """Run the chosen reading again. Returns it as the only one, and the votes as they were cast."""
-    if not 1 <= number <= len(split.choices):
-        raise UsageError(f"There is no reading {number}.", f"Pick 1 to {len(split.choices)}.")
-    choice = split.choices[number - 1]
-    tried = execute_candidate(job.executor, "", choice.sql, split.question)
-    tried = replace(tried, reply=choice.reply, ambiguities=choice.ambiguities)
-    job.log.warnings.extend(split.warnings)
-    backers = [replace(tried, generator=name) for name in choice.generators]
-    counted = (
-        Tally((0,), {0: choice.share}, split.confidence) if tried.works else Tally((), {}, None)
-    )
-    context = PromptContext(
-        split.question, job.catalog, job.executor.privacy, (), rules=split.rules
-    )
-    outcome = Outcome(context, tuple(backers), [backers] if tried.works else [], (), counted)
-    return outcome, tuple(Vote(name, name in choice.generators) for name in split.voters)
-
-
-def rule_for(answer: Answer, number: int) -> str:
-    """A first wording of the business rule that a pick amounts to."""
-    question = " ".join(answer.question.split())
-    reading = answer.readings[number - 1]
-    difference = reading.difference or f"is like: {' '.join(reading.dbt_sql.split())}"
-    return f'For questions like "{question}", the right query {difference}.'
-
-
-def _slot(question: str | None) -> str:
-    return f"splits/{digest(question)}"
 
 
 @dataclass(frozen=True)
 class Request:
+    """The arguments of `generate`, `verify` or `scaffold`."""
+
     question: str | None
     options: WriteOptions
     dry_run: bool
     force: bool = False
     pick: int | None = None
-    masked: bool = False
+    masked: bool = False  # hide personal data in the rows that are returned
     confined: bool = False
     flags: Mapping[str, Any] | None = None
     candidates: Sequence[str] | None = None  # the caller's own, in place of the generators'
@@ -178,12 +113,12 @@ def select_answer(
 ) -> Selection:
     """`before` is the answer that is being revised."""
     if split and request.pick is not None:
-        outcome, votes = pick(job, split, request.pick)
+        outcome, votes = _pick(job.executor, job.log, split, request.pick)
         selection = replace(Selection.of(outcome), votes=votes, picked=bool(outcome.winner))
     elif request.candidates is None:
-        selection = Selection.of(solve(job, _context(job.sources, question, before)))
+        selection = Selection.of(solve(job, _prompt_context(job.sources, question, before)))
     else:
-        selection = Selection.of(vote_on_given(job, question, request.candidates))
+        selection = Selection.of(job.counter.count_given(question, request.candidates))
 
     if winner := selection.accepted:
         winner = job.executor.check_distrusting_keys(winner)
@@ -191,15 +126,98 @@ def select_answer(
         if winner.confirmed_errors:
             selection = replace(selection, confidence="low")
     if selection.winner is None:
-        workspace.forget_columns()  # they may have changed behind dbt's back
+        workspace.forget_columns()  # they may have changed in the warehouse since we read them
     elif not selection.accepted:
-        keep_split(job, selection.outcome, request.options)
+        _store_split(job.cache, selection.outcome, request.options, tuple(job.log.warnings))
     return selection
 
 
-def _context(sources: ContextSources, question: str, before: Candidate | None) -> PromptContext:
+def _prompt_context(
+    sources: ContextSources, question: str, before: Candidate | None
+) -> PromptContext:
     if before and before.query:
         return build_context(
             sources, question, (t.id for t in before.query.tables), before.query.short_sql
         )
-    return build_context(sources, question, previous_sql=before.text or "" if before else "")
+    previous_sql = (before.text or "") if before else ""
+    return build_context(sources, question, previous_sql=previous_sql)
+
+
+def _store_split(
+    cache: Cache, outcome: Outcome, options: WriteOptions, warnings: tuple[str, ...]
+) -> None:
+    choices = tuple(
+        _StoredReading(
+            members[0].text or "",
+            tuple(member.generator for member in members),
+            outcome.tally.shares[index],
+            members[0].reply,
+            members[0].ambiguities,
+        )
+        for index, members in zip(outcome.tally.ranking, outcome.readings, strict=True)
+    )
+    voters = tuple(vote.generator for vote in outcome.votes)
+    context = outcome.context
+    label: Confidence = "split" if outcome.tally.confidence == "split" else "unverified"
+    split = Split(context.question, options, context.rules, choices, voters, warnings, label)
+    for question in (split.question, None):
+        cache.put(_cache_key(question), "", split)
+
+
+def find_split(cache: Cache, question: str | None) -> Split:
+    """The stored vote for a question, or with no question the latest one."""
+    split: Split | None = cache.get(_cache_key(question), "", Split)
+    if split is None:
+        raise UsageError(
+            "No split vote or low answer is waiting for that question.", "Ask it without --pick."
+        )
+    return split
+
+
+def resume_options(
+    project: Project, split: Split, given: WriteOptions
+) -> tuple[WriteOptions, SavedAnswer | None]:
+    """The stored options, overridden by any that are given now, and the answer to revise."""
+    stored = split.options
+    if given.revise not in (None, stored.revise):
+        message = f"The split vote that is waiting is no revision of {given.revise}."
+        raise UsageError(message, "Give the change that you asked for, as well as --pick.")
+    earlier = find_answer(project, stored.revise) if stored.revise else None
+    if earlier and sql_digest(earlier.sql) != stored.revised_digest:
+        raise UsageError(f"{earlier.name} has changed since the vote.", "Ask again without --pick.")
+    return WriteOptions(
+        given.kind or stored.kind, given.name or stored.name, stored.revise
+    ), earlier
+
+
+def _pick(
+    executor: Executor, log: UsageLog, split: Split, number: int
+) -> tuple[Outcome, tuple[Vote, ...]]:
+    """Run the chosen reading again. Returns it as the only one, and the votes as they were cast."""
+    if not 1 <= number <= len(split.choices):
+        raise UsageError(f"There is no reading {number}.", f"Pick 1 to {len(split.choices)}.")
+    choice = split.choices[number - 1]
+    rerun = execute_candidate(executor, "", choice.sql, split.question)
+    rerun = replace(rerun, reply=choice.reply, ambiguities=choice.ambiguities)
+    log.warnings.extend(split.warnings)
+    backers = [replace(rerun, generator=name) for name in choice.generators]
+    counted = (
+        Tally((0,), {0: choice.share}, split.confidence) if rerun.works else Tally((), {}, None)
+    )
+    context = PromptContext(
+        split.question, executor.catalog, executor.privacy, (), rules=split.rules
+    )
+    outcome = Outcome(context, tuple(backers), [backers] if rerun.works else [], (), counted)
+    return outcome, tuple(Vote(name, name in choice.generators) for name in split.voters)
+
+
+def rule_for(answer: Answer, number: int) -> str:
+    """A draft of the business rule that would lead to the picked reading next time."""
+    question = " ".join(answer.question.split())
+    reading = answer.readings[number - 1]
+    difference = reading.difference or f"is like: {' '.join(reading.dbt_sql.split())}"
+    return f'For questions like "{question}", the right query {difference}.'
+
+
+def _cache_key(question: str | None) -> str:
+    return f"splits/{digest(question)}"

@@ -1,4 +1,4 @@
-"""Counting the ballots, and saying how far the count can be trusted."""
+"""Groups candidates by their results, counts the weighted vote, and rates its confidence."""
 
 import random
 import re
@@ -12,17 +12,30 @@ from ssev_dbt.core.answer import Confidence
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.core.settings import VoteOn, Voting
+from ssev_dbt.core.settings import Settings, VoteOn, Voting
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.warnings import unchecked_term_warnings, unsent_rule_warnings
+from ssev_dbt.generate.weights import Weights
 from ssev_dbt.repair.hints import repair_hint
 
-# What is left of a ballot's weight when a check found a fault that could have been mended.
+# The share of its weight that a ballot keeps when its query has a repairable finding.
 FLAWED_WEIGHT = 0.25
-HIGH_NEEDS = 3
+VOTES_FOR_HIGH = 3
+MAX_CANDIDATES = 20
+TRUNCATED = (
+    "The server truncated the prompt, so the model did not see the whole schema. Raise its context "
+    "length (OLLAMA_CONTEXT_LENGTH or num_ctx in Ollama), or lower `context_tokens` in ssev.yml."
+)
+
+# The word "order" alone does not count: in most projects it means a purchase.
+_ASKS_FOR_ORDER = re.compile(
+    r"\b(sort|rank|ascending|descending|increasing|decreasing|alphabetic|chronologic|lexicograph"
+    r"|order(ed)?( them| it| the \w+)? by\b|in (the |reversed? )?order\b|top \d|bottom \d"
+    r"|\w+(est|st) (first|last)\b|from (the )?(\w+st|high|low|old|young|new|large|small)\b.* to\b)",
+    re.IGNORECASE,
+)
 
 
 class Ballot(Struct, frozen=True):
@@ -41,8 +54,108 @@ class Tally:
 
     @property
     def drew_minority(self) -> bool:
-        """Whether a lot overruled a majority."""
+        """Whether RWMA's random draw overruled a majority."""
         return any(self.shares[group] > 0.5 for group in self.ranking[1:])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A counted vote, with the candidates that took part."""
+
+    context: PromptContext
+    candidates: tuple[Candidate, ...]
+    groups: list[list[Candidate]]
+    ballots: tuple[Ballot, ...]
+    tally: Tally
+
+    @property
+    def readings(self) -> list[list[Candidate]]:
+        """The groups, winner first."""
+        return [self.groups[index] for index in self.tally.ranking]
+
+    @property
+    def winner(self) -> Candidate | None:
+        return self.readings[0][0] if self.tally.ranking else None
+
+    @property
+    def votes(self) -> tuple[Vote, ...]:
+        """For each generator that replied, whether it gave the winning answer."""
+        backers = {member.generator for members in self.readings[:1] for member in members}
+        replied = (candidate.generator for candidate in self.candidates if candidate.reply)
+        return tuple(Vote(name, name in backers) for name in replied)
+
+
+@dataclass(frozen=True)
+class VoteCounter:
+    executor: Executor
+    settings: Settings
+    weights: Weights
+    log: UsageLog
+
+    def count(
+        self, context: PromptContext, candidates: Sequence[Candidate], disputed: bool = False
+    ) -> Outcome:
+        """`disputed` says that an earlier round disagreed, which rules out high confidence."""
+        self.log.progress.stage("Voting")
+        groups = group_by_result(self.executor, candidates, context.question, self.settings.vote_on)
+        group_of = {
+            member.generator: index for index, members in enumerate(groups) for member in members
+        }
+        prompt_warnings = self._prompt_warnings(context, candidates)
+        for warning in prompt_warnings:
+            self.log.warn(warning)
+        all_doubted = bool(
+            disputed
+            or prompt_warnings
+            or any(undefined_terms(candidate, context) for candidate in candidates)
+            or unchecked_term_warnings(self.settings, context)
+        )
+        ballots = tuple(
+            Ballot(
+                candidate.generator,
+                group_of.get(candidate.generator),
+                flawed=candidate.flawed,
+                doubted=bool(candidate.doubts) or candidate.empty or all_doubted,
+                has_error=bool(candidate.confirmed_errors),
+            )
+            for candidate in candidates
+            if candidate.works or candidate.declined
+        )
+        executed = self.executor.session is not None
+        counted = tally(ballots, self.weights.of, self.settings.voting, context.question, executed)
+        return Outcome(context, tuple(candidates), groups, ballots, counted)
+
+    def count_given(self, question: str, texts: Sequence[str]) -> Outcome:
+        """Vote on a caller's own queries. Each is run as it is written, with no repair."""
+        if not 1 <= len(texts) <= MAX_CANDIDATES:
+            raise UsageError(f"Give 1 to {MAX_CANDIDATES} candidates.", "Three to five serve best.")
+        if not all(isinstance(text, str) for text in texts):
+            raise UsageError("A candidate is not text.", "Give each query as a string.")
+        executor = self.executor
+
+        def run(position: int) -> Candidate:
+            candidate = executor.run(texts[position], f"candidate {position + 1}")
+            if candidate.query and candidate.error:
+                hint = repair_hint(candidate.query, candidate.error, executor.catalog)
+                return replace(candidate, error=f"{candidate.error}\n{hint}".strip())
+            return executor.check(candidate, question)
+
+        candidates = parallel_map(run, range(len(texts)))
+        context = PromptContext(question, executor.catalog, executor.privacy, ())
+        outcome = self.count(context, list(_without_copies(self.log, candidates)))
+        return replace(outcome, candidates=tuple(candidates))
+
+    def _prompt_warnings(
+        self, context: PromptContext, candidates: Sequence[Candidate]
+    ) -> list[str]:
+        """What the models should have been shown, and were not."""
+        warnings = []
+        # Any one counts: a later repair prompt that fits does not bring back the lost schema.
+        if any(completion.prompt_truncated for completion in self.log.completions):
+            warnings.append(TRUNCATED)
+        if any(candidate.reply for candidate in candidates):
+            warnings += unsent_rule_warnings(self.settings, context)
+        return warnings
 
 
 def tally(
@@ -72,7 +185,7 @@ def tally(
     if voting == "rwma":
         (drawn,) = random.Random(seed).choices(ranking, [shares[group] for group in ranking])
         if drawn != ranking[0] and confidence != "split":
-            confidence = "unverified"  # the vote is not split, but it does not bear this one out
+            confidence = "unverified"  # the majority chose another answer
         ranking.sort(key=lambda group: group != drawn)
     if all(ballot.has_error for ballot in ballots if ballot.group == ranking[0]):
         confidence = "low"
@@ -88,16 +201,7 @@ def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Conf
 
 
 def unanimous(ballots: Sequence[Ballot]) -> bool:
-    return len(ballots) >= HIGH_NEEDS and len({ballot.group for ballot in ballots}) == 1
-
-
-# "Order" alone won't do: in most projects it is a thing that customers place.
-_ASKS_FOR_ORDER = re.compile(
-    r"\b(sort|rank|ascending|descending|increasing|decreasing|alphabetic|chronologic|lexicograph"
-    r"|order(ed)?( them| it| the \w+)? by\b|in (the |reversed? )?order\b|top \d|bottom \d"
-    r"|\w+(est|st) (first|last)\b|from (the )?(\w+st|high|low|old|young|new|large|small)\b.* to\b)",
-    re.IGNORECASE,
-)
+    return len(ballots) >= VOTES_FOR_HIGH and len({ballot.group for ballot in ballots}) == 1
 
 
 def asks_for_order(question: str) -> bool:
@@ -107,7 +211,7 @@ def asks_for_order(question: str) -> bool:
 def group_by_result(
     executor: Executor, candidates: Sequence[Candidate], question: str, on: VoteOn
 ) -> list[list[Candidate]]:
-    """The working candidates, grouped. Each group's soundest query comes first."""
+    """The working candidates, grouped. Each group starts with its least flawed query."""
     ordered = asks_for_order(question)
     groups: list[list[Candidate]] = []
     for candidate in (candidate for candidate in candidates if candidate.works):
@@ -118,85 +222,11 @@ def group_by_result(
         else:
             groups.append([candidate])
 
-    def faults(candidate: Candidate) -> tuple[bool, int, bool]:
+    def problems(candidate: Candidate) -> tuple[bool, int, bool]:
         unsorted = ordered and candidate.query is not None and not candidate.query.ordered
         return bool(candidate.confirmed_errors), len(candidate.findings), unsorted
 
-    return [sorted(members, key=faults) for members in groups]
-
-
-TRUNCATED = (
-    "The server truncated the prompt, so the model did not see the whole schema. Raise its context "
-    "length (OLLAMA_CONTEXT_LENGTH or num_ctx in Ollama), or lower `context_tokens` in ssev.yml."
-)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    context: PromptContext
-    candidates: tuple[Candidate, ...]
-    groups: list[list[Candidate]]
-    ballots: tuple[Ballot, ...]
-    tally: Tally
-
-    @property
-    def readings(self) -> list[list[Candidate]]:
-        """The groups, winner first."""
-        return [self.groups[index] for index in self.tally.ranking]
-
-    @property
-    def winner(self) -> Candidate | None:
-        return self.readings[0][0] if self.tally.ranking else None
-
-    @property
-    def votes(self) -> tuple[Vote, ...]:
-        """For each generator that replied, whether it gave the winning answer."""
-        backers = {member.generator for members in self.readings[:1] for member in members}
-        replied = (candidate.generator for candidate in self.candidates if candidate.reply)
-        return tuple(Vote(name, name in backers) for name in replied)
-
-
-def count_votes(
-    job: Job, context: PromptContext, candidates: Sequence[Candidate], disputed: bool = False
-) -> Outcome:
-    """`disputed` says that an earlier round had dissent, which rules out high confidence."""
-    job.log.progress.stage("Voting")
-    groups = group_by_result(job.executor, candidates, context.question, job.settings.vote_on)
-    group_of = {
-        member.generator: index for index, members in enumerate(groups) for member in members
-    }
-    # A short repair prompt that fits does not make up for a schema that never arrived.
-    if truncated := any(completion.prompt_truncated for completion in job.log.completions):
-        job.log.warn(TRUNCATED)
-    undefined = any(undefined_terms(candidate, context) for candidate in candidates)
-    unsent = (
-        unsent_rule_warnings(job.settings, context)
-        if any(each.reply for each in candidates)
-        else []
-    )
-    doubted = (
-        truncated
-        or undefined
-        or disputed
-        or unsent
-        or unchecked_term_warnings(job.settings, context)
-    )
-    for warning in unsent:
-        job.log.warn(warning)
-    ballots = tuple(
-        Ballot(
-            candidate.generator,
-            group_of.get(candidate.generator),
-            flawed=candidate.flawed,
-            doubted=bool(candidate.doubts or candidate.empty or doubted),
-            has_error=bool(candidate.confirmed_errors),
-        )
-        for candidate in candidates
-        if candidate.works or candidate.declined
-    )
-    executed = job.executor.session is not None
-    counted = tally(ballots, job.weights.of, job.settings.voting, context.question, executed)
-    return Outcome(context, tuple(candidates), groups, ballots, counted)
+    return [sorted(members, key=problems) for members in groups]
 
 
 def undefined_terms(candidate: Candidate, context: PromptContext) -> list[list[str]]:
@@ -206,49 +236,26 @@ def undefined_terms(candidate: Candidate, context: PromptContext) -> list[list[s
     return [
         parts
         for parts in named
-        if not any(_words(parts[0]) in _words(definition) for definition in definitions)
+        if not any(_normalized(parts[0]) in _normalized(definition) for definition in definitions)
     ]
 
 
-def _words(text: str) -> str:
+def _normalized(text: str) -> str:
     """Spelled so that "Top performers" is found in "top_performer: ..."."""
     return " " + "".join(
         f"{word.removesuffix('s')} " for word in re.findall(r"[^\W_]+", text.lower())
     )
 
 
-MAX_CANDIDATES = 20
-
-
-def vote_on_given(job: Job, question: str, texts: Sequence[str]) -> Outcome:
-    """Each is tried as it is written, with no repair."""
-    if not 1 <= len(texts) <= MAX_CANDIDATES:
-        raise UsageError(f"Give 1 to {MAX_CANDIDATES} candidates.", "Three to five serve best.")
-    if not all(isinstance(text, str) for text in texts):
-        raise UsageError("A candidate is not text.", "Give each query as a string.")
-
-    def tried(position: int) -> Candidate:
-        candidate = job.executor.check(
-            job.executor.run(texts[position], f"candidate {position + 1}"), question
-        )
-        if candidate.query and candidate.error:
-            hint = repair_hint(candidate.query, candidate.error, job.catalog)
-            return replace(candidate, error=f"{candidate.error}\n{hint}".strip())
-        return candidate
-
-    candidates = parallel_map(tried, range(len(texts)))
-    context = PromptContext(question, job.catalog, job.executor.privacy, ())
-    outcome = count_votes(job, context, list(_without_copies(job.log, candidates)))
-    return replace(outcome, candidates=tuple(candidates))
-
-
 def _without_copies(log: UsageLog, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
-    """One author's copies of one query are one opinion."""
+    """Copies of one query from one author get one vote."""
     firsts: dict[str, Candidate] = {}
-    for each in candidates:
-        first = firsts.setdefault(each.query.canonical, each) if each.query and each.works else each
-        if first is each:
-            yield each
+    for candidate in candidates:
+        first = candidate
+        if candidate.query and candidate.works:
+            first = firsts.setdefault(candidate.query.canonical, candidate)
+        if first is candidate:
+            yield candidate
         else:
-            copy = each.generator.capitalize()
+            copy = candidate.generator.capitalize()
             log.warn(f"{copy} is the same query as {first.generator}, so it has no vote.")

@@ -1,4 +1,4 @@
-"""What an answer says about business rules: those not sent, and those not checked."""
+"""Warnings about what an answer leaves undone: business rules, and requests for dbt config."""
 
 import re
 from collections.abc import Sequence
@@ -12,55 +12,13 @@ from ssev_dbt.generate.candidate import Candidate
 
 _QUOTED_CHARS = 80
 
-
-def unsent_rule_warnings(settings: Settings, context: PromptContext) -> list[str]:
-    """A warning, if the prompt lacks any rule."""
-    rules = rules_left_out(_asked(context), context.rules, settings)
-    if not rules:
-        return []
-    return [
-        f"The prompt leaves out {counted(len(rules), 'rule')} of ssev.yml, such as "
-        f"{_quoted(rules[-1])}: it holds {RULE_CHARS:,} characters of them. Shorten the rules, "
-        "or move definitions to `terms`, which are sent only when a question uses them."
-    ]
-
-
-def unchecked_term_warnings(settings: Settings, context: PromptContext) -> list[str]:
-    """A warning for each definition that the answer rests on, since no check reads one."""
-    return [
-        f"The query was not checked against {_quoted(each)}, which the question names."
-        for each in _named(settings, context)
-    ]
-
-
-def unchecked_rules(
-    settings: Settings, context: PromptContext, backers: Sequence[Candidate]
-) -> tuple[str, ...]:
-    """Those that the question names, and those that the winners say that they followed."""
-    said = " ".join(backer.reply.prose for backer in backers if backer.reply)
-    numbers = {int(number) for number in re.findall(r"\bR(\d{1,4})\b", said)}
-    cited = (rule for number, rule in enumerate(context.rules, 1) if number in numbers)
-    return tuple(dict.fromkeys((*_named(settings, context), *cited)))
-
-
-def _named(settings: Settings, context: PromptContext) -> list[str]:
-    return named_definitions(_asked(context), context.catalog, settings)
-
-
-def _asked(context: PromptContext) -> str:
-    """In the repair of a file, the question is only our own wording of the task."""
-    return "" if context.is_own_sql else context.question
-
-
-def _quoted(rule: str) -> str:
-    return f'"{shorten(rule, _QUOTED_CHARS, placeholder="...")}"'
-
-
+# "Incremental revenue" is a measure, not a request for an incremental model.
 _MEASURES = (
     r"revenues?|sales|lift|costs?|margins?|profits?|spend|gains?|growth|value|change|increase"
     r"|impact|conversions?|mrr|arr|roas"
 )
 _KIND = r"(?:materiali[sz]ed\s+view|dynamic\s+table|table|view|ephemeral)"
+# We write only a SELECT. Each pattern asks for more, and is paired with what the user must do.
 _REQUESTS = (
     (
         r"\b(?:in[ck]r[eé]ment(?:al|el+|iel+)\w*\b"
@@ -92,8 +50,54 @@ _REQUESTS = (
 )
 
 
+def unsent_rule_warnings(settings: Settings, context: PromptContext) -> list[str]:
+    """A warning, if the prompt lacks any rule."""
+    rules = rules_left_out(_users_question(context), context.rules, settings)
+    if not rules:
+        return []
+    return [
+        f"The prompt leaves out {counted(len(rules), 'rule')} of ssev.yml, such as "
+        f"{_quoted(rules[-1])}: it holds {RULE_CHARS:,} characters of them. Shorten the rules, "
+        "or move definitions to `terms`, which are sent only when a question uses them."
+    ]
+
+
+def unchecked_term_warnings(settings: Settings, context: PromptContext) -> list[str]:
+    """A warning for each definition that the question names. No check reads definitions."""
+    return [
+        f"The query was not checked against {_quoted(definition)}, which the question names."
+        for definition in _named_rules(settings, context)
+    ]
+
+
+def unchecked_rules(
+    settings: Settings, context: PromptContext, winners: Sequence[Candidate]
+) -> tuple[str, ...]:
+    """The rules that the question names, and those that the winning replies cite."""
+    prose = " ".join(winner.reply.prose for winner in winners if winner.reply)
+    numbers = {int(number) for number in re.findall(r"\bR(\d{1,4})\b", prose)}
+    cited = (rule for number, rule in enumerate(context.rules, 1) if number in numbers)
+    return tuple(dict.fromkeys((*_named_rules(settings, context), *cited)))
+
+
+def _named_rules(settings: Settings, context: PromptContext) -> list[str]:
+    return named_definitions(_users_question(context), context.catalog, settings)
+
+
+def _users_question(context: PromptContext) -> str:
+    """Empty when a file is repaired, where the question is our own wording of the task."""
+    return "" if context.is_own_sql else context.question
+
+
+def _quoted(rule: str) -> str:
+    return f'"{shorten(rule, _QUOTED_CHARS, placeholder="...")}"'
+
+
 def unmet_requests(question: str, is_model: bool) -> list[str]:
-    """A warning for each. In a plain question, these words are more likely about the data."""
+    """A warning for each request for dbt config.
+
+    In a question that mentions no model, these words are more likely about the data.
+    """
     if not (
         is_model or re.search(r"materiali[sz]|\b(?:model|mart|dbt)\b", question, re.IGNORECASE)
     ):

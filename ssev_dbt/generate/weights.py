@@ -32,7 +32,7 @@ class Weights:
         self._right.update(name for name, right in verdicts.items() if right)
         wrong = [name for name, right in verdicts.items() if not right]
         self._wrong.update(wrong)
-        # A round that all got wrong ranks nobody, and would only favour those who weren't asked.
+        # If all were wrong, a penalty would only favour the generators that were not asked.
         if any(verdicts.values()):
             self._penalties.update(wrong)
 

@@ -1,4 +1,4 @@
-"""What stays warm between commands: the catalog, its index, the connection and the models."""
+"""What is kept between commands: the catalog, its index, the connection and the models."""
 
 import threading
 import time
@@ -43,8 +43,8 @@ from ssev_dbt.warehouse.warehouse import Warehouse
 
 
 @dataclass(frozen=True)
-class _View:
-    """The project as one set of settings sees it at one time."""
+class _CatalogView:
+    """The catalog under one set of settings, reused until they change or it expires."""
 
     key: tuple[object, ...]
     expires: float
@@ -74,7 +74,7 @@ class Workspace:
         self._embedder = Embedder(progress)
         self._lock = threading.RLock()
         self._project: Project | None = None
-        self._view: _View | None = None
+        self._view: _CatalogView | None = None
         self._warehouses: dict[object, Warehouse] = {}
         self._models: dict[object, Models] = {}
 
@@ -89,7 +89,7 @@ class Workspace:
         if self._project is None:
             with self._lock:
                 self._project = self._project or Project.find(self.options)
-        # Every command comes by here before it reads a file.
+        # Every command gets here before it reads a file, so recover from an interrupted write.
         if is_interrupted(self._project.root):
             with self._project.writing(self.progress.note):
                 pass
@@ -120,15 +120,15 @@ class Workspace:
         question: str = "",
         bare: Catalog | None = None,
     ) -> Iterator[Job]:
-        """One command's work. Leaving it cancels what still runs.
+        """The `Job` for one command. Leaving the block cancels whatever is still running.
 
-        With `bare`, the job has that catalog, and learns nothing from the saved answers.
+        With `bare`, the job uses that catalog, and ignores the saved answers.
         """
         started = time.monotonic()
         settings = self.settings(flags)
         self.progress.stage("Reading the project")
         cache = self.project.cache if self.has_project else Cache(None)
-        if question and cache.has(TABLE_VECTORS):  # so an earlier question needed the model
+        if question and cache.has(TABLE_VECTORS):  # an earlier question needed embeddings
             self._embedder.warm()
         with cached_listings():
             catalog = bare or self._documented_catalog()
@@ -144,7 +144,7 @@ class Workspace:
 
         with warehouse.session() if warehouse else nullcontext() as session:
             view = self._current_view(catalog, settings, cache, session, stamp)
-            # A model that the question calls for may have been built elsewhere since we looked.
+            # A model that the question needs may have been built since the catalog was cached.
             if session and not session.queries and unbuilt_for(view.guard.catalog, question):
                 self.forget_columns()
                 view = self._current_view(catalog, settings, cache, session, stamp)
@@ -198,8 +198,8 @@ class Workspace:
             self._warehouses, self._models = {}, {}
         for warehouse in warehouses.values():
             warehouse.close()
-        for each in models.values():
-            each.close()
+        for clients in models.values():
+            clients.close()
 
     @property
     def _root(self) -> Path:
@@ -222,7 +222,7 @@ class Workspace:
         cache: Cache,
         session: Session | None,
         stamp: str,
-    ) -> _View:
+    ) -> _CatalogView:
         production = self.project.production() if session else None
         key = (
             catalog.stamp or catalog,
@@ -243,7 +243,7 @@ class Workspace:
                 if session:
                     catalog = live_catalog(catalog, session, cache, stamp, settings, production)
                 reject_mistyped(settings.personal_columns, catalog)
-                view = self._view = _View(
+                view = self._view = _CatalogView(
                     key,
                     time.monotonic() + settings.sample_hours * 3600,
                     Guard(catalog, settings.allow_functions),

@@ -27,12 +27,12 @@ class _Word:
 
 
 def named_tables(sql: str, catalog: Catalog) -> list[Table]:
-    """Those that even a broken query is seen to read."""
+    """The tables that `sql` reads. It works on tokens, so `sql` need not parse."""
     return list({w.table.id: w.table for w in _old_words(sql, catalog) if w.table}.values())
 
 
 def misnamed(query: Query, catalog: Catalog) -> list[str]:
-    """Names of tables that the guard understands, and the warehouse would not."""
+    """Table names that the guard resolves, but the warehouse would reject as written."""
     parsed = parse(query.text, query.dialect)
     names = []
     for mention in find_mentions(parsed, TableNames(catalog)):
@@ -46,7 +46,7 @@ def misnamed(query: Query, catalog: Catalog) -> list[str]:
 
 
 def edits_to(old: Rendering, query: Query, catalog: Catalog, with_refs: bool) -> list[Edit]:
-    """Edits of `old.sql`. Comments, case and the spelling of tables are no reason for one."""
+    """Edits that turn `old.sql` into `query`, ignoring comments, case and table spelling."""
     before, after = _old_words(old.sql, catalog), _new_words(query, catalog, with_refs)
     if any(word.text == "select" for word in before):
         seen = {word.text for word in before}
@@ -56,42 +56,45 @@ def edits_to(old: Rendering, query: Query, catalog: Catalog, with_refs: bool) ->
         ]
     edits: list[Edit] = []
     for change, i, j, m, n in changes([w.key for w in before], [w.key for w in after]):
-        lead, trail = _gap(query.text, after, m), _gap(query.text, after, n)
+        space_before, space_after = _gap(query.text, after, m), _gap(query.text, after, n)
         text = "".join(
             (_gap(query.text, after, at) if at > m else "") + after[at].text for at in range(m, n)
         )
         if change == "insert":
-            edits.append(_insertion(old, before, i, lead, text, trail))
+            edits.append(_insertion(old, before, i, space_before, text, space_after))
             continue
-        runs = _runs(old, before[i:j])
+        spans = _unbroken_spans(old, before[i:j])
         if change == "replace":
-            start, end = runs.pop(0)
-            lead, trail = _space(lead, old.sql[:start][-1:]), _space(trail, old.sql[end : end + 1])
-            edits.append(Edit(start, end, lead + text + trail))
-        edits += [_deletion(old, *run) for run in runs]
+            start, end = spans.pop(0)
+            space_before, space_after = (
+                _space(space_before, old.sql[:start][-1:]),
+                _space(space_after, old.sql[end : end + 1]),
+            )
+            edits.append(Edit(start, end, space_before + text + space_after))
+        edits += [_deletion(old, *span) for span in spans]
     return edits
 
 
 def _insertion(
-    old: Rendering, words: list[_Word], at: int, lead: str, text: str, trail: str
+    old: Rendering, words: list[_Word], at: int, space_before: str, text: str, space_after: str
 ) -> Edit:
     previous = words[at - 1].end if at else None
     following = words[at].start if at < len(words) else None
     gap = _gap(old.sql, words, at)
     # A new line goes below any comment that ends the line before.
-    is_line = all("\n" in space for space in (lead, trail, gap))
+    is_line = all("\n" in space for space in (space_before, space_after, gap))
     can_follow = previous is not None and old.origin(previous, previous) is not None
     can_precede = following is not None and old.origin(following, following) is not None
-    is_prefix = bool(lead and not trail)  # as `customers.` is
+    is_prefix = bool(space_before and not space_after)  # as `customers.` is
     if following is not None and can_precede and (is_line or is_prefix or not can_follow):
-        lead = _space(lead, old.sql[:following][-1:])
-        return Edit(following, following, lead + text + (gap if is_line else trail))
+        space_before = _space(space_before, old.sql[:following][-1:])
+        return Edit(following, following, space_before + text + (gap if is_line else space_after))
     end = previous or 0
-    return Edit(end, end, lead + text + _space(trail, old.sql[end : end + 1]))
+    return Edit(end, end, space_before + text + _space(space_after, old.sql[end : end + 1]))
 
 
 def _deletion(old: Rendering, start: int, end: int) -> Edit:
-    """With the space on one side, or with the line if nothing else is on it."""
+    """Also deletes the space on one side, or the whole line if nothing else is on it."""
     wide_start = len(old.sql[:start].rstrip())
     wide_end = len(old.sql) - len(old.sql[end:].lstrip(" \t"))
     starts_line = "\n" in old.sql[wide_start:start]
@@ -100,19 +103,19 @@ def _deletion(old: Rendering, start: int, end: int) -> Edit:
     else:
         wide = (old.sql.rfind("\n", 0, start) if starts_line else wide_start), end
     start, end = wide if old.origin(*wide) is not None else (start, end)
-    joins = re.fullmatch(r"\w\w", old.sql[:start][-1:] + old.sql[end : end + 1])
-    return Edit(start, end, " " if joins else "")
+    would_fuse = re.fullmatch(r"\w\w", old.sql[:start][-1:] + old.sql[end : end + 1])
+    return Edit(start, end, " " if would_fuse else "")
 
 
-def _runs(old: Rendering, words: list[_Word]) -> list[tuple[int, int]]:
-    """Spans of the words that hold no comment, and no Jinja between them."""
-    runs = [(words[0].start, words[0].end)]
+def _unbroken_spans(old: Rendering, words: list[_Word]) -> list[tuple[int, int]]:
+    """The words as spans, split wherever a comment or Jinja comes between two of them."""
+    spans = [(words[0].start, words[0].end)]
     for left, right in pairwise(words):
         if old.sql[left.end : right.start].strip() or old.origin(left.end, right.start) is None:
-            runs.append((right.start, right.end))
+            spans.append((right.start, right.end))
         else:
-            runs[-1] = runs[-1][0], right.end
-    return runs
+            spans[-1] = spans[-1][0], right.end
+    return spans
 
 
 def _gap(text: str, words: list[_Word], at: int) -> str:
@@ -126,16 +129,17 @@ def _space(wanted: str, neighbour: str) -> str:
     return " " if wanted and neighbour.strip() else ""
 
 
-def _word(piece: TextToken) -> _Word:
-    key = piece.text.lower() if piece.kind == "word" else piece.text
-    return _Word(piece.start, piece.end, piece.text, "<>" if key == "!=" else key)
+def _word(token: TextToken) -> _Word:
+    key = token.text.lower() if token.kind == "word" else token.text
+    return _Word(token.start, token.end, token.text, "<>" if key == "!=" else key)
 
 
 def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
+    """The tokens of SQL that may not parse. A table's dotted name is one word."""
     names, found = TableNames(catalog), code_tokens(sql, catalog.dialect)
     while found and found[-1].text == ";":
         found.pop()
-    texts = [piece.text.strip('"`').lower() for piece in found]
+    texts = [token.text.strip('"`').lower() for token in found]
     ctes = {name for at, name in enumerate(texts) if texts[at + 1 : at + 3] == ["as", "("]}
     words: list[_Word] = []
     at = 0
@@ -143,11 +147,11 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
         word, last, table, is_known = _word(found[at]), at, None, True
         while texts[last + 1 : last + 2] == ["."] and last + 2 < len(found):
             last += 2
-        leads = ("from", "join", ",") if last > at else ("from", "join")
+        table_keywords = ("from", "join", ",") if last > at else ("from", "join")
         with suppress(Refused):
             if call := CALL.fullmatch(word.text):
                 table, last = names.by_ref(read_call(call)), at
-            elif at and texts[at - 1] in leads and (last > at or texts[at] not in ctes):
+            elif at and texts[at - 1] in table_keywords and (last > at or texts[at] not in ctes):
                 path = ".".join(texts[at : last + 1 : 2]).split(".")
                 table = names.by_name(path)
                 is_known = is_at(table, path)
@@ -162,8 +166,8 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
 def _new_words(query: Query, catalog: Catalog, with_refs: bool) -> list[_Word]:
     mentions = find_mentions(parse(query.text, query.dialect), TableNames(catalog))
 
-    def mention_at(piece: TextToken) -> int:
-        found = (n for n, m in enumerate(mentions) if m.span[0] <= piece.start < m.span[1])
+    def mention_at(token: TextToken) -> int:
+        found = (n for n, m in enumerate(mentions) if m.span[0] <= token.start < m.span[1])
         return next(found, -1)
 
     words: list[_Word] = []

@@ -1,7 +1,8 @@
 import pytest
 
 from ssev_dbt.core.errors import QueryError
-from ssev_dbt.repair.hints import autofix, repair_hint
+from ssev_dbt.repair.autofix import autofix
+from ssev_dbt.repair.hints import repair_hint
 from ssev_dbt.sql.guard import Guard
 from tests.support.engines import fresh_target
 from tests.support.store import Store, open_warehouse, store_catalog
