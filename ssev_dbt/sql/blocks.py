@@ -13,6 +13,8 @@ from sqlglot.optimizer.scope import Scope, find_all_in_scope, traverse_scope
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.sql.query import Query
 
+_VARYING = (exp.AggFunc, exp.Window, exp.Query, exp.Rand, exp.Uuid, exp.Explode, exp.Unnest)
+
 
 @dataclass(eq=False)
 class Block:
@@ -22,7 +24,7 @@ class Block:
     sources: dict[str, Table | Block | exp.Expr] = field(default_factory=dict)
     nodes: dict[str, exp.Expr] = field(default_factory=dict)  # each alias's item of FROM or JOIN
     outer: Block | None = None  # the block whose columns a correlated subquery may use
-    unique_on: dict[tuple[frozenset[str], bool], bool] = field(default_factory=dict)  # a memo
+    unique_on: dict[tuple[frozenset[str], bool], bool] = field(default_factory=dict)  # a cache
 
     @cached_property
     def outputs(self) -> dict[str, exp.Expr]:
@@ -41,7 +43,7 @@ class Block:
 
     @cached_property
     def conditions(self) -> list[exp.Expr]:
-        """Every conjunct of WHERE and ON."""
+        """The conditions of WHERE and ON, split at AND."""
         on = [part for join in self.joins for part in conjuncts(join.args.get("on"))]
         return [*self.filters, *on]
 
@@ -109,7 +111,7 @@ class Block:
     def label(self, expression: exp.Expr, tables: bool = True) -> str:
         """An expression as a message names it, with tables in place of aliases."""
 
-        def named(node: exp.Expr) -> exp.Expr:
+        def with_table_name(node: exp.Expr) -> exp.Expr:
             if not isinstance(node, exp.Column):
                 return node
             if origin := self.origin(node):
@@ -117,7 +119,9 @@ class Block:
                 return exp.var(f"{table}{origin[1].name}".lower())
             return exp.var(node.name.lower())
 
-        return expression.transform(named).sql(self.query.dialect, normalize_functions="lower")
+        return expression.transform(with_table_name).sql(
+            self.query.dialect, normalize_functions="lower"
+        )
 
 
 def blocks_of(query: Query) -> list[Block]:
@@ -188,14 +192,13 @@ def _from_item(node: exp.Expr) -> exp.Expr:
     return node
 
 
-_VARYING = (exp.AggFunc, exp.Window, exp.Query, exp.Rand, exp.Uuid, exp.Explode, exp.Unnest)
-
-
 class FixedValues:
-    """What else is fixed among a block's joined rows, once some values or source rows are.
+    """The values that are equal in all of a block's joined rows, once some values or rows are.
 
-    With `matched`, the rows that an outer join pads with NULL are left out of account, as they
-    are by an aggregate of the padded side. Without `trust_keys`, no table's key proves anything.
+    It follows equalities and dbt's tested keys, and so proves uniqueness without reading data.
+
+    With `matched`, the rows that an outer join pads with NULL are ignored, as they are
+    by an aggregate of the padded side. Without `trust_keys`, no table's key proves anything.
     """
 
     def __init__(
@@ -211,7 +214,8 @@ class FixedValues:
         self.rows = set(rows)  # the aliases of the sources that are down to one row
         equalities = list(_equalities(block, matched))
         size = -1
-        while size != (size := len(self.values) + len(self.rows)):
+        while size != len(self.values) + len(self.rows):  # until a pass adds nothing
+            size = len(self.values) + len(self.rows)
             self.values.update([to for given, to in equalities if self.fixes(given)])
             for alias in self.loose:
                 if is_unique(block.sources[alias], self.of(alias), trust_keys):
@@ -269,18 +273,23 @@ def grain_positions(query: Query) -> tuple[int, ...]:
     key = frozenset(names)
     if not is_unique(block or tree, key):
         return ()
-    # Measures go first, then from the right, so that the leading identifier is what remains.
+    # Drop measures first, then from the right, so that the leading identifier is what remains.
     measures = [name for name in names if block and has_aggregate(block.outputs[name])]
-    key = _without(block or tree, key, list(dict.fromkeys([*measures, *reversed(names)])))
+    key = _smallest_key(block or tree, key, list(dict.fromkeys([*measures, *reversed(names)])))
     return tuple(place for place, name in enumerate(names) if name in key)
 
 
-def _without(source: Block | exp.Expr, key: frozenset[str], spare: list[str]) -> frozenset[str]:
-    """Drop from a key what it can do without, in the order given, by halves."""
-    if is_unique(source, key.difference(spare)):
-        return key.difference(spare)
-    half = len(spare) // 2
-    return _without(source, _without(source, key, spare[:half]), spare[half:]) if half else key
+def _smallest_key(
+    source: Block | exp.Expr, key: frozenset[str], droppable: list[str]
+) -> frozenset[str]:
+    """Drop needless columns from a key in the order given, trying half of them at a time."""
+    if is_unique(source, key.difference(droppable)):
+        return key.difference(droppable)
+    half = len(droppable) // 2
+    if not half:
+        return key
+    key = _smallest_key(source, key, droppable[:half])
+    return _smallest_key(source, key, droppable[half:])
 
 
 def _block_is_unique(block: Block, columns: frozenset[str], trust_keys: bool) -> bool:

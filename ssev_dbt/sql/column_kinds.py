@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-Kind = Literal["text", "time", "number", "boolean", "nested", "other", "unknown"]
+ColumnKind = Literal["text", "time", "number", "boolean", "nested", "other", "unknown"]
 
-_KINDS: dict[Kind, str] = {
+_KINDS: dict[ColumnKind, str] = {
     "nested": r"(array|struct|record|map|jsonb?|variant|object|super|union|hstore)\b|.*\]$|_",
     "text": r"n?(var|bp)?char|(tiny|medium|long|ci|n)?text|string|enum|n?clob",
     "time": r"date(?!m|r)|timestamp|smalldatetime",
@@ -18,7 +18,7 @@ _KINDS: dict[Kind, str] = {
 
 
 @lru_cache(maxsize=1024)
-def kind_of(column_type: str) -> Kind:
+def kind_of(column_type: str) -> ColumnKind:
     """Gives "unknown" for no type and for the user's own, such as a Postgres enum."""
     kinds = (kind for kind, start in _KINDS.items() if re.match(start, column_type.lower()))
     return next(kinds, "unknown")

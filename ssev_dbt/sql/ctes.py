@@ -1,4 +1,4 @@
-"""Where a query's own CTEs stand in its text, so that they can be moved with their comments."""
+"""Locates CTEs in a query's text, to move them with their comments, and spots plain reads."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ def reread(text: str, query: Query) -> tuple[Parsed, list[Mention]]:
 
 
 def same_depth(parsed: Parsed, first: int) -> Iterator[int]:
-    """The tokens from `first` to the end of its brackets, less those inside further brackets."""
+    """The tokens from `first` to the end of its brackets, without those inside further brackets."""
     depth = 0
     for index in range(first, len(parsed.tokens)):
         kind = parsed.tokens[index].token_type

@@ -1,4 +1,4 @@
-"""Changes to a text, and finding them between two lists of words."""
+"""Applies edits to a text, and finds the differences between two lists of words."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 Span = tuple[int, int]
 Edits = dict[Span, str]
 
-_EXACT_WORDS = 2000  # past this, difflib passes over common words, or it would take minutes
+_MAX_EXACT_WORDS = 2000  # past this, difflib ignores common words, or it would take minutes
 
 
 @dataclass(frozen=True, order=True)
@@ -18,26 +18,27 @@ class Edit:
 
 
 def apply(text: str, edits: Iterable[Edit]) -> str:
-    parts, done = [], 0
+    parts, copied_to = [], 0
     for edit in sorted(set(edits)):
-        parts += [text[done : edit.start], edit.text]
-        done = max(done, edit.end)
-    return "".join([*parts, text[done:]])
+        parts += [text[copied_to : edit.start], edit.text]
+        copied_to = max(copied_to, edit.end)
+    return "".join([*parts, text[copied_to:]])
 
 
-def splice(text: str, edits: Edits, keep: Callable[[str], str] = str) -> str:
-    pieces = []
-    done = 0
+def splice(text: str, edits: Edits, escape: Callable[[str], str] = str) -> str:
+    """Replace spans of SQL, keeping tokens apart. `escape` gets the text between the spans."""
+    parts = []
+    copied_to = 0
     for (start, end), new in sorted(edits.items()):
-        if start < done:
+        if start < copied_to:
             continue
         # `from"orders"where` needs spaces once the quotes are gone.
         before = " " if new[:1].strip() and text[start - 1 : start].isalnum() else ""
         after = " " if new and _would_join(text[end : end + 1]) else ""
-        # The dot keeps a piece's last line break from looking like the end of the text.
-        pieces += [keep(f"{text[done:start]}.")[:-1], before, new, after]
-        done = end
-    return "".join([*pieces, keep(text[done:])])
+        # The dot keeps a part's last line break from looking like the end of the text.
+        parts += [escape(f"{text[copied_to:start]}.")[:-1], before, new, after]
+        copied_to = end
+    return "".join([*parts, escape(text[copied_to:])])
 
 
 def _would_join(character: str) -> bool:
@@ -45,15 +46,14 @@ def _would_join(character: str) -> bool:
 
 
 def changes(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:
-    """As difflib's opcodes, less those for what is equal."""
+    """difflib's opcodes, without those for equal parts."""
     head = _shared_start(old, new)
     tail = _shared_start(old[head:][::-1], new[head:][::-1])
     old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    for change, i, j, m, n in SequenceMatcher(
-        None, old, new, len(new) > _EXACT_WORDS
-    ).get_opcodes():
+    matcher = SequenceMatcher(None, old, new, autojunk=len(new) > _MAX_EXACT_WORDS)
+    for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if change != "equal":
-            yield change, head + i, head + j, head + m, head + n
+            yield change, head + old_start, head + old_end, head + new_start, head + new_end
 
 
 def _shared_start(old: list[str], new: list[str]) -> int:

@@ -1,4 +1,4 @@
-"""Whether a query may rest on SQL that dbt runs before it, and that we never run."""
+"""Whether a query may depend on a dbt hook. We never run hooks."""
 
 import re
 
@@ -10,11 +10,10 @@ from ssev_dbt.sql.guard.safety import safe_functions
 from ssev_dbt.sql.names import unknown_tables
 from ssev_dbt.sql.parsing import parse
 
-_SILENT = re.compile(
+_NOT_SQL_CODE = re.compile(
     r"\{#.*?#\}|\{%[-+]?\s*(?:if|elif|else|endif)\b.*?%\}|--[^\n]*|/\*.*?\*/|'[^';]*'", re.DOTALL
 )
-# These make no object and change no setting.
-_INERT = re.compile(
+_DEFINES_NOTHING = re.compile(
     r"\s*(?:(?:analyze|begin|commit|comment|delete|grant|insert|lock|merge|revoke|truncate|update"
     r"|vacuum)\b|\Z)",
     re.IGNORECASE,
@@ -23,7 +22,7 @@ _INERT = re.compile(
 
 def may_define(hook: str) -> bool:
     """Whether a hook may make an object or change a setting. A macro may do anything."""
-    return not all(map(_INERT.match, _SILENT.sub(" ", hook).split(";")))
+    return not all(map(_DEFINES_NOTHING.match, _NOT_SQL_CODE.sub(" ", hook).split(";")))
 
 
 def words_in(text: str) -> set[str]:

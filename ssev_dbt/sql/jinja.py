@@ -13,18 +13,26 @@ _PLAIN = {escaped: plain for plain, escaped in _ESCAPES.items()}
 _SPECIAL = re.compile(r"\{(?=[{%#\r]|\n\Z)|\r|\n\Z")
 
 OPENER = re.compile(r"\{[{%#]")
-STRING = r"""(?:'[^'\\\n]*'|"[^"\\\n]*")"""
-_ARGUMENT = rf"(?:(\w+)\s*=\s*)?({STRING}|\d+(?:\.\d+)?)"
+_STRING = r"""(?:'[^'\\\n]*'|"[^"\\\n]*")"""
+_ARGUMENT = rf"(?:(\w+)\s*=\s*)?({_STRING}|\d+(?:\.\d+)?)"
 CALL = re.compile(
     r"\{\{[-+]?\s*(?P<function>ref|source)\s*\(\s*"
     rf"(?P<arguments>(?:{_ARGUMENT}\s*(?:,\s*|(?=\)))){{1,3}})\)\s*-?\}}\}}"
 )
 _ANY_STRING = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_SILENT = re.compile(
+_NO_OUTPUT = re.compile(
     rf"{_ESCAPED.pattern}|(?P<silent>\{{#.*?#\}}"
     rf"""|\{{\{{[-+]?\s*config\s*\((?:{_ANY_STRING}|[^'"])*?\)\s*-?\}}\}})""",
     re.DOTALL,
 )
+
+_STRING_OR_BRACE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%\}|[{}]""", re.DOTALL)
+_KEYWORD = re.compile(r"\{%[-+]?\s*(\w+)")
+# The text in these blocks is not rendered as it is written.
+_OPAQUE_BLOCK = re.compile(r"\{%[-+]?\s*(raw|call|macro|filter|set(?=[^=]*$))\b")
+# Unicode keeps these characters for a program's own use.
+_OPEN, _BODY, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
+_MARKED = re.compile(rf"{_OPEN}(\d+){_BODY}(.*?){_CLOSE}", re.DOTALL)
 
 
 def escape(text: str) -> str:
@@ -60,19 +68,19 @@ def write_call(ref: Ref) -> str:
 
 
 def without_config(code: str) -> str:
-    """A model's code less what renders to nothing: config() and Jinja comments."""
-    return _SILENT.sub(lambda match: "" if match["silent"] else match[0], code)
+    """A model's code without what renders to nothing: config() and Jinja comments."""
+    return _NO_OUTPUT.sub(lambda match: "" if match["silent"] else match[0], code)
 
 
 def config_calls(code: str) -> list[str]:
-    found = (match["silent"] or "" for match in _SILENT.finditer(code))
+    found = (match["silent"] or "" for match in _NO_OUTPUT.finditer(code))
     return [text for text in found if text.startswith("{{")]
 
 
 def header(code: str) -> str:
     """The config() calls and Jinja comments that a model begins with."""
     end = len(code) - len(code.lstrip())
-    while (match := _SILENT.match(code, end)) and match["silent"]:
+    while (match := _NO_OUTPUT.match(code, end)) and match["silent"]:
         end = len(code) - len(code[match.end() :].lstrip())
     return code[:end]
 
@@ -89,15 +97,6 @@ def can_inline(code: str) -> bool:
     return bool(rest.strip()) and not OPENER.search(rest)
 
 
-_INSIDE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%\}|[{}]""", re.DOTALL)
-_WORD = re.compile(r"\{%[-+]?\s*(\w+)")
-# What stands in these blocks does not come out as it is written.
-_CLOSED = re.compile(r"\{%[-+]?\s*(raw|call|macro|filter|set(?=[^=]*$))\b")
-# Unicode keeps these characters for a program's own use.
-_OPEN, _BODY, _CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
-_MARKED = re.compile(rf"{_OPEN}(\d+){_BODY}(.*?){_CLOSE}", re.DOTALL)
-
-
 @dataclass(frozen=True)
 class Tag:
     start: int
@@ -107,7 +106,7 @@ class Tag:
     @property
     def word(self) -> str:
         """A statement's first word, such as `if`."""
-        found = _WORD.match(self.text)
+        found = _KEYWORD.match(self.text)
         return found[1] if found else ""
 
     @property
@@ -117,12 +116,14 @@ class Tag:
 
 @dataclass(frozen=True)
 class Rendering:
+    """The SQL that a file renders to, and which parts of it are the file's own text."""
+
     sql: str
     own: tuple[tuple[int, int, int], ...]  # a span of `sql`, and where it starts in the file
 
     @classmethod
     def read(cls, rendered: str) -> "Rendering":
-        """From what `marked` text rendered to."""
+        """Read what the output of `marked` rendered to."""
         parts = _MARKED.split(rendered)
         texts, own, length = [parts[0]], [], len(parts[0])
         for offset, body, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -138,13 +139,13 @@ class Rendering:
 
 
 def tags(text: str) -> Iterator[Tag]:
-    """A `raw`, `set`, `call`, `macro` or `filter` block is one tag. An unclosed tag ends them."""
+    """The tags before any unclosed one. A block such as `raw` or `macro` is one tag."""
     position = 0
     while opener := OPENER.search(text, position):
         start = opener.start()
-        if not (position := _end(text, start)):
+        if not (position := _tag_end(text, start)):
             return
-        if block := _CLOSED.match(text[start:position]):
+        if block := _OPAQUE_BLOCK.match(text[start:position]):
             closer = re.compile(rf"\{{%[-+]?\s*end{block[1]}\s*[-+]?%\}}").search(text, position)
             position = closer.end() if closer else position
         yield Tag(start, position, text[start:position])
@@ -155,32 +156,33 @@ def marked(text: str, for_dbt: bool) -> str:
 
     `for_dbt` has dbt render each ref() back to itself, so that a wrong one stops nothing.
     """
-    parts, done = [], 0
+    parts, copied_to = [], 0
     for tag in (*tags(text), Tag(len(text), len(text), "")):
-        # In a comment, it tells dbt of a dependency.
+        # A ref() in a SQL comment must stay live: it declares a dependency.
         if tag.is_call and "--" not in text[text.rfind("\n", 0, tag.start) + 1 : tag.start]:
             continue
-        between = text[done : tag.start]
+        between = text[copied_to : tag.start]
         if body := between.strip():
-            offset = done + between.index(body)
+            offset = copied_to + between.index(body)
             kept = CALL.sub(lambda call: escape(call[0]), body) if for_dbt else body
             between = between.replace(body, f"{_OPEN}{offset}{_BODY}{kept}{_CLOSE}", 1)
         parts += [between, tag.text]
-        done = tag.end
+        copied_to = tag.end
     return "".join(parts)
 
 
 def live_jinja(text: str) -> list[str]:
-    """The tags that do more than name a table or spell a brace."""
+    """The tags other than ref(), source() and our escapes."""
     return [t.text for t in tags(text) if not t.is_call and len(unescape(t.text)) > 1]
 
 
-def _end(text: str, start: int) -> int:
+def _tag_end(text: str, start: int) -> int:
     """Where the tag that opens here ends, or 0."""
     if text.startswith("{#", start):
-        return (text.find("#}", start + 2) + 1 or -1) + 1
+        closer_at = text.find("#}", start + 2)
+        return closer_at + 2 if closer_at >= 0 else 0
     closer, depth = "}}" if text.startswith("{{", start) else "%}", 0
-    for found in _INSIDE.finditer(text, start + 2):
+    for found in _STRING_OR_BRACE.finditer(text, start + 2):
         if not depth and text.startswith(closer, found.start()):
             return found.start() + 2
         depth += (found[0] == "{") - (found[0] in ("}", "%}"))

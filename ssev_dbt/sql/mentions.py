@@ -20,10 +20,12 @@ _DESCRIBE_WORDS = ("show", "describe", "desc", "summarize")
 
 @dataclass
 class Mention:
+    """One place where a query reads a table of the project."""
+
     node: exp.Table
     table: Table
     span: Span
-    known_as: str = ""  # how columns spell its name, if it has no alias and any does
+    known_as: str = ""  # how columns qualify it, if it has no alias
     qualifiers: list[Span] = field(default_factory=list)  # each `schema.table` before a column
 
 
@@ -39,7 +41,7 @@ def find_mentions(parsed: Parsed, names: TableNames) -> list[Mention]:
         table = names.by_ref(ref) if ref else names.by_name(parts)
         mentions.append(Mention(node, table, _span(node.parts, parsed)))
     mentions.sort(key=lambda mention: mention.span)
-    _tie_columns(mentions, parsed, names)
+    _record_qualifiers(mentions, parsed, names)
     _check_none_missed(mentions, parsed)
     return mentions
 
@@ -82,7 +84,7 @@ def _outer_sources(node: exp.Expr) -> Iterator[exp.Expr]:
         child = parent
 
 
-def _tie_columns(mentions: list[Mention], parsed: Parsed, names: TableNames) -> None:
+def _record_qualifiers(mentions: list[Mention], parsed: Parsed, names: TableNames) -> None:
     unaliased: dict[int, list[Mention]] = defaultdict(list)
     for mention in mentions:
         if not mention.node.alias:
@@ -100,25 +102,26 @@ def _tie_columns(mentions: list[Mention], parsed: Parsed, names: TableNames) -> 
             continue
         select = column.parent_select
         while select and not any(
-            _tie(mention, parts, aliases, parsed, names) for mention in unaliased[id(select)]
+            _record_qualifier(mention, parts, aliases, parsed, names)
+            for mention in unaliased[id(select)]
         ):
             select = select.parent_select
 
 
-def _tie(
+def _record_qualifier(
     mention: Mention, parts: list[exp.Expr], aliases: set[str], parsed: Parsed, names: TableNames
 ) -> bool:
-    """Note it if the column is qualified by this table's name, or is its whole row."""
+    """Whether the column is qualified by this table or is its whole row. If so, record how."""
     table, first = mention.table, parts[0].name.lower()
     if ref := parsed.calls.get(parts[0].meta.get("start", -1)):
-        size = 1 if len(parts) > 1 and names.by_ref(ref) is table else 0
+        qualifier_parts = 1 if len(parts) > 1 and names.by_ref(ref) is table else 0
     elif first in aliases:
-        size = 0
+        qualifier_parts = 0
     else:
         words = [part.name for part in parts]
-        size = next((n for n in (3, 2) if n < len(parts) and is_at(table, words[:n])), 0)
-    if size:
-        mention.qualifiers.append(_span(parts[:size], parsed))
+        qualifier_parts = next((n for n in (3, 2) if n < len(parts) and is_at(table, words[:n])), 0)
+    if qualifier_parts:
+        mention.qualifiers.append(_span(parts[:qualifier_parts], parsed))
         return True
     spellings = {mention.node.name.lower()}
     if mention.span[0] in parsed.calls and first not in aliases:
@@ -137,17 +140,17 @@ def _tie(
 
 
 def _span(parts: list[exp.Expr], parsed: Parsed) -> Span:
-    """Where a dotted name stands. sqlglot's own positions fall short for BigQuery's names."""
-    wanted = _bare(".".join(part.name for part in parts))
+    """Where a dotted name is. sqlglot's own positions are incomplete for BigQuery's names."""
+    wanted = _without_spaces(".".join(part.name for part in parts))
     tokens = parsed.tokens
     starts = [part.meta["start"] for part in parts if part.meta.get("start") is not None]
     if starts:
         first = parsed.token_at(min(starts))
-        while first and _continues(tokens[first - 1], tokens[first]):
+        while first and _joined_by_dot(tokens[first - 1], tokens[first]):
             first -= 1
         spelled = ""
         for index in range(first, len(tokens)):
-            spelled += _bare(tokens[index].text)
+            spelled += _without_spaces(tokens[index].text)
             if spelled == wanted:
                 return tokens[first].start, tokens[index].end + 1
             if not wanted.startswith(spelled):
@@ -155,11 +158,11 @@ def _span(parts: list[exp.Expr], parsed: Parsed) -> Span:
     raise Unparsable(f"The name {wanted} can't be read here.", "Use the table's short name.")
 
 
-def _bare(name: str) -> str:
+def _without_spaces(name: str) -> str:
     return re.sub(r"\s", "", name).lower()
 
 
-def _continues(left: Token, right: Token) -> bool:
+def _joined_by_dot(left: Token, right: Token) -> bool:
     return TokenType.DOT in (left.token_type, right.token_type)
 
 
@@ -195,15 +198,15 @@ def _is_called(parsed: Parsed, index: int) -> bool:
 
 
 def warehouse_text(parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], str]) -> str:
-    return splice(parsed.text, _edits(parsed, mentions, sql_of))
+    return splice(parsed.text, _table_edits(parsed, mentions, sql_of))
 
 
 def dbt_text(parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], str]) -> str:
     def name(table: Table) -> str:
         return write_call(table.refs[0]) if table.refs else escape(sql_of(table))
 
-    edits = _edits(parsed, mentions, name, escape)
-    # Only a carriage return inside a string is worth an escape.
+    edits = _table_edits(parsed, mentions, name, escape)
+    # Drop carriage returns between tokens. Those in strings are escaped instead.
     for position in range(len(parsed.text)) if "\r" in parsed.text else ():
         if parsed.text[position] == "\r":
             index = parsed.token_at(position)
@@ -211,10 +214,10 @@ def dbt_text(parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], 
                 edits[position, position + 1] = ""
     text = splice(parsed.text, edits, escape)
     has_ephemeral = any(mention.table.relation is None for mention in mentions)
-    return f"(\n{text}\n)" if has_ephemeral and _has_stray_with(parsed) else text
+    return f"(\n{text}\n)" if has_ephemeral and _has_later_with(parsed) else text
 
 
-def _has_stray_with(parsed: Parsed) -> bool:
+def _has_later_with(parsed: Parsed) -> bool:
     """dbt puts ephemeral models after the first WITH outside brackets, even in WITH ORDINALITY."""
     depth = 0
     for token in parsed.tokens:
@@ -235,19 +238,19 @@ def short_text(parsed: Parsed, mentions: list[Mention]) -> str:
         edits.update(dict.fromkeys(mention.qualifiers, alias))
         short = exp.to_identifier(mention.table.name, quoted=not name[0].isalpha())
         if cte := visible_cte(short, mention.node, parsed.dialect):
-            edits.update(_rename(cte, parsed))
+            edits.update(_rename_cte(cte, parsed))
     return splice(parsed.text, edits)
 
 
-def _edits(
+def _table_edits(
     parsed: Parsed,
     mentions: list[Mention],
     name_of: Callable[[Table], str],
-    keep: Callable[[str], str] = str,
+    escape_alias: Callable[[str], str] = str,
 ) -> Edits:
     edits: Edits = {}
     for mention in mentions:
-        alias = keep(mention.known_as or quote_short(mention.table.name, parsed.dialect))
+        alias = escape_alias(mention.known_as or quote_short(mention.table.name, parsed.dialect))
         keyword = " as" if traits(parsed.dialect).table_alias_takes_as else ""
         suffix = f"{keyword} {alias}" if _needs_alias(mention) else ""
         edits[mention.span] = name_of(mention.table) + suffix
@@ -261,26 +264,28 @@ def _needs_alias(mention: Mention) -> bool:
     relation = mention.table.relation
     if mention.known_as or mention.qualifiers or relation is None:
         return True
-    # Its name in the warehouse may be one that another table of the same FROM goes by.
+    # Its name in the warehouse may clash with that of another table in the same FROM.
     select = mention.node.parent_select
     is_joined = bool(select and select.args.get("joins"))
     return is_joined and relation.identifier.lower() != mention.table.name.lower()
 
 
-def _rename(cte: exp.CTE, parsed: Parsed) -> Edits:
-    """Move a CTE out of the way of a table's short name."""
+def _rename_cte(cte: exp.CTE, parsed: Parsed) -> Edits:
+    """Rename a CTE that would hide a table's short name."""
     new = f"{cte.alias}_cte"
     while new.lower() in parsed.text.lower():
         new += "_"
     new = quote_short(new, parsed.dialect)
-    edits = {_place(cte.args["alias"].this): new}
+    edits = {_identifier_span(cte.args["alias"].this): new}
     for node in parsed.tree.find_all(exp.Table):
         name = node.this
         is_bare = isinstance(name, exp.Identifier) and not node.db
         if is_bare and visible_cte(name, node, parsed.dialect) is cte:
-            edits[_place(name)] = new if node.alias else f"{new} as {parsed.written(name)}"
+            edits[_identifier_span(name)] = (
+                new if node.alias else f"{new} as {parsed.written(name)}"
+            )
     return edits
 
 
-def _place(name: exp.Expr) -> Span:
+def _identifier_span(name: exp.Expr) -> Span:
     return name.meta["start"], name.meta["end"] + 1

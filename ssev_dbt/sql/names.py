@@ -11,7 +11,7 @@ from ssev_dbt.sql.dialects import name_key, traits
 from ssev_dbt.sql.jinja import Ref, write_call
 from ssev_dbt.sql.parsing import parse
 
-_CAUSES = {
+_WHY_LEFT_OUT = {
     "unbuilt": ("is not built yet", "Build it with `dbt build`, or use other tables."),
     "excluded": ("is excluded", "Use other tables."),
     "private": ("is private to its group or package", "Use other tables."),
@@ -20,26 +20,28 @@ _CAUSES = {
 
 
 class TableNames:
-    """Indexes of a catalog, each made when it is first needed."""
+    """Looks up a catalog's tables. Each index is built when it is first needed."""
 
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._causes = {out.table.id: out.cause for out in catalog.left_out}
 
     def has(self, name: str) -> bool:
-        return name in self._short or name in self._stored
+        return name in self._by_short_name or name in self._by_identifier
 
     def by_ref(self, ref: Ref) -> Table:
-        if table := self._refs.get(ref):
+        if table := self._by_ref.get(ref):
             return table
         names = [part for part in ref if not part.startswith("v=")]
         raise self._unknown(write_call(ref), names[-1])
 
     def by_name(self, parts: list[str]) -> Table:
         """A short name, or the warehouse's name with as many parts as it takes to be clear."""
-        if len(parts) == 1 and (table := self._short.get(parts[0].lower())):
+        if len(parts) == 1 and (table := self._by_short_name.get(parts[0].lower())):
             return table
-        found = [table for table in self._stored.get(parts[-1].lower(), ()) if is_at(table, parts)]
+        found = [
+            table for table in self._by_identifier.get(parts[-1].lower(), ()) if is_at(table, parts)
+        ]
         found = [table for table in found if _path(table)[-len(parts) :] == parts] or found
         found = [table for table in found if table.id not in self._causes] or found
         if not found:
@@ -53,7 +55,7 @@ class TableNames:
     def check_readable(self, table: Table, by_project_code: bool) -> None:
         cause = self._causes.get(table.id)
         if cause and not (by_project_code and cause in ("excluded", "private")):
-            state, hint = _CAUSES[cause]
+            state, hint = _WHY_LEFT_OUT[cause]
             error_type = ExcludedTable if cause == "excluded" else Refused
             raise error_type(f"The table {table.name} {state}.", hint)
 
@@ -63,22 +65,22 @@ class TableNames:
         return UnknownTable(f"The table {written[:200]} is not in this project.", hint)
 
     @cached_property
-    def _all(self) -> tuple[Table, ...]:
-        """Those left out come first, so that a readable table takes a name that both claim."""
+    def _tables(self) -> tuple[Table, ...]:
+        """Left-out tables come first, so that a readable table of the same name replaces them."""
         return (*(out.table for out in self._catalog.left_out), *self._catalog.tables)
 
     @cached_property
-    def _short(self) -> dict[str, Table]:
-        return {table.name.lower(): table for table in self._all}
+    def _by_short_name(self) -> dict[str, Table]:
+        return {table.name.lower(): table for table in self._tables}
 
     @cached_property
-    def _refs(self) -> dict[Ref, Table]:
-        return {ref: table for table in self._all for ref in table.refs}
+    def _by_ref(self) -> dict[Ref, Table]:
+        return {ref: table for table in self._tables for ref in table.refs}
 
     @cached_property
-    def _stored(self) -> dict[str, list[Table]]:
+    def _by_identifier(self) -> dict[str, list[Table]]:
         tables = defaultdict(list)
-        for table in self._all:
+        for table in self._tables:
             if table.relation:
                 tables[table.relation.identifier.lower()].append(table)
         return tables
@@ -88,7 +90,7 @@ def is_at(table: Table, parts: list[str]) -> bool:
     """Whether the parts spell the end of the table's name in the warehouse, in any case."""
     path = [part.lower() for part in _path(table)]
     wanted = [part.lower() for part in parts]
-    # DuckDB lets the default schema go unsaid.
+    # DuckDB allows database.table for a table in the default schema.
     return wanted == path[-len(wanted) :] or (path[1:2] == ["main"] and wanted == path[::2])
 
 
@@ -100,8 +102,8 @@ def _path(table: Table) -> list[str]:
 def visible_cte(name: exp.Identifier, place: exp.Expr, dialect: str) -> exp.CTE | None:
     """The CTE that the name would mean at this place.
 
-    Where engines differ it errs towards None: a table's name is rewritten or refused, and so
-    can do no harm, but a CTE's name reaches the engine as it is.
+    Where engines differ it gives None, which is safe: a table's name is rewritten or refused,
+    but a CTE's name reaches the engine as it is.
     """
     key = name_key(name, dialect)
     path: list[exp.Expr] = [place]
@@ -109,7 +111,7 @@ def visible_cte(name: exp.Identifier, place: exp.Expr, dialect: str) -> exp.CTE 
         child = path[-1]
         if isinstance(parent, exp.With) and isinstance(child, exp.CTE):
             recursive = parent.args.get("recursive") or traits(dialect).recursive_is_implied
-            sees_itself = bool(recursive) and _in_later_arm(path)
+            sees_itself = bool(recursive) and _in_recursive_part(path)
             ctes = parent.expressions[: (child.index or 0) + sees_itself]
         else:
             with_ = parent.args.get("with_")
@@ -122,14 +124,14 @@ def visible_cte(name: exp.Identifier, place: exp.Expr, dialect: str) -> exp.CTE 
     return None
 
 
-def _in_later_arm(path: list[exp.Expr]) -> bool:
-    """Whether the path, which ends at a CTE, comes up through the right of the CTE's UNION."""
+def _in_recursive_part(path: list[exp.Expr]) -> bool:
+    """Whether the path, which ends at a CTE, passes through the right side of its UNION."""
     body = path[-1].this.unnest()
     return isinstance(body, exp.Union) and any(node is body.expression for node in path)
 
 
 def read_relation(text: str, default: Relation, dialect: str) -> Relation | None:
-    """None for anything but a name, such as a subquery. `default` gives the parts left unsaid."""
+    """None for anything but a name, such as a subquery. `default` gives any missing parts."""
     if text == default.sql:
         return default
     try:

@@ -22,12 +22,44 @@ MAX_LENGTH = 100_000
 MAX_NESTING = 30
 # Past these, sqlglot and the engines' planners take time that grows with the square of the size.
 MAX_SUBQUERIES, MAX_JOINS, MAX_DEPTH = 500, 200, 1500
-# sqlglot backtracks, on some input without end. Honest SQL makes about two nodes a token.
+# sqlglot backtracks, without end on some input. Ordinary SQL makes about two nodes per token.
 _NODES_PER_TOKEN = 40
 OPENERS = (TokenType.L_PAREN, TokenType.L_BRACKET, TokenType.L_BRACE)
 CLOSERS = (TokenType.R_PAREN, TokenType.R_BRACKET, TokenType.R_BRACE)
 _TOO_DEEP = (f"The query nests more than {MAX_NESTING} levels deep.", "Flatten it with CTEs.")
 ONE_QUERY = "Write one SELECT query that only reads."
+
+_STANDARD_STRING = r"'(?:[^']|'')*'"
+_BACKSLASH_STRING = r"'(?:[^'\\]|\\.|'')*'"
+_QUOTED_NAME = r'"(?:[^"]|"")*"'
+_POSTGRES_QUOTED = (
+    rf"[eE]{_BACKSLASH_STRING}|(?:[nNbBxX]|[uU]&)?{_STANDARD_STRING}|{_QUOTED_NAME}"
+    r"|(?P<tag>\$(?:[A-Za-z_]\w*)?\$).*?(?P=tag)"
+)
+# How each engine's own lexer reads quoted text. For the others we rely on sqlglot's description.
+_QUOTED = {
+    "postgres": _POSTGRES_QUOTED,
+    "duckdb": _POSTGRES_QUOTED,
+    "snowflake": rf"[xXnN]?{_BACKSLASH_STRING}|{_QUOTED_NAME}|\$\$.*?\$\$",
+    "bigquery": r"""[rRbB]{0,2}(?P<quote>'{3}|"{3}|['"`])(?:[^\\]|\\.)*?(?P=quote)""",
+    "sqlite": rf"[xX]?{_STANDARD_STRING}|{_QUOTED_NAME}|`(?:[^`]|``)*`|\[[^\]]*\]",
+    # An engine that we know nothing of may or may not escape a quote with a backslash.
+    "": r"""[nN]?'(?:[^'\\]|\\[^']|'')*'|"(?:[^"\\]|"")*\"""",
+}
+_ANY_QUOTED = r"""(?:\w*|[uU]&)['"`\[$].*"""
+_OPENS_TEXT = re.compile(r"""['"`]|^\$\w*\$""")
+_UNKNOWN_SYNTAX = re.compile(r"#|//|\$|\\")
+_LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
+_GAP = re.compile(
+    rf"(?:[ \t\r\n]|(?:--|#|//)[^{_LINE_BREAKS}]*(?<!\\)(?:\r?\n|\Z)"
+    r"|/\*(?![!+]|M!)(?:(?!/\*|\*/).)*\*/)*",
+    re.DOTALL,
+)
+_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
+_JINJA_REFUSED = (
+    "The query holds Jinja other than a literal ref() or source().",
+    "Write plain SQL.",
+)
 
 # sqlglot would otherwise print its warnings, with the SQL in them, to stderr.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
@@ -35,13 +67,14 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 @dataclass(frozen=True)
 class Parsed:
-    text: str  # less outer space and closing semicolons
+    text: str  # without outer space and closing semicolons
     dialect: str
     tokens: list[Token]
-    calls: dict[int, Ref]  # by where they start
+    calls: dict[int, Ref]  # each ref() and source(), by where it starts
     tree: exp.Expr
 
     def token_at(self, position: int) -> int:
+        """The index of the last token that starts at or before this position."""
         return bisect_right(self.tokens, position, key=lambda token: token.start) - 1
 
     def written(self, name: exp.Expr) -> str:
@@ -51,10 +84,10 @@ class Parsed:
 
 
 def parse(text: str, dialect: str) -> Parsed:
-    """Read one statement. The tree holds no comments, which could give sqlglot orders."""
+    """Parse one statement. Comments are dropped, since sqlglot reads directives in them."""
     if len(text) > MAX_LENGTH:
         raise TooLarge(f"The query is over the limit of {MAX_LENGTH:,} characters.", "Shorten it.")
-    check_characters(text)
+    _check_characters(text)
     text = text.removeprefix("\ufeff").strip()
     with readable(dialect):
         tokens, calls = _checked_tokens(text, dialect)
@@ -66,12 +99,12 @@ def parse(text: str, dialect: str) -> Parsed:
         if any(token.token_type is TokenType.SEMICOLON for token in tokens):
             raise NotReadOnly("The text holds more than one statement.", ONE_QUERY)
         tree = parse_tokens(tokens, text, dialect)
-        _check_parts(tree)
+        _check_size(tree)
         return Parsed(text, dialect, tokens, calls, tree)
 
 
 def parse_leniently(text: str, dialect: str) -> exp.Expr:
-    """The tree of a text's first statement, less its comments, with none of the guard's checks."""
+    """The tree of the first statement, without comments and with none of the guard's checks."""
     with readable(dialect):
         tokens = engine(dialect).tokenize(text)
     for token in tokens:
@@ -100,11 +133,11 @@ def readable(dialect: str) -> Iterator[None]:
     except Exception as error:
         if "Maximum recursion" in str(error)[:100]:
             raise Refused(*_TOO_DEEP) from None
-        message = f"This is not valid {dialect or 'standard'} SQL{_fault(error)}."
+        message = f"This is not valid {dialect or 'standard'} SQL{_describe(error)}."
         raise Unparsable(message, "Correct the syntax.") from error
 
 
-def _check_parts(tree: exp.Expr) -> None:
+def _check_size(tree: exp.Expr) -> None:
     subqueries = joins = depth = 0
     level = [tree]
     while level:
@@ -112,16 +145,16 @@ def _check_parts(tree: exp.Expr) -> None:
         subqueries += sum(isinstance(node, exp.CTE | exp.Subquery) for node in level)
         joins += sum(isinstance(node, exp.Join) for node in level)
         level = [child for node in level for child in node.iter_expressions()]
-    for count, most, what, hint in (
+    for count, limit, what, hint in (
         (subqueries, MAX_SUBQUERIES, "CTEs and subqueries", "Split it into models."),
         (joins, MAX_JOINS, "joins", "Split it into models."),
         (depth, MAX_DEPTH, "operators in a chain", "Use an IN list, or group them in brackets."),
     ):
-        if count > most:
-            raise TooLarge(f"The query is over the limit of {most:,} {what}.", hint)
+        if count > limit:
+            raise TooLarge(f"The query is over the limit of {limit:,} {what}.", hint)
 
 
-def _fault(error: Exception) -> str:
+def _describe(error: Exception) -> str:
     if isinstance(error, ParseError) and error.errors:
         first = error.errors[0]
         what = re.sub(r" but got <Token.*| for <class.*", "", first["description"], flags=re.DOTALL)
@@ -133,29 +166,29 @@ def _fault(error: Exception) -> str:
 def _checked_tokens(text: str, dialect: str) -> tuple[list[Token], dict[int, Ref]]:
     tokens: list[Token] = []
     calls: dict[int, Ref] = {}
-    done = depth = 0
+    checked_to = depth = 0
     for token in engine(dialect).tokenize(text):
-        if tokens and token.end < done and tokens[-1].start in calls:
+        if tokens and token.end < checked_to and tokens[-1].start in calls:
             continue
         if tokens and _starts_command(tokens, dialect):
             raise NotReadOnly(f"{tokens[-1].text.upper()} is not a query.", ONE_QUERY)
-        if token.start > done and text[done : token.start] != " ":
-            check_gap(text, done, token.start)
+        if token.start > checked_to and text[checked_to : token.start] != " ":
+            check_gap(text, checked_to, token.start)
         if call := CALL.match(text, token.start):
             calls[token.start] = read_call(call)
             name = f"__ref_{token.start}__"
             token = Token(TokenType.VAR, name, token.line, token.col, token.start, call.end() - 1)
         elif OPENER.match(text, token.start):
-            raise Refused(*JINJA_REFUSED)
+            raise Refused(*_JINJA_REFUSED)
         else:
-            check_token(text, token, tokens[-1] if tokens else None, dialect)
+            _check_token(text, token, tokens[-1] if tokens else None, dialect)
         depth += (token.token_type in OPENERS) - (token.token_type in CLOSERS)
         if depth > MAX_NESTING:
             raise Refused(*_TOO_DEEP)
         token.comments = []
         tokens.append(token)
-        done = token.end + 1
-    check_gap(text, done, len(text))
+        checked_to = token.end + 1
+    check_gap(text, checked_to, len(text))
     return tokens, calls
 
 
@@ -165,55 +198,22 @@ def _starts_command(tokens: list[Token], dialect: str) -> bool:
     return is_first and tokens[-1].token_type in engine(dialect).tokenizer_class.COMMANDS
 
 
-_STANDARD = r"'(?:[^']|'')*'"
-_BACKSLASHED = r"'(?:[^'\\]|\\.|'')*'"
-_NAME = r'"(?:[^"]|"")*"'
-_POSTGRES = (
-    rf"[eE]{_BACKSLASHED}|(?:[nNbBxX]|[uU]&)?{_STANDARD}|{_NAME}"
-    r"|(?P<tag>\$(?:[A-Za-z_]\w*)?\$).*?(?P=tag)"
-)
-# How each engine's own lexer reads quoted text. For the others we rely on sqlglot's description.
-_QUOTED = {
-    "postgres": _POSTGRES,
-    "duckdb": _POSTGRES,
-    "snowflake": rf"[xXnN]?{_BACKSLASHED}|{_NAME}|\$\$.*?\$\$",
-    "bigquery": r"""[rRbB]{0,2}(?P<quote>'{3}|"{3}|['"`])(?:[^\\]|\\.)*?(?P=quote)""",
-    "sqlite": rf"[xX]?{_STANDARD}|{_NAME}|`(?:[^`]|``)*`|\[[^\]]*\]",
-    # An engine that we know nothing of may or may not escape a quote with a backslash.
-    "": r"""[nN]?'(?:[^'\\]|\\[^']|'')*'|"(?:[^"\\]|"")*\"""",
-}
-_ANY_QUOTED = r"""(?:\w*|[uU]&)['"`\[$].*"""
-_OPENS_TEXT = re.compile(r"""['"`]|^\$\w*\$""")
-_UNKNOWN_SYNTAX = re.compile(r"#|//|\$|\\")
-_LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
-_GAP = re.compile(
-    rf"(?:[ \t\r\n]|(?:--|#|//)[^{_LINE_BREAKS}]*(?<!\\)(?:\r?\n|\Z)"
-    r"|/\*(?![!+]|M!)(?:(?!/\*|\*/).)*\*/)*",
-    re.DOTALL,
-)
-_NOT_TEXT = re.compile("[\x00\ud800-\udfff]")
-JINJA_REFUSED = (
-    "The query holds Jinja other than a literal ref() or source().",
-    "Write plain SQL.",
-)
-
-
 def is_quoted(token: Token) -> bool:
     """Whether the token is a string or a quoted name."""
     return token.token_type is TokenType.IDENTIFIER or token.token_type.name.endswith("STRING")
 
 
-def check_characters(text: str) -> None:
+def _check_characters(text: str) -> None:
     if found := _NOT_TEXT.search(text):
         raise Unparsable(f"The query holds the character {found[0]!a}.", "Remove it.")
 
 
 def check_gap(text: str, start: int, end: int) -> None:
-    """Between two tokens there may be only spaces, and comments that every engine ends alike."""
+    """Between tokens, allow only spaces and comments that end at one place on every engine."""
     gap = _GAP.match(text, start, end)
     rest = text[gap.end() if gap else start : end]
     if rest.startswith("{#"):
-        raise Refused(*JINJA_REFUSED)
+        raise Refused(*_JINJA_REFUSED)
     if rest.startswith(("/*", "--", "#", "//")):
         raise Refused(
             "The query holds a comment that is nested, is a hint, or has an unclear end.",
@@ -223,12 +223,12 @@ def check_gap(text: str, start: int, end: int) -> None:
         raise Unparsable(f"The query holds the character {rest[0]!a}.", "Use a plain space.")
 
 
-def check_token(text: str, token: Token, previous: Token | None, dialect: str) -> None:
+def _check_token(text: str, token: Token, previous: Token | None, dialect: str) -> None:
     written = text[token.start : token.end + 1]
     if token.token_type is TokenType.HINT:
         check_gap(text, token.start, token.end + 1)
     if is_quoted(token):
-        agreed = _quoted_alike(text, token, previous, dialect)
+        agreed = _engine_agrees_on_quotes(text, token, previous, dialect)
     else:
         with_next = text[token.start : token.end + 2]
         agreed = not (
@@ -245,7 +245,7 @@ def check_token(text: str, token: Token, previous: Token | None, dialect: str) -
         )
 
 
-def _quoted_alike(text: str, token: Token, previous: Token | None, dialect: str) -> bool:
+def _engine_agrees_on_quotes(text: str, token: Token, previous: Token | None, dialect: str) -> bool:
     written = text[token.start : token.end + 1]
     if re.fullmatch(r"0[xXbB][0-9A-Fa-f_]+", written):
         return True
@@ -255,7 +255,7 @@ def _quoted_alike(text: str, token: Token, previous: Token | None, dialect: str)
     match = re.compile(pattern, re.DOTALL).match(text, token.start)
     if not match or match.end() != token.end + 1:
         return False
-    if pattern is not _POSTGRES or previous is None:
+    if pattern is not _POSTGRES_QUOTED or previous is None:
         return True
     # A prefix that sqlglot gave to the word before, or an E'' string that this one continues,
     # would change what a backslash or a dollar means.

@@ -1,18 +1,22 @@
-"""Cuts any text into words, strings, comments and marks. Unlike a parser, it takes broken SQL."""
+"""Splits SQL into tokens. Unlike sqlglot's tokenizer, this accepts broken SQL and ref() calls."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal, cast
 
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.edits import splice
 from ssev_dbt.sql.jinja import CALL, escape
 
+# A call is a ref() or a source(), and a mark is an operator or punctuation.
+TokenKind = Literal["call", "comment", "string", "quoted", "word", "mark"]
+
 
 @dataclass(frozen=True)
 class TextToken:
-    kind: str  # call, comment, string, quoted, word or mark
+    kind: TokenKind
     start: int
     end: int
     text: str
@@ -20,11 +24,11 @@ class TextToken:
 
 def text_tokens(text: str, dialect: str) -> Iterator[TextToken]:
     for found in _pattern(dialect).finditer(text):
-        yield TextToken(found.lastgroup or "", found.start(), found.end(), found[0])
+        yield TextToken(cast(TokenKind, found.lastgroup), found.start(), found.end(), found[0])
 
 
 def code_tokens(text: str, dialect: str) -> list[TextToken]:
-    return [piece for piece in text_tokens(text, dialect) if piece.kind != "comment"]
+    return [token for token in text_tokens(text, dialect) if token.kind != "comment"]
 
 
 def as_template(sql: str, dialect: str) -> str:

@@ -1,4 +1,4 @@
-"""The columns that a query names wrongly, and what each part of the query could have named."""
+"""Finds the columns that a query names wrongly, and what it may have meant."""
 
 import re
 from collections.abc import Iterator
@@ -19,9 +19,14 @@ from ssev_dbt.sql.mentions import find_mentions
 from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, readable
 
+_MAX_WRONG_NAMES = 100  # each is looked for in the error, and few are shown
+Fault = Literal["spelling", "elsewhere", "ambiguous", "unknown"]
+
 
 @dataclass(frozen=True)
 class Source:
+    """An item of FROM or JOIN."""
+
     alias: str  # as the text would write it before a column
     name: str  # of the table or the CTE
     table: Table | None
@@ -34,10 +39,10 @@ class Source:
         return column.lower() in (self.columns or ())
 
 
-class Visible:
+class _VisibleSources:
     def __init__(self, parsed: Parsed, names: TableNames) -> None:
         self._parsed = parsed
-        self._tables = {id(each.node): each.table for each in find_mentions(parsed, names)}
+        self._tables = {id(m.node): m.table for m in find_mentions(parsed, names)}
         self._sources: dict[int, list[Source]] = {}
         self._names: dict[int, tuple[set[str], set[str]]] = {}
 
@@ -107,17 +112,13 @@ class Visible:
         return columns
 
 
-_MOST_FAULTS = 100  # each is looked for in the error, and few are shown
-Fault = Literal["spelling", "elsewhere", "ambiguous", "unknown"]
-
-
 @dataclass(frozen=True)
 class WrongName:
     fault: Fault
     column: exp.Column
     searched: list[Source]  # where the query looks for it
     holders: list[Source]  # the sources in scope that have it
-    may_be_text: bool  # it stands alone in double quotes, which some take for a string's
+    may_be_text: bool  # it stands alone in double quotes, so a string may be meant
     fix: str = ""  # the text to put there, if nothing else can be meant
 
     @property
@@ -136,7 +137,7 @@ def span_of(column: exp.Column) -> Span:
 def wrong_names(parsed: Parsed, catalog: Catalog) -> list[WrongName]:
     """Raises Refused where the tables themselves are wrong."""
     with readable(parsed.dialect):
-        visible = Visible(parsed, TableNames(catalog))
+        visible = _VisibleSources(parsed, TableNames(catalog))
         faults = (
             found
             for scope in traverse_scope(parsed.tree)
@@ -145,11 +146,11 @@ def wrong_names(parsed: Parsed, catalog: Catalog) -> list[WrongName]:
             if not column.is_star and not column.db and "start" in column.parts[0].meta
             for found in _ColumnMention(column, scope, visible, parsed, catalog).faults()
         )
-        return list(islice(faults, _MOST_FAULTS))
+        return list(islice(faults, _MAX_WRONG_NAMES))
 
 
 def nearest_columns(name: str, sources: list[Source]) -> list[tuple[Source, str]]:
-    """The columns that a name may be a slip for, or a short form of."""
+    """The columns that a name may be a typo for, or a short form of."""
     found = []
     for source in sources:
         columns = source.columns or {}
@@ -163,12 +164,12 @@ def nearest_columns(name: str, sources: list[Source]) -> list[tuple[Source, str]
             or normalized_name(name).endswith(normalized_name(c))
         ]
         close = get_close_matches(name.lower(), columns, cutoff=0.75)
-        found += [(source, columns[each]) for each in dict.fromkeys([*close, *longer])]
+        found += [(source, columns[key]) for key in dict.fromkeys([*close, *longer])]
     return found
 
 
-def _letters(name: str) -> str:
-    """Signs stay, since "margin %" is not margin."""
+def _spelling_key(name: str) -> str:
+    """Symbols stay, since "margin %" is not margin."""
     return re.sub(r"[\s_]", "", name).lower()
 
 
@@ -176,7 +177,12 @@ class _ColumnMention:
     """One place where the text names a column."""
 
     def __init__(
-        self, column: exp.Column, scope: Scope, visible: Visible, parsed: Parsed, catalog: Catalog
+        self,
+        column: exp.Column,
+        scope: Scope,
+        visible: _VisibleSources,
+        parsed: Parsed,
+        catalog: Catalog,
     ) -> None:
         self.column, self.name = column, column.name
         self.select = scope.expression
@@ -198,12 +204,14 @@ class _ColumnMention:
         if qualifier and not (named and holders) and self.holders:
             yield self._fault("elsewhere", searched if named else [])
         elif len(holders) > 1:
-            if not self._is_output() and not self._is_merged():
-                yield self._fault("ambiguous", searched, self._either())
+            if not self._is_output() and not self._is_using_column():
+                yield self._fault("ambiguous", searched, self._qualified_if_equal())
         elif holders:
             if respelled := self._respelled((holders[0].columns or {})[self.name.lower()]):
-                is_sure = not self._may_be_a_value() and not self._has_twin(holders[0])
-                yield self._fault("spelling", searched, respelled if is_sure else "")
+                is_certain = not self._may_be_a_value() and not self._differs_only_in_case(
+                    holders[0]
+                )
+                yield self._fault("spelling", searched, respelled if is_certain else "")
         elif qualifier or not (self._is_output() or self._is_known_elsewhere(sources)):
             if (named or not qualifier) and (stored := self._only_spelling(searched)):
                 yield self._fault("spelling", searched, self._respelled(stored))
@@ -214,25 +222,25 @@ class _ColumnMention:
         return WrongName(fault, self.column, searched, self.holders, self.may_be_text, fix)
 
     def _only_spelling(self, searched: list[Source]) -> str | None:
-        """The column that differs only in case, spaces and underscores, unless it has a rival."""
-        wanted = _letters(self.name)
+        """The column that differs only in case, spaces and underscores, if only one does."""
+        wanted = _spelling_key(self.name)
 
         def alike(sources: list[Source]) -> list[str]:
             stored = (name for source in sources for name in (source.columns or {}).values())
-            return [name for name in stored if _letters(name) == wanted]
+            return [name for name in stored if _spelling_key(name) == wanted]
 
         same = alike(searched)
         if len(same) != 1 or self._may_be_a_value():
             return None
         outputs = (item.alias for item in self.select.expressions if item.alias)
-        is_output = any(_letters(name) == wanted for name in outputs)
+        is_output = any(_spelling_key(name) == wanted for name in outputs)
         in_select = self.column.find_ancestor(exp.Alias, exp.Select) is not self.select
         if not self.column.table and (alike(self.outer) or (is_output and not in_select)):
             return None
         # A table that the query forgot to join may have the name just as it is written.
         return None if any(table.column(self.name) for table in self.catalog.tables) else same[0]
 
-    def _has_twin(self, source: Source) -> bool:
+    def _differs_only_in_case(self, source: Source) -> bool:
         """Some engines let two columns differ in case alone."""
         columns = source.table.columns if source.table else ()
         return sum(column.name.lower() == self.name.lower() for column in columns) > 1
@@ -253,7 +261,7 @@ class _ColumnMention:
     def _is_known_elsewhere(self, sources: list[Source]) -> bool:
         return any(source.has(self.name) or source.is_called(self.name) for source in sources)
 
-    def _is_merged(self) -> bool:
+    def _is_using_column(self) -> bool:
         joins = self.select.args.get("joins") or ()
         using = [key.name.lower() for join in joins for key in join.args.get("using") or ()]
         return self.name.lower() in using or any(join.method == "NATURAL" for join in joins)
@@ -267,9 +275,9 @@ class _ColumnMention:
         qualifier = self.column.args.get("table")
         return f"{self.parsed.written(qualifier)}.{right}" if qualifier else right
 
-    def _either(self) -> str:
+    def _qualified_if_equal(self) -> str:
         """Any of the columns will do, where inner joins make all of them equal."""
-        pairs = list(self._equated())
+        pairs = list(self._equal_pairs())
         # The alias that the block already uses for it, or a GROUP BY would not match.
         group = self.select.args.get("group")
         used = [c.table for c in group.find_all(exp.Column) if c.name == self.name] if group else []
@@ -277,10 +285,10 @@ class _ColumnMention:
         equal = {first.alias}
         for _ in pairs:
             equal = equal.union(*(pair for pair in pairs if pair & equal))
-        sure = len(equal) == len(self.holders)
-        return f"{first.alias}.{self.parsed.written(self.column.this)}" if sure else ""
+        all_equal = len(equal) == len(self.holders)
+        return f"{first.alias}.{self.parsed.written(self.column.this)}" if all_equal else ""
 
-    def _equated(self) -> Iterator[set[str]]:
+    def _equal_pairs(self) -> Iterator[set[str]]:
         """Pairs of aliases whose columns of this name are equal in every row."""
         where, joins = self.select.args.get("where"), self.select.args.get("joins") or ()
         inner = [join.args.get("on") for join in joins if not join.side and join.kind != "ANTI"]
@@ -289,4 +297,6 @@ class _ColumnMention:
                 sides = list(test.iter_expressions()) if isinstance(test, exp.EQ) else []
                 columns = [side for side in sides if isinstance(side, exp.Column)]
                 tables = [c.table for c in columns if c.name.lower() == self.name.lower()]
-                yield {held.alias for held in self.holders if any(map(held.is_called, tables))}
+                yield {
+                    holder.alias for holder in self.holders if any(map(holder.is_called, tables))
+                }

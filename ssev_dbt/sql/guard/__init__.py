@@ -29,19 +29,19 @@ class Guard:
         self._names = TableNames(catalog)
         self._functions = Functions(catalog.dialect, allow_functions)
         self._inlined: dict[str, str] = {}
-        # Generators often write the same text at the same time, and it is read only once.
-        self._outcome = lru_cache(maxsize=16)(self._try)
+        # Generators often write the same text at the same time, which is then parsed only once.
+        self._cached_outcome = lru_cache(maxsize=16)(self._outcome)
         self._lock = threading.RLock()
 
     def admit(self, text: str) -> Query:
         """Raises Refused, or Unparsable where the text may be right in another dialect."""
         with self._lock:
-            outcome = self._outcome(text)
+            outcome = self._cached_outcome(text)
         if isinstance(outcome, Refused):
             raise type(outcome)(outcome.message, outcome.hint)
         return outcome
 
-    def _try(self, text: str) -> Query | Refused:
+    def _outcome(self, text: str) -> Query | Refused:
         try:
             return self._admit(text)
         except Refused as error:

@@ -1,4 +1,4 @@
-"""What a macro may send to the warehouse: queries over any table, and looks at the catalog."""
+"""What a macro may send to the warehouse: queries over any table, and catalog commands."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,10 +10,10 @@ from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.guard.safety import Functions, catalog_functions, check_fields, check_safe
 from ssev_dbt.sql.parsing import check_gap, parse, readable
 
-# No semicolon fits these, and no bracket but a pragma's, so each is one statement with no call.
+# These match no semicolon, and no bracket but a pragma's, so each is one statement with no call.
 _GAP = r"(?:\s|--[^\r\n;]*(?:\r?\n|\Z)|/\*(?![!+]|M!)(?:(?!/\*|\*/)[^;])*\*/)"
 _NAME = r"""(?:[^\W\d][\w$]*(?![\w$])|\d+\b|'[^'\\;]*'|"[^"\\;]*"|`[^`\\;]*`)"""
-_LOOK = re.compile(
+_CATALOG_COMMAND = re.compile(
     rf"{_GAP}*(?:(?:show|desc|describe)\b(?:{_GAP}|\.|(?!analyze\b){_NAME})*"
     rf"|pragma\s+(?:{_NAME}\.)?(?:database_list|table_x?info\s*\(\s*{_NAME}\s*\)){_GAP}*);?",
     re.IGNORECASE,
@@ -27,7 +27,7 @@ def check_macro_sql(sql: str, dialect: str, allow_functions: Iterable[str] = ())
     functions = Functions(dialect, (*allow_functions, *catalog_functions()))
     with readable(dialect):
         for statement in _statements(sql, dialect):
-            if traits(dialect).needs_semicolons and _LOOK.fullmatch(statement):
+            if traits(dialect).needs_semicolons and _CATALOG_COMMAND.fullmatch(statement):
                 continue
             may_describe = traits(dialect).describe_is_a_query
             parsed = parse(_as_selects(statement, dialect) if may_describe else statement, dialect)
@@ -49,7 +49,7 @@ def _as_selects(statement: str, dialect: str) -> str:
 
 
 def _statements(sql: str, dialect: str) -> Iterator[str]:
-    """Each with its semicolon. All the text is checked, lest the engine cut it elsewhere."""
+    """Each with its semicolon. Empty ones are checked too: the engine may split differently."""
     start, is_empty = 0, True
     for token in engine(dialect).tokenize(sql):
         if token.token_type is not TokenType.SEMICOLON:

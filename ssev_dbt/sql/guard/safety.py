@@ -43,6 +43,12 @@ _WORD = re.compile(r"[^\W\d]|\$\w")
 
 
 class Functions:
+    """Which functions a query may call.
+
+    Calls are found among the tokens, by the name that the engine will see. In the tree, sqlglot
+    gives one node to several names, and has nodes for functions that are not safe.
+    """
+
     def __init__(self, dialect: str, allowed: Iterable[str]) -> None:
         self._dialect = dialect
         self._traits = traits(dialect)
@@ -61,13 +67,13 @@ class Functions:
             if not is_quoted(token) and not _WORD.match(token.text):
                 continue
             name = _dotted_name(parsed, index)
-            is_syntax = not is_quoted(token) and name.split()[-1] in _listed("syntax")
+            is_syntax = not is_quoted(token) and name.split()[-1] in _function_list("syntax")
             if (
                 token.token_type.name.endswith("STRING")
                 and not self._traits.mixes_names_and_strings
             ):
                 continue  # as in `AT TIME ZONE 'UTC' (`: only SQLite takes a string for a name
-            if not is_syntax and not self.is_safe(name) and not self._is_spelling(name):
+            if not is_syntax and not self.is_safe(name) and not self._is_safe_with_prefix(name):
                 self._refuse(name)
             if not is_syntax or self.is_safe(name):
                 brackets.add(index + 1)
@@ -89,7 +95,7 @@ class Functions:
             name = _dotted_name(parsed, parsed.token_at(call.meta["start"]))
         else:
             name = call.sql_name().lower()
-        if self._traits.same_functions_in_from or name in _listed("tables"):
+        if self._traits.same_functions_in_from or name in _function_list("tables"):
             return
         if not self._allowed & {name, name.rpartition(".")[2]}:
             raise ReadsOutsideProject(
@@ -97,7 +103,7 @@ class Functions:
                 "Read only the project's tables.",
             )
 
-    def _is_spelling(self, name: str) -> bool:
+    def _is_safe_with_prefix(self, name: str) -> bool:
         """Whether this is a safe function's name with something harmless before it."""
         prefix, _, rest = name.partition(".")
         if prefix == self._traits.builtin_prefix:
@@ -125,15 +131,15 @@ def _dotted_name(parsed: Parsed, index: int) -> str:
 @cache
 def safe_functions(dialect: str) -> frozenset[str]:
     lists = (dialect,) if dialect in _ENGINES else (*_ENGINES, "others")
-    return frozenset().union(*map(_listed, lists))
+    return frozenset().union(*map(_function_list, lists))
 
 
 def catalog_functions() -> frozenset[str]:
-    return _listed("catalog")
+    return _function_list("catalog")
 
 
 @cache
-def _listed(name: str) -> frozenset[str]:
+def _function_list(name: str) -> frozenset[str]:
     text = (Path(__file__).parent / "functions" / f"{name}.txt").read_text(encoding="utf-8")
     return frozenset(re.sub(r"#.*", "", text).split())
 
@@ -149,7 +155,7 @@ def check_safe(parsed: Parsed, functions: Functions) -> None:
     _check_root(parsed)
     nodes = list(parsed.tree.walk())
     _check_nodes(nodes, parsed, functions)
-    _check_words(parsed)
+    _check_keywords(parsed)
     aliases = {
         node.this.meta.get("start")
         for node in nodes
@@ -157,17 +163,17 @@ def check_safe(parsed: Parsed, functions: Functions) -> None:
     }
     calls = functions.check_calls(parsed, aliases)
     # sqlglot drops or flattens some arguments of the functions that it knows.
-    seen = {_start(node) for node in nodes if isinstance(node, exp.Table)}
+    seen = {_table_start(node) for node in nodes if isinstance(node, exp.Table)}
     for subquery in _subqueries_in(calls, parsed):
         inner = list(subquery.walk())
         _check_nodes(inner, parsed, functions)
-        if any(isinstance(node, exp.Table) and _start(node) not in seen for node in inner):
+        if any(isinstance(node, exp.Table) and _table_start(node) not in seen for node in inner):
             raise Refused("A subquery is passed where a function takes none.", "Move it to a CTE.")
 
 
 def check_fields(parsed: Parsed, functions: Functions, columns: Collection[str]) -> None:
     """Postgres runs `(x).f`, and `x.f` where x is a function's result, as the call `f(x)`."""
-    results: dict[str, set[str]] = {}
+    results: dict[str, set[str]] = {}  # the columns of each function in FROM, by its alias
     for source in parsed.tree.find_all(exp.Table, exp.Lateral, exp.Unnest):
         if isinstance(source.this, exp.Identifier | exp.Subquery):
             continue
@@ -183,12 +189,10 @@ def check_fields(parsed: Parsed, functions: Functions, columns: Collection[str])
             is_call = isinstance(node.expression, exp.Identifier)
         else:
             owner = node.text("table").lower()
-            # A function with no alias goes by its own name.
-            unaliased: set[str] | None = (
-                set() if "" in results and functions.is_safe(owner) else None
-            )
-            own_columns = results.get(owner, unaliased) if owner else None
-            is_call = own_columns is not None and name not in own_columns
+            # A function with no alias is known by its own name.
+            is_unaliased_call = "" in results and functions.is_safe(owner)
+            is_result = bool(owner) and (owner in results or is_unaliased_call)
+            is_call = is_result and name not in results.get(owner, ())
         if is_call and not (name in _RECORD_FIELDS or name in columns or functions.is_safe(name)):
             raise Refused(f"Postgres may run .{node.name} as a function.", ALLOW_HINT)
 
@@ -223,7 +227,7 @@ def _check_nodes(nodes: list[exp.Expr], parsed: Parsed, functions: Functions) ->
             functions.check_source(node, parsed)
 
 
-def _check_words(parsed: Parsed) -> None:
+def _check_keywords(parsed: Parsed) -> None:
     lacks_semicolons = not traits(parsed.dialect).needs_semicolons
     for previous, token in zip(parsed.tokens, parsed.tokens[1:], strict=False):
         word = token.text.lower()
@@ -252,7 +256,7 @@ def _is_column_number(node: exp.Expr, dialect: str) -> bool:
     )
 
 
-def _start(table: exp.Table) -> int | None:
+def _table_start(table: exp.Table) -> int | None:
     return next((part.meta["start"] for part in table.walk() if "start" in part.meta), None)
 
 

@@ -26,12 +26,12 @@ _HIDDEN_LINE = re.compile(
     r"|having|qualify|order|limit|union|except|intersect|with|when|else|end)\b)",
     re.IGNORECASE,
 )
-_UNPLAIN = re.compile(
+_MAYBE_MISTYPED = re.compile(
     r"(?P<curly>(?:‘[^‘’\\\n\0\1]*’|[“„][^“”„\\\n\0\1]*[”“]|＇[^＇\\\n\0\1]*＇)(?!\w))"
     rf"|(?P<escaped>{_ESCAPED.pattern})|(?P<quoted>\x01+)"
     r"|[\w$\x80-\U0010ffff](?:(?![‘“„＇])[\w$\x80-\U0010ffff])*"  # one bare name, to an engine
 )
-_UNSEEN = re.compile(r"(?<!\w)[\u200b-\u200f\u2060\ufeff]|[\u200b-\u200f\u2060\ufeff](?!\w)")
+_INVISIBLE = re.compile(r"(?<!\w)[\u200b-\u200f\u2060\ufeff]|[\u200b-\u200f\u2060\ufeff](?!\w)")
 _PLAIN = {"−": "-", "≤": "<=", "≥": ">=", "≠": "<>", "×": "*"}
 _PLAIN |= {chr(ord(mark) + 0xFEE0): mark for mark in "!%()*+,-./;<=>"}  # their full-width forms
 _JOINERS = "\u200c\u200d·・"  # spelled inside words in Persian, Hindi, Catalan and Japanese
@@ -43,7 +43,7 @@ class Typography:
         self._catalog = catalog
 
     def check(self, text: str) -> None:
-        for _, written, plain in self._faults(text):
+        for _, written, plain in self._mistakes(text):
             shown = written[:60]
             hint = f"Write {plain[:60]!a} there." if plain else "Remove it, or type it plainly."
             if not written.isascii() and len(written) > 1:
@@ -53,7 +53,7 @@ class Typography:
     def retyped(self, text: str) -> str | None:
         """The text in plain characters, with its strings as they are. None if it needs a guess."""
         parts, at = [], 0
-        for start, written, plain in self._faults(text):
+        for start, written, plain in self._mistakes(text):
             if plain is None:
                 return None
             parts += [text[at:start], plain]
@@ -62,8 +62,8 @@ class Typography:
         makes_comment = any(new.count(mark) > text.count(mark) for mark in ("--", "/*", "//"))
         return new if parts and not makes_comment else None
 
-    def _faults(self, text: str) -> Iterator[tuple[int, str, str | None]]:
-        """Where each one starts, what is written, and what it must mean if that is sure."""
+    def _mistakes(self, text: str) -> Iterator[tuple[int, str, str | None]]:
+        """Where each starts, what is written, and its plain form if it has only one."""
         if len(text) > MAX_LENGTH or (text.isascii() and not _ESCAPED.search(text)):
             return
         try:
@@ -75,16 +75,16 @@ class Typography:
             if hidden := _HIDDEN_LINE.search(text, end):
                 yield hidden.start(), "\\n", None
         quoted = [text[token.start : token.end + 1] for token in tokens if is_quoted(token)]
-        # Was the whole text escaped, or only its code? Then nobody can tell what a string holds.
-        sure = not any("\\" in each or _ESCAPED.search(each) for each in quoted)
-        for found in _UNPLAIN.finditer(_code(text, tokens)):
+        # An escape in a string may be meant, or may come from escaping the whole text.
+        can_unescape = not any("\\" in part or _ESCAPED.search(part) for part in quoted)
+        for found in _MAYBE_MISTYPED.finditer(_masked(text, tokens)):
             written = found[0]
             plain: str | None
             if found["curly"]:
                 mark = "'" if written[0] in "‘＇" else '"'
                 plain = f"{mark}{written[1:-1]}{mark}"
             elif found["escaped"]:
-                plain = _UNESCAPED.get(written) if sure else None
+                plain = _UNESCAPED.get(written) if can_unescape else None
             elif found["quoted"]:
                 written = text[found.start() : found.end()]
                 plain = self._respelled(written, quoted=True)
@@ -96,7 +96,7 @@ class Typography:
     def _respelled(self, written: str, quoted: bool) -> str | None:
         name = written[1:-1] if quoted else written
         stored = self._stored.get(_composed(name), [])
-        if any(name.lower() == each.lower() for each in stored):
+        if any(name.lower() == spelling.lower() for spelling in stored):
             return written
         if stored:  # the same letters, with the accents composed the other way
             return written.replace(name, stored[0]) if len(set(stored)) == 1 else None
@@ -105,8 +105,8 @@ class Typography:
         if re.search(r"\d[，．]\d", name):  # one number, or two?
             return None
         spaced = "".join(" " if char.isspace() else _PLAIN.get(char, char) for char in name)
-        # Within a word, an unseen character may stand for a space or for nothing.
-        plain = _UNSEEN.sub("", spaced)
+        # Within a word, an invisible character may stand for a space or for nothing.
+        plain = _INVISIBLE.sub("", spaced)
         words = re.split(r"[ !%()*+,\-./;<=>]", plain)
         return plain if all(word.isascii() or _is_word(word) for word in words) else None
 
@@ -125,7 +125,7 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name).lower()
 
 
-def _code(text: str, tokens: list[Token]) -> str:
+def _masked(text: str, tokens: list[Token]) -> str:
     """The text with \\0 over its strings and comments, and \\1 over its quoted names."""
     parts, at = [], 0
     for token in [*tokens, None]:
@@ -149,11 +149,11 @@ def _is_word(text: str) -> bool:
             kind[0] in "LMN"
             or kind == "Sc"
             or char in "_°℃"
-            or (char in _JOINERS and 0 < at < len(text) - 1 and not _is_latin_joint(text, at))
+            or (char in _JOINERS and 0 < at < len(text) - 1 and not _joins_latin_letters(text, at))
             for at, (char, kind) in enumerate(zip(text, kinds, strict=True))
         )
     )
 
 
-def _is_latin_joint(text: str, at: int) -> bool:
+def _joins_latin_letters(text: str, at: int) -> bool:
     return text[at] != "·" and text[at - 1].isascii() and text[at + 1].isascii()

@@ -9,42 +9,48 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import QueryFailed, Refused, did_you_mean, nearest
 from ssev_dbt.sql.dialects import engine, traits
-from ssev_dbt.sql.lineage.flow import ColumnTracer, Scope
+from ssev_dbt.sql.lineage.flow import ColumnTracer, SelectScope
 from ssev_dbt.sql.lineage.models import model_columns
 from ssev_dbt.sql.lineage.rows import (
     OTHERS,
     OutputColumn,
     Row,
     all_sources,
-    is_open,
-    named,
+    columns_named,
+    has_unlisted_columns,
     stored_row,
 )
 from ssev_dbt.sql.parsing import readable
 from ssev_dbt.sql.query import Query
 
+# Words that sqlglot may take for columns.
+_NOT_COLUMNS = """rowid _rowid_ oid ctid rownum level user sysdate systimestamp current_schema
+current_role localtime localtimestamp _partitiontime _partitiondate _table_suffix"""
+_DATE_PARTS = """year isoyear quarter month week isoweek day dayofweek dayofyear hour minute second
+millisecond microsecond epoch monday sunday"""
 
-def trace(
+
+def _trace(
     query: Query, row_of: Callable[[Table], Row] = stored_row
 ) -> tuple[Row, ColumnTracer] | None:
-    """The query's output, and what was met on the way to it."""
+    """The query's output row, and the tracer with what it recorded. None if it can't follow."""
 
     def stored(node: exp.Table) -> Row | None:
         table = query.table_of(node)
         return row_of(table) if table else None
 
-    flow = ColumnTracer(query.dialect, stored)
+    tracer = ColumnTracer(query.dialect, stored)
     try:
         with readable(query.dialect):
-            return flow.query(query.tree), flow
+            return tracer.query(query.tree), tracer
     except Refused:
         return None
 
 
 def output_sources(query: Query) -> list[OutputColumn] | None:
-    """None where we can't tell."""
-    traced = trace(query)
-    if traced is None or is_open(traced[0]):
+    """Each output column with the table columns behind it. None where we can't tell."""
+    traced = _trace(query)
+    if traced is None or has_unlisted_columns(traced[0]):
         return None
     unnamed = any(column == OTHERS for _, column in all_sources(traced[0]))
     return None if unnamed else traced[0]
@@ -53,7 +59,7 @@ def output_sources(query: Query) -> list[OutputColumn] | None:
 def columns_read(query: Query) -> set[tuple[str, str]]:
     """As (table id, column). The `select *` of an import CTE reads only what is used later."""
     stored = {(table.id, column.name) for table in query.tables for column in table.columns}
-    traced = trace(query)
+    traced = _trace(query)
     return stored & (traced[1].read | all_sources(traced[0])) if traced else stored
 
 
@@ -72,10 +78,12 @@ def link_schema(queries: Iterable[Query], catalog: Catalog) -> tuple[Table, ...]
                 own += key.columns
                 kept[key.to_table].update(name.lower() for name in key.to_columns)
         kept[table.id].update(name.lower() for name in own)
-    return tuple(_cut(tables[table_id], kept[table_id], tables) for table_id in sorted(tables))
+    return tuple(
+        _keep_columns(tables[table_id], kept[table_id], tables) for table_id in sorted(tables)
+    )
 
 
-def _cut(table: Table, names: set[str], linked: dict[str, Table]) -> Table:
+def _keep_columns(table: Table, names: set[str], linked: dict[str, Table]) -> Table:
     columns = tuple(column for column in table.columns if column.name.lower() in names)
     # A struct keeps its fields, which some catalogs list as columns of their own.
     fields = tuple(
@@ -89,24 +97,20 @@ def _cut(table: Table, names: set[str], linked: dict[str, Table]) -> Table:
     )
 
 
-# Words that sqlglot may take for columns.
-_NOT_COLUMNS = """rowid _rowid_ oid ctid rownum level user sysdate systimestamp current_schema
-current_role localtime localtimestamp _partitiontime _partitiondate _table_suffix"""
-_DATE_PARTS = """year isoyear quarter month week isoweek day dayofweek dayofyear hour minute second
-millisecond microsecond epoch monday sunday"""
-
-
 def validate(query: Query) -> tuple[str, ...]:
-    """The names of the output columns, with `*` for those that the catalog can't name."""
-    traced = trace(query, lambda table: _known_row(table, query.dialect))
+    """Check column names against the catalog, for when there is no warehouse to ask.
+
+    Returns the names of the output columns, with `*` for those that the catalog can't name.
+    """
+    traced = _trace(query, lambda table: _known_row(table, query.dialect))
     if traced is None:
         return ("*",)
-    row, flow = traced
-    for column, scope in flow.unknown:
-        if not _means_something_else(column, query):
-            raise _unknown(column, scope)
-    for column, scope in flow.ambiguous:
-        owners = [alias for alias, own in scope.tables.items() if named(own, column.name)]
+    row, tracer = traced
+    for column, scope in tracer.unknown:
+        if not _may_not_be_a_column(column, query):
+            raise _unknown_column_error(column, scope)
+    for column, scope in tracer.ambiguous:
+        owners = [alias for alias, own in scope.tables.items() if columns_named(own, column.name)]
         if len(owners) > 1:
             choices = " or ".join(f"{owner}.{column.name}" for owner in owners)
             raise QueryFailed(f"The column {column.name} is ambiguous.", f"Write {choices}.")
@@ -121,23 +125,20 @@ def _known_row(table: Table, dialect: str) -> Row:
     if not table.docs_only:
         return stored_row(table)
     row = [OutputColumn(name, frozenset()) for name in model_columns(table, dialect) or ()]
-    if row and all(named(row, column.name) for column in table.columns):
+    if row and all(columns_named(row, column.name) for column in table.columns):
         return row
     return stored_row(table, complete=False)
 
 
-def _means_something_else(column: exp.Column, query: Query) -> bool:
+def _may_not_be_a_column(column: exp.Column, query: Query) -> bool:
     name = column.name.lower()
     if name in _NOT_COLUMNS.split() or column.parent is None:
         return True
     if column.find_ancestor(exp.Lambda, exp.Comprehension, exp.MatchRecognize):
         return True
-    if any(
-        name == c.name.lower().split(".")[0] != c.name.lower()
-        for t in query.tables
-        for c in t.columns
-    ):
-        return True
+    listed = (own.name.lower() for table in query.tables for own in table.columns)
+    if any(path.partition(".")[0] == name for path in listed if "." in path):
+        return True  # a struct, of which the catalog lists only the fields
     if column.table:
         return False
     start = column.this.meta.get("start")
@@ -148,8 +149,8 @@ def _means_something_else(column: exp.Column, query: Query) -> bool:
     return is_part and isinstance(column.parent, exp.Anonymous)
 
 
-def _unknown(column: exp.Column, scope: Scope) -> QueryFailed:
-    place: Scope | None = scope
+def _unknown_column_error(column: exp.Column, scope: SelectScope) -> QueryFailed:
+    place: SelectScope | None = scope
     while place and column.table.lower() not in place.tables:
         place = place.outer
     if column.table and place is None:
@@ -158,7 +159,9 @@ def _unknown(column: exp.Column, scope: Scope) -> QueryFailed:
         return QueryFailed(f"The query has no table or alias {column.table} at that place.", hint)
     row = place.tables[column.table.lower()] if column.table and place else scope.row
     close = nearest(column.name, (own.name for own in row))
-    close += [f"{a}.{column.name}" for a, own in scope.tables.items() if named(own, column.name)]
+    close += [
+        f"{a}.{column.name}" for a, own in scope.tables.items() if columns_named(own, column.name)
+    ]
     written = ".".join(part.name for part in column.parts)
     hint = did_you_mean(close, "Use the columns of the schema.")
     return QueryFailed(f"The column {written} does not exist.", hint)

@@ -1,7 +1,7 @@
 """Follows each column of a query back to the stored columns behind it.
 
-Unlike sqlglot's optimizer this copes with tables whose columns are only partly known, and where it
-can't follow a value it errs towards more sources, because privacy rests on it.
+Privacy depends on this, so where it can't follow a value it reports more sources. sqlglot's lineage
+reports none for `email.lower()`, `#3`, COLUMNS() or a whole row used as a value.
 """
 
 from collections import Counter
@@ -18,21 +18,21 @@ from ssev_dbt.sql.lineage.rows import (
     Row,
     Sources,
     all_sources,
-    blend,
-    guessed,
-    is_open,
-    joined,
-    named,
-    opaque,
-    renamed,
-    shadowed,
-    stacked,
-    starred,
+    apply_column_list,
+    apply_first_name_wins,
+    columns_named,
+    expand_star,
+    has_unlisted_columns,
+    join_rows,
+    merge_columns,
+    union_rows,
+    unlisted_columns_named,
+    unlisted_row,
 )
 
 # Stars and nested recursive CTEs can multiply the work at each step.
 _MAX_WORK = 200_000
-_VALUE_FREE = (exp.Count, exp.CountIf, exp.ApproxDistinct, exp.Predicate)
+_HIDES_VALUES = (exp.Count, exp.CountIf, exp.ApproxDistinct, exp.Predicate)
 _CONDITIONS: dict[type, tuple[str, ...]] = {
     exp.If: ("this",),
     exp.Case: ("this",),
@@ -43,11 +43,11 @@ _SOURCE_CLAUSES = ("with_", "from_", "joins", "laterals", "expressions")
 
 
 @dataclass
-class Scope:
+class SelectScope:
     """What names mean inside one SELECT."""
 
     ctes: dict[str, Row]
-    outer: "Scope | None" = None
+    outer: "SelectScope | None" = None
     tables: dict[str, Row] = field(default_factory=dict)  # by alias
     row: Row = field(default_factory=list)  # what `*` gives
     outputs: Row = field(default_factory=list)
@@ -60,21 +60,21 @@ class ColumnTracer:
         self._work = 0
         self._traits = traits(dialect)
         self.read: set[tuple[str, str]] = set()  # every stored column that is named anywhere
-        self.unknown: list[tuple[exp.Column, Scope]] = []
-        self.ambiguous: list[tuple[exp.Column, Scope]] = []
+        self.unknown: list[tuple[exp.Column, SelectScope]] = []
+        self.ambiguous: list[tuple[exp.Column, SelectScope]] = []
 
-    def query(self, node: exp.Expr, outer: Scope | None = None) -> Row:
+    def query(self, node: exp.Expr, outer: SelectScope | None = None) -> Row:
         row = self._query(node, outer)
         self._work += 10 + len(row)
         if self._work > _MAX_WORK:
             raise Refused("The query has too many columns to follow.", "Simplify it.")
         return row
 
-    def _query(self, node: exp.Expr, outer: Scope | None) -> Row:
-        scope = Scope(dict(outer.ctes) if outer else {}, outer)
+    def _query(self, node: exp.Expr, outer: SelectScope | None) -> Row:
+        scope = SelectScope(dict(outer.ctes) if outer else {}, outer)
         with_ = node.args.get("with_")
         for cte in with_.expressions if with_ else ():
-            self._define(cte, scope)
+            self._define_cte(cte, scope)
         if isinstance(node, exp.Select):
             return self._select(node, scope)
         if isinstance(node, exp.SetOperation):
@@ -85,59 +85,64 @@ class ColumnTracer:
             self._add_source(node.this, scope)
         else:
             self._add_source(node, scope)
-        return opaque(all_sources(scope.row)) if isinstance(node, exp.Pivot) else scope.row
+        return unlisted_row(all_sources(scope.row)) if isinstance(node, exp.Pivot) else scope.row
 
-    def column(self, node: exp.Column, scope: Scope) -> OutputColumn:
+    def column(self, node: exp.Column, scope: SelectScope) -> OutputColumn:
         parts = [part.name for part in node.parts]
-        found = self._find(node, parts, scope, sure=True) or self._find(node, parts, scope, False)
+        found = self._find(node, parts, scope, listed_only=True)
+        found = found or self._find(node, parts, scope, listed_only=False)
         if found is None:
             self.unknown.append((node, scope))
             # Postgres reads `orders.row_to_json` as a function of the whole row.
             whole_row = all_sources(scope.tables.get(node.table.lower(), ()))
-            found = OutputColumn(node.name, whole_row | _engine_named(scope))
+            found = OutputColumn(node.name, whole_row | _sources_of_generated_names(scope))
         else:
             self.read |= found.sources
         return found
 
     def _find(
-        self, node: exp.Column, parts: list[str], scope: Scope | None, sure: bool
+        self, node: exp.Column, parts: list[str], scope: SelectScope | None, listed_only: bool
     ) -> OutputColumn | None:
-        pick = named if sure else guessed
+        pick = columns_named if listed_only else unlisted_columns_named
         while scope:
             table = scope.tables.get(parts[0].lower())
             if table is not None and len(parts) > 1:
-                if found := named(table, parts[1]) or guessed(table, parts[1]):
-                    return _part_of(blend(parts[1], found), len(parts) == 2)
+                if found := columns_named(table, parts[1]) or unlisted_columns_named(
+                    table, parts[1]
+                ):
+                    return _part_of(merge_columns(parts[1], found), len(parts) == 2)
             elif found := pick(scope.row, parts[0]) or pick(scope.outputs, parts[0]):
-                aliases = [c for c in named(scope.outputs, parts[0]) if c not in found]
-                if sure and len(found) > 1 and not named(scope.outputs, parts[0]):
+                aliases = [c for c in columns_named(scope.outputs, parts[0]) if c not in found]
+                if listed_only and len(found) > 1 and not columns_named(scope.outputs, parts[0]):
                     self.ambiguous.append((node, scope))
-                if not named(scope.row, parts[0]):
-                    found = found + guessed(scope.row, parts[0])
-                return _part_of(blend(parts[0], found + aliases), len(parts) == 1)
+                if not columns_named(scope.row, parts[0]):
+                    found = found + unlisted_columns_named(scope.row, parts[0])
+                return _part_of(merge_columns(parts[0], found + aliases), len(parts) == 1)
             elif table is not None:
                 return OutputColumn(parts[0], all_sources(table))
             scope = scope.outer
         return None
 
-    def _define(self, cte: exp.CTE, scope: Scope) -> None:
+    def _define_cte(self, cte: exp.CTE, scope: SelectScope) -> None:
         name, names = cte.alias.lower(), cte.alias_column_names
         body = cte.this.unnest()
-        recurs = isinstance(body, exp.Union) and any(
+        is_recursive = isinstance(body, exp.Union) and any(
             table.name.lower() == name and self._stored(table) is None
             for table in body.expression.find_all(exp.Table)
         )
-        if recurs:
-            scope.ctes[name] = renamed(self.query(body.this, scope), names)
-        # Each turn of a recursive CTE can move a value one column further.
+        if is_recursive:
+            scope.ctes[name] = apply_column_list(self.query(body.this, scope), names)
+        # Each iteration of a recursive CTE can move a value one column further.
         while True:
             before = scope.ctes.get(name, [])
-            row = renamed(self.query(cte.this, scope), names)
-            scope.ctes[name] = stacked(before, row, True) if recurs and is_open(row) else row
-            if not recurs or set(scope.ctes[name]) == set(before):
+            row = apply_column_list(self.query(cte.this, scope), names)
+            scope.ctes[name] = (
+                union_rows(before, row, True) if is_recursive and has_unlisted_columns(row) else row
+            )
+            if not is_recursive or set(scope.ctes[name]) == set(before):
                 return
 
-    def _set_operation(self, node: exp.SetOperation, scope: Scope) -> Row:
+    def _set_operation(self, node: exp.SetOperation, scope: SelectScope) -> Row:
         steps = [node]
         while isinstance(steps[-1].this, exp.SetOperation):
             steps.append(steps[-1].this)
@@ -146,30 +151,34 @@ class ColumnTracer:
             other = self.query(step.expression, scope)
             self.read |= all_sources([*row, *other])
             if not isinstance(step, exp.Except):
-                row = stacked(row, other, bool(step.args.get("by_name")))
+                row = union_rows(row, other, bool(step.args.get("by_name")))
         return row
 
-    def _select(self, node: exp.Select, scope: Scope) -> Row:
+    def _select(self, node: exp.Select, scope: SelectScope) -> Row:
         if from_ := node.args.get("from_"):
             self._add_source(from_.this, scope)
         self._add_joins(node, scope)
         self._read_conditions(scope)
         for selected in node.expressions:
-            scope.outputs += self._selected(selected, scope)
+            scope.outputs += self._select_item(selected, scope)
         for clause in node.iter_expressions():
             if clause.arg_key not in _SOURCE_CLAUSES:
-                self._values(clause, scope)
+                self._value_sources(clause, scope)
         if node.args.get("match") or node.args.get("kind"):  # MATCH_RECOGNIZE, SELECT AS STRUCT
-            return opaque(all_sources([*scope.row, *scope.outputs]))
-        return shadowed(scope.outputs) if self._traits.first_repeated_name_wins else scope.outputs
+            return unlisted_row(all_sources([*scope.row, *scope.outputs]))
+        return (
+            apply_first_name_wins(scope.outputs)
+            if self._traits.first_repeated_name_wins
+            else scope.outputs
+        )
 
-    def _add_joins(self, node: exp.Expr, scope: Scope) -> None:
+    def _add_joins(self, node: exp.Expr, scope: SelectScope) -> None:
         for join in node.args.get("joins") or ():
             self._add_source(join.this, scope, join)
         for lateral in node.args.get("laterals") or ():
             self._add_source(lateral, scope)
 
-    def _add_source(self, node: exp.Expr, scope: Scope, join: exp.Join | None = None) -> None:
+    def _add_source(self, node: exp.Expr, scope: SelectScope, join: exp.Join | None = None) -> None:
         left = scope.row
         inner = node.this if isinstance(node, exp.Subquery) else None
         if isinstance(inner, exp.Table) or (inner and inner.args.get("joins") and inner.alias):
@@ -179,17 +188,19 @@ class ColumnTracer:
         else:
             row = self._source_row(node, scope)
         alias = node.args.get("alias")
-        row = renamed(row, node.alias_column_names) if alias else row
+        row = apply_column_list(row, node.alias_column_names) if alias else row
         name = node.alias_or_name
         for pivot in node.args.get("pivots") or ():
-            row, name = opaque(all_sources(row)), pivot.alias or name
+            row, name = unlisted_row(all_sources(row)), pivot.alias or name
             self.read |= all_sources(row)
         scope.tables[name.lower()] = scope.tables.get(name.lower(), []) + row  # SQLite allows two
         shared = [name.name for name in (join and join.args.get("using")) or ()]
         if join and join.method == "NATURAL":
-            shared = [c.name for c in left if c.name != OTHERS and named(row, c.name)]
-        scope.row = joined(left, row, shared, self._traits.using_columns_come_first)
-        self.read |= all_sources(column for name in shared for column in named(scope.row, name))
+            shared = [c.name for c in left if c.name != OTHERS and columns_named(row, c.name)]
+        scope.row = join_rows(left, row, shared, self._traits.using_columns_come_first)
+        self.read |= all_sources(
+            column for name in shared for column in columns_named(scope.row, name)
+        )
         for condition in join.iter_expressions() if join else ():
             if condition.arg_key in ("on", "match_condition"):
                 scope.conditions.append(condition)
@@ -199,25 +210,27 @@ class ColumnTracer:
             scope.row = left
         self._add_joins(node, scope)
 
-    def _read_conditions(self, scope: Scope) -> None:
+    def _read_conditions(self, scope: SelectScope) -> None:
         while scope.conditions:
-            self._values(scope.conditions.pop(), scope)
+            self._value_sources(scope.conditions.pop(), scope)
 
-    def _source_row(self, node: exp.Expr, scope: Scope) -> Row:
+    def _source_row(self, node: exp.Expr, scope: SelectScope) -> Row:
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
             if (row := self._stored(node)) is not None:
                 return row
             if not node.db and node.name.lower() in scope.ctes:
                 return scope.ctes[node.name.lower()]
-            return opaque(self._everything(scope))  # BigQuery's `from orders.items`
+            return unlisted_row(self._visible_sources(scope))  # BigQuery's `from orders.items`
         if isinstance(node, exp.Subquery | exp.Lateral) and isinstance(
             node.this, exp.Query | exp.Pivot
         ):
             return self.query(node.this, scope)
         parts = (part for part in node.iter_expressions() if part.arg_key not in ("alias", "joins"))
-        return opaque(frozenset().union(*(self._values(part, scope) for part in parts)))
+        return unlisted_row(
+            frozenset().union(*(self._value_sources(part, scope) for part in parts))
+        )
 
-    def _selected(self, node: exp.Expr, scope: Scope) -> Row:
+    def _select_item(self, node: exp.Expr, scope: SelectScope) -> Row:
         value = node.unalias()
         while isinstance(value, exp.Paren):
             value = value.this
@@ -225,56 +238,58 @@ class ColumnTracer:
         if isinstance(star, exp.Star):
             row = scope.row if star is value else scope.tables.get(value.text("table").lower())
             if row is None or value.args.get("db"):  # the fields of a struct
-                return opaque(self._everything(scope))
+                return unlisted_row(self._visible_sources(scope))
             new = [
-                c for item in star.args.get("replace") or () for c in self._selected(item, scope)
+                c for item in star.args.get("replace") or () for c in self._select_item(item, scope)
             ]
-            return starred(row, star, new)
+            return expand_star(row, star, new)
         if isinstance(value, exp.Column):
             return [replace(self.column(value, scope), name=node.output_name)]
         if _picks_columns(value):
-            return opaque(self._everything(scope))
-        sources = self._values(value, scope)
+            return unlisted_row(self._visible_sources(scope))
+        sources = self._value_sources(value, scope)
         if (isinstance(value, exp.Dot) and value.is_star) or value.find(exp.Columns):
-            return opaque(sources)
+            return unlisted_row(sources)
         return [OutputColumn(node.output_name, sources)]
 
-    def _values(self, root: exp.Expr, scope: Scope) -> Sources:
+    def _value_sources(self, root: exp.Expr, scope: SelectScope) -> Sources:
         """The stored columns whose values can show in an expression's value."""
         found: set[tuple[str, str]] = set()
         waiting = [(root, True)]
         while waiting:
-            node, shows = waiting.pop()
+            node, is_output = waiting.pop()
             sources: Sources = frozenset()
             if isinstance(node, exp.Query):
                 sources = all_sources(self.query(node, scope))
-                self.read |= sources if shows or not node.is_star else frozenset()
+                self.read |= sources if is_output or not node.is_star else frozenset()
             elif isinstance(node, exp.Column) and not node.is_star:
                 sources = self.column(node, scope).sources
             elif isinstance(node, exp.Star | exp.Columns | exp.PositionalColumn | exp.Parameter):
-                sources = self._everything(scope)
+                sources = self._visible_sources(scope)
             elif isinstance(node, exp.Identifier) and _is_receiver(node):
                 path = [node.name, *([node.parent.name] if node.parent else [])]
                 table = scope.tables.get(path[0].lower())
                 column = exp.column(path[1], path[0]) if table else exp.column(path[0])
                 sources = self.column(column, scope).sources
             else:
-                shows = shows and not isinstance(node, _VALUE_FREE)
+                is_output = is_output and not isinstance(node, _HIDES_VALUES)
                 hidden = _CONDITIONS.get(type(node), ())
-                waiting += [(c, shows and c.arg_key not in hidden) for c in node.iter_expressions()]
-            found |= sources if shows else frozenset()
+                waiting += [
+                    (c, is_output and c.arg_key not in hidden) for c in node.iter_expressions()
+                ]
+            found |= sources if is_output else frozenset()
         return frozenset(found)
 
-    def _everything(self, scope: Scope) -> Sources:
+    def _visible_sources(self, scope: SelectScope) -> Sources:
         own = all_sources(column for row in scope.tables.values() for column in row)
-        return own | self._everything(scope.outer) if scope.outer else own
+        return own | self._visible_sources(scope.outer) if scope.outer else own
 
 
-def _engine_named(scope: Scope) -> Sources:
+def _sources_of_generated_names(scope: SelectScope) -> Sources:
     """An engine makes up names, such as `max` or `email_1`, for computed and repeated columns."""
     uses = Counter(column.name.lower() for column in scope.row)
     own = all_sources(c for c in scope.row if not c.direct or uses[c.name.lower()] > 1)
-    return own | _engine_named(scope.outer) if scope.outer else own
+    return own | _sources_of_generated_names(scope.outer) if scope.outer else own
 
 
 def _picks_columns(value: exp.Expr) -> bool:
