@@ -51,3 +51,17 @@ def test_each_link_leads_to_a_file():
     for path in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", path.read_text(encoding="utf-8")):
             assert (path.parent / target).exists(), (path.name, target)
+
+
+def test_the_architecture_names_files_and_functions_that_exist():
+    named = re.findall(r"`([\w./]+(?:\.py|\.md|/))(?:::(\w+))?`", page("architecture.md"))
+    missing = []
+    for path, name in set(named) - {("file.py", "name"), ("target/ssev/", "")}:
+        file = ROOT / "ssev_dbt" / path
+        if not file.exists():
+            file = ROOT / path
+        definition = re.compile(rf"^(def |class )?{name}\b", re.MULTILINE)
+        if not file.exists() or (name and not definition.search(file.read_text(encoding="utf-8"))):
+            missing.append((path, name))
+    assert len(named) > 40
+    assert not missing
