@@ -21,7 +21,6 @@ from pathlib import Path
 
 from benchmarks import datasets
 from ssev_dbt.checks.filters import filters
-from ssev_dbt.context.build import VALUE_CHARS
 from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.live import live_catalog
 from ssev_dbt.context.privacy.privacy import Privacy
@@ -74,7 +73,7 @@ def measure(target, catalog, questions, folder, embedder, tally):
             tables = retriever.choose(question.question).tables
             start = time.perf_counter()
             warm = Values(guard, session, Privacy(catalog, SETTINGS, cache), cache, "", SETTINGS)
-            text = warm.of(tables, question.question, VALUE_CHARS)
+            text = warm.of(tables, question.question)
             tally.seconds.append(time.perf_counter() - start)
             tally.ddl.append(sum(len(ddl(table, catalog)) for table in tables))
             tally.added.append(

@@ -21,7 +21,6 @@ from ssev_dbt.sql.guard import Guard
 
 MAX_QUESTION_CHARS = 10_000
 SAMPLED_TABLES = 20
-VALUE_CHARS = 3000
 EXAMPLES = 2
 
 
@@ -116,7 +115,7 @@ def _values(
 ) -> dict[str, TableValues]:
     if sources.values is None:
         return {}
-    return sources.values.of(best_first, question, VALUE_CHARS)
+    return sources.values.of(best_first, question)
 
 
 def _reveals_answer(guard: Guard, example: Example, answer: Example) -> bool:

@@ -1,12 +1,14 @@
 """Samples, lists, ranges and look-ups, on a real DuckDB."""
 
+import dataclasses
+
 import pytest
 from msgspec.structs import replace
 
 from ssev_dbt.context.ddl import ddl
-from ssev_dbt.context.values import probes as value_probes
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Column
+from ssev_dbt.sql.dialects import traits
 from tests.support.lab import model
 
 SALES = model("sales")
@@ -63,7 +65,8 @@ def test_the_cache_expires(lab, change):
 
 
 def test_a_huge_table_is_read_in_part_and_says_so(lab, monkeypatch):
-    monkeypatch.setattr(value_probes, "_COLUMN_STORES", ())
+    row_store = dataclasses.replace(traits("duckdb"), is_column_store=False)  # a shorter scan
+    monkeypatch.setattr("ssev_dbt.context.values.probes.traits", lambda dialect: row_store)
     lab.execute("""
         create view sales as select if(n < 9e8, 'early', 'late') as era, date '2024-01-01' as day
         from range(1000000000) t(n)""")

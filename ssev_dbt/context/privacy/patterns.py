@@ -16,9 +16,6 @@ class ColumnPatterns:
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = [re.compile(fnmatch.translate(_normalized(text))) for text in patterns]
 
-    def __bool__(self) -> bool:
-        return bool(self._patterns)
-
     def match(self, table: Table, column: str) -> bool:
         if not self._patterns:
             return False

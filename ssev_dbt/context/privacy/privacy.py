@@ -10,12 +10,12 @@ from ssev_dbt.context.privacy.columns import UNKNOWN_COLUMNS, PersonalColumns
 from ssev_dbt.context.privacy.error_mask import MASK, appears, is_about_names, mask_values
 from ssev_dbt.context.privacy.safe_values import are_safe
 from ssev_dbt.context.privacy.shapes import column_looks_personal, has_personal_shape
-from ssev_dbt.context.values.probes import dialect_words
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.column_kinds import kind_of
+from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.sql.lineage.rows import OutputColumn
 from ssev_dbt.sql.query import Query
@@ -125,7 +125,9 @@ class Privacy:
             and (is_about_names(message) or self._quotes_only_safe_values(query))
         ):
             return message
-        return mask_values(message, query.sql, [*self._names(query), *dialect_words(query.dialect)])
+        return mask_values(
+            message, query.sql, [*self._names(query), *_dialect_words(query.dialect)]
+        )
 
     def typed_personal(self, question: str) -> bool:
         """Whether the user typed personal data, such as an e-mail address, in the question."""
@@ -219,3 +221,9 @@ def _are_totals(query: Query, cells: Sequence[object]) -> bool:
 @lru_cache(maxsize=4)  # asked once for each column
 def _has_totals(sql: str) -> bool:
     return bool(_TOTALS.search(sql))
+
+
+def _dialect_words(dialect: str) -> list[str]:
+    """Its keywords and function names."""
+    rules = engine(dialect)
+    return [*rules.tokenizer_class.KEYWORDS, *rules.parser_class.FUNCTIONS]

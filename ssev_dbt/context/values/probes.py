@@ -6,7 +6,7 @@ import sqlglot
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.dialects import engine, literal, quote, quote_short, traits
+from ssev_dbt.sql.dialects import literal, quote, quote_short, traits
 
 # A word to look for: for each of its positions, a character class, the plain letter first.
 Spelling = Sequence[str]
@@ -21,7 +21,7 @@ class ValueProbes:
         self.dialect = dialect
         self._traits = traits(dialect)
         # The most rows that a probe reads: about a second's work.
-        self.scan_rows = 2_000_000 if traits(dialect).is_column_store else 200_000
+        self.scan_rows = 2_000_000 if self._traits.is_column_store else 200_000
         self._name = quote_short(table.name, dialect)
         self._text = exp.DataType.build("text").sql(dialect)
 
@@ -51,13 +51,13 @@ class ValueProbes:
         for n in range(len(columns)):
             text = f"c{n}"
             explained = " - ".join(
-                f"case when {self._holds(text, [word])} then {len(word)} else 0 end"
+                f"case when {self._contains_any(text, [word])} then {len(word)} else 0 end"
                 for word in words
             )
             branches.append(
                 f"select {n} as place, c{n} as found,"
                 f" length({text}) - {explained} as unexplained"
-                f" from part_read where {self._holds(text, words)}"
+                f" from part_read where {self._contains_any(text, words)}"
                 f" group by c{n} order by unexplained, found limit {limit}"
             )
         # The fewer the columns, the deeper we can look in the same time.
@@ -82,7 +82,7 @@ class ValueProbes:
         union = " union all ".join(parts)
         return self._portable(f"with part_read as ({scan}) select * from ({union}) as together")
 
-    def _holds(self, text: str, words: Sequence[Spelling]) -> str:
+    def _contains_any(self, text: str, words: Sequence[Spelling]) -> str:
         classes = ["".join(f"[{chars}]" for chars in word) for word in words]
         if self._traits.regex_search:
             pattern = literal("|".join(classes), self.dialect)
@@ -107,9 +107,3 @@ class ValueProbes:
 def is_field(table: Table, name: str) -> bool:
     """Whether the name is a path into another column, such as `billing.city`."""
     return "." in name and table.column(name.partition(".")[0]) is not None
-
-
-def dialect_words(dialect: str) -> list[str]:
-    """Its keywords and function names."""
-    rules = engine(dialect)
-    return [*rules.tokenizer_class.KEYWORDS, *rules.parser_class.FUNCTIONS]

@@ -45,26 +45,23 @@ class ValueSearch:
         schema_words = set(fold(" ".join(names)).split())
         schema_words |= {f"{word}{ending}" for word in schema_words for ending in ("s", "es")}
         quoted = [fold(text) for text in _QUOTED.findall(question)]
-        # Capitals mark a name, or a code such as US or IN, except at the start of a sentence.
-        capitalized = re.findall(r"\b[A-Z]{2,}\b|(?<![.?!] )(?<=\W)\b[A-ZÀ-Þ]\w*", question)
-        emphasized = set(fold(" ".join([*quoted, *capitalized])).split())
+        emphasized = _emphasized_words(question, quoted)
         content_words = {word for word in words if word in emphasized or word not in _STOP_WORDS}
-        non_schema = {
-            word for word in content_words if word in emphasized or word not in schema_words
-        }
+        non_schema = content_words - (schema_words - emphasized)
+        self.has_non_schema_words = bool(non_schema)
 
+        # Phrases that match a whole value.
         phrases = [run for run in _word_runs(words) if not content_words.isdisjoint(run)]
-        self._fit_by_phrase = {form: INFLECTED for run in phrases for form in _inflections(run)}
-        self._fit_by_phrase |= dict.fromkeys([*map(" ".join, phrases), *quoted], EXACT)
-        self._fit_by_phrase |= dict.fromkeys(_unspaced_runs(words), EXACT)
-        self._fit_by_phrase.pop("", None)
+        self._fits = {form: INFLECTED for run in phrases for form in _inflections(run)}
+        self._fits |= dict.fromkeys([*map(" ".join, phrases), *quoted], EXACT)
+        self._fits |= dict.fromkeys(_unspaced_runs(words), EXACT)
+        self._fits.pop("", None)
         # These are in the question itself, so showing a value equal to one reveals nothing.
         text = " ".join(words)
-        self.literal_phrases = {phrase for phrase in self._fit_by_phrase if phrase in text}
-        self.has_non_schema_words = bool(non_schema)
-        short_runs = [
-            r for r in phrases if len(r) <= 4 and r[0] in non_schema and r[-1] in non_schema
-        ]
+        self.literal_phrases = {phrase for phrase in self._fits if phrase in text}
+
+        # Phrases that may also match part of a value, or match it with a typo.
+        short_runs = [run for run in phrases if len(run) <= 4 and {run[0], run[-1]} <= non_schema]
         fuzzy = list(dict.fromkeys([*quoted, *map(" ".join, short_runs)]))[:_MAX_FUZZY_PHRASES]
         self._parts = [phrase for phrase in fuzzy if len(phrase) > 2]
         # In a long list, an everyday word is part of some value by chance.
@@ -73,6 +70,7 @@ class ValueSearch:
         ]
         self._typo_phrases = [p for p in fuzzy if len(p) >= 5 and not any(map(str.isdecimal, p))]
 
+        # Words to look up in the warehouse, the likeliest values first.
         ranked = sorted(
             dict.fromkeys(words), key=lambda word: (word not in emphasized, word in schema_words)
         )
@@ -82,12 +80,8 @@ class ValueSearch:
     def hits(self, keys: Sequence[str]) -> dict[int, tuple[int, str]]:
         """For the position of each folded value that fits: how well, and which phrase."""
         found: dict[int, tuple[int, str]] = {}
-        if not self._fit_by_phrase.keys().isdisjoint(keys):
-            found = {
-                n: (self._fit_by_phrase[key], key)
-                for n, key in enumerate(keys)
-                if key in self._fit_by_phrase
-            }
+        if not self._fits.keys().isdisjoint(keys):
+            found = {n: (self._fits[key], key) for n, key in enumerate(keys) if key in self._fits}
         joined = f" {' | '.join(keys)} "
         for phrase in self._parts if len(keys) <= _SHORT_LIST else self._distinctive_parts:
             if f" {phrase} " in joined:
@@ -126,6 +120,12 @@ def closest(key: str, keys: Sequence[str], limit: int, min_similarity: float) ->
     scorer = OSA.normalized_similarity
     found = process.extract(key, keys, scorer=scorer, limit=limit, score_cutoff=min_similarity)
     return [position for _, _, position in found]
+
+
+def _emphasized_words(question: str, quoted: list[str]) -> set[str]:
+    """Those in quotes, codes such as US or IN, and those capitalized within a sentence."""
+    capitalized = re.findall(r"\b[A-Z]{2,}\b|(?<![.?!] )(?<=\W)\b[A-ZÀ-Þ]\w*", question)
+    return set(fold(" ".join([*quoted, *capitalized])).split())
 
 
 def _word_runs(words: list[str]) -> Iterator[list[str]]:

@@ -12,7 +12,6 @@ from ssev_dbt.sql.dialects import literal
 
 _CELL_LENGTH = 40
 _SHORT_LIST, _LONG_LIST, _PARTIAL_LIST = 120, 600, 60  # in characters
-_MIN_BUDGET = 4000
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?")
 # The kinds of text, in order of priority when the budget is tight.
 _CATEGORY, _RANGE, _FIRST_ROW, _FULL_LIST, _LATER_ROW, _FEW_VALUES = range(6)
@@ -26,11 +25,9 @@ class TableValues:
 
 
 def describe(
-    tables: Sequence[Table], profiles: Mapping[str, TableProfile], dialect: str, budget: int | None
+    tables: Sequence[Table], profiles: Mapping[str, TableProfile], dialect: str, budget: int
 ) -> dict[str, TableValues]:
-    """`budget` is in characters. On a wide context, the default is half of the DDL's."""
-    if budget is None:
-        budget = max(_MIN_BUDGET, sum(map(_ddl_length, tables)) // 2)
+    """Notes and sample rows for each table, within `budget` characters in all."""
     texts = [
         (rank, table.id, column, text)
         for table in tables
@@ -117,8 +114,3 @@ def _one_line(text: str) -> str:
     if not text.isprintable():
         text = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
     return text.replace("```", "` ` `")  # nor a fenced block
-
-
-def _ddl_length(table: Table) -> int:
-    columns = sum(len(c.name) + len(c.type) + len(c.description) + 5 for c in table.columns)
-    return len(table.name) + len(table.description) + 20 + columns

@@ -22,6 +22,7 @@ from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
+VALUE_CHARS = 3000  # of notes and sample rows in one prompt
 _WORKERS = 6
 _QUERY_SECONDS = 10
 _TOTAL_SECONDS = 30
@@ -68,7 +69,7 @@ class Values:
         return tuple(self._skipped.values())
 
     def of(
-        self, tables: Sequence[Table], question: str, budget: int | None = None
+        self, tables: Sequence[Table], question: str, budget: int = VALUE_CHARS
     ) -> dict[str, TableValues]:
         """`budget` caps the characters of notes and samples. Matches are few, and always given."""
         if not self._samples:
