@@ -1,17 +1,29 @@
-"""A value that the question names and the query never uses."""
+"""The question has a quoted value, a year or an accepted value that the query never uses.
+
+A doubt. Quiet for a quoted term that no row holds, and for everyday words such as "placed".
+
+Bad:
+    -- Question: Count the refunded orders
+    select count(*) from orders
+
+Good:
+    -- Question: Count the refunded orders
+    select count(*) from orders where status = 'refunded'
+"""
 
 import re
 from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, normalized_name, singular, words
 from ssev_dbt.sql.dialects import literal, quote, quote_short
 from ssev_dbt.sql.resolve import data_type
 
+KIND = Kind("absent_filter")
 _QUOTED = re.compile(r"""(?<!\w)(?:'([^']{2,60})'|"([^"]{2,60})"|[“‘]([^”’]{2,60})[”’])(?!\w)""")
 _YEAR = re.compile(r"(?<![\w$€£#.,])((?:19|20)\d\d)(?!\w|[.,]\d)")
 # A quoted word after these is a name or an example, not a value to filter on.
@@ -25,9 +37,7 @@ _MOST_COLUMNS = 20
 _PREPOSITIONS = frozenset(["to", "by", "from", "at", "with"])
 
 
-def absent_filters(context: CheckContext) -> Iterator[Check]:
-    if not context.question:
-        return
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     tree = context.query.tree
     # The names of what it reads, not those that it gives: `count(*) as paid` filters nothing.
     read = [node.name for node in tree.find_all(exp.Column, exp.Table)]
@@ -37,21 +47,21 @@ def absent_filters(context: CheckContext) -> Iterator[Check]:
         read = [name for name in read if name not in aliases or _is_column(context, name)]
     used = {singular(word) for text in (*read, *literals) for word in words(text)}
     yield from _quoted(context, used, aliases)
-    yield from map(Check, _years(context))
-    yield from map(Check, _accepted(context, used, {name.lower() for name in read}))
+    yield from map(PossibleFinding, _years(context))
+    yield from map(PossibleFinding, _accepted(context, used, {name.lower() for name in read}))
 
 
 def _finding(value: str, column: str = "") -> Finding:
     message = f"The question names {value}, but the query never filters on it."
     hint = f"Filter {column or 'the rows'} on {value}, unless it is not meant as a filter."
-    return Finding("absent_filter", message, hint, value.strip("'").lower())
+    return Finding(KIND, message, hint, value.strip("'").lower())
 
 
 def _is_column(context: CheckContext, name: str) -> bool:
     return any(table.column(name) for table in context.query.tables)
 
 
-def _quoted(context: CheckContext, used: set[str], aliases: set[str]) -> Iterator[Check]:
+def _quoted(context: CheckContext, used: set[str], aliases: set[str]) -> Iterator[PossibleFinding]:
     query, asked = context.query, set(words(context.question))
     constants = (
         constant
@@ -69,9 +79,9 @@ def _quoted(context: CheckContext, used: set[str], aliases: set[str]) -> Iterato
         finding = _finding(f"'{value}'")
         if may_stand_in or value.islower():  # "top performers" is a term, unless a row holds it
             probes = (_holds_probe(table, value, query.dialect) for table in query.tables)
-            yield from (Check(finding, (probe,)) for probe in probes if probe)
+            yield from (PossibleFinding(finding, (probe,)) for probe in probes if probe)
         else:
-            yield Check(finding)
+            yield PossibleFinding(finding)
 
 
 def _holds_probe(table: Table, value: str, dialect: str) -> str:
@@ -129,3 +139,6 @@ def _names(asked: list[str], value: list[str], nouns: set[str]) -> bool:
         if not is_verb and value[0] not in nouns:
             return True
     return False
+
+
+CHECK = Check(KIND, find, needs_question=True)

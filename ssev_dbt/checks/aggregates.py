@@ -35,9 +35,8 @@ class Aggregate:
     call: exp.Expr | None  # None for the rows of a result that aggregates nothing
     contributes: tuple[exp.Expr, ...]  # the conditions under which a row adds to the result
     counts: bool
-    steps: tuple[
-        SourceStep, ...
-    ]  # from the block that aggregates to the one that reads the measure
+    # From the block that aggregates to the one that reads the measure.
+    steps: tuple[SourceStep, ...]
     named: bool = False  # the question or an alias says which rows are counted
     rival: "Aggregate | None" = None  # another reading of a count(*); both must be repeated
 
@@ -50,7 +49,7 @@ class Aggregate:
 
 def measures(block: Block, question: str) -> Iterator[Aggregate]:
     is_listing = block.groups is None and not block.select.args.get("distinct")
-    if is_listing and not block.select.parent and (steps := _finest(block)):
+    if is_listing and not block.select.parent and (steps := _grain_table(block)):
         yield Aggregate(None, (), True, steps, named=True)
     for call in block.aggregates:
         if not isinstance(call, _SENSITIVE) or isinstance(call.this, exp.Distinct):
@@ -68,9 +67,9 @@ def measures(block: Block, question: str) -> Iterator[Aggregate]:
             steps = tuple(_trace(block, columns))
             if all(_has_identity(steps[-1].block, alias) for alias in steps[-1].aliases):
                 yield measure(steps)
-        elif steps := _finest(block):
+        elif steps := _grain_table(block):
             yield measure(steps, named=True)
-        elif pair := _chasm(block):
+        elif pair := _sibling_tables(block):
             yield measure((pair[0],), rival=measure((pair[1],)))
 
 
@@ -129,7 +128,7 @@ def _asked_noun(block: Block, call: exp.Expr, question: str) -> list[str]:
 
 
 def _named(block: Block, noun: list[str]) -> tuple[SourceStep, ...]:
-    """The way to the one table that a noun phrase names: "pets" is pets, not has_pet."""
+    """The steps to the one table that a noun phrase names: "pets" is pets, not has_pet."""
     phrase = " " + " ".join([*noun[:-1], *map(singular, noun[-1:])])
     tables = islice(_tables(block), _MOST_TABLES)
     found = [steps for steps in tables if phrase.endswith(" " + entity(steps[-1].names[0]))]
@@ -145,15 +144,15 @@ def _tables(block: Block) -> Iterator[tuple[SourceStep, ...]]:
             yield from ((step, *steps) for steps in _tables(source))
 
 
-def _finest(block: Block) -> tuple[SourceStep, ...]:
-    """The way to the table whose rows, going by the keys, the joined rows are."""
+def _grain_table(block: Block) -> tuple[SourceStep, ...]:
+    """The steps to the table whose rows, going by the keys, the joined rows are."""
     for steps in islice(_tables(block), _MOST_TABLES):
         if not any(FixedValues(step.block, (), step.aliases, matched=True).loose for step in steps):
             return steps
     return ()
 
 
-def _chasm(block: Block) -> tuple[SourceStep, SourceStep] | None:
+def _sibling_tables(block: Block) -> tuple[SourceStep, SourceStep] | None:
     """Two tables that refer to a third. Joined through it, count(*) counts the rows of neither."""
     pinned = {a: FixedValues(block, block.groups or (), [a], matched=True) for a in block.sources}
     if not all(each.loose for each in pinned.values()):

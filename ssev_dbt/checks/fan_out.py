@@ -1,4 +1,17 @@
-"""A join that repeats the rows being summed, averaged or counted."""
+"""A join repeats the rows that are summed, averaged or counted, also through CTEs and subqueries.
+
+`count(*)` is taken to count the table that its alias or the question names: `count(*) as
+order_count` over orders joined to their items is a fan-out.
+
+An error. Quiet for `count(*)` of the many side, `count(distinct)`, `min`, `max`, `quantity *
+price` at the grain of the items, and a row that appears once in each group.
+
+Bad:
+    select sum(o.amount) from orders o join order_items i on i.order_id = o.id
+
+Good:
+    select sum(amount) from orders where id in (select order_id from order_items)
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,12 +20,14 @@ from functools import partial
 from sqlglot import exp
 
 from ssev_dbt.checks.aggregates import Aggregate, SourceStep, is_many_side, measures
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity
 from ssev_dbt.sql.blocks import Block, FixedValues
+
+KIND = Kind("fan_out")
 
 
 @dataclass(frozen=True)
@@ -23,7 +38,7 @@ class _Multiplier:
     declared: bool  # it is the many side of a declared relationship
 
 
-def fan_outs(context: CheckContext) -> Iterator[Check]:
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         groups = _groups(block)
         if groups is None:
@@ -31,11 +46,11 @@ def fan_outs(context: CheckContext) -> Iterator[Check]:
         for measure in measures(block, context.question):
             multipliers = list(_multipliers(measure, groups, context.trust_keys))
             if multipliers and _matters(measure, groups):
-                yield _suspect(measure, groups, multipliers, context.trust_keys)
+                yield _possible_finding(measure, groups, multipliers, context.trust_keys)
 
 
 def _groups(block: Block) -> list[exp.Expr] | None:
-    """What parts the rows that are aggregated together. None where no probe could tell."""
+    """The expressions that the rows are grouped by. None where no probe could tell."""
     groups = list(block.groups or ())
     for condition in filter(block.reaches_out, block.conditions):
         sides = [side for side in condition.iter_expressions() if not block.reaches_out(side)]
@@ -78,9 +93,9 @@ def _matters(measure: Aggregate, groups: list[exp.Expr]) -> bool:
     return not pinned.rows.issuperset(aliases)
 
 
-def _suspect(
+def _possible_finding(
     measure: Aggregate, groups: list[exp.Expr], multipliers: list[_Multiplier], trust_keys: bool
-) -> Check:
+) -> PossibleFinding:
     block, tables = measure.steps[0].block, measure.steps[-1].names
     row = entity(tables[0]) if len(tables) == 1 else f"pair of {' and '.join(tables)}"
     joined = " and ".join(dict.fromkeys(multiplier.name for multiplier in multipliers))
@@ -91,14 +106,17 @@ def _suspect(
     else:
         hint = f"Aggregate {joined} in a CTE before joining, or test it with EXISTS."
     message = f"{cause}: each {row} may be counted several times."
-    finding = Finding("fan_out", message, hint, measure.subject, level="error")
-    return Check(
+    finding = Finding(KIND, message, hint, measure.subject, level="error")
+    return PossibleFinding(
         finding,
         tuple(
-            repetition_probe(each, groups, trust_keys) for each in (measure, measure.rival) if each
+            repetition_probe(reading, groups, trust_keys)
+            for reading in (measure, measure.rival)
+            if reading
         ),
         partial(_verdict, finding, cause, row),
         declared=any(multiplier.declared for multiplier in multipliers),
+        node=measure.call,
     )
 
 
@@ -117,29 +135,29 @@ def _verdict(finding: Finding, cause: str, row: str, counts: Sequence[int]) -> F
 def repetition_probe(measure: Aggregate, groups: list[exp.Expr], trust_keys: bool) -> str:
     """Counts the measure's own rows within each group, and the joined rows that they become."""
     block = measure.steps[0].block
-    draft = ProbeBuilder(block)
+    builder = ProbeBuilder(block)
     last = measure.steps[-1]
     identity = [
-        column for alias in last.aliases for column in _identify(draft, last, alias, trust_keys)
+        column for alias in last.aliases for column in _identify(builder, last, alias, trust_keys)
     ]
     for outer, inner in reversed(list(zip(measure.steps, measure.steps[1:], strict=False))):
         names = [f"ssev_key_{place}" for place in range(len(identity))]
         passed = [exp.alias_(column, name) for column, name in zip(identity, names, strict=True)]
-        draft.select_of(inner.block).select(*passed, copy=False)
+        builder.select_of(inner.block).select(*passed, copy=False)
         identity = [exp.column(name, outer.aliases[0]) for name in names]
     for condition in filter(block.reaches_out, block.conditions):
-        draft.waive(condition)
+        builder.drop_condition(condition)
     # A tested key may be NULL in many rows, and so may a row that an outer join left unmatched.
     present = [column.is_(exp.null()).not_() for column in identity]
     keys = [f"v{place}" for place in range(len(identity) + len(groups))]
-    draft.rows([*identity, *groups], [*present, *measure.contributes])
-    return draft.sql(
+    builder.rows([*identity, *groups], [*present, *measure.contributes])
+    return builder.sql(
         lambda rows: over(over(rows, "count(*) as n").group_by(*keys), "count(*)", "sum(n)"),
     )
 
 
 def _identify(
-    draft: ProbeBuilder, step: SourceStep, alias: str, trust_keys: bool
+    builder: ProbeBuilder, step: SourceStep, alias: str, trust_keys: bool
 ) -> list[exp.Expr]:
     """Columns that tell a source's rows apart. Where no key does, the rows get numbered."""
     source = step.block.sources[alias]
@@ -153,6 +171,9 @@ def _identify(
     order = exp.Order(expressions=[next(iter(used.values()), exp.null()).copy()])
     number = exp.Window(this=exp.RowNumber(), partition_by=[c.copy() for c in key], order=order)
     columns = [*(column.as_(name) for name, column in used.items()), number.as_("ssev_row")]
-    item = draft.twin(step.block.nodes[alias])
+    item = builder.copy_of(step.block.nodes[alias])
     item.replace(exp.select(*columns).from_(item.copy()).subquery(alias))
     return [*key, exp.column("ssev_row", alias)]
+
+
+CHECK = Check(KIND, find)

@@ -8,11 +8,15 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.probes import count_up_to
+from ssev_dbt.context.values.probes import ValueProbes
 from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.core.evidence import FilterValue
 from ssev_dbt.sql.blocks import Block, blocks_of, outermost
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.query import Query
 
+MAX_VALUES = 100  # looked up for one query
+LOOKUP_SHARE = 0.2  # of the byte budget
 _TESTS = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Like, exp.ILike)
 _NOT_TEXT = (*exp.DataType.TEMPORAL_TYPES, *exp.DataType.NUMERIC_TYPES, exp.DataType.Type.BOOLEAN)
 _WORD = re.compile(r"[^\W\d_]{2}")
@@ -28,6 +32,19 @@ class Filter:
     proven_by_rows: bool  # a result with any row shows that the value exists
     # Counts matches: of a pattern, a number, or a column inside lower() or trim(). Else empty.
     probe: str
+    node: exp.Expr  # the constant that holds the value
+
+    @property
+    def column_label(self) -> str:
+        return f"{self.table.name}.{self.column.name}"
+
+    @property
+    def stored(self) -> FilterValue:
+        return FilterValue(self.table.id, self.column.name, self.value)
+
+    def lookup_sql(self, dialect: str) -> str:
+        """A probe that gives a count above zero if any row holds the value."""
+        return self.probe or ValueProbes(self.table, dialect).exists(self.column.name, self.value)
 
 
 def filters(query: Query) -> list[Filter]:
@@ -45,7 +62,7 @@ def is_negated(test: exp.Expr) -> bool:
 
 
 def _filters(block: Block, is_outermost: bool, dialect: str) -> Iterator[Filter]:
-    gives_a_row_a_match = is_outermost and block.groups != []
+    empty_without_match = is_outermost and block.groups != []
     lists: dict[int, frozenset[str]] = {}
     deciding = {id(node) for condition in block.conditions for node in condition.walk()}
     for test, compared, item in _comparisons(block):
@@ -75,10 +92,10 @@ def _filters(block: Block, is_outermost: bool, dialect: str) -> Iterator[Filter]
             probe = _probe(operator(this=compared.copy(), expression=wanted), origin, dialect)
         alone = not isinstance(test, exp.In) or len(test.expressions) == 1
         required = keeps and alone and any(test is condition for condition in block.filters)
-        proven = required and gives_a_row_a_match and not block.has_subtotals
+        proven = required and empty_without_match and not block.has_subtotals
         if id(test) not in lists:
             lists[id(test)] = frozenset(map(_text, test.expressions))
-        yield Filter(*origin, value, lists[id(test)], keeps, proven, probe)
+        yield Filter(*origin, value, lists[id(test)], keeps, proven, probe, item)
 
 
 def _comparisons(block: Block) -> Iterator[tuple[exp.Expr, exp.Expr, exp.Expr]]:

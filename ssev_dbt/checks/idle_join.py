@@ -1,4 +1,15 @@
-"""A join that nothing reads and the question doesn't ask for, but which repeats a list's rows."""
+"""A list's rows are repeated by a join to a table that nothing is read from.
+
+A doubt. Quiet for a table that the question names, and with `DISTINCT`.
+
+Bad:
+    -- Question: List the customers
+    select c.name from customers c join orders o on o.customer_id = c.id
+
+Good:
+    -- Question: List the customers
+    select name from customers
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -8,17 +19,19 @@ from functools import partial
 from sqlglot import exp
 
 from ssev_dbt.checks.aggregates import Aggregate, SourceStep
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.fan_out import repetition_probe
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
+KIND = Kind("idle_join")
 
-def idle_joins(context: CheckContext) -> Iterator[Check]:
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     block = outermost(context.blocks)
-    if not block or not context.question or block.groups is not None:
+    if not block or block.groups is not None:
         return
     if block.select.args.get("distinct") or block.select.find(exp.Window):
         return
@@ -32,13 +45,15 @@ def idle_joins(context: CheckContext) -> Iterator[Check]:
         return
     joined = " and ".join(idle)
     finding = Finding(
-        "idle_join",
+        KIND,
         f"Nothing is read from {joined}, yet the join repeats rows",
         f"Drop the join to {joined}, or test it with EXISTS if the question needs it.",
         joined.lower(),
     )
     listing = Aggregate(None, (), True, (SourceStep(block, tuple(sorted(read))),))
-    yield Check(finding, (repetition_probe(listing, [], True),), partial(_verdict, finding))
+    yield PossibleFinding(
+        finding, (repetition_probe(listing, [], True),), partial(_verdict, finding)
+    )
 
 
 def _read(block: Block) -> set[str]:
@@ -57,3 +72,6 @@ def _verdict(finding: Finding, counts: Sequence[int]) -> Finding | None:
     distinct, listed = counts
     message = f"{finding.message}: {distinct:,} are listed as {listed:,}."
     return replace(finding, message=message) if listed > distinct else None
+
+
+CHECK = Check(KIND, find, needs_question=True)

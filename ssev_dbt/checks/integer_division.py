@@ -1,18 +1,32 @@
-"""A division that drops its remainder, on an engine where integers divide to an integer."""
+"""The engine divides integers to an integer, and some row loses a remainder.
+
+An error where the divisor is an aggregate, as in a share or a mean. Otherwise a doubt. Quiet for
+`floor(a / b)`, `a / 10 * 10`, and buckets in `GROUP BY`.
+
+Bad:
+    -- Engine: sqlite
+    select sum(quantity) / count(*) as mean from order_items
+
+Good:
+    -- Engine: sqlite
+    select sum(quantity) * 1.0 / count(*) as mean from order_items
+"""
 
 from collections.abc import Iterator
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks.base import Check, CheckContext
-from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block, collapses
 from ssev_dbt.sql.dialects import traits
 
+KIND = Kind("integer_division")
 
-def integer_divisions(context: CheckContext) -> Iterator[Check]:
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     dialect = context.query.dialect
     for block in context.blocks:
         for division in find_all_in_scope(block.select, exp.Div):
@@ -23,7 +37,7 @@ def integer_divisions(context: CheckContext) -> Iterator[Check]:
                 continue
             text = block.label(division)
             finding = Finding(
-                "integer_division",
+                KIND,
                 f"{text} divides whole numbers, which drops the remainder on this engine.",
                 "Multiply the numerator by 1.0 before dividing.",
                 text,
@@ -31,7 +45,15 @@ def integer_divisions(context: CheckContext) -> Iterator[Check]:
                 level="error" if division.right.find(exp.AggFunc) else "doubt",
             )
             declared = all(side.is_type(*exp.DataType.INTEGER_TYPES) for side in sides)
-            yield Check(finding, (_probe(block, division),), declared=declared)
+            correction = replacing(block, division.left, _as_decimal(division.left))
+            yield PossibleFinding(
+                finding,
+                (_probe(block, division),),
+                correction=correction,
+                stands_if_equal=True,
+                declared=declared,
+                node=division,
+            )
 
 
 def _is_fractional(value: exp.Expr, dialect: str) -> bool:
@@ -55,23 +77,30 @@ def _is_meant(block: Block, division: exp.Div) -> bool:
     return any(division in group.find_all(exp.Div) for group in block.groups or ())
 
 
+def _as_decimal(value: exp.Expr) -> exp.Expr:
+    return exp.paren(value) * exp.Literal.number("1.0")
+
+
 def _probe(block: Block, division: exp.Div) -> str:
     divisor = exp.Nullif(this=division.right.copy(), expression=exp.Literal.number(0))
     as_written, exact = division.copy(), division.copy()
     as_written.set("expression", divisor)
     exact.set("expression", divisor.copy())
-    exact.set("this", exp.paren(division.left) * exp.Literal.number("1.0"))
-    draft = ProbeBuilder(block)
+    exact.set("this", _as_decimal(division.left))
+    builder = ProbeBuilder(block)
     holder = division.find_ancestor(exp.AggFunc, exp.Where, exp.Join, exp.Select)
     if isinstance(holder, exp.Select) or (
         isinstance(holder, exp.AggFunc) and not collapses(holder)
     ):
-        draft.results([as_written, exact])
+        builder.results([as_written, exact])
         if division.find_ancestor(exp.Having):
-            draft.select.set("having", None)
+            builder.select.set("having", None)
     else:
         if isinstance(holder, exp.Where):
-            draft.waive(division)
-        draft.rows([as_written, exact])
+            builder.drop_condition(division)
+        builder.rows([as_written, exact])
     lossy = "abs(v0 - v1) > 0.000001"
-    return draft.sql(lambda rows: count_up_to(over(rows, "1 as hit").where(lossy)))
+    return builder.sql(lambda rows: count_up_to(over(rows, "1 as hit").where(lossy)))
+
+
+CHECK = Check(KIND, find)

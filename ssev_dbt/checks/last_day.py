@@ -1,4 +1,17 @@
-"""A range of timestamps that ends at midnight, and so drops its last day."""
+"""A range of timestamps ends at midnight, and so drops its last day.
+
+`BETWEEN`, `<=` or `=` compares a timestamp with a date, and rows fall later that day. Or a range
+of whole months ends with `<` on the month's last day.
+
+An error with `=`, or where the range is to include the last day of a month. Otherwise a doubt.
+Quiet for a range from one first of the month to another.
+
+Bad:
+    select count(*) from orders where ordered_at between '2024-01-01' and '2024-01-31'
+
+Good:
+    select count(*) from orders where ordered_at >= '2024-01-01' and ordered_at < '2024-02-01'
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +20,13 @@ from datetime import date, timedelta
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks.base import Check, CheckContext
-from ssev_dbt.checks.probes import ProbeBuilder, count_up_to
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, replacing
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import traits
 
+KIND = Kind("last_day")
 _DAY = timedelta(days=1)
 _TYPED_LITERALS = (exp.Cast, exp.Date, exp.Timestamp, exp.Datetime, exp.TsOrDsToDate, exp.StrToDate)
 _MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
@@ -27,7 +41,7 @@ _MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
 Bound = tuple[exp.Expr, exp.Expr, type[exp.Expr], date]
 
 
-def dropped_last_days(context: CheckContext) -> Iterator[Check]:
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         bounds = list(_bounds(block))
         for test, value, kind, day in bounds:
@@ -39,7 +53,7 @@ def dropped_last_days(context: CheckContext) -> Iterator[Check]:
                 dropped = kind in (exp.LTE, exp.EQ) and not (whole_months and day.day == 1)
                 dropped = dropped and not _is_date(value, context.query.dialect)
             if dropped:
-                yield _suspect(block, (test, value, kind, day))
+                yield _possible_finding(block, (test, value, kind, day))
 
 
 def _bounds(block: Block) -> Iterator[Bound]:
@@ -72,26 +86,41 @@ def _day(bound: exp.Expr) -> date | None:
 
 
 def _is_date(value: exp.Expr, dialect: str) -> bool:
-    """Whether a value can hold no time of day. In SQLite, a column's type promises nothing."""
+    """Whether a value can hold no time of day. In SQLite, any column can hold one."""
     return traits(dialect).enforces_types and value.is_type(exp.DataType.Type.DATE)
 
 
-def _suspect(block: Block, bound: Bound) -> Check:
+def _possible_finding(block: Block, bound: Bound) -> PossibleFinding:
     test, value, kind, day = bound
     name, after = block.label(value), day + _DAY
     # Any other bound may be meant as "before that day".
     means_whole_day = kind is exp.EQ or (kind is exp.LTE and after.day == 1)
     finding = Finding(
-        "last_day",
+        KIND,
         f"The filter on {name} stops at the start of {day}, and drops the rest of that day.",
         f"End the range with {name} < '{after}'.",
         name,
         level="error" if means_whole_day else "doubt",
     )
-    start, end = (exp.Literal.string(str(each)) for each in (day, after))
-    draft = ProbeBuilder(block)
-    draft.waive(test)
+    start, end = (exp.Literal.string(str(limit)) for limit in (day, after))
+    builder = ProbeBuilder(block)
+    builder.drop_condition(test)
     lost = [value >= start if kind is exp.LT else value > start, value < end]
-    draft.rows([exp.Literal.number(1)], lost)
+    builder.rows([exp.Literal.number(1)], lost)
     has_time = value.is_type(*exp.DataType.TEMPORAL_TYPES) and kind is not exp.LT
-    return Check(finding, (draft.sql(count_up_to),), declared=has_time)
+    corrected: exp.Expr = value < end
+    if isinstance(test, exp.Between):
+        corrected = exp.paren(exp.and_(value >= test.args["low"], corrected))
+    elif kind is exp.EQ:
+        corrected = exp.paren(exp.and_(value >= start, corrected))
+    return PossibleFinding(
+        finding,
+        (builder.sql(count_up_to),),
+        correction=replacing(block, test, corrected),
+        stands_if_equal=True,
+        declared=has_time,
+        node=test,
+    )
+
+
+CHECK = Check(KIND, find)

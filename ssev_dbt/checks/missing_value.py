@@ -1,20 +1,98 @@
-"""What to say of a filter value that no row holds, and whether a repair could help."""
+"""A filter compares a column with a value that no row holds.
+
+It covers text in `=`, `<>`, `IN` and `CASE`, a `LIKE` that keeps rows, a text column compared with
+a number (`flag = 1` on 'yes' and 'no'), and a number column compared with a word. The nearest
+values are shown, except those of a personal column. A value is never replaced without a model
+call. If the question spells it and nothing in the data is like it, no repair is tried: the answer
+is that there are none.
+
+An error where the data holds the value in another case, accent or spacing, or holds a near one
+that the question spells and the query doesn't. Otherwise a doubt. Quiet for numbers and dates, for
+leaving out an accepted value that has no rows, and for a list of spellings that holds the right
+one.
+
+Bad:
+    select id from customers where city = 'Zurich'
+
+Good:
+    select id from customers where city = 'Zürich'
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-from ssev_dbt.checks.filters import Filter
+from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding
+from ssev_dbt.checks.filters import LOOKUP_SHARE, MAX_VALUES, Filter, filters
 from ssev_dbt.context.words import fold
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.findings import Finding, Level
+from ssev_dbt.core.findings import Finding, Kind, Level
 from ssev_dbt.sql.query import Query
 
-_LETTERS_TO_A_SLIP = 5
+KIND = Kind("missing_value")
+_LETTERS_PER_TYPO = 5
 _LISTED = 12
 _SIGNS = re.compile(r"[+#<>=*$€£]|(?<!\w)-|-(?!\w)")
 
 
-def missing_value(
+def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked]:
+    query, result = context.query, context.result
+    has_rows = bool(result and result.row_count)
+    unproven = [found for found in filters(query) if not (has_rows and found.proven_by_rows)]
+    if result and len(unproven) > MAX_VALUES:
+        message = f"Only the first {MAX_VALUES} filter values were looked up."
+        yield NotChecked(KIND, "left_out", message, "filter values")
+    recorded = set(context.recorded_values)
+    for number, found in enumerate(unproven):
+        existed = found.stored in recorded
+        if number >= MAX_VALUES and not existed:
+            continue
+        if result and found.table.required_filter and not found.probe:
+            message = f"The filter value on {found.column_label} could not be looked up."
+            yield NotChecked(KIND, "left_out", message, found.column_label)
+            continue
+        probe = found.lookup_sql(query.dialect)
+        verdict = partial(_verdict, context, found, existed)
+        accepted = found.column.accepted_values
+        is_unaccepted = accepted and not found.probe and found.value not in accepted
+        declared = verdict([0]) if is_unaccepted and not context.values else None
+        finding = declared or Finding(KIND, "", subject=found.column_label)
+        yield PossibleFinding(finding, (probe,), verdict, declared=bool(declared), node=found.node)
+
+
+def subject_of(found: Filter, personal: bool) -> str:
+    """A subject is stored in git, so that of a personal column leaves out the value."""
+    column = found.column_label.lower()
+    return column if personal else f"{column}={found.value}"
+
+
+def is_harmless(found: Filter, query: Query) -> bool:
+    """Whether `accepted_values` alone shows that it does no harm if no row holds the value."""
+    return _finding(found, query, "", (), personal=False) is None
+
+
+def _verdict(
+    context: CheckContext, found: Filter, existed: bool, counts: Sequence[int]
+) -> Finding | None:
+    if any(counts):
+        return None
+    values, privacy = context.values, context.privacy
+    nearest: Sequence[str] = ()
+    if values and not privacy.is_personal(found.table, found.column.name):
+        nearest = values.nearest(found.table, found.column.name, found.value.strip("%"))
+    # Looking at its values may have shown the column to be personal.
+    personal = privacy.is_personal(found.table, found.column.name)
+    home = values.home_of(found.value) if values and not personal else None
+    finding = _finding(
+        found, context.query, context.question, nearest, personal, privacy.shows_values, home
+    )
+    if finding is None and existed:  # a value that has gone is always reported
+        message = f"No row of {found.column_label} holds '{found.value}'."
+        return Finding(KIND, message, subject=subject_of(found, personal), repairable=False)
+    return finding
+
+
+def _finding(
     found: Filter,
     query: Query,
     question: str,
@@ -24,7 +102,7 @@ def missing_value(
     home: tuple[str, str] | None = None,
 ) -> Finding | None:
     """`home` is another column that holds the value, and how it is spelled there."""
-    column = f"{found.table.name}.{found.column.name}"
+    column = found.column_label
     accepted = found.column.accepted_values if shows_values and not personal else ()
     others = [value for value in dict.fromkeys([*nearest, *accepted]) if value != found.value]
     alike = [value for value in others if _alike(found.value, value)]
@@ -49,28 +127,29 @@ def missing_value(
     elif asked_for and found.value.strip("%") not in question:
         hint = "Spell the value as the question does, or compare in lower case."
     elif asked_for or declared or personal:
-        hint, repairable = "", False  # the honest answer is that there is none
+        hint, repairable = "", False  # the right answer is that there are none
     elif nearest:  # with samples off there are none, and no list may be sent
         hint = (
             f"Its values include {_listed(others[:_LISTED])}. Use one only if it is what is meant."
         )
     else:
         hint = "Check the column, and how it spells its values."
-    subject = column.lower() if personal else f"{column.lower()}={found.value}"
+    subject = subject_of(found, personal)
     # A value that is only near may be another thing, unless it is the one that was asked for.
     misspelt = any(
-        _same_but_for_style(found.value, value) or (_spells(question, value) and not asked_for)
+        _same_but_for_case_and_spacing(found.value, value)
+        or (_spells(question, value) and not asked_for)
         for value in alike
     )
     level: Level = "error" if misspelt else "doubt"
-    return Finding("missing_value", message, hint, subject, level=level, repairable=repairable)
+    return Finding(KIND, message, hint, subject, level=level, repairable=repairable)
 
 
 def _spells(question: str, value: str) -> bool:
     return f" {fold(value)} " in f" {fold(question)} "
 
 
-def _same_but_for_style(wanted: str, held: str) -> bool:
+def _same_but_for_case_and_spacing(wanted: str, held: str) -> bool:
     """Whether only case, accents and the gaps between words differ. "A+" is not "A-"."""
     same_letters = fold(wanted).replace(" ", "") == fold(held).replace(" ", "")
     return same_letters and _SIGNS.findall(wanted) == _SIGNS.findall(held)
@@ -83,9 +162,9 @@ def _alike(wanted: str, held: str) -> bool:
     one, other = fold(wanted), fold(held)
     if [char for char in one if char.isdigit()] != [char for char in other if char.isdigit()]:
         return False
-    # "active" is no slip for "inactive".
-    slips = min(len(one), len(other)) // _LETTERS_TO_A_SLIP if one[:1] == other[:1] else 0
-    close = OSA.distance(one.replace(" ", ""), other.replace(" ", "")) <= slips
+    # "active" is not a typo of "inactive".
+    typos = min(len(one), len(other)) // _LETTERS_PER_TYPO if one[:1] == other[:1] else 0
+    close = OSA.distance(one.replace(" ", ""), other.replace(" ", "")) <= typos
     return close or bool(one and f" {one} " in f" {other} ")
 
 
@@ -101,3 +180,6 @@ def _declared_elsewhere(found: Filter, tables: Sequence[Table]) -> tuple[str, st
 
 def _listed(values: Sequence[str]) -> str:
     return ", ".join(f"'{value}'" for value in values)
+
+
+CHECK = Check(KIND, find, limit=None, byte_share=LOOKUP_SHARE)

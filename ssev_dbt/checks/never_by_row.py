@@ -1,4 +1,16 @@
-"""Testing "never bought tea" row by row, which finds all who ever bought something else."""
+"""A "never" is tested with `<>` on each row, which keeps all who also have another kind of row.
+
+A doubt. Quiet for "other than", and for a test of the listed row's own column.
+
+Bad:
+    -- Question: Who never had a refund?
+    select customer_id from orders where status <> 'refunded'
+
+Good:
+    -- Question: Who never had a refund?
+    select id from customers
+    where id not in (select customer_id from orders where status = 'refunded')
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,13 +19,14 @@ from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.filters import is_negated
 from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
+KIND = Kind("never_by_row")
 _NEVER = re.compile(
     r"\b(?:never|without any|(?:do|does|did|has|have|had)(?: not|n['’]t)|ha(?:s|ve|d) no"
     r"|not (?:\w+ ){1,2}any)\b",
@@ -21,7 +34,7 @@ _NEVER = re.compile(
 )
 
 
-def nevers_tested_by_row(context: CheckContext) -> Iterator[Check]:
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     block = outermost(context.blocks)
     if not block or not _NEVER.search(context.question):
         return
@@ -34,8 +47,13 @@ def nevers_tested_by_row(context: CheckContext) -> Iterator[Check]:
         if len(aliases) == 1 and _are_owners(block, listed, *aliases):
             source, label = block.source_name(*aliases), block.label(test.this)
             hint = f"Leave out those with any such row in {source}, using NOT EXISTS."
-            finding = Finding("never_by_row", f"The test of {label} goes row by row", hint, label)
-            yield Check(finding, (_probe(block, listed, condition),), partial(_verdict, finding))
+            finding = Finding(KIND, f"The test of {label} goes row by row", hint, label)
+            yield PossibleFinding(
+                finding,
+                (_probe(block, listed, condition),),
+                partial(_verdict, finding),
+                node=condition,
+            )
 
 
 def _listed(block: Block) -> list[exp.Expr]:
@@ -64,13 +82,16 @@ def _verdict(finding: Finding, counts: Sequence[int]) -> Finding | None:
 
 def _probe(block: Block, listed: list[exp.Expr], condition: exp.Expr) -> str:
     """Counts the listed things that have rows on both sides of the test."""
-    draft = ProbeBuilder(block)
-    draft.waive(condition)
+    builder = ProbeBuilder(block)
+    builder.drop_condition(condition)
     side = exp.case().when(condition.copy(), "1").when(exp.paren(condition).not_(), "0")
-    draft.rows([side, *listed])
+    builder.rows([side, *listed])
     things = [f"v{place + 1}" for place in range(len(listed))]
-    return draft.sql(
+    return builder.sql(
         lambda rows: over(
             over(rows, "1 as hit").group_by(*things).having("min(v0) < max(v0)"), "count(*)"
         )
     )
+
+
+CHECK = Check(KIND, find, needs_question=True)

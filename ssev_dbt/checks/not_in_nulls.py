@@ -1,18 +1,29 @@
-"""NOT IN over a list that holds NULL, which is true of no row at all."""
+"""The list of a `NOT IN` or `<> ALL` holds NULL, so the test is true of no row.
+
+An error.
+
+Bad:
+    select id from orders where id not in (select order_id from shipments)
+
+Good:
+    select id from orders o where not exists (select 1 from shipments s where s.order_id = o.id)
+"""
 
 from collections.abc import Iterator
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.filters import is_negated
-from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 
+KIND = Kind("not_in_nulls")
 
-def not_ins_over_nulls(context: CheckContext) -> Iterator[Check]:
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         for test in find_all_in_scope(block.select, exp.In, exp.NEQ):
             if isinstance(test, exp.NEQ):
@@ -20,13 +31,22 @@ def not_ins_over_nulls(context: CheckContext) -> Iterator[Check]:
             elif is_negated(test):
                 query = test.args.get("query")
                 if any(isinstance(item, exp.Null) for item in test.expressions):
-                    yield Check(_finding(f"the list for {block.label(test.this)}"))
+                    yield PossibleFinding(
+                        _finding(f"the list for {block.label(test.this)}"), node=test
+                    )
             else:
                 continue
             for inner in context.blocks if query else ():
                 if _gives_rows_to(inner, query) and _may_be_null(inner):
-                    label = inner.label(inner.select.selects[0].unalias())
-                    yield Check(_finding(label), (_probe(inner),))
+                    value = inner.select.selects[0].unalias()
+                    without_nulls = inner.select.where(value.is_(exp.null()).not_())
+                    yield PossibleFinding(
+                        _finding(inner.label(value)),
+                        (_probe(inner),),
+                        correction=replacing(inner, inner.select, without_nulls),
+                        stands_if_equal=True,
+                        node=test,
+                    )
 
 
 def _gives_rows_to(block: Block, query: exp.Expr | None) -> bool:
@@ -47,7 +67,7 @@ def _may_be_null(block: Block) -> bool:
 
 def _finding(subject: str) -> Finding:
     return Finding(
-        "not_in_nulls",
+        KIND,
         f"NOT IN is true of no row, because {subject} holds NULL.",
         "Use NOT EXISTS, or leave the NULLs out of the list.",
         subject,
@@ -56,7 +76,10 @@ def _finding(subject: str) -> Finding:
 
 
 def _probe(block: Block) -> str:
-    draft = ProbeBuilder(block)
-    draft.select.select(block.select.selects[0].unalias().as_("v0"), copy=False)
+    builder = ProbeBuilder(block)
+    builder.select.select(block.select.selects[0].unalias().as_("v0"), copy=False)
     nulls = "v0 is null"
-    return draft.sql(lambda rows: count_up_to(over(rows, "1 as hit").where(nulls)))
+    return builder.sql(lambda rows: count_up_to(over(rows, "1 as hit").where(nulls)))
+
+
+CHECK = Check(KIND, find)

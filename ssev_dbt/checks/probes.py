@@ -1,4 +1,4 @@
-"""Builds the SQL that settles a suspicion on real data. A probe returns counts, never values."""
+"""Builds the SQL that confirms a finding: probes, which return only counts, and corrections."""
 
 from collections.abc import Callable, Iterable, Sequence
 
@@ -21,17 +21,17 @@ class ProbeBuilder:
         self.block = block
         self.select = self.select_of(block)
 
-    def twin(self, node: exp.Expr) -> exp.Expr:
+    def copy_of(self, node: exp.Expr) -> exp.Expr:
         return self._copies[id(node)]
 
     def select_of(self, block: Block) -> exp.Select:
-        return self.twin(block.select).assert_is(exp.Select)
+        return self.copy_of(block.select).assert_is(exp.Select)
 
-    def waive(self, node: exp.Expr) -> None:
-        """Lift the condition of WHERE or ON that holds a node, if one does."""
+    def drop_condition(self, node: exp.Expr) -> None:
+        """Replace with TRUE the condition of WHERE or ON that holds a node, if one does."""
         for condition in self.block.conditions:
             if any(part is node for part in condition.walk()):
-                self.twin(condition).replace(exp.true())
+                self.copy_of(condition).replace(exp.true())
 
     def rows(self, values: Iterable[exp.Expr], where: Iterable[exp.Expr] = ()) -> exp.Select:
         """Select values, as v0, v1 and so on, from the block's rows before any grouping."""
@@ -63,7 +63,22 @@ class ProbeBuilder:
         probe = wrap(self.select)
         if ctes:
             probe.set("with_", exp.With(expressions=ctes, recursive=recursive))
-        return _respelled(probe, self.block.query).sql(self.block.query.dialect)
+        return _with_stored_names(probe, self.block.query).sql(self.block.query.dialect)
+
+
+def replacing(block: Block, node: exp.Expr, replacement: exp.Expr) -> Callable[[], str]:
+    """A correction: the whole query, with one node replaced. It is only written when needed."""
+
+    def corrected_sql() -> str:
+        builder = ProbeBuilder(block)
+        tree, target = builder.select.root(), builder.copy_of(node)
+        if target is tree:
+            tree = replacement.copy()
+        else:
+            target.replace(replacement.copy())
+        return _with_stored_names(tree, block.query).sql(block.query.dialect, pretty=True)
+
+    return corrected_sql
 
 
 def over(rows: exp.Select, *values: str | exp.Expr) -> exp.Select:
@@ -84,7 +99,7 @@ def repeats_probe(query: Query, columns: Sequence[str]) -> str:
     )
 
 
-def _respelled(probe: exp.Select, query: Query) -> exp.Select:
+def _with_stored_names(probe: exp.Expr, query: Query) -> exp.Expr:
     """Undo the lower case of the resolved tree, which an engine that minds case would refuse."""
     given = {node.alias for node in probe.find_all(exp.Alias)}
     for alias in probe.find_all(exp.TableAlias):

@@ -1,18 +1,31 @@
-"""A subquery that stands for one value but gives several. SQLite takes the first; others fail."""
+"""On SQLite, a subquery used as one value gives several. Other engines refuse it.
+
+An error.
+
+Bad:
+    -- Engine: sqlite
+    select id from orders where customer_id = (select id from customers where city = 'Oslo')
+
+Good:
+    -- Engine: sqlite
+    select id from orders where customer_id in (select id from customers where city = 'Oslo')
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block, is_unique
 from ssev_dbt.sql.dialects import traits
 
+KIND = Kind("several_rows")
 
-def subqueries_of_several_rows(context: CheckContext) -> Iterator[Check]:
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     if not traits(context.query.dialect).subquery_takes_first_row:
         return
     for block in context.blocks:
@@ -21,13 +34,15 @@ def subqueries_of_several_rows(context: CheckContext) -> Iterator[Check]:
         if is_value and not block.reaches_out(block.select) and not is_unique(block, frozenset()):
             value = block.select.selects[0].unalias()
             finding = Finding(
-                "several_rows",
+                KIND,
                 f"The subquery for {block.label(value)} gives several values; only one is used.",
                 "Compare with IN, or make the subquery give one row.",
                 block.label(value),
                 level="error",
             )
-            yield Check(finding, (_probe(block),), partial(_verdict, finding))
+            yield PossibleFinding(
+                finding, (_probe(block),), partial(_verdict, finding), node=block.select
+            )
 
 
 def _verdict(finding: Finding, counts: Sequence[int]) -> Finding | None:
@@ -39,3 +54,6 @@ def _probe(block: Block) -> str:
         return count_up_to(over(rows, "*").distinct(copy=False), 2)
 
     return ProbeBuilder(block).sql(different)
+
+
+CHECK = Check(KIND, find)

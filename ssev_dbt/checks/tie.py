@@ -1,20 +1,32 @@
-"""A LIMIT that cuts through rows which tie, so that chance decides who is in the answer."""
+"""The outer `LIMIT` cuts through rows that tie, so chance decides which are kept.
+
+A warning that leaves the confidence as it is. Where ten or more rows all tie, the order ranks
+nothing: that is a doubt, and a repair is tried. Quiet for a tie-break in `ORDER BY`, and for tied
+rows that look alike.
+
+Bad:
+    select product_id from order_items group by 1 order by count(*) limit 1
+
+Good:
+    select product_id from order_items group by 1 order by count(*), product_id limit 1
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, over
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
+KIND = Kind("tie")
 _LOOKED_PAST = 100  # rows after the limit, so that the engine needn't sort them all
 _LEAST_FOR_NO_RANKING = 10  # fewer rows may all tie by chance
 
 
-def ties_at_the_limit(context: CheckContext) -> Iterator[Check]:
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     block, result = outermost(context.blocks), context.result
     if not (block and result and result.row_count):
         return
@@ -33,9 +45,11 @@ def ties_at_the_limit(context: CheckContext) -> Iterator[Check]:
     if block.groups is not None and all(map(pinned.fixes, block.groups)):
         return
     measure = ", ".join(block.label(key, tables=False) for key in keys)
-    finding = Finding("tie", f"Rows tie on {measure} at the limit.", "", measure, repairable=False)
+    finding = Finding(KIND, f"Rows tie on {measure} at the limit.", "", measure, repairable=False)
     probe = _probe(block, keys, result.row_count)
-    yield Check(finding, (probe,), partial(_verdict, measure, result.row_count))
+    yield PossibleFinding(
+        finding, (probe,), partial(_verdict, measure, result.row_count), node=order
+    )
 
 
 def _verdict(measure: str, kept: int, counts: Sequence[int]) -> Finding | None:
@@ -45,23 +59,26 @@ def _verdict(measure: str, kept: int, counts: Sequence[int]) -> Finding | None:
     tied = placed - last_rank + 1
     if tied == seen and seen >= _LEAST_FOR_NO_RANKING and seen < kept + _LOOKED_PAST:
         message = f"All {seen} rows have the same {measure}, so the order ranks nothing."
-        return Finding("tie", message, "Rank by the measure that the question means.", measure)
+        return Finding(KIND, message, "Rank by the measure that the question means.", measure)
     how_many = f"{'At least ' if placed == kept + _LOOKED_PAST else ''}{tied} rows"
     message = f"{how_many} tie on {measure}, and the limit keeps {kept - last_rank + 1} by chance."
-    return Finding("tie", message, "", measure, repairable=False, lowers_confidence=False)
+    return Finding(KIND, message, "", measure, repairable=False, lowers_confidence=False)
 
 
 def _probe(block: Block, keys: list[exp.Expr], kept: int) -> str:
     """Counts the leading rows, those whose rank is within the limit, and the last such rank."""
-    draft = ProbeBuilder(block)
+    builder = ProbeBuilder(block)
     order = block.select.args["order"].copy()
     for place, item in enumerate(order.expressions):
         item.set("this", exp.column(f"v{place}"))
-    draft.results(keys).set("order", order.copy())
-    draft.select.set("distinct", block.select.args.get("distinct") and exp.Distinct())
-    draft.select.limit(kept + _LOOKED_PAST, copy=False)
+    builder.results(keys).set("order", order.copy())
+    builder.select.set("distinct", block.select.args.get("distinct") and exp.Distinct())
+    builder.select.limit(kept + _LOOKED_PAST, copy=False)
     rank = exp.Window(this=exp.Rank(), order=order).as_("place")
     within = f"case when place <= {kept} then place end"
-    return draft.sql(
+    return builder.sql(
         lambda rows: over(over(rows, rank), "count(*)", f"count({within})", f"max({within})")
     )
+
+
+CHECK = Check(KIND, find, reads_rows=True)

@@ -1,38 +1,54 @@
-"""A join on columns that contradict the project's declared relationships."""
+"""A join contradicts the project's declared relationships.
+
+Either the matched columns are declared to identify different things, or the tables have a declared
+join and the columns used instead have no value in common.
+
+An error. Quiet for two foreign keys to one table, and for a mart and its staging model.
+
+Bad:
+    select o.id from orders o join customers c on c.id = o.id
+
+Good:
+    select o.id from orders o join customers c on c.id = o.customer_id
+"""
 
 from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ssev_dbt.checks.base import Check, CheckContext
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.core.catalog import Catalog, Column, Table
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, normalized_name
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import quote, quote_short
 
-End = tuple[Table, Column]
+KIND = Kind("wrong_join")
+TableColumn = tuple[Table, Column]
+Match = tuple[
+    exp.Expr, list[tuple[TableColumn, TableColumn]]
+]  # the first condition, and all pairs of columns
 Name = tuple[str, str]  # a table's id and a lower-case column
 
 
-def wrong_joins(context: CheckContext) -> Iterator[Check]:
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     catalog = context.catalog
     for block in context.blocks:
-        for pairs in _matched_columns(block, context.blocks):
+        for node, pairs in _matched_columns(block, context.blocks):
             if any(_identifies(one, catalog) & _identifies(other, catalog) for one, other in pairs):
                 continue
             for one, other in pairs:
                 if _contradicts(one, other, catalog):
-                    yield Check(_finding(one, other, catalog))
+                    yield PossibleFinding(_finding(one, other, catalog), node=node)
                 elif len(pairs) == 1 and _declared(one[0], other[0]):
                     finding = _finding(one, other, catalog, " No values of the two match.")
                     probe = _matches_probe(one, other, catalog.dialect)
-                    yield Check(finding, (probe,))
+                    yield PossibleFinding(finding, (probe,), node=node)
 
 
-def _matched_columns(block: Block, blocks: list[Block]) -> list[list[tuple[End, End]]]:
+def _matched_columns(block: Block, blocks: list[Block]) -> list[Match]:
     """For each two sources, the columns that `=` or `IN (SELECT ...)` matches."""
-    matched: dict[frozenset[str], list[tuple[End, End]]] = {}
+    matched: dict[frozenset[str], Match] = {}
     for condition in block.conditions:
         for node in condition.walk(prune=lambda node: isinstance(node, exp.Query)):
             if isinstance(node, exp.EQ):
@@ -47,7 +63,7 @@ def _matched_columns(block: Block, blocks: list[Block]) -> list[list[tuple[End, 
             else:
                 continue
             if one and other and len(sources) == 2:
-                matched.setdefault(sources, []).append((one, other))
+                matched.setdefault(sources, (node, []))[1].append((one, other))
     return list(matched.values())
 
 
@@ -56,7 +72,7 @@ def _subquery(node: exp.In, blocks: list[Block]) -> Block | None:
     return next((block for block in blocks if query and block.select is query.unnest()), None)
 
 
-def _identifies(end: End, catalog: Catalog) -> set[Name]:
+def _identifies(end: TableColumn, catalog: Catalog) -> set[Name]:
     """The column itself, and every column that it refers to, however indirectly."""
     names = [(end[0].id, end[1].name.lower())]
     for table_id, column in names:
@@ -68,7 +84,7 @@ def _identifies(end: End, catalog: Catalog) -> set[Name]:
     return set(names)
 
 
-def _keys(end: End, catalog: Catalog) -> list[Table]:
+def _keys(end: TableColumn, catalog: Catalog) -> list[Table]:
     """The tables whose rows a column is declared to identify."""
     table, column = end
     referred = _identifies(end, catalog) - {(table.id, column.name.lower())}
@@ -78,7 +94,7 @@ def _keys(end: End, catalog: Catalog) -> list[Table]:
     return [table] if primary == [column.name.lower()] else []
 
 
-def _contradicts(one: End, other: End, catalog: Catalog) -> bool:
+def _contradicts(one: TableColumn, other: TableColumn, catalog: Catalog) -> bool:
     """Whether two columns are declared to identify different things."""
     ours, theirs = _keys(one, catalog), _keys(other, catalog)
     name = one[1].name.lower()
@@ -92,7 +108,7 @@ def _contradicts(one: End, other: End, catalog: Catalog) -> bool:
         return False
     if ours == [one[0]] or theirs == [other[0]]:
         # A primary key may extend another table's, undeclared. Only a declared way refutes that.
-        return bool(_way(one, other, catalog))
+        return bool(_declared_route(one, other, catalog))
     return True
 
 
@@ -117,14 +133,14 @@ def _feeds(parent: Table, child: Table, catalog: Catalog) -> bool:
     return parent.id in seen
 
 
-def _way(one: End, other: End, catalog: Catalog) -> str:
+def _declared_route(one: TableColumn, other: TableColumn, catalog: Catalog) -> str:
     """How the two tables are declared to join, if they are."""
     direct = " or ".join(_declared(one[0], other[0]))
     siblings = _sibling(one, other[0], catalog) or _sibling(other, one[0], catalog)
     return direct or siblings or _bridge(one[0], other[0], catalog)
 
 
-def _sibling(end: End, table: Table, catalog: Catalog) -> str:
+def _sibling(end: TableColumn, table: Table, catalog: Catalog) -> str:
     """The join of a foreign key to a table's own column that refers to the same thing."""
     referred = _identifies(end, catalog)
     for key in table.foreign_keys:
@@ -156,11 +172,11 @@ def _bridge(one: Table, other: Table, catalog: Catalog) -> str:
     return ""
 
 
-def _finding(one: End, other: End, catalog: Catalog, evidence: str = "") -> Finding:
+def _finding(one: TableColumn, other: TableColumn, catalog: Catalog, evidence: str = "") -> Finding:
     names = sorted(f"{table.name}.{column.name}" for table, column in (one, other))
-    way = _way(one, other, catalog)
+    way = _declared_route(one, other, catalog)
     return Finding(
-        "wrong_join",
+        KIND,
         f"Matching {names[0]} to {names[1]} contradicts the declared relationships.{evidence}",
         f"The declared join is {way}." if way else "Join on the declared foreign keys.",
         "=".join(names).lower(),
@@ -168,7 +184,7 @@ def _finding(one: End, other: End, catalog: Catalog, evidence: str = "") -> Find
     )
 
 
-def _matches_probe(one: End, other: End, dialect: str) -> str:
+def _matches_probe(one: TableColumn, other: TableColumn, dialect: str) -> str:
     """Gives 1 where two columns have no value in common."""
     left, right = (quote_short(table.name, dialect) for table, _ in (one, other))
     a, b = (quote(column.name, dialect) for _, column in (one, other))
@@ -176,3 +192,6 @@ def _matches_probe(one: End, other: End, dialect: str) -> str:
         f"select 1 - count(*) from (select 1 as hit from {left} as l where l.{a} in "
         f"(select r.{b} from {right} as r) limit 1) as probed"
     )
+
+
+CHECK = Check(KIND, find)

@@ -19,7 +19,7 @@ from ssev_dbt.review.files import CheckedFile
 _NAMING = re.compile(r"macro\..+\.(?:generate_(?:database|schema|alias)_name|ref|source)")
 
 
-class _Needs(Struct, gc=False):
+class _DependsOn(Struct, gc=False):
     nodes: list[str] | None = None
     macros: list[str] | None = None
 
@@ -33,7 +33,7 @@ class _StateNode(Struct, gc=False):
 
     package_name: str = ""
     original_file_path: str = ""
-    depends_on: _Needs = field(default_factory=_Needs)
+    depends_on: _DependsOn = field(default_factory=_DependsOn)
     config: _StateConfig = field(default_factory=_StateConfig)
     raw_code: str | None = None
     macro_sql: str | None = None
@@ -48,7 +48,7 @@ class _StateNode(Struct, gc=False):
         return sorted([*(self.depends_on.nodes or ()), *(self.depends_on.macros or ())])
 
     @property
-    def essence(self) -> tuple[Any, ...]:
+    def definition(self) -> tuple[Any, ...]:
         code = self.raw_code or self.macro_sql
         place = self.identifier, self.unrendered_database, self.unrendered_schema
         body = sql_digest(code) if code else self.checksum
@@ -73,7 +73,7 @@ def state_manifest(project: Project) -> Path | None:
 
 
 def touched(
-    subjects: Iterable[CheckedFile], package: str, state: Path, now: Path
+    files: Iterable[CheckedFile], package: str, state: Path, now: Path
 ) -> list[CheckedFile]:
     """Files are read from disk, since an edit to an analysis alone causes no parse."""
     before, after = (
@@ -82,25 +82,27 @@ def touched(
     )
     affected = _affected(before, after)
     if any(map(_NAMING.fullmatch, affected)):
-        return list(subjects)
+        return list(files)
     by_path = {
         node.original_file_path.replace("\\", "/"): node_id
         for node_id, node in before.items()
         if node.package_name == package and node_id.startswith(("model.", "analysis."))
     }
     return [
-        subject
-        for subject in subjects
-        if (node_id := by_path.get(subject.label)) is None
+        file
+        for file in files
+        if (node_id := by_path.get(file.label)) is None
         or node_id in affected
-        or _differs(subject, before[node_id])
+        or _differs(file, before[node_id])
     ]
 
 
 def _affected(before: dict[str, _StateNode], after: dict[str, _StateNode]) -> set[str]:
     """What was changed, added or removed, and all that depends on it in either state."""
     waiting = list(before.keys() ^ after.keys())
-    waiting += [id_ for id_ in before.keys() & after if before[id_].essence != after[id_].essence]
+    waiting += [
+        id_ for id_ in before.keys() & after if before[id_].definition != after[id_].definition
+    ]
     children = defaultdict(set)
     for node_id, node in (*before.items(), *after.items()):
         for parent in node.needs:
@@ -112,9 +114,9 @@ def _affected(before: dict[str, _StateNode], after: dict[str, _StateNode]) -> se
     return affected
 
 
-def _differs(subject: CheckedFile, node: _StateNode) -> bool:
+def _differs(file: CheckedFile, node: _StateNode) -> bool:
     stored = None
     with suppress(msgspec.ValidationError):
         stored = msgspec.convert((node.config.meta or {}).get("ssev"), Evidence)
-    edited = sql_digest(subject.code) != sql_digest(node.raw_code or "")
-    return edited or stored != (subject.saved and subject.saved.evidence)
+    edited = sql_digest(file.code) != sql_digest(node.raw_code or "")
+    return edited or stored != (file.saved and file.saved.evidence)

@@ -1,7 +1,7 @@
 """`check`: whether saved files still compile, run and hold. It calls no language model."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def check(
             chosen = kept
         files = _checked(workspace, partial, catalog, chosen)
         # Files that we weren't asked about, and that stop dbt for all the others.
-        others = sorted(partial.broken.keys() - {subject.path for subject in chosen})
+        others = sorted(partial.broken.keys() - {file.path for file in chosen})
         for path in others:
             label, cause = (
                 project.layout.relative(path),
@@ -92,18 +92,31 @@ def _checked(
     flags = {"sample_hours": 0, "samples": False if unmarked else None}
     workspace.forget_columns()
     with workspace.job(flags, bare=catalog) as job:
-        done, log = count(1), ProbeLog(job, len(chosen))
+        progress, log = count(1), ProbeLog(job.executor, job.cache, len(chosen))
+        causes: dict[Path, list[Cause]] = {}
+        postponed: dict[Path, Callable[[], list[Cause]]] = {}
 
-        def one(subject: CheckedFile) -> FileCheck:
-            text = texts[subject.path]
-            causes = [text] if isinstance(text, Cause) else list(recheck(job, log, subject, text))
-            if any(cause.level in FAILING for cause in causes) and file_sql.is_disabled(subject):
-                causes = [_DISABLED]
-            job.log.progress.stage("Checking", next(done), len(chosen))
-            return file_check(subject.name, subject.label, [*causes, *hand_edit(subject)])
+        def check_file(file: CheckedFile) -> None:
+            text, path = texts[file.path], file.path
+            if isinstance(text, Cause):
+                causes[path] = [text]
+            else:
+                causes[path], warnings = recheck(job.executor, log, file, text)
+                if log.bytes_are_billed:  # a warning must not use up another file's bytes
+                    postponed[path] = warnings
+                else:
+                    causes[path] += warnings()
+            job.log.progress.stage("Checking", next(progress), len(chosen))
 
-        files = parallel_map(one, chosen, _WORKERS)
+        parallel_map(check_file, chosen, _WORKERS)
+        parallel_map(lambda path: causes[path].extend(postponed[path]()), list(postponed), _WORKERS)
     log.save()
+    files = []
+    for file in chosen:
+        found = causes[file.path]
+        if any(cause.level in FAILING for cause in found) and file_sql.is_disabled(file):
+            found = [_DISABLED]
+        files.append(file_check(file.name, file.label, [*found, *hand_edit(file)]))
     return files
 
 

@@ -2,30 +2,31 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass, replace
 
-from ssev_dbt.checks.base import CheckContext
-from ssev_dbt.checks.fan_out import fan_outs
-from ssev_dbt.checks.filters import Filter, filters
-from ssev_dbt.checks.missing_value import missing_value
+from sqlglot import exp
+
+from ssev_dbt.checks import fan_out, missing_value
+from ssev_dbt.checks.base import Check, NotChecked
+from ssev_dbt.checks.filters import filters
 from ssev_dbt.checks.probes import repeats_probe
-from ssev_dbt.checks.registry import MAX_SUSPECTS
-from ssev_dbt.checks.runner import MAX_VALUES
-from ssev_dbt.context.values.probes import ValueProbes
+from ssev_dbt.checks.registry import CHECKS
+from ssev_dbt.checks.runner import probe_failure
 from ssev_dbt.core.cache import digest
-from ssev_dbt.core.errors import OverBudget, QueryError, SsevError, TimedOut
-from ssev_dbt.core.evidence import Evidence, FilterValue
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.core.errors import QueryError
+from ssev_dbt.core.evidence import Evidence
+from ssev_dbt.core.findings import UNCHECKED, Finding, Kind
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.wording import counted
-from ssev_dbt.generate.job import Job
-from ssev_dbt.review.probe_log import Counts, ProbeLog
+from ssev_dbt.generate.executor import Executor
+from ssev_dbt.review.probe_log import ProbeLog
 from ssev_dbt.review.results import Cause, Level
-from ssev_dbt.review.traits import has_join, has_text
-from ssev_dbt.sql.blocks import blocks_of, grain_positions
+from ssev_dbt.sql.blocks import grain_positions
 from ssev_dbt.sql.query import Query
 
+_GRAIN = Kind("grain")
+# Only these fail a file. Older evidence holds no record of newer checks, so those only warn.
+_CAN_FAIL = (missing_value.KIND, fan_out.KIND)
 _COVER = "Cover it with a dbt test."
 _UNNAMED = re.compile(r"column_\d+")  # offline, for an expression that has no alias
 _PIVOT = re.compile(r"\bpivot\b", re.IGNORECASE)
@@ -35,19 +36,18 @@ _PIVOT = re.compile(r"\bpivot\b", re.IGNORECASE)
 class Drift:
     """With no evidence there is nothing to have drifted from, so findings are only warnings."""
 
-    job: Job
+    executor: Executor
     log: ProbeLog
     name: str
     query: Query
     evidence: Evidence | None
     edited: bool
-    _seen: Counts = field(default_factory=dict)
 
     def columns(self, names: Sequence[str], result: Result | None) -> Iterator[Cause]:
         if self.evidence is None or self._same_columns(names):
             return
         if result:  # a pivot makes column names of values
-            names = self.job.executor.privacy.mask_result(self.query, result).columns
+            names = self.executor.privacy.mask_result(self.query, result).columns
         if not self._same_columns(names):
             now, before = ", ".join(names), ", ".join(self.evidence.columns)
             expected = self.edited or _PIVOT.search(self.query.text)
@@ -79,9 +79,9 @@ class Drift:
         else:
             try:
                 names = [result.columns[place] for place in places]
-                [surplus] = self.log.counts(repeats_probe(self.query, names))
+                [surplus] = self.executor.checker.counts(repeats_probe(self.query, names))
             except QueryError as error:
-                yield _unchecked("grain", "Its grain", error)
+                yield _not_checked(probe_failure(_GRAIN, ", ".join(grain), error))
                 return
             extent = f"several rows share each of {counted(surplus, 'key')}"
         if surplus:
@@ -89,78 +89,91 @@ class Drift:
             reshaped = self.edited and not self._same_columns(result.columns)
             regrained = reshaped and set(grain_positions(self.query) or ()) != set(places)
             yield Cause(
-                "grain",
+                _GRAIN,
                 f"Its grain, one row per {', '.join(grain)}, no longer holds: {extent}.",
                 f"Look for duplicates upstream, or {self._accept}.",
                 "warning" if regrained else "failed",
             )
 
-    def values_and_joins(self, result: Result) -> list[Cause]:
-        query = self.query
-        key = digest(query.text, query.tables, self.evidence, self.edited, bool(result.row_count))
-        if self.log.still_clean(key):
-            return []
-        causes = list(_finished("missing_value", "Its filter values", self._values(result)))
-        if has_join(query):
-            causes += _finished("fan_out", "Its joins", self._fan_outs(result))
-        if not causes:
-            self.log.note_clean(key, self._seen)
+    def failing_checks(self, result: Result) -> list[Cause]:
+        """They may use the whole byte budget, since there are no candidates to keep it for."""
+        checks = [replace(check, byte_share=1) for check in CHECKS if check.kind in _CAN_FAIL]
+        return self._run(checks, result)
+
+    def warning_checks(self, result: Result) -> list[Cause]:
+        """Those that read rows are cached apart, so that new data leaves the others cached."""
+        checks = [c for c in CHECKS if c.kind not in _CAN_FAIL and not c.needs_question]
+        causes = self._run([check for check in checks if not check.reads_rows], result)
+        causes += self._run([check for check in checks if check.reads_rows], result)
         return causes
 
-    def _values(self, result: Result) -> Iterator[Cause]:
+    def _run(self, checks: Sequence[Check], result: Result) -> list[Cause]:
+        query, evidence = self.query, self.evidence
+        kinds = [check.kind for check in checks]
+        rows: object = bool(result.row_count)
+        if any(check.reads_rows for check in checks):
+            rows = result.row_count, sorted(map(repr, result.rows))
+        key = digest(kinds, query.text, query.tables, evidence, self.edited, rows)
+        if self.log.still_clean(key, query):
+            return []
+        # A join mostly begins to fan out when a tested key gains duplicates.
+        key_counts: dict[str, list[int]] = {}
+        may_fan_out = fan_out.KIND in kinds and query.tree.find(exp.Join, exp.Lateral)
+        run = self.executor.checker.run(
+            query,
+            result,
+            checks=checks,
+            trust_keys=not may_fan_out or self.log.keys_hold(query, key_counts),
+            accepted=self._accepted,
+            recorded_values=evidence.filter_values if evidence else (),
+        )
+        causes = [cause for cause in map(self._cause, run.findings) if cause]
+        causes += map(_not_checked, run.not_checked)
+        if not causes:
+            run.probed.counts.update(key_counts)
+            self.log.note_clean(key, run.probed)
+        return causes
+
+    def _cause(self, finding: Finding) -> Cause | None:
+        if finding.kind == missing_value.KIND:
+            return self._missing_value(finding)
+        message = f"{finding.message} {finding.figures}".strip()
+        hint, level = finding.hint, _level(fails=False)
+        if finding.kind == fan_out.KIND:
+            hint, level = f"Look for duplicate keys upstream. {hint}", _level(bool(self.evidence))
+        if self.evidence:
+            hint = f"{hint} Or {self._accept}." if hint else f"If it is right, {self._accept}."
+        return Cause(finding.kind, message, hint or _COVER, level)
+
+    def _missing_value(self, finding: Finding) -> Cause | None:
         """Read from the SQL as it is now, so a filter that an edit removed is not looked up."""
-        if not has_text(self.query):
-            return
-        if self.query.tables and not blocks_of(self.query):
-            yield _not_followed("missing_value", "Its filter values")
-        recorded = self.evidence.filter_values if self.evidence else ()
-        open_ = (f for f in filters(self.query) if not (result.row_count and f.proven_by_rows))
-        for number, found in enumerate(open_):
-            existed = FilterValue(found.table.id, found.column.name, found.value) in recorded
-            if number == MAX_VALUES:
-                message = f"Past the first {MAX_VALUES}, only recorded values were looked up."
-                yield Cause("missing_value", message, _COVER, "warning")
-            if found.table.required_filter or (number >= MAX_VALUES and not existed):
-                continue
-            try:
-                if not self._exists(found):
-                    yield from self._missing(found, existed)
-            except QueryError as error:
-                what = f"A filter on {found.table.name}.{found.column.name}"
-                yield _unchecked("missing_value", what, error)
+        evidence, subject_of = self.evidence, missing_value.subject_of
+        matching = [
+            found
+            for found in filters(self.query)
+            if finding.subject in (subject_of(found, True), subject_of(found, False))
+        ]
+        recorded = evidence.filter_values if evidence else ()
+        existed = any(found.stored in recorded for found in matching)
+        # The column may have become personal, or ceased to be, since its finding was stored.
+        keys = {f"{finding.kind}:{subject_of(f, hide)}" for f in matching for hide in (True, False)}
+        if not existed and evidence and not keys.isdisjoint(evidence.findings):
+            return None
+        message, first = finding.message, matching[0]
+        if self.executor.privacy.is_personal(first.table, first.column.name):
+            message = f"No row of {first.column_label} has a value that it filters on."
+        # After an edit, a value that was not recorded may never have existed.
+        harmless = all(missing_value.is_harmless(found, self.query) for found in matching)
+        fails = existed or bool(evidence and not self.edited and not harmless)
+        hint = "See if it was renamed upstream, and correct the filter"
+        hint += f", or {self._accept}." if evidence else "."
+        return Cause(finding.kind, message, hint, _level(fails))
 
-    def _fan_outs(self, result: Result) -> Iterator[Cause]:
-        blocks = blocks_of(self.query)
-        context = CheckContext(self.query, blocks, self.job.catalog, "", result, self._keys_hold())
-        suspects = list(islice(fan_outs(context), MAX_SUSPECTS + 1))
-        if len(suspects) > MAX_SUSPECTS or (self.query.tables and not blocks):
-            yield _not_followed("fan_out", "Its joins")
-        for suspect in suspects[:MAX_SUSPECTS]:
-            if self._stood(suspect.finding):
-                continue
-            try:
-                counts = [count for probe in suspect.probes for count in self._counts(probe)]
-            except QueryError as error:
-                yield _unchecked("fan_out", f"Fan-out of {suspect.finding.subject}", error)
-                continue
-            if finding := suspect.settle(counts):
-                hint = f"Look for duplicate keys upstream. {finding.hint}"
-                if self.evidence:
-                    yield Cause("fan_out", finding.message, f"{hint} Or {self._accept}.")
-                else:
-                    yield Cause("fan_out", finding.message, hint, "warning")
-
-    def _keys_hold(self) -> bool:
-        """A join mostly begins to fan out when a tested key gains duplicates, so none is trusted
-        unproven. One proof of each key serves every file, and spares most probes of joins.
-        """
-        if not self.log.proves_keys:
-            return False
-        keys = ((table, key) for table in self.query.tables for key in table.unique_keys)
-        try:
-            return not any(self._counts(self.log.key_probe(*each))[0] for each in keys)
-        except QueryError:
-            return False
+    @property
+    def _accepted(self) -> list[str]:
+        """The findings that stood when it was written. `_missing_value` decides on its own kind."""
+        keys = self.evidence.findings if self.evidence else ()
+        return [key for key in keys if not key.startswith(f"{missing_value.KIND}:")]
 
     @property
     def _accept(self) -> str:
@@ -175,56 +188,14 @@ class Drift:
             for one, other in zip(names, recorded, strict=True)
         )
 
-    def _exists(self, found: Filter) -> bool:
-        probes = ValueProbes(found.table, self.query.dialect)
-        return any(self._counts(found.probe or probes.exists(found.column.name, found.value)))
 
-    def _missing(self, found: Filter, existed: bool) -> Iterator[Cause]:
-        table, column, values = found.table, found.column.name, self.job.sources.values
-        finding = missing_value(found, self.query, "", (), personal=False)
-        if not existed and (finding is None or self._stood(finding)):
-            return
-        nearest = values.nearest(table, column, found.value.strip("%")) if values else ()
-        # Looking at its values may have shown the column to be personal.
-        if self.job.executor.privacy.is_personal(table, column):
-            message = f"No row of {table.name}.{column} has a value that it filters on."
-        elif finding := missing_value(found, self.query, "", nearest, personal=False):
-            message = finding.message
-        else:
-            message = f"No row of {table.name}.{column} holds '{found.value}'."
-        # After an edit, a value that was not recorded may never have existed.
-        level: Level = "failed" if existed or (self.evidence and not self.edited) else "warning"
-        hint = "See if it was renamed upstream, and mend the filter"
-        hint += f", or {self._accept}." if self.evidence else "."
-        yield Cause("missing_value", message, hint, level)
-
-    def _stood(self, finding: Finding) -> bool:
-        """The finding of a personal column was stored without its `=value`."""
-        key, stood = f"{finding.kind}:{finding.subject}", self.evidence and self.evidence.findings
-        return bool(stood) and not {key, key.partition("=")[0]}.isdisjoint(stood or ())
-
-    def _counts(self, probe: str) -> list[int]:
-        return self._seen.setdefault(probe, self.log.counts(probe))
+def _level(fails: bool) -> Level:
+    return "failed" if fails else "warning"
 
 
-def _finished(kind: str, what: str, causes: Iterator[Cause]) -> Iterator[Cause]:
-    """A check that crashes is reported, and stops no other."""
-    try:
-        yield from causes
-    except SsevError:
-        raise
-    except Exception:
-        yield _not_followed(kind, what)
-
-
-def _not_followed(kind: str, what: str) -> Cause:
-    message = f"{what} were not all checked: the check could not follow this query."
-    return Cause(kind, message, _COVER, "skipped")
-
-
-def _unchecked(kind: str, what: str, error: QueryError) -> Cause:
-    if isinstance(error, TimedOut | OverBudget):
-        return Cause(kind, f"{what} was not checked. {error.message}", error.hint, "incomplete")
-    # The warehouse's own words may quote data.
-    message = f"{what} was not checked: the query that tests it can't run here."
-    return Cause(kind, message, _COVER, "skipped")
+def _not_checked(gap: NotChecked) -> Cause:
+    level: Level = "warning" if gap.reason == "left_out" else "skipped"
+    if gap.reason == "over_limit" and gap.kind in (_GRAIN, *_CAN_FAIL):
+        level = "incomplete"
+    # Where no check could follow the query, one cause says so for all of them.
+    return Cause(gap.kind if gap.subject else UNCHECKED, gap.message, gap.hint or _COVER, level)

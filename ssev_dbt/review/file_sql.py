@@ -32,33 +32,33 @@ class FileSql:
         self._tables = {ref: table for table in catalog.by_id.values() for ref in table.refs}
         self._opaque = {out.table.id for out in catalog.left_out if out.cause == "ephemeral"}
 
-    def of(self, subjects: Sequence[CheckedFile]) -> dict[Path, str | Cause]:
-        found = {subject.path: self._without_dbt(subject) for subject in subjects}
+    def of(self, files: Sequence[CheckedFile]) -> dict[Path, str | Cause]:
+        found = {file.path: self._without_dbt(file) for file in files}
         waiting = [path for path, text in found.items() if text is None]
         compiled = compiled_sql(self._partial.project, waiting, self._partial)
         texts: dict[Path, str | Cause] = {}
-        for subject in subjects:
-            text = compiled.get(subject.path, found[subject.path])
+        for file in files:
+            text = compiled.get(file.path, found[file.path])
             assert text is not None
             if isinstance(text, UnguardedDbt):
                 text = Cause.of("compile", text, "skipped")
             elif isinstance(text, SsevError):
-                text = not_compiled(text, subject.code, self._catalog)
-            texts[subject.path] = text
+                text = not_compiled(text, file.code, self._catalog)
+            texts[file.path] = text
         return texts
 
-    def is_disabled(self, subject: CheckedFile) -> bool:
-        return subject.label in self._manifest[1]
+    def is_disabled(self, file: CheckedFile) -> bool:
+        return file.label in self._manifest[1]
 
-    def _without_dbt(self, subject: CheckedFile) -> str | Cause | SsevError | None:
-        if subject.damage:
-            message = subject.damage.message.replace(str(subject.path), subject.label)
-            return Cause("evidence", message, subject.damage.hint)
-        if error := self._partial.set_aside.get(subject.path):
+    def _without_dbt(self, file: CheckedFile) -> str | Cause | SsevError | None:
+        if file.damage:
+            message = file.damage.message.replace(str(file.path), file.label)
+            return Cause("evidence", message, file.damage.hint)
+        if error := self._partial.set_aside.get(file.path):
             return error
-        if not subject.code:  # empty, or not to be read
-            return runnable_sql(self._partial.project, [subject.path])[subject.path]
-        text, refs = plain_sql(subject.code), literal_refs(subject.code)
+        if not file.code:  # empty, or not to be read
+            return runnable_sql(self._partial.project, [file.path])[file.path]
+        text, refs = plain_sql(file.code), literal_refs(file.code)
         if text is not None:
             # The guard doesn't read comments, and dbt does.
             if unknown := next((ref for ref in refs if ref not in self._tables), None):
@@ -69,8 +69,8 @@ class FileSql:
                 return text
         if not self._offline:
             return None
-        node = self._manifest[0].get(subject.label)
-        current = node and sql_digest(node.raw_code or "") == sql_digest(subject.code)
+        node = self._manifest[0].get(file.label)
+        current = node and sql_digest(node.raw_code or "") == sql_digest(file.code)
         if node and current and node.compiled_code:
             return without_dbt_names(node.compiled_code)
         return _NEEDS_DBT

@@ -40,7 +40,7 @@ def files_to_check(
 ) -> list[CheckedFile]:
     """With `hook`, the names are a commit's files, and those that aren't ours are passed over."""
     known = _known(project)
-    default = [subject for subject in known if subject.ours or everything]
+    default = [file for file in known if file.ours or everything]
     if not names:
         return default
     index = _index(default if hook else known)
@@ -50,8 +50,8 @@ def files_to_check(
         found = next((index[key] for key in keys if key in index), None)
         if found is None and not hook:
             raise _unknown(name, known)
-        chosen.update(subject.path for subject in found or ())
-    return [subject for subject in known if subject.path in chosen]
+        chosen.update(file.path for file in found or ())
+    return [file for file in known if file.path in chosen]
 
 
 def _known(project: Project) -> list[CheckedFile]:
@@ -66,22 +66,22 @@ def _known(project: Project) -> list[CheckedFile]:
         from pathspec import GitIgnoreSpec
 
         ignored = GitIgnoreSpec.from_lines(read_text(ignore_file).splitlines())
-        found = [subject for subject in found if not ignored.match_file(subject.label)]
-    return sorted(found, key=lambda subject: subject.label)
+        found = [file for file in found if not ignored.match_file(file.label)]
+    return sorted(found, key=lambda file: file.label)
 
 
 def _index(known: list[CheckedFile]) -> dict[str | Path, list[CheckedFile]]:
     """By name, by the path of either of its files, and by each folder above it."""
     index: dict[str | Path, list[CheckedFile]] = {}
-    for subject in known:
-        path = subject.path.resolve()
-        keys: set[str | Path] = {subject.name.lower(), path, *path.parents}
-        if subject.saved:
-            keys.add(subject.saved.yaml_path.resolve())
-        elif subject.damage:
+    for file in known:
+        path = file.path.resolve()
+        keys: set[str | Path] = {file.name.lower(), path, *path.parents}
+        if file.saved:
+            keys.add(file.saved.yaml_path.resolve())
+        elif file.damage:
             keys.add(path.with_suffix(".sql"))
         for key in keys:
-            index.setdefault(key, []).append(subject)
+            index.setdefault(key, []).append(file)
     return index
 
 
@@ -92,6 +92,6 @@ def _places(project: Project, name: str) -> list[Path]:
 
 
 def _unknown(name: str, known: list[CheckedFile]) -> UsageError:
-    near = nearest(Path(name).stem, (subject.name for subject in known), 1)
+    near = nearest(Path(name).stem, (file.name for file in known), 1)
     hint = did_you_mean(near, "Give its name, or the path of its file.")
     return UsageError(f"No generated file or analysis is called {name}.", hint)

@@ -1,7 +1,8 @@
 """Puts one saved file through the guard and the warehouse again, and says what is wrong."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from ssev_dbt.checks.runner import unresolved_refs
 from ssev_dbt.context.privacy.error_mask import mask_values
@@ -18,7 +19,6 @@ from ssev_dbt.core.errors import (
 )
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.job import Job
 from ssev_dbt.repair.hints import repair_hint
 from ssev_dbt.review.drift import Drift
 from ssev_dbt.review.files import CheckedFile
@@ -28,27 +28,31 @@ from ssev_dbt.review.results import Cause
 _FROM_THE_WAREHOUSE = re.compile(r"Database Error|Runtime Error in ")
 
 
-def recheck(job: Job, log: ProbeLog, subject: CheckedFile, text: str) -> Iterator[Cause]:
-    candidate = job.executor.run(text, subject.name)
+def recheck(
+    executor: Executor, log: ProbeLog, file: CheckedFile, text: str
+) -> tuple[list[Cause], Callable[[], list[Cause]]]:
+    """What can fail the file, and a function that runs the checks that can only warn."""
+    candidate = executor.run(text, file.name)
     if not (candidate.works and candidate.query):
-        yield _failure(job.executor, subject, candidate)
-        return
-    for finding in unresolved_refs(candidate.query):
-        yield Cause("compile", finding.message, "Try it with `dbt show`.", "skipped")
-    saved, result = subject.saved, candidate.result
+        return [_failure(executor, file, candidate)], list
+    causes = [
+        Cause("compile", finding.message, "Try it with `dbt show`.", "skipped")
+        for finding in unresolved_refs(candidate.query)
+    ]
+    saved, result = file.saved, candidate.result
     evidence, edited = (saved.evidence, saved.stale) if saved else (None, False)
-    drift = Drift(job, log, subject.name, candidate.query, evidence, edited)
-    yield from drift.columns(candidate.columns, result)
-    if result:
-        yield from drift.rows(result)
-        yield from drift.grain(result)
-        yield from drift.values_and_joins(result)
+    drift = Drift(executor, log, file.name, candidate.query, evidence, edited)
+    causes += drift.columns(candidate.columns, result)
+    if not result:
+        return causes, list
+    causes += [*drift.rows(result), *drift.grain(result), *drift.failing_checks(result)]
+    return causes, partial(drift.warning_checks, result)
 
 
-def hand_edit(subject: CheckedFile) -> Iterator[Cause]:
-    if subject.saved and subject.saved.stale:
+def hand_edit(file: CheckedFile) -> Iterator[Cause]:
+    if file.saved and file.saved.stale:
         message = "It was edited by hand, so its evidence is stale."
-        hint = f"If it is right, run `dbt-ssev approve {subject.name}`."
+        hint = f"If it is right, run `dbt-ssev approve {file.name}`."
         yield Cause("hand_edit", message, hint, "stale")
 
 
@@ -63,8 +67,8 @@ def not_compiled(error: SsevError, code: str, catalog: Catalog) -> Cause:
     return Cause("guard" if isinstance(error, Refused) else "compile", message, error.hint)
 
 
-def _failure(executor: Executor, subject: CheckedFile, candidate: Candidate) -> Cause:
-    failure, fix = candidate.failure, f"Mend it, or run `dbt-ssev fix {subject.label}`."
+def _failure(executor: Executor, file: CheckedFile, candidate: Candidate) -> Cause:
+    failure, fix = candidate.failure, f"Correct it, or run `dbt-ssev fix {file.label}`."
     assert failure
     if isinstance(failure, TimedOut | OverBudget):
         return Cause.of("run", failure, "incomplete")
@@ -72,7 +76,7 @@ def _failure(executor: Executor, subject: CheckedFile, candidate: Candidate) -> 
         return Cause("syntax", failure.message, fix)
     if candidate.query is None:
         # What ssev.yml keeps from the generators is no fault in a person's own analysis.
-        if subject.saved is None and isinstance(failure, ExcludedTable):
+        if file.saved is None and isinstance(failure, ExcludedTable):
             return Cause("guard", failure.message, "Allow it in ssev.yml to check this.", "skipped")
         return Cause.of("guard", failure)
     if executor.session is None:

@@ -2,21 +2,23 @@ import sqlite3
 
 import pytest
 
-from ssev_dbt.checks import registry as passes
+from ssev_dbt.checks import registry
+from ssev_dbt.checks.base import Check
 from ssev_dbt.checks.filters import filters
 from ssev_dbt.sql.guard import Guard
 from tests.support.engines import fresh_target
 from tests.support.store import Store, open_warehouse, store_catalog
 
 
-def test_a_pass_that_crashes_is_shown_and_costs_no_other_finding(monkeypatch):
-    monkeypatch.setattr(passes, "PASSES", (lambda context: 1 / 0, *passes.PASSES))
+def test_a_check_that_crashes_is_shown_and_costs_no_other_finding(monkeypatch):
+    crashing = Check("crash", lambda context: 1 / 0)
+    monkeypatch.setattr(registry, "CHECKS", (crashing, *registry.CHECKS))
     store = Store(None, store_catalog("duckdb"))
     found = store.check("select name from customers", "How many customers?")
     assert [(f.kind, bool(f.hint)) for f in found] == [("no_count", True), ("unchecked", False)]
 
 
-def test_a_query_that_no_pass_can_follow_is_not_called_clean():
+def test_a_query_that_no_check_can_follow_is_not_called_clean():
     store = Store(None, store_catalog("duckdb"))
     assert store.found("select sum(o.amount) from orders o, customers o") == ["unchecked:"]
     assert store.found("values (1)") == []

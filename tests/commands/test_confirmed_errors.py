@@ -3,8 +3,6 @@
 import pytest
 import yaml
 
-from ssev_dbt.checks import runner as checks
-from ssev_dbt.review import drift
 from tests.support import breakage
 from tests.support.command import fenced, is_repair
 
@@ -102,7 +100,7 @@ def crash(*_):
 
 
 def test_a_check_of_values_that_crashes_rules_out_high(ssev, monkeypatch):
-    monkeypatch.setattr(checks, "filters", crash)
+    monkeypatch.setattr("ssev_dbt.checks.missing_value.filters", crash)
     ssev.llm.reply(TOTAL)
     answer = ssev.ask("revenue")
     assert (answer["confidence"], "broke off" in answer["warnings"][0]) == ("medium", True)
@@ -118,11 +116,11 @@ def test_a_probe_that_the_warehouse_rejects_rules_out_high(ssev, monkeypatch):
     assert ssev.json("check")["files"][0]["status"] == "skipped"
 
 
-@pytest.mark.parametrize("part", ["fan_outs", "filters"])
+@pytest.mark.parametrize("part", ["fan_out.measures", "missing_value.filters"])
 def test_check_does_not_pass_a_file_on_which_it_crashed(ssev, monkeypatch, part):
     ssev.llm.reply(BY_COUNTRY.replace("group by", "where o.status = 'completed' group by"))
     ssev.ask("revenue by country")
-    monkeypatch.setattr(drift, part, crash)
+    monkeypatch.setattr(f"ssev_dbt.checks.{part}", crash)
     [file] = ssev.json("check")["files"]
     assert (file["status"], "could not follow" in file["causes"][0]["message"]) == ("skipped", True)
 

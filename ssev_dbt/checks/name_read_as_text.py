@@ -1,20 +1,33 @@
-"""A "quoted name" that no column has. Other engines fail on it, but SQLite reads it as text."""
+"""On SQLite, a word in double quotes is no column, so it is read as text. Other engines refuse it.
+
+A doubt. Quiet for a filter value that is like no column, as in `country = "France"`, and for
+patterns such as `"%Y"`.
+
+Bad:
+    -- Engine: sqlite
+    select "town" from customers
+
+Good:
+    -- Engine: sqlite
+    select "city" from customers
+"""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
 
 from sqlglot import exp
 
-from ssev_dbt.checks.base import Check, CheckContext
-from ssev_dbt.core.findings import Finding
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.dialects import literal, quote, traits
 from ssev_dbt.sql.parsing import parse
 from ssev_dbt.sql.wrong_names import WrongName, nearest_columns, wrong_names
 
+KIND = Kind("name_read_as_text")
 _ROW_IDS = ("rowid", "_rowid_", "oid")
 
 
-def names_read_as_text(context: CheckContext) -> Iterator[Check]:
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
     query = context.query
     if not traits(query.dialect).mixes_names_and_strings or '"' not in query.text:
         return
@@ -23,7 +36,7 @@ def names_read_as_text(context: CheckContext) -> Iterator[Check]:
     columns = {column.name.lower() for table in context.catalog.tables for column in table.columns}
     for wrong in wrong_names(parse(query.text, query.dialect), context.catalog):
         if wrong.may_be_text and not wrong.holders and _may_be_a_name(wrong, columns):
-            yield Check(_finding(wrong))
+            yield PossibleFinding(_finding(wrong))
 
 
 def _may_be_a_name(wrong: WrongName, columns: set[str]) -> bool:
@@ -42,8 +55,11 @@ def _finding(wrong: WrongName) -> Finding:
     near = [quote(name, "sqlite") for _, name in nearest_columns(wrong.name, wrong.searched)[:5]]
     column = " or ".join(near) or "one that its tables have"
     return Finding(
-        "name_read_as_text",
+        KIND,
         f'"{wrong.name}" is no column at that place, so SQLite reads it as text.',
         f"If a column is meant, write {column}. If text is, write {literal(wrong.name, 'sqlite')}.",
         wrong.name,
     )
+
+
+CHECK = Check(KIND, find)
