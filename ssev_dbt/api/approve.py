@@ -1,4 +1,4 @@
-"""`approve`: a person says that an answer is right."""
+"""`approve`: records that a person has confirmed an answer."""
 
 from datetime import datetime, timezone
 
@@ -35,19 +35,19 @@ def approve(workspace: Workspace, name: str) -> Approval:
     if isinstance(text, SsevError):
         cause = not_compiled(text, saved.sql, Catalog("", ()))
         raise QueryFailed(f"{saved.name} does not compile: {cause.message}", cause.hint)
-    # It records what `check` will find, so it looks as `check` does: afresh, trusting no key.
+    # `check` compares with this record, so measure as it does: fresh columns, no trusted keys.
     workspace.forget_columns()
     with workspace.job() as job:
         candidate = job.executor.run(text, saved.name)
         if not (candidate.works and candidate.query):
-            raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Mend it first.")
+            raise QueryFailed(f"{saved.name} does not run: {candidate.error}", "Fix it first.")
         candidate = job.executor.check_distrusting_keys(candidate)
         warnings = tuple(finding.message for finding in candidate.findings)
-        # Offline we learn less than is recorded, but that record must be of this SQL.
-        is_kept = job.executor.session is None and not saved.stale
+        # Offline we learn less than is recorded, so keep the record unless the SQL has changed.
+        keep_record = job.executor.session is None and not saved.stale
         evidence = (
             saved.evidence
-            if is_kept
+            if keep_record
             else with_measurements(job.executor, saved.evidence, candidate)
         )
     if saved.stale:  # the votes were cast for other SQL

@@ -1,4 +1,4 @@
-"""`doctor`: trying each part of the set-up, and saying how to mend it."""
+"""`doctor`: tries each part of the set-up, and says how to fix it."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -24,9 +24,9 @@ def doctor(workspace: Workspace) -> tuple[Diagnosis, ...]:
 
 
 def _diagnoses(workspace: Workspace) -> Iterator[Diagnosis]:
-    """A part that rests on a broken one is passed over, so that each fault is named once."""
+    """A part that depends on a broken one is skipped, so that each fault is named once."""
 
-    def tried(part: str, probe: Callable[[Workspace], str]) -> Diagnosis:
+    def diagnose(part: str, probe: Callable[[Workspace], str]) -> Diagnosis:
         workspace.progress.stage(f"Checking the {part}")
         try:
             return Diagnosis(part, True, probe(workspace))
@@ -34,16 +34,16 @@ def _diagnoses(workspace: Workspace) -> Iterator[Diagnosis]:
             return Diagnosis(part, False, error.message, error.hint)
 
     for part, probe in (("project", _project), ("settings", _settings)):
-        yield (diagnosis := tried(part, probe))
+        yield (diagnosis := diagnose(part, probe))
         if not diagnosis.ok:
             return
-    yield tried("dbt command", _dbt)
+    yield diagnose("dbt command", _dbt)
     for part, probe in (("profile", _profile), ("manifest", _manifest), ("warehouse", _warehouse)):
-        yield (diagnosis := tried(part, probe))
+        yield (diagnosis := diagnose(part, probe))
         if not diagnosis.ok:
             break
     for position in range(len(workspace.settings().models)):
-        yield tried("model", partial(_model, position=position))
+        yield diagnose("model", partial(_model, position=position))
 
 
 def _project(workspace: Workspace) -> str:
@@ -83,10 +83,10 @@ def _warehouse(workspace: Workspace) -> str:
         assert job.executor.session
         job.executor.session.run(job.executor.guard.admit("select 1 as one"))
         unbuilt = sum(out.cause == "unbuilt" for out in job.catalog.left_out)
-        lacking = f"; {unbuilt} not built yet (run `dbt build`)" if unbuilt else ""
-        if workspace.project.in_memory and (lost := in_memory_warning(job.catalog)):
-            lacking = f". {lost}"
-        return f"{counted(len(job.catalog.tables), 'relation')} to query{lacking}"
+        note = f"; {unbuilt} not built yet (run `dbt build`)" if unbuilt else ""
+        if workspace.project.in_memory and (warning := in_memory_warning(job.catalog)):
+            note = f". {warning}"
+        return f"{counted(len(job.catalog.tables), 'relation')} to query{note}"
 
 
 def _model(workspace: Workspace, position: int) -> str:

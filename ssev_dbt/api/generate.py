@@ -38,23 +38,27 @@ from ssev_dbt.sql.query import Query
 
 
 def generate(workspace: Workspace, request: Request) -> Answer:
-    request, earlier, split = _completed(workspace, request)
+    request, earlier, split = _resolve_request(workspace, request)
     question, options = request.question or "", request.options
     earlier_sql = revisable_sql(workspace.project, earlier) if earlier else ""
 
-    with ExitStack() as held:
+    with ExitStack() as stack:
         with cached_listings():
-            job = held.enter_context(workspace.job(request.flags, question=question))
+            job = stack.enter_context(workspace.job(request.flags, question=question))
             destination = partial(_destination, workspace, job.catalog, request, earlier)
             # A name that is taken is refused now, before any model call is paid for.
-            planned = destination() if workspace.has_project and not request.dry_run else None
-        for unmet in unmet_requests(question, is_model=options.kind == "model"):
-            job.log.warn(unmet)
+            early_destination = (
+                destination() if workspace.has_project and not request.dry_run else None
+            )
+        for warning in unmet_requests(question, is_model=options.kind == "model"):
+            job.log.warn(warning)
         # A model can't read itself.
         if earlier and earlier.kind == "model":
             job = job.without_model(earlier.name)
         if options.kind == "model" and request.force:
-            job = job.without_model(planned.name if planned else options.name or "")
+            job = job.without_model(
+                early_destination.name if early_destination else options.name or ""
+            )
         before = job.executor.run(earlier_sql) if earlier else None
         selection = select_answer(workspace, job, request, question, split, before)
         if not ((winner := selection.accepted) and (query := winner.query)):
@@ -62,8 +66,8 @@ def generate(workspace: Workspace, request: Request) -> Answer:
 
         model = revision = None
         if options.kind == "model" and workspace.has_project:
-            place = destination(query).sql_path if planned else None
-            model = _draft(workspace.project, job, winner, place)
+            target = destination(query).sql_path if early_destination else None
+            model = _draft(workspace.project, job, winner, target)
             winner = job.executor.check_distrusting_keys(model.candidate)
             selection = selection.with_winner(winner)
         text = model.text if model else query.dbt_sql
@@ -72,12 +76,19 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             revision = revision_of(job.executor, earlier, text, before, winner, request.masked)
 
         name, files = None, {}
-        if planned:
+        if early_destination:
             project, evidence = workspace.project, evidence_for(job, selection)
             with project.writing(job.log.warn):  # the name may have been taken meanwhile
-                is_free = not (model or planned.sql_path.exists() or planned.yaml_path.exists())
-                final = planned if is_free else destination(query)
-                name, files = final.name, _files(project, final, text, model, evidence, job.log)
+                is_free = not (
+                    model
+                    or early_destination.sql_path.exists()
+                    or early_destination.yaml_path.exists()
+                )
+                final_destination = early_destination if is_free else destination(query)
+                name, files = (
+                    final_destination.name,
+                    _files(project, final_destination, text, model, evidence, job.log),
+                )
                 write_together(project.root, files)
         return build_answer(
             job,
@@ -87,28 +98,30 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             revision=revision,
             name=name,
             files=tuple(workspace.project.layout.relative(path) for path in files),
-            hints=() if planned or request.dry_run else ("With --schema, no file is written.",),
+            hints=()
+            if early_destination or request.dry_run
+            else ("With --schema, no file is written.",),
         )
 
 
 def _files(
     project: Project,
-    place: Destination,
+    target: Destination,
     text: str,
     model: Model | None,
     evidence: Evidence,
     log: UsageLog,
 ) -> dict[Path, str]:
     if model is None:
-        return answer_files(place, text, evidence)
+        return answer_files(target, text, evidence)
     properties = ModelYaml(project, model).properties()
-    return model_files(place, text, properties, replace(evidence, grain=model.grain), log.warn)
+    return model_files(target, text, properties, replace(evidence, grain=model.grain), log.warn)
 
 
-def _completed(
+def _resolve_request(
     workspace: Workspace, request: Request
 ) -> tuple[Request, SavedAnswer | None, Split | None]:
-    """The request with all that it left unsaid, the answer to revise and the vote to pick from."""
+    """The request with defaults filled in, the answer to revise, and the vote to pick from."""
     question, options, earlier, split = request.question, request.options, None, None
     if options.kind not in (None, "analysis", "model"):
         raise UsageError(f"{options.kind!r} is no kind of file.", "Use analysis or model.")
@@ -137,17 +150,18 @@ def _destination(
 ) -> Destination:
     project, question, options = workspace.project, request.question or "", request.options
     if earlier and options.name in (None, earlier.name) and options.kind == earlier.kind:
-        place = Destination.of(project, earlier)
+        target = Destination.of(project, earlier)
     elif options.kind == "analysis":
-        place = analysis_destination(project, question, options.name, request.force)
+        target = analysis_destination(project, question, options.name, request.force)
     else:
-        place = model_destination(project, catalog, question, options.name, request.force, query)
+        target = model_destination(project, catalog, question, options.name, request.force, query)
     if request.confined:
-        place.require_inside(project.root)
-    return place
+        target.require_inside(project.root)
+    return target
 
 
 def _draft(project: Project, job: Job, winner: Candidate, path: Path | None) -> Model:
+    # Imported here, so that writing an analysis does not load them.
     from ssev_dbt.scaffold.draft import draft_model
     from ssev_dbt.scaffold.formatter import find_formatter
 

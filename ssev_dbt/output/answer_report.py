@@ -1,4 +1,4 @@
-"""An answer, as a person reads it."""
+"""Prints an answer, a scaffold's plan, or the competing repairs of a file."""
 
 from __future__ import annotations
 
@@ -29,10 +29,14 @@ SPLIT_ROWS = 5
 
 def print_answer(console: Console, answer: Answer) -> None:
     if answer.status == "split":
-        _print_readings(console, answer)
+        _print_readings(console, answer.readings, "Reading")
+        for reading in answer.readings[SPLIT_READINGS:]:
+            console.print(text(f"Reading {reading.number} {reading.difference}.", "dim"))
     elif answer.dbt_sql:
-        revision = answer.revision
-        print_code(console, *((revision.sql_diff, "diff") if revision else (answer.dbt_sql,)))
+        if answer.revision:
+            print_code(console, answer.revision.sql_diff, "diff")
+        else:
+            print_code(console, answer.dbt_sql)
         console.print()
         if answer.row_count:
             console.print(result_table(console, answer.columns, answer.rows, answer.row_count))
@@ -59,22 +63,20 @@ def print_answer(console: Console, answer: Answer) -> None:
     console.print(cost(answer.usage))
 
 
-def _print_readings(console: Console, answer: Answer) -> None:
-    for reading in answer.readings[:SPLIT_READINGS]:
+def _print_readings(console: Console, readings: Sequence[Reading], label: str) -> None:
+    for reading in readings[:SPLIT_READINGS]:
         votes = counted(len(reading.generators), "vote")
-        console.print(text(f"Reading {reading.number} ({votes})", "bold"))
+        console.print(text(f"{label} {reading.number} ({votes})", "bold"))
         print_code(console, reading.dbt_sql)
         console.print()
         total = reading.row_count or 0
         console.print(result_table(console, reading.columns, reading.rows, total, SPLIT_ROWS))
         console.print()
-    for reading in answer.readings[SPLIT_READINGS:]:
-        console.print(text(f"Reading {reading.number} {reading.difference}.", "dim"))
 
 
 def _confidence(answer: Answer) -> str:
-    backers = len(answer.readings[0].generators)
-    votes = f"{backers} of {len(answer.candidates)} queries"
+    agreeing = len(answer.readings[0].generators)
+    votes = f"{agreeing} of {len(answer.candidates)} queries"
     if answer.confidence == "low":
         return f"low: {'your pick, though ' if answer.picked else ''}a check confirmed an error"
     if answer.picked:
@@ -87,7 +89,7 @@ def _confidence(answer: Answer) -> str:
     clean = (
         ", and the checks are clean" if answer.confidence == "high" and not answer.warnings else ""
     )
-    return f"{answer.confidence}: {votes} {'agree' if backers > 1 else 'gives this'}{clean}"
+    return f"{answer.confidence}: {votes} {'agree' if agreeing > 1 else 'gives this'}{clean}"
 
 
 def _row_changes(answer: Answer, revision: Revision) -> list[str]:
@@ -109,7 +111,7 @@ def print_scaffold(console: Console, scaffold: Scaffold) -> None:
         console.print(text("Plan", "bold"))
         styles = {"reuse": "dim", "create": "green", "replace": "yellow"}
         console.print(
-            labelled((f"  {m.action}", _lines(m), styles[m.action]) for m in scaffold.models)
+            labelled((f"  {m.action}", _plan_lines(m), styles[m.action]) for m in scaffold.models)
         )
         console.print()
     answer = scaffold.answer if scaffold.status != "exists" else None
@@ -136,7 +138,7 @@ def print_scaffold(console: Console, scaffold: Scaffold) -> None:
     console.print(cost(scaffold.usage))
 
 
-def _lines(model: PlannedModel) -> Iterator[str]:
+def _plan_lines(model: PlannedModel) -> Iterator[str]:
     yield f"{model.name} ({model.layer})"
     if model.action != "reuse":
         yield f"  from {', '.join(model.reads)}"
@@ -146,13 +148,7 @@ def _lines(model: PlannedModel) -> Iterator[str]:
 
 
 def print_choices(console: Console, readings: Sequence[Reading]) -> None:
-    for reading in readings[:SPLIT_READINGS]:
-        votes = counted(len(reading.generators), "vote")
-        console.print(text(f"Repair {reading.number} ({votes})", "bold"))
-        print_code(console, reading.dbt_sql)
-        total = reading.row_count or 0
-        console.print("", result_table(console, reading.columns, reading.rows, total, SPLIT_ROWS))
-        console.print()
+    _print_readings(console, readings, "Repair")
 
 
 def ran(row_count: int | None) -> str:

@@ -1,4 +1,4 @@
-"""The report of `check`, for a terminal."""
+"""The report of `check`, for a terminal and for CI. Paths and messages are escaped as text."""
 
 import posixpath
 import re
@@ -11,12 +11,16 @@ from ssev_dbt.core.wording import counted, printable
 from ssev_dbt.output.terminal import text
 from ssev_dbt.review.results import FAILING, STATUSES, CheckReport, FileCheck
 
-LISTED = 20  # with more files than this, those with nothing to say are only counted
+MAX_LISTED = 20  # with more files than this, those with no problem are only counted
 _STYLES = {"failed": "bold red", "incomplete": "bold red", "passed": "green"}
+MARKDOWN_CHARS = 60_000  # GitHub refuses a comment of over 65,536
+_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+_JUNIT_TAGS = {"failed": "failure", "incomplete": "error", "skipped": "skipped"}
+_ANNOTATIONS = {"failed": "error", "incomplete": "error", "stale": "notice"}
 
 
 def print_report(console: Console, report: CheckReport) -> None:
-    shown = [file for file in report.files if file.causes or len(report.files) <= LISTED]
+    shown = [file for file in report.files if file.causes or len(report.files) <= MAX_LISTED]
     for file in sorted(shown, key=lambda file: bool(file.causes)):
         status = text(f"{file.status:<10}", _STYLES.get(file.status, "yellow"))
         console.print(status, text(file.path), soft_wrap=True)
@@ -39,12 +43,6 @@ def _print_under(console: Console, label: str, sentence: str, style: str) -> Non
         console.print(text(f"  {'' if number else label:<8}", style), text(line), soft_wrap=True)
 
 
-MARKDOWN_CHARS = 60_000  # GitHub refuses a comment of over 65,536
-_NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
-_JUNIT_TAGS = {"failed": "failure", "incomplete": "error", "skipped": "skipped"}
-_ANNOTATIONS = {"failed": "error", "incomplete": "error", "stale": "notice"}
-
-
 def summary(report: CheckReport) -> str:
     if not report.files:
         return "No file was checked."
@@ -64,16 +62,18 @@ def junit(report: CheckReport) -> str:
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals)
     for file in report.files:
-        path = _xml(_from_repository(report, file))
-        case = SubElement(suite, "testcase", classname="dbt-ssev", name=_xml(file.path), file=path)
-        detail = _xml("\n".join(f"{cause.message} {cause.hint}" for cause in file.causes))
+        path = _xml_text(_from_repository(report, file))
+        case = SubElement(
+            suite, "testcase", classname="dbt-ssev", name=_xml_text(file.path), file=path
+        )
+        detail = _xml_text("\n".join(f"{cause.message} {cause.hint}" for cause in file.causes))
         if tag := _JUNIT_TAGS.get(file.status):
             first = file.causes[0]
-            SubElement(case, tag, message=_xml(first.message), type=first.kind).text = detail
+            SubElement(case, tag, message=_xml_text(first.message), type=first.kind).text = detail
         elif detail:
             SubElement(case, "system-out").text = detail
     if report.notes:
-        SubElement(suite, "system-out").text = _xml("\n".join(report.notes))
+        SubElement(suite, "system-out").text = _xml_text("\n".join(report.notes))
     indent(root)
     # As ASCII, so that no locale can damage it.
     document: bytes = tostring(root, "us-ascii", xml_declaration=True)
@@ -97,9 +97,9 @@ def github(report: CheckReport) -> str:
 def markdown(report: CheckReport) -> str:
     lines = [f"### dbt-ssev check {'passed' if report.ok else 'failed'}", "", summary(report), ""]
     rows = [
-        f"| {_cell(_from_repository(report, file))} "
+        f"| {_markdown_text(_from_repository(report, file))} "
         f"| {f'**{cause.level}**' if cause.level in FAILING else cause.level} "
-        f"| {_cell(cause.message)} | {_cell(cause.hint)} |"
+        f"| {_markdown_text(cause.message)} | {_markdown_text(cause.hint)} |"
         for file in sorted(report.files, key=lambda file: STATUSES.index(file.status))
         for cause in file.causes
     ]
@@ -110,14 +110,14 @@ def markdown(report: CheckReport) -> str:
     lines += [*fitting, ""] if rows else []
     if left_out := len(rows) - len(fitting):
         lines.append(f"- No room for {left_out:,} more. The JSON report holds them all.")
-    return "\n".join([*lines, *(f"- {_cell(note)}" for note in report.notes)]).rstrip()
+    return "\n".join([*lines, *(f"- {_markdown_text(note)}" for note in report.notes)]).rstrip()
 
 
 def _from_repository(report: CheckReport, file: FileCheck) -> str:
     return posixpath.normpath(f"{report.project_path}/{file.path}")
 
 
-def _xml(text: str) -> str:
+def _xml_text(text: str) -> str:
     return _NOT_XML.sub("\ufffd", printable(text))
 
 
@@ -125,7 +125,7 @@ def _command_text(text: str, special: str = "%\n") -> str:
     return "".join(f"%{ord(char):02X}" if char in special else char for char in printable(text))
 
 
-def _cell(text: str) -> str:
+def _markdown_text(text: str) -> str:
     """No markup, link, mention or issue number survives, and the text stays on one line."""
     # GitHub finds mentions and links after it has undone escapes, so a word joiner breaks those.
     text = re.sub(r"[@#](?=\w)|:(?=//)|(?<=www)\.", "\\g<0>\u2060", printable(text))

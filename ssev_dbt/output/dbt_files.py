@@ -18,12 +18,12 @@ _AS_TABLE = "{{ config(materialized='table') }}\n\n"
 
 
 def answer_files(destination: Destination, sql: str, evidence: Evidence) -> dict[Path, str]:
-    old, path, sql = destination.replaces, destination.yaml_path, _in_place(destination, sql)
+    old, path, sql = destination.replaces, destination.yaml_path, _with_old_config(destination, sql)
     evidence = replace(evidence, sql_digest=sql_digest(sql))
-    if old and read_text(path) != _whole_file(destination, old.evidence, {}):
+    if old and read_text(path) != _new_yaml(destination, old.evidence, {}):
         text = with_evidence(old, evidence)  # someone has added to it
     else:
-        text = _whole_file(destination, evidence, {})
+        text = _new_yaml(destination, evidence, {})
     return {destination.sql_path: sql.rstrip() + "\n", path: text}
 
 
@@ -37,7 +37,7 @@ def model_files(
     """Like `answer_files`. A replaced model keeps the docs and tests that a person added."""
     from ssev_dbt.project.yaml_merge import entry_digests, merge_entry
 
-    old, path, sql = destination.replaces, destination.yaml_path, _in_place(destination, sql)
+    old, path, sql = destination.replaces, destination.yaml_path, _with_old_config(destination, sql)
     if destination.in_incremental_folder:
         sql = _AS_TABLE + sql
         warn(
@@ -51,7 +51,7 @@ def model_files(
     entry = _entry(destination, evidence, properties)
     evidence = replace(evidence, sql_digest=sql_digest(sql), written=entry_digests(entry))
     if old is None:
-        text = _whole_file(destination, evidence, properties)
+        text = _new_yaml(destination, evidence, properties)
     else:
         text, retired = merge_entry(with_evidence(old, evidence), path, entry, old.evidence.written)
         if retired:
@@ -66,7 +66,7 @@ def require_unchanged(saved: SavedAnswer) -> None:
         raise UsageError(message, "Run the command again.")
 
 
-def _in_place(destination: Destination, sql: str) -> str:
+def _with_old_config(destination: Destination, sql: str) -> str:
     if destination.replaces is None:
         return sql
     require_unchanged(destination.replaces)
@@ -77,7 +77,7 @@ def _entry(destination: Destination, evidence: Evidence, more: dict[str, Any]) -
     return {"name": destination.name, "description": escape(evidence.question), **more}
 
 
-def _whole_file(destination: Destination, evidence: Evidence, properties: dict[str, Any]) -> str:
+def _new_yaml(destination: Destination, evidence: Evidence, properties: dict[str, Any]) -> str:
     if not destination.replaces and (path := destination.yaml_path).exists():
         raise UsageError(f"{path} was not generated, so it is kept.", "Choose another --name.")
     entry = _entry(destination, evidence, properties)

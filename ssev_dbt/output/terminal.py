@@ -1,4 +1,4 @@
-"""Building blocks for the terminal. Whatever came from outside is shown as text, never obeyed."""
+"""Building blocks for terminal output. Outside text is never read as markup or escape codes."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,8 +17,8 @@ from ssev_dbt.core.wording import counted, is_number, printable
 
 TABLE_ROWS = 15
 CELL_CHARS = 80
-NARROWEST = 30  # that a longer column may be folded to
-MOST_DECIMALS = 6
+MIN_WRAP_WIDTH = 30  # a wider column may be wrapped to this width
+MAX_DECIMALS = 6
 BAR_WIDTH = 24
 
 
@@ -51,7 +51,7 @@ def labelled(sections: Iterable[tuple[str, Iterable[str], str]]) -> RenderableTy
 
 @dataclass
 class _Unpadded:
-    """A table fills its lines with blanks, which litter a log or a pipe."""
+    """A table without the trailing spaces that rich adds, for logs and pipes."""
 
     table: Table
 
@@ -82,7 +82,7 @@ def result_table(
     for position, name in enumerate(columns):
         values = [row[position] for row in rows]
         column = _cells(values)
-        room -= 3 + min(NARROWEST, max(each.cell_len for each in (text(name), *column)))
+        room -= 3 + min(MIN_WRAP_WIDTH, max(each.cell_len for each in (text(name), *column)))
         if cells and room < 0:
             break
         justify: JustifyMethod = "right" if any(map(is_number, values)) else "left"
@@ -113,10 +113,10 @@ def cost(usage: Usage) -> Text:
 
 
 def _cells(values: Sequence[Any]) -> list[Text]:
-    """Floats lose their noise, and share a number of decimals so that they line up."""
+    """Floats are rounded to the same number of decimals, so that they line up."""
     floats = [value for value in values if isinstance(value, float) and 1e-4 < abs(value) < 1e15]
     decimals = (len(f"{value:.15g}".partition(".")[2]) for value in floats)
-    places = min(MOST_DECIMALS, max(decimals, default=0))
+    places = min(MAX_DECIMALS, max(decimals, default=0))
 
     def cell(value: Any) -> Text:
         if value is None:
@@ -129,7 +129,7 @@ def _cells(values: Sequence[Any]) -> list[Text]:
 
 
 def _bars(rows: Sequence[Row], block: str) -> list[str]:
-    """One a row where the result is labels and then one measure, and otherwise none."""
+    """A bar for each row if the result is labels and then one measure. Otherwise empty."""
     if len(rows) < 2 or not 2 <= len(rows[0]) <= 3:
         return []
     if len(rows[0]) == 3 and any(is_number(row[1]) for row in rows):

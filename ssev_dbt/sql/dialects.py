@@ -2,7 +2,7 @@
 
 import re
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 from sqlglot import Dialect, Dialects, exp
@@ -101,9 +101,74 @@ class Traits:
     builtin_prefix: str | None = None  # may stand before the name of any built-in function
     same_functions_in_from: bool = False  # a name means one function in FROM and in SELECT
 
+    # What a port between dialects has to know. False also stands for not known.
+    default_decimal: tuple[int, int] | None = None  # precision and scale of a bare DECIMAL
+    has_one_integer_type: bool = False
+    integer_avg_truncates: bool = False
+    division_has_fixed_scale: bool = False
+    integer_cast_truncates: bool = False  # where others round
+    integer_cast_of_text_differs: bool = False  # on '1.5', '1a' or ''
+    rounds_floats_to_even: bool = False
+    log_is_base_10: bool = False
+    greatest_skips_null: bool = False
+    concat_skips_null: bool = False
+    ignores_case: bool = False  # by default, when it compares text
+    ignores_trailing_blanks: bool = False
+    backslash_escapes_like: bool = False
+    text_cast_truncates: bool = False
+    sorts_by_locale: bool = False
+    adds_days_to_dates: bool = False  # with + and -
+    adds_days_to_timestamps: bool = False
+    date_plus_interval_is_timestamp: bool = False
+    week_starts_on_sunday: bool = False
+    extracts_dow: bool = False
+    extracts_fractional_seconds: bool = False
+    has_qualify: bool = False
+    has_percent_and_ties: bool = False  # as options of a row limit
+    has_only_fetch_with_ties: bool = False
+    has_connect_by: bool = False
 
+
+# What each family of engines has in common.
+_LIKE_POSTGRES = Traits(
+    "",
+    field_may_be_call=True,
+    log_is_base_10=True,
+    greatest_skips_null=True,
+    backslash_escapes_like=True,
+    text_cast_truncates=True,
+    adds_days_to_dates=True,
+    date_plus_interval_is_timestamp=True,
+    extracts_dow=True,
+)
+_LIKE_MYSQL = Traits(
+    "",
+    division_has_fixed_scale=True,
+    integer_cast_of_text_differs=True,
+    backslash_escapes_like=True,
+    text_cast_truncates=True,
+    week_starts_on_sunday=True,
+)
+_LIKE_SPARK = Traits(
+    "", integer_cast_truncates=True, greatest_skips_null=True, backslash_escapes_like=True
+)
+_LIKE_TSQL = Traits(
+    "",
+    recursive_is_implied=True,
+    needs_semicolons=False,
+    integer_avg_truncates=True,
+    division_has_fixed_scale=True,
+    integer_cast_truncates=True,
+    integer_cast_of_text_differs=True,
+    concat_skips_null=True,
+    ignores_trailing_blanks=True,
+    adds_days_to_timestamps=True,
+    has_percent_and_ties=True,
+    default_decimal=(18, 0),
+)
 _TRAITS = {
     "": Traits("SQL"),
+    "athena": Traits("Athena", has_only_fetch_with_ties=True),
     "bigquery": Traits(
         "BigQuery",
         prompt_notes="DATE_TRUNC(d, MONTH) and DATE_DIFF(later, earlier, DAY) take a bare date "
@@ -114,8 +179,21 @@ _TRAITS = {
         splits_names_at_dots=True,
         reads_arrays_in_from=True,
         builtin_prefix="safe",
+        has_one_integer_type=True,
+        integer_cast_of_text_differs=True,
+        backslash_escapes_like=True,
+        week_starts_on_sunday=True,
+        has_qualify=True,
+        default_decimal=(38, 9),
     ),
-    "clickhouse": Traits("Clickhouse", in_brackets_may_name_table=True),
+    "clickhouse": Traits(
+        "Clickhouse",
+        in_brackets_may_name_table=True,
+        integer_cast_truncates=True,
+        backslash_escapes_like=True,
+    ),
+    "databricks": replace(_LIKE_SPARK, title="Databricks", has_qualify=True),
+    "doris": replace(_LIKE_MYSQL, title="Doris"),
     "duckdb": Traits(
         "DuckDB",
         prompt_notes="/ gives a fraction and // an integer. Use date_trunc('month', d), "
@@ -127,24 +205,69 @@ _TRAITS = {
         describe_is_a_query=True,
         in_takes_a_list_column=True,
         has_method_calls=True,
+        log_is_base_10=True,
+        greatest_skips_null=True,
+        concat_skips_null=True,
+        adds_days_to_dates=True,
+        date_plus_interval_is_timestamp=True,
+        extracts_dow=True,
+        has_qualify=True,
     ),
-    "fabric": Traits("Fabric", recursive_is_implied=True, needs_semicolons=False),
-    "materialize": Traits("Materialize", field_may_be_call=True),
-    "mysql": Traits("MySQL", has_dual=True),
+    "exasol": Traits("Exasol", has_connect_by=True),
+    "fabric": replace(_LIKE_TSQL, title="Fabric"),
+    "hive": replace(_LIKE_SPARK, title="Hive"),
+    "materialize": replace(_LIKE_POSTGRES, title="Materialize"),
+    "mysql": replace(
+        _LIKE_MYSQL,
+        title="MySQL",
+        has_dual=True,
+        rounds_floats_to_even=True,
+        ignores_case=True,
+        sorts_by_locale=True,
+        default_decimal=(10, 0),
+    ),
     "oracle": Traits(
-        "Oracle", has_dual=True, table_alias_takes_as=False, recursive_is_implied=True
+        "Oracle",
+        has_dual=True,
+        table_alias_takes_as=False,
+        recursive_is_implied=True,
+        text_cast_truncates=True,
+        adds_days_to_dates=True,
+        adds_days_to_timestamps=True,
+        extracts_fractional_seconds=True,
+        has_percent_and_ties=True,
+        has_connect_by=True,
+        default_decimal=(38, 12),
     ),
-    "postgres": Traits(
-        "PostgreSQL",
+    "postgres": replace(
+        _LIKE_POSTGRES,
+        title="PostgreSQL",
         prompt_notes="Dividing two integers drops the fraction. round(x, 2) needs a numeric. There "
         "is no QUALIFY, and WHERE and HAVING can't use an output alias. DESC puts NULLs first.",
         regex_search="{} ~ {}",
-        field_may_be_call=True,
         builtin_prefix="pg_catalog",
         same_functions_in_from=True,
+        rounds_floats_to_even=True,
+        concat_skips_null=True,
+        sorts_by_locale=True,
+        extracts_fractional_seconds=True,
+        has_only_fetch_with_ties=True,
+        default_decimal=(38, 12),
     ),
-    "redshift": Traits("Redshift", field_may_be_call=True),
-    "risingwave": Traits("Risingwave", field_may_be_call=True),
+    "presto": Traits("Presto", has_only_fetch_with_ties=True),
+    "redshift": replace(
+        _LIKE_POSTGRES,
+        title="Redshift",
+        integer_avg_truncates=True,
+        division_has_fixed_scale=True,
+        ignores_trailing_blanks=True,
+        adds_days_to_timestamps=True,
+        has_qualify=True,
+        has_connect_by=True,
+        default_decimal=(18, 0),
+    ),
+    "risingwave": replace(_LIKE_POSTGRES, title="Risingwave"),
+    "singlestore": replace(_LIKE_MYSQL, title="Singlestore"),
     "snowflake": Traits(
         "Snowflake",
         prompt_notes="Use DATEDIFF(day, earlier, later) and DATEADD(day, n, d). Read a VARIANT as "
@@ -154,7 +277,15 @@ _TRAITS = {
         has_dual=True,
         recursive_is_implied=True,
         has_column_numbers=True,
+        has_one_integer_type=True,
+        division_has_fixed_scale=True,
+        adds_days_to_dates=True,
+        extracts_dow=True,
+        has_qualify=True,
+        has_connect_by=True,
     ),
+    "spark": replace(_LIKE_SPARK, title="Spark"),
+    "spark2": replace(_LIKE_SPARK, title="Spark2"),
     "sqlite": Traits(
         "SQLite",
         prompt_notes="Dividing two integers drops the fraction. Dates are text: use "
@@ -166,8 +297,22 @@ _TRAITS = {
         recursive_is_implied=True,
         on_sees_later_tables=True,
         using_columns_come_first=False,
+        integer_cast_truncates=True,
+        integer_cast_of_text_differs=True,
+        log_is_base_10=True,
+        default_decimal=(38, 12),
     ),
-    "tsql": Traits("T-SQL", recursive_is_implied=True, needs_semicolons=False),
+    "starrocks": replace(_LIKE_MYSQL, title="Starrocks"),
+    "trino": Traits("Trino", has_only_fetch_with_ties=True),
+    "tsql": replace(
+        _LIKE_TSQL,
+        title="T-SQL",
+        greatest_skips_null=True,
+        ignores_case=True,
+        text_cast_truncates=True,
+        sorts_by_locale=True,
+        week_starts_on_sunday=True,
+    ),
 }
 
 

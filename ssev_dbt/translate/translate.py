@@ -1,4 +1,4 @@
-"""`translate`: porting a file to another dialect, and running the port where we can."""
+"""`translate`: ports a file to another dialect, and runs the port if there is a warehouse."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -55,7 +55,9 @@ def translate(
 ) -> Translation:
     source, target = known_dialect(source), None if to is None else known_dialect(to)
     file = SqlFile.read(path, _project(workspace, needed=target is None), confined)
-    catalog, repairer, obstacle = _surroundings(workspace, file, flags, needed=target is None)
+    catalog, repairer, why_not_run = _catalog_and_repairer(
+        workspace, file, flags, needed=target is None
+    )
     if target is None:
         if not (catalog and catalog.dialect):
             raise UsageError("The target's dialect is not known.", "Name one with --to.")
@@ -63,17 +65,19 @@ def translate(
     is_jinja = file.is_jinja(source)
     workspace.progress.stage("Porting")
     sql, differences = port_file(file.text, source, target, catalog, is_jinja)
-    done = Translation(file.name, source, target, sql, differences, reason=obstacle)
-    if lost := [each for each in differences if each.unported]:
-        done = replace(done, status="failed", reason=" ".join(map(str, lost)))
+    translation = Translation(file.name, source, target, sql, differences, reason=why_not_run)
+    if unsupported := [difference for difference in differences if difference.unported]:
+        translation = replace(translation, status="failed", reason=" ".join(map(str, unsupported)))
     elif repairer and catalog and catalog.dialect == target:
-        done = _tried(repairer, done, file.text, is_jinja, masked)
+        translation = _run_and_repair(repairer, translation, file.text, is_jinja, masked)
     elif repairer:
-        done = replace(done, reason=f"There is no {target or 'such'} warehouse to run it on.")
-    if write and not done.exit_code and done.sql != file.text:
-        file.write(done.sql)
-        done = replace(done, files=(file.name,))
-    return done
+        translation = replace(
+            translation, reason=f"There is no {target or 'such'} warehouse to run it on."
+        )
+    if write and not translation.exit_code and translation.sql != file.text:
+        file.write(translation.sql)
+        translation = replace(translation, files=(file.name,))
+    return translation
 
 
 def _project(workspace: Workspace, needed: bool) -> Project | None:
@@ -87,10 +91,10 @@ def _project(workspace: Workspace, needed: bool) -> Project | None:
         return None
 
 
-def _surroundings(
+def _catalog_and_repairer(
     workspace: Workspace, file: SqlFile, flags: Mapping[str, Any], needed: bool
 ) -> tuple[Catalog | None, FileRepairer | None, str]:
-    """The best types to be had, a way to run the port, and else why there is none."""
+    """The catalog for column types, the repairer that runs the port, and why there is none."""
     if workspace.has_project and not file.project:
         return None, None, "There is no dbt project here, so no types and no warehouse."
     try:
@@ -105,7 +109,7 @@ def _surroundings(
         return None, None, str(error)
 
 
-def _tried(
+def _run_and_repair(
     repairer: FileRepairer, port: Translation, original: str, is_jinja: bool, masked: bool
 ) -> Translation:
     background = (
@@ -113,26 +117,26 @@ def _tried(
         f"same rows:\n```sql\n{original.strip()}\n```"
     )
     try:
-        done = repairer.repair(port.sql, is_jinja, masked, background)
+        repair = repairer.repair(port.sql, is_jinja, masked, background)
     except (QueryError, WarehouseError) as error:
         return replace(port, reason=str(error))
     except ModelError as error:
         return replace(port, status="failed", reason=str(error))
-    working, vote = done.working, done.vote
-    port = replace(port, error=done.error, warnings=tuple(done.warnings), usage=done.usage)
-    if done.status == "unrun":
-        return replace(port, error="", reason=f"{done.error} {done.reason}".strip())
-    if done.status in ("split", "failed") or not working:
-        status = "split" if done.status == "split" else "failed"
+    working, vote = repair.working, repair.vote
+    port = replace(port, error=repair.error, warnings=tuple(repair.warnings), usage=repair.usage)
+    if repair.status == "unrun":
+        return replace(port, error="", reason=f"{repair.error} {repair.reason}".strip())
+    if repair.status in ("split", "failed") or not working:
+        status = "split" if repair.status == "split" else "failed"
         return replace(
-            port, status=status, reason=done.reason, readings=vote.readings if vote else ()
+            port, status=status, reason=repair.reason, readings=vote.readings if vote else ()
         )
     return replace(
         port,
-        sql=done.text or port.sql,
-        status="unverified" if not working.result else "repaired" if done.text else "ran",
+        sql=repair.text or port.sql,
+        status="unverified" if not working.result else "repaired" if repair.text else "ran",
         reason="" if working.result else "It was checked against the schema, but not run.",
-        repair=text_diff(port.sql, done.text, port.file) if done.text else "",
+        repair=text_diff(port.sql, repair.text, port.file) if repair.text else "",
         confidence=vote.confidence if vote else None,
         columns=working.columns,
         row_count=working.result.row_count if working.result else None,

@@ -9,16 +9,15 @@ from sqlglot.optimizer.annotate_types import annotate_types
 
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.dialects import MYSQL, engine
+from ssev_dbt.sql.dialects import MYSQL, engine, traits
 from ssev_dbt.sql.names import TableNames, visible_cte
 from ssev_dbt.sql.parsing import Parsed
 from ssev_dbt.sql.resolve import caseless, data_type, qualify_known
 from ssev_dbt.sql.transpile.transpilation import (
-    ONE_INTEGER_TYPE,
     TSQL,
     is_float,
+    is_integer,
     is_untyped,
-    is_whole,
 )
 
 _NUMBER = "ssev_number"
@@ -37,7 +36,7 @@ def set_types(tree: exp.Expr, parsed: Parsed, catalog: Catalog | None) -> None:
     schema = _schema(copy, parsed, catalog) if catalog else {}
     rules = engine(parsed.dialect).EXPRESSION_METADATA
     fixes = _FIXES.get(parsed.dialect, {})
-    rules = rules | {kind: _rule(rules.get(kind), fix) for kind, fix in fixes.items()}
+    rules = rules | {kind: _with_fix(rules.get(kind), fix) for kind, fix in fixes.items()}
     # sqlglot's optimizer raises errors of every kind. What stays untyped is named as a doubt.
     with suppress(Exception):
         copy = qualify_known(copy, schema, parsed.dialect)
@@ -89,8 +88,8 @@ def _likely_type(text: str, dialect: str) -> exp.DataType:
     """Some engines keep every integer in one type, which hides the size that it had before."""
     kind = data_type(text, dialect)
     scale = [part.name for part in kind.expressions][1:] if kind.is_type("decimal") else None
-    is_integer = kind.is_type("bigint") or (dialect == "snowflake" and scale in ([], ["0"]))
-    return data_type("int", "") if dialect in ONE_INTEGER_TYPE and is_integer else kind
+    holds_integers = kind.is_type("bigint") or (dialect == "snowflake" and scale in ([], ["0"]))
+    return data_type("int", "") if traits(dialect).has_one_integer_type and holds_integers else kind
 
 
 def _table(node: exp.Table, parsed: Parsed, names: TableNames) -> Table | None:
@@ -102,7 +101,7 @@ def _table(node: exp.Table, parsed: Parsed, names: TableNames) -> Table | None:
     return None
 
 
-def _rule(usual: dict[str, Any] | None, fix: Callable[[Any], str | None]) -> dict[str, Any]:
+def _with_fix(usual: dict[str, Any] | None, fix: Callable[[Any], str | None]) -> dict[str, Any]:
     def annotate(annotator: Any, node: exp.Expr) -> None:
         if own := fix(node):
             annotator._set_type(node, exp.DataType.build(own))
@@ -121,24 +120,24 @@ def _exact_unless_float(node: exp.Expr) -> str:
     return "double" if is_float(value) else "decimal"
 
 
-def _as_its_operand(node: exp.Expr) -> str | None:
+def _type_of_operand(node: exp.Expr) -> str | None:
     value = node.this.expressions[0] if isinstance(node.this, exp.Distinct) else node.this
-    return "bigint" if is_whole(value) else "unknown" if is_untyped(value) else None
+    return "bigint" if is_integer(value) else "unknown" if is_untyped(value) else None
 
 
-def _rounded(node: exp.Expr) -> str:
-    is_double = (is_whole(node.this) or is_float(node.this)) and not node.args.get("decimals")
+def _rounding_type(node: exp.Expr) -> str:
+    is_double = (is_integer(node.this) or is_float(node.this)) and not node.args.get("decimals")
     return "double" if is_double else "decimal"
 
 
-def _difference(node: exp.Expr) -> str | None:
+def _difference_type(node: exp.Expr) -> str | None:
     sides = node.this, node.expression
     if all(side.is_type("date") for side in sides):
         return "int"
     return "interval" if all(s.is_type(*exp.DataType.TEMPORAL_TYPES) for s in sides) else None
 
 
-def _quotient(node: exp.Expr) -> str | None:
+def _quotient_type(node: exp.Expr) -> str | None:
     sides = node.this, node.expression
     if any(map(is_float, sides)):
         return "double"
@@ -159,21 +158,21 @@ _POSTGRES: _Fixes = {
     exp.Sum: lambda node: "decimal" if node.this.is_type("bigint") else None,
     exp.Extract: lambda node: "decimal",
     exp.Avg: _exact_unless_float,
-    exp.Round: _rounded,
-    exp.Floor: _rounded,
-    exp.Ceil: _rounded,
-    exp.Trunc: _rounded,
-    exp.Sign: _rounded,
-    exp.Sub: _difference,
-    exp.Div: _quotient,
+    exp.Round: _rounding_type,
+    exp.Floor: _rounding_type,
+    exp.Ceil: _rounding_type,
+    exp.Trunc: _rounding_type,
+    exp.Sign: _rounding_type,
+    exp.Sub: _difference_type,
+    exp.Div: _quotient_type,
 }
 _TSQL: _Fixes = {
-    **dict.fromkeys((exp.Avg, exp.Pow, exp.Round, exp.Floor, exp.Ceil), _as_its_operand),
+    **dict.fromkeys((exp.Avg, exp.Pow, exp.Round, exp.Floor, exp.Ceil), _type_of_operand),
     **dict.fromkeys((exp.Left, exp.Right, exp.Stuff, exp.Repeat), lambda node: "text"),
 }
 _FIXES: dict[str, _Fixes] = {
     "postgres": _POSTGRES,
-    "redshift": {exp.Avg: _as_its_operand, exp.TsOrDsDiff: lambda node: "bigint"},
+    "redshift": {exp.Avg: _type_of_operand, exp.TsOrDsDiff: lambda node: "bigint"},
     **dict.fromkeys(TSQL, _TSQL),
     **{dialect: {exp.Literal: _exact_literal} for dialect in MYSQL},
 }

@@ -42,102 +42,110 @@ def hide_formats(tokens: list[Token], source: str) -> None:
                 name.text = _PREFIX + name.text.upper()
 
 
-def read_format(node: exp.Anonymous, way: Transpilation) -> exp.Expr | None:
+def read_format(node: exp.Anonymous, context: Transpilation) -> exp.Expr | None:
     name = node.name.removeprefix(_PREFIX)
     if name == node.name or name not in _FUNCTIONS:
         return None
     node.set("this", name)
     value, pattern = node.expressions[0], node.expressions[-1].name
     writes = name in ("TO_CHAR", "TO_VARCHAR")
-    if _WORDS.get(way.target) is _WORDS[way.source]:
+    if _WORDS.get(context.target) is _WORDS[context.source]:
         return None
     if re.fullmatch(r"(?i)(?:FM|MI|PR|SG|[\sDGLSVX$.,%])*[90].*|auto", pattern):
-        way.doubt(name.lower(), node, "A pattern for numbers is left as it is.")
+        context.may_differ(name.lower(), node, "A pattern for numbers is left as it is.")
         return None
-    if value.is_type("time") and way.target == "duckdb":  # its strftime takes no bare time
+    if value.is_type("time") and context.target == "duckdb":  # its strftime takes no bare time
         value = exp.cast(exp.Literal.string("1970-01-01"), "date") + value
-    pieces = _pieces(node, pattern, value, writes, way)
-    way.mended(name.lower(), node, f"Its pattern is spelled differently in {way.target}.")
+    segments = _pattern_parts(node, pattern, value, writes, context)
+    context.rewrote(name.lower(), node, f"Its pattern is spelled differently in {context.target}.")
     if not writes:
-        has_time = way.source == "oracle" and "HH" in pattern.upper()  # its dates hold a time
+        has_time = context.source == "oracle" and "HH" in pattern.upper()  # its dates hold a time
         kind = exp.StrToDate if name == "TO_DATE" and not has_time else exp.StrToTime
-        parsed = kind(this=value, format=exp.Literal.string("".join(map(str, pieces))))
-        return write_format(parsed, way) or parsed
-    parts = [_formatted(value, part, way) if isinstance(part, str) else part for part in pieces]
+        parsed = kind(this=value, format=exp.Literal.string("".join(map(str, segments))))
+        return write_format(parsed, context) or parsed
+    parts = [
+        _formatted(value, part, context) if isinstance(part, str) else part for part in segments
+    ]
     joined = reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
     return exp.paren(joined) if len(parts) > 1 else joined
 
 
-def write_format(node: exp.Expr, way: Transpilation) -> exp.Expr | None:
+def write_format(node: exp.Expr, context: Transpilation) -> exp.Expr | None:
     """Spell a strftime pattern for an engine whose patterns are words."""
     pattern = node.args.get("format")
     # Oracle's FM is a switch for the rest of the pattern, which these words do not allow for.
-    if way.target not in _WORDS or way.target == "oracle" or not (pattern and pattern.is_string):
+    if (
+        context.target not in _WORDS
+        or context.target == "oracle"
+        or not (pattern and pattern.is_string)
+    ):
         return None
-    words = {code: word for word, code in reversed(_WORDS[way.target].items())}
-    if way.target != "snowflake":
+    words = {code: word for word, code in reversed(_WORDS[context.target].items())}
+    if context.target != "snowflake":
         words |= {"%b": "Mon", "%a": "Dy", "%B": "FMMonth", "%A": "FMDay"}
         words |= {f"%-{code}": f"FM{words[f'%{code}']}" for code in "mdHIMSj"}
     words["%%"] = "%"
     plain = pattern.name.replace("%F", "%Y-%m-%d").replace("%T", "%H:%M:%S")
-    spelled = ""
+    target_pattern = ""
     for part in re.findall(r"%-?.|[^\W_]+|.", plain, re.DOTALL):
         if part[0] == "%" and part not in words:
-            way.doubt("date pattern", node, f"{way.target} has no word for {part}.")
-        spelled += words.get(part) or (f'"{part}"' if part.isalnum() else part)
+            context.may_differ("date pattern", node, f"{context.target} has no word for {part}.")
+        target_pattern += words.get(part) or (f'"{part}"' if part.isalnum() else part)
     name = {"strtodate": "TO_DATE", "strtotime": "TO_TIMESTAMP"}.get(node.key, "TO_CHAR")
-    return call(name, node.this, exp.Literal.string(spelled))
+    return call(name, node.this, exp.Literal.string(target_pattern))
 
 
-def _pieces(
-    node: exp.Expr, pattern: str, value: exp.Expr, writes: bool, way: Transpilation
+def _pattern_parts(
+    node: exp.Expr, pattern: str, value: exp.Expr, writes: bool, context: Transpilation
 ) -> list[str | exp.Expr]:
     """Runs of strftime codes, and expressions for what strftime can't write."""
-    words, is_postgres = _WORDS[way.source], way.source != "snowflake"
+    words, is_postgres = _WORDS[context.source], context.source != "snowflake"
     computed = _COMPUTED if is_postgres and writes else {}
     known = sorted([*words, *computed, *_UNPORTED.split("|")], key=len, reverse=True)
-    pieces: list[str | exp.Expr] = [""]
+    segments: list[str | exp.Expr] = [""]
     switched = False
     for found in re.finditer(rf'(?is)"([^"]*)"|(FM|TM)?({"|".join(known)})|.', pattern):
         quoted, unpadded, word = found.groups()
-        if way.source == "oracle":
+        if context.source == "oracle":
             switched ^= bool(unpadded)
             unpadded = "FM" * switched
-        piece: str | exp.Expr = (found[0] if quoted is None else quoted).replace("%", "%%")
+        segment: str | exp.Expr = (found[0] if quoted is None else quoted).replace("%", "%%")
         if word and word.upper() in computed:
             number: exp.Expr = exp.maybe_parse(computed[word.upper()], dialect="postgres")
             next(number.find_all(exp.Column)).replace(value.copy())
-            piece = exp.cast(exp.cast(number, "int"), "text")
-        elif word and (piece := words.get(word.upper(), "")):
-            if unpadded and piece[1] in "mdHIMSj":
-                piece = f"%-{piece[1]}"
-            elif is_postgres and writes and piece[1] in "aAbBp":
-                piece = _name(value, piece, word, bool(unpadded), way)
+            segment = exp.cast(exp.cast(number, "int"), "text")
+        elif word and (segment := words.get(word.upper(), "")):
+            if unpadded and segment[1] in "mdHIMSj":
+                segment = f"%-{segment[1]}"
+            elif is_postgres and writes and segment[1] in "aAbBp":
+                segment = _day_or_month_name(value, segment, word, bool(unpadded), context)
         elif word:
-            way.doubt("date pattern", node, f"{word} is not ported, and is now plain text.")
-            piece = found[0]
-        if isinstance(piece, str) and isinstance(pieces[-1], str):
-            pieces[-1] += piece
+            context.may_differ(
+                "date pattern", node, f"{word} is not ported, and is now plain text."
+            )
+            segment = found[0]
+        if isinstance(segment, str) and isinstance(segments[-1], str):
+            segments[-1] += segment
         else:
-            pieces.append(piece)
-    return [piece for piece in pieces if not isinstance(piece, str) or piece] or [""]
+            segments.append(segment)
+    return [segment for segment in segments if not isinstance(segment, str) or segment] or [""]
 
 
-def _name(
-    value: exp.Expr, code: str, word: str, unpadded: bool, way: Transpilation
+def _day_or_month_name(
+    value: exp.Expr, code: str, word: str, unpadded: bool, context: Transpilation
 ) -> str | exp.Expr:
     """Postgres writes a name in its pattern's case, and pads a full one to nine characters."""
     padded = code in ("%A", "%B") and not unpadded
     case = exp.Lower if word.islower() else exp.Upper if word.isupper() and code != "%p" else None
     if not (padded or case):
         return code
-    name = _formatted(value, code, way)
+    name = _formatted(value, code, context)
     name = case(this=name) if case else name
     return call("RPAD", name, exp.Literal.number(9), exp.Literal.string(" ")) if padded else name
 
 
-def _formatted(value: exp.Expr, codes: str, way: Transpilation) -> exp.Expr:
+def _formatted(value: exp.Expr, codes: str, context: Transpilation) -> exp.Expr:
     if "%" not in codes:
         return exp.Literal.string(codes)
     written = exp.TimeToStr(this=value.copy(), format=exp.Literal.string(codes))
-    return write_format(written, way) or written
+    return write_format(written, context) or written

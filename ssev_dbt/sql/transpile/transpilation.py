@@ -1,24 +1,24 @@
-"""One query's way from a dialect to another, and what was noticed on it."""
+"""The two dialects of a port, and the differences between them that the query runs into."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 from msgspec import Struct
 from sqlglot import exp
 
-from ssev_dbt.sql.dialects import engine
+from ssev_dbt.sql.dialects import Traits, engine, traits
 
-ONE_INTEGER_TYPE = ("snowflake", "bigquery")
 TSQL = ("tsql", "fabric")
-WHOLE_AVERAGE = (*TSQL, "redshift")
 _EXCERPT = 60
 
 
 class Difference(Struct, frozen=True):
     construct: str  # such as "integer division"
-    sql: str  # the first place where it stands
+    sql: str  # where it first occurs
     detail: str
-    mended: bool  # the port keeps the meaning; otherwise a person should look
-    unported: bool = False  # the port lacks it, and so must not be used
+    mended: bool  # the port was rewritten to keep the meaning; if not, a person should look
+    unported: bool = False  # the target has no equivalent, so the port must not be used
 
     def __str__(self) -> str:
         return f"{self.construct}{f', as in `{self.sql}`' if self.sql else ''}: {self.detail}"
@@ -30,20 +30,29 @@ class Transpilation:
     target: str
     found: dict[tuple[str, str], Difference] = field(default_factory=dict)
 
-    def leaves(self, *dialects: str) -> bool:
-        """Whether the source has a trait of these dialects that the target lacks."""
+    @cached_property
+    def source_only(self) -> Traits:
+        """Its flags are true where the source has a trait that the target lacks."""
+        return _only_in(traits(self.source), traits(self.target))
+
+    @cached_property
+    def target_only(self) -> Traits:
+        return _only_in(traits(self.target), traits(self.source))
+
+    def comes_from(self, *dialects: str) -> bool:
+        """Whether the source is one of these dialects, and the target is not."""
         return self.source in dialects and self.target not in dialects
 
-    def enters(self, *dialects: str) -> bool:
+    def goes_to(self, *dialects: str) -> bool:
         return self.target in dialects and self.source not in dialects
 
-    def mended(self, construct: str, node: exp.Expr, detail: str) -> None:
+    def rewrote(self, construct: str, node: exp.Expr, detail: str) -> None:
         self._note(construct, node, detail, mended=True)
 
-    def doubt(self, construct: str, node: exp.Expr | None, detail: str) -> None:
+    def may_differ(self, construct: str, node: exp.Expr | None, detail: str) -> None:
         self._note(construct, node, detail, mended=False)
 
-    def unported(self, construct: str, node: exp.Expr | None, detail: str) -> None:
+    def unsupported(self, construct: str, node: exp.Expr | None, detail: str) -> None:
         self._note(construct, node, detail, mended=False, unported=True)
 
     def _note(self, construct: str, node: exp.Expr | None, detail: str, **outcome: bool) -> None:
@@ -54,12 +63,17 @@ class Transpilation:
             self.found[construct, detail] = Difference(construct, sql, detail, **outcome)
 
 
+def _only_in(first: Traits, second: Traits) -> Traits:
+    shared: dict[str, Any] = {name: False for name, value in vars(second).items() if value is True}
+    return replace(first, **shared)
+
+
 def call(name: str, *arguments: exp.Expr) -> exp.Expr:
-    """A function that is written as it is named here."""
+    """A function call that sqlglot writes as it is, in every dialect."""
     return exp.Anonymous(this=name, expressions=list(arguments))
 
 
-def is_whole(node: exp.Expr) -> bool:
+def is_integer(node: exp.Expr) -> bool:
     return node.is_type(*exp.DataType.INTEGER_TYPES)
 
 
