@@ -48,7 +48,7 @@ def misnamed(query: Query, catalog: Catalog) -> list[str]:
 def edits_to(old: Rendering, query: Query, catalog: Catalog, with_refs: bool) -> list[Edit]:
     """Edits that turn `old.sql` into `query`, ignoring comments, case and table spelling."""
     before, after = _old_words(old.sql, catalog), _new_words(query, catalog, with_refs)
-    if any(word.text == "select" for word in before):
+    if any(word.text == "select" for word in before):  # keep a lower-case file in lower case
         seen = {word.text for word in before}
         after = [
             replace(w, text=w.key) if w.text.isupper() and w.text not in seen and not w.table else w
@@ -144,7 +144,8 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
     words: list[_Word] = []
     at = 0
     while at < len(found):
-        word, last, table, is_known = _word(found[at]), at, None, True
+        word, table, is_known = _word(found[at]), None, True
+        last = at  # the last token of a dotted name
         while texts[last + 1 : last + 2] == ["."] and last + 2 < len(found):
             last += 2
         table_keywords = ("from", "join", ",") if last > at else ("from", "join")
@@ -156,6 +157,7 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
                 table = names.by_name(path)
                 is_known = is_at(table, path)
         if table:
+            # An empty key matches no new word, so a name that the warehouse rejects is replaced.
             key = table.name.lower() if is_known else ""
             word = _Word(word.start, found[last].end, word.text, key, table)
         words.append(word)
@@ -164,6 +166,7 @@ def _old_words(sql: str, catalog: Catalog) -> list[_Word]:
 
 
 def _new_words(query: Query, catalog: Catalog, with_refs: bool) -> list[_Word]:
+    """The tokens of a working query, with each table spelled as the file should have it."""
     mentions = find_mentions(parse(query.text, query.dialect), TableNames(catalog))
 
     def mention_at(token: TextToken) -> int:

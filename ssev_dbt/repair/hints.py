@@ -66,16 +66,15 @@ def _closest(tables: list[Table], used: tuple[Table, ...]) -> list[Table]:
 def _how_to_reach(
     name: str, table: Table, start: Table | None, query: Query, catalog: Catalog
 ) -> str:
+    """How the query could get the column `name` from `table`."""
     if any(table.id == used.id for used in query.tables):
         return f"{table.name} has {name}: select it in the CTE or subquery that reads that table."
-    starts = [start] if start else query.tables[:1]
-    path = join_path(catalog, starts[0].id, table.id) if starts else None
-    joins = (
-        f", joined on {', then '.join(_join_condition(join, catalog) for join in path)}"
-        if path
-        else ""
-    )
-    return f"{table.name} has {name}{joins}."
+    start = start or next(iter(query.tables), None)
+    path = join_path(catalog, start.id, table.id) if start else None
+    if not path:
+        return f"{table.name} has {name}."
+    joins = ", then ".join(_join_condition(join, catalog) for join in path)
+    return f"{table.name} has {name}, joined on {joins}."
 
 
 def _join_condition(join: Join, catalog: Catalog) -> str:
