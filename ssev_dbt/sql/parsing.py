@@ -89,7 +89,7 @@ def parse(text: str, dialect: str) -> Parsed:
         raise TooLarge(f"The query is over the limit of {MAX_LENGTH:,} characters.", "Shorten it.")
     _check_characters(text)
     text = text.removeprefix("\ufeff").strip()
-    with readable(dialect):
+    with convert_sqlglot_errors(dialect):
         tokens, calls = _checked_tokens(text, dialect)
         while tokens and tokens[-1].token_type is TokenType.SEMICOLON:
             semicolon = tokens.pop()
@@ -105,7 +105,7 @@ def parse(text: str, dialect: str) -> Parsed:
 
 def parse_leniently(text: str, dialect: str) -> exp.Expr:
     """The tree of the first statement, without comments and with none of the guard's checks."""
-    with readable(dialect):
+    with convert_sqlglot_errors(dialect):
         tokens = engine(dialect).tokenize(text)
     for token in tokens:
         token.comments = []
@@ -114,7 +114,7 @@ def parse_leniently(text: str, dialect: str) -> exp.Expr:
 
 def parse_tokens(tokens: list[Token], text: str, dialect: str) -> exp.Expr:
     parser = engine(dialect).parser(max_nodes=1000 + _NODES_PER_TOKEN * len(tokens))
-    with readable(dialect):
+    with convert_sqlglot_errors(dialect):
         tree = parser.parse(tokens, text)[0]
     if tree is None:
         raise Unparsable("There is no query.", ONE_QUERY)
@@ -122,7 +122,7 @@ def parse_tokens(tokens: list[Token], text: str, dialect: str) -> exp.Expr:
 
 
 @contextmanager
-def readable(dialect: str) -> Iterator[None]:
+def convert_sqlglot_errors(dialect: str) -> Iterator[None]:
     """Turn whatever sqlglot raises on odd input into one of our errors."""
     try:
         yield

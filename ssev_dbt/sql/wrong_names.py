@@ -17,7 +17,7 @@ from ssev_dbt.sql.dialects import name_key, quote, quote_short, stored_name
 from ssev_dbt.sql.edits import Span
 from ssev_dbt.sql.mentions import find_mentions
 from ssev_dbt.sql.names import TableNames
-from ssev_dbt.sql.parsing import Parsed, readable
+from ssev_dbt.sql.parsing import Parsed, convert_sqlglot_errors
 
 _MAX_WRONG_NAMES = 100  # each is looked for in the error, and few are shown
 Fault = Literal["spelling", "elsewhere", "ambiguous", "unknown"]
@@ -136,7 +136,7 @@ def span_of(column: exp.Column) -> Span:
 
 def wrong_names(parsed: Parsed, catalog: Catalog) -> list[WrongName]:
     """Raises Refused where the tables themselves are wrong."""
-    with readable(parsed.dialect):
+    with convert_sqlglot_errors(parsed.dialect):
         visible = _VisibleSources(parsed, TableNames(catalog))
         faults = (
             found

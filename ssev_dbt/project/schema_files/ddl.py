@@ -23,10 +23,10 @@ from ssev_dbt.project.schema_files.builder import (
     split_list,
     unquoted,
 )
-from ssev_dbt.sql.lineage.flow import ColumnTracer
 from ssev_dbt.sql.lineage.rows import OTHERS, OutputColumn, Row
+from ssev_dbt.sql.lineage.tracer import ColumnTracer
 from ssev_dbt.sql.names import visible_cte
-from ssev_dbt.sql.parsing import MAX_LENGTH, parse_leniently, readable
+from ssev_dbt.sql.parsing import MAX_LENGTH, convert_sqlglot_errors, parse_leniently
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _COMMENT_MARK = re.compile("\0(\\d+)\0")  # stands for a `--` comment that follows code
@@ -342,7 +342,7 @@ def _add_query_columns(
 
     row: Row = []
     for dialect in dialects if len(query) <= MAX_LENGTH else ():
-        with suppress(Refused), readable(dialect):
+        with suppress(Refused), convert_sqlglot_errors(dialect):
             tree = parse_leniently(_OPTIONS.sub("", query), dialect)
             if isinstance(tree, exp.Query):
                 row = ColumnTracer(dialect, partial(row_of, dialect=dialect)).query(tree)

@@ -14,7 +14,7 @@ from ssev_dbt.sql.guard.typography import Typography
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
 from ssev_dbt.sql.mentions import Mention, dbt_text, find_mentions, short_text, warehouse_text
 from ssev_dbt.sql.names import TableNames
-from ssev_dbt.sql.parsing import Parsed, parse, readable
+from ssev_dbt.sql.parsing import Parsed, convert_sqlglot_errors, parse
 from ssev_dbt.sql.query import Query
 
 MAX_INLINED_LENGTH = 1_000_000
@@ -48,7 +48,7 @@ class Guard:
             return type(error)(error.message, error.hint)  # its traceback would hold the tree
 
     def _admit(self, text: str) -> Query:
-        with readable(self.catalog.dialect):
+        with convert_sqlglot_errors(self.catalog.dialect):
             parsed, mentions = self._inspect(text, by_project_code=False)
             sql_of = partial(self._sql_of, within=())
             self._check_size(mentions, ())

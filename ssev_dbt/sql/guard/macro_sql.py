@@ -8,7 +8,7 @@ from sqlglot import TokenType
 from ssev_dbt.sql.dialects import engine, traits
 from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.guard.safety import Functions, catalog_functions, check_fields, check_safe
-from ssev_dbt.sql.parsing import check_gap, parse, readable
+from ssev_dbt.sql.parsing import check_gap, convert_sqlglot_errors, parse
 
 # These match no semicolon, and no bracket but a pragma's, so each is one statement with no call.
 _GAP = r"(?:\s|--[^\r\n;]*(?:\r?\n|\Z)|/\*(?![!+]|M!)(?:(?!/\*|\*/)[^;])*\*/)"
@@ -25,7 +25,7 @@ _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.FROM)
 def check_macro_sql(sql: str, dialect: str, allow_functions: Iterable[str] = ()) -> None:
     """Raises Refused unless every statement only reads."""
     functions = Functions(dialect, (*allow_functions, *catalog_functions()))
-    with readable(dialect):
+    with convert_sqlglot_errors(dialect):
         for statement in _statements(sql, dialect):
             if traits(dialect).needs_semicolons and _CATALOG_COMMAND.fullmatch(statement):
                 continue

@@ -9,7 +9,6 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import QueryFailed, Refused, did_you_mean, nearest
 from ssev_dbt.sql.dialects import engine, traits
-from ssev_dbt.sql.lineage.flow import ColumnTracer, SelectScope
 from ssev_dbt.sql.lineage.models import model_columns
 from ssev_dbt.sql.lineage.rows import (
     OTHERS,
@@ -20,7 +19,8 @@ from ssev_dbt.sql.lineage.rows import (
     has_unlisted_columns,
     stored_row,
 )
-from ssev_dbt.sql.parsing import readable
+from ssev_dbt.sql.lineage.tracer import ColumnTracer, SelectScope
+from ssev_dbt.sql.parsing import convert_sqlglot_errors
 from ssev_dbt.sql.query import Query
 
 # Words that sqlglot may take for columns.
@@ -41,7 +41,7 @@ def _trace(
 
     tracer = ColumnTracer(query.dialect, stored)
     try:
-        with readable(query.dialect):
+        with convert_sqlglot_errors(query.dialect):
             return tracer.query(query.tree), tracer
     except Refused:
         return None

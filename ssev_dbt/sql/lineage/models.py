@@ -9,7 +9,6 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.jinja import CALL, Ref, read_call, without_config
-from ssev_dbt.sql.lineage.flow import ColumnTracer, SelectScope
 from ssev_dbt.sql.lineage.rows import (
     OTHERS,
     OutputColumn,
@@ -22,8 +21,9 @@ from ssev_dbt.sql.lineage.rows import (
     unlisted_columns_named,
     unlisted_row,
 )
+from ssev_dbt.sql.lineage.tracer import ColumnTracer, SelectScope
 from ssev_dbt.sql.names import visible_cte
-from ssev_dbt.sql.parsing import parse_leniently, readable
+from ssev_dbt.sql.parsing import convert_sqlglot_errors, parse_leniently
 
 _PLACEHOLDER = re.compile(r"jinja_(\d+)_hole", re.IGNORECASE)
 _MAX_BRANCHES = 8
@@ -167,7 +167,7 @@ def _pattern(name: str) -> str:
 
 def _model_row(model: ModelSql, parents: list[Table], dialect: str) -> Row | None:
     try:
-        with readable(dialect):
+        with convert_sqlglot_errors(dialect):
             tree = parse_leniently(model.sql, dialect)
             if not isinstance(tree, exp.Query):
                 return None

@@ -11,7 +11,7 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.dialects import engine
 from ssev_dbt.sql.guard.safety import check_reads_only, safe_functions
 from ssev_dbt.sql.jinja import write_call
-from ssev_dbt.sql.parsing import MAX_LENGTH, Parsed, parse, parse_tokens, readable
+from ssev_dbt.sql.parsing import MAX_LENGTH, Parsed, convert_sqlglot_errors, parse, parse_tokens
 from ssev_dbt.sql.transpile.transpilation import Transpilation
 
 # Syntax that is typical of each dialect.
@@ -72,7 +72,7 @@ def port_with(text: str, context: Transpilation, catalog: Catalog | None) -> str
     from ssev_dbt.sql.transpile.rewrites import keep_meaning
 
     parsed = parse(text, context.source)
-    with readable(context.source):
+    with convert_sqlglot_errors(context.source):
         tree = _typed_tree(parsed, catalog)
         keep_meaning(tree, context)
         return _generate(tree, text, parsed, context, ErrorLevel.IGNORE)
@@ -85,7 +85,7 @@ def _port_failed_query(
     from ssev_dbt.sql.transpile.rewrites import has_one_meaning
 
     parsed = parse(text, context.source)
-    with readable(context.source):
+    with convert_sqlglot_errors(context.source):
         tree = _typed_tree(parsed, catalog)
         _use_target_defaults(tree, text, context.target)
         is_unambiguous = has_one_meaning(tree, context)
