@@ -20,7 +20,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.sql.blocks import Block, collapses
+from ssev_dbt.sql.blocks import Block, aggregates_rows
 from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("integer_division")
@@ -90,7 +90,7 @@ def _probe(block: Block, division: exp.Div) -> str:
     builder = ProbeBuilder(block)
     holder = division.find_ancestor(exp.AggFunc, exp.Where, exp.Join, exp.Select)
     if isinstance(holder, exp.Select) or (
-        isinstance(holder, exp.AggFunc) and not collapses(holder)
+        isinstance(holder, exp.AggFunc) and not aggregates_rows(holder)
     ):
         builder.results([as_written, exact])
         if division.find_ancestor(exp.Having):

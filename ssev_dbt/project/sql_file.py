@@ -15,7 +15,7 @@ from ssev_dbt.project.compiled import compiled_sql, plain_sql
 from ssev_dbt.project.manifest import read_catalog
 from ssev_dbt.project.partial import PartialProject
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.jinja import OPENER, Rendering, marked
+from ssev_dbt.sql.jinja import OPENER, Rendering, mark_own_text
 from ssev_dbt.sql.parsing import MAX_LENGTH
 from ssev_dbt.sql.tokens import text_tokens
 
@@ -104,9 +104,9 @@ class _EditedProject(PartialProject):
 def render_text(file: SqlFile, text: str, is_jinja: bool) -> Rendering:
     if not is_jinja:
         return Rendering(text, ((0, len(text), 0),))
-    if (plain := plain_sql(marked(text, for_dbt=False))) is not None:
+    if (plain := plain_sql(mark_own_text(text, for_dbt=False))) is not None:
         return Rendering.read(plain)
-    with _EditedProject(file, marked(text, for_dbt=True)) as preview:
+    with _EditedProject(file, mark_own_text(text, for_dbt=True)) as preview:
         compiled = compiled_sql(preview.project, [file.path], preview)[file.path]
     if isinstance(compiled, SsevError):
         raise compiled

@@ -13,7 +13,7 @@ from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Edit, Span, apply
 from ssev_dbt.sql.parsing import Parsed, parse
 from ssev_dbt.sql.query import Query
-from ssev_dbt.sql.resolve import arms
+from ssev_dbt.sql.resolve import selects_of
 
 _LIST_ENDS = (TokenType.FROM, TokenType.UNION, TokenType.INTERSECT, TokenType.EXCEPT)
 _AGGREGATE_NAMES: dict[type[exp.Expr], str] = {
@@ -37,7 +37,7 @@ class _Output:
 def with_named_outputs(query: Query, columns: Sequence[str] | None) -> str:
     """`columns` are the names that the warehouse gave. Without them, a star has to stay."""
     parsed = parse(query.short_sql, query.dialect)
-    select = next(arms(parsed.tree))
+    select = next(selects_of(parsed.tree))
     spans = _item_spans(parsed)
     if not isinstance(select, exp.Select) or len(spans) != len(select.selects):
         return _wrapped_in_cte(query, parsed, columns)

@@ -49,7 +49,9 @@ class Block:
 
     @cached_property
     def aggregates(self) -> list[exp.Expr]:
-        return [node for node in find_all_in_scope(self.select, exp.AggFunc) if collapses(node)]
+        return [
+            node for node in find_all_in_scope(self.select, exp.AggFunc) if aggregates_rows(node)
+        ]
 
     @cached_property
     def groups(self) -> list[exp.Expr] | None:
@@ -166,7 +168,7 @@ def conjuncts(condition: exp.Expr | None) -> list[exp.Expr]:
     return list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
 
 
-def collapses(function: exp.Expr) -> bool:
+def aggregates_rows(function: exp.Expr) -> bool:
     """Whether a call aggregates rows, unlike a window function or SQLite's max(a, b)."""
     if isinstance(function, exp.Max | exp.Min) and function.expressions:
         return False
@@ -177,7 +179,7 @@ def collapses(function: exp.Expr) -> bool:
 
 
 def has_aggregate(expression: exp.Expr) -> bool:
-    return any(collapses(node) for node in find_all_in_scope(expression, exp.AggFunc))
+    return any(aggregates_rows(node) for node in find_all_in_scope(expression, exp.AggFunc))
 
 
 def _parents(scope: Scope) -> Iterator[Scope]:

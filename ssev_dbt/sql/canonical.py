@@ -4,7 +4,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.sql.resolve import arms, scope_of
+from ssev_dbt.sql.resolve import scope_of, selects_of
 
 
 def canonical(qualified: exp.Expr, tables: tuple[Table, ...], dialect: str) -> str:
@@ -110,7 +110,7 @@ def _depends_on_column_names(node: exp.Expr) -> bool:
 
 def _output_names(query: exp.Expr) -> list[str]:
     """Empty where a star hides some of them."""
-    first = next(arms(query))
+    first = next(selects_of(query))
     if not isinstance(first, exp.Select) or first.is_star:
         return []
     return [output.alias_or_name for output in first.selects]

@@ -123,7 +123,7 @@ class Rendering:
 
     @classmethod
     def read(cls, rendered: str) -> "Rendering":
-        """Read what the output of `marked` rendered to."""
+        """Read what the output of `mark_own_text` rendered to."""
         parts = _MARKED.split(rendered)
         texts, own, length = [parts[0]], [], len(parts[0])
         for offset, body, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -151,7 +151,7 @@ def tags(text: str) -> Iterator[Tag]:
         yield Tag(start, position, text[start:position])
 
 
-def marked(text: str, for_dbt: bool) -> str:
+def mark_own_text(text: str, for_dbt: bool) -> str:
     """The template with its own text between marks. A ref() counts as its own text.
 
     `for_dbt` has dbt render each ref() back to itself, so that a wrong one stops nothing.

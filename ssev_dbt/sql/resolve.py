@@ -21,7 +21,7 @@ def scope_of(node: exp.Expr, scopes: dict[int, Scope]) -> Scope | None:
     return scopes.get(id(place))
 
 
-def arms(query: exp.Expr) -> Iterator[exp.Expr]:
+def selects_of(query: exp.Expr) -> Iterator[exp.Expr]:
     """The SELECTs of a set operation from left to right, or else the query itself."""
     waiting = [query]
     while waiting:
