@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.commands.test_models import columns_of, kinds
+from tests.scaffold.test_models import columns_of, kinds
 from tests.support.command import Command
 from tests.support.engines import fresh_target
 from tests.support.shop import dbt

@@ -144,7 +144,7 @@ def test_a_text_that_cannot_be_proven_gives_way_to_the_one_that_ran(ssev):
     assert "written as it ran" in answer["warnings"][-1]
 
 
-def test_repeated_names_that_cannot_be_mended_are_refused(ssev):
+def test_repeated_names_that_cannot_be_fixed_are_refused(ssev):
     before = ssev.files()
     ssev.llm.reply("select random() as a, 1 as a from orders")
     assert "share a name" in ssev("generate", "x", "--as=model", code=1).stderr

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.commands.test_models import columns_of, entry_of, kinds
+from tests.scaffold.test_models import columns_of, entry_of, kinds
 from tests.support.command import fenced
 from tests.support.shop import dbt
 
