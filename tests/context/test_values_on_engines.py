@@ -86,7 +86,7 @@ def test_bigquery_struct_fields_are_listed_and_a_personal_one_hides_its_struct(r
         values = Command(warehouse, Cache(None), catalog).values_of("sales", "sent to oslo")
     assert values.notes["billing.city"] == "all values: 'Bern'"
     assert values.matches == {"shipping.city": ("'Oslo'",)}
-    assert values.sample == """-- Sample rows (shipping, tags):\n-- {"city": "Oslo"}, ["gift"]"""
+    assert values.sample == "-- Sample rows (shipping, tags):\n-- {'city': 'Oslo'}, ['gift']"
 
 
 def test_bigquery_sampling_keeps_to_its_share_of_the_bytes(request, tmp_path, monkeypatch):
