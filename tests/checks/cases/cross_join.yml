@@ -1,0 +1,23 @@
+fail:
+- sql: select o.id, p.title from orders o, products p where o.amount > 10
+  subject: orders, products
+  engines: all
+- sql: select o.id from orders o join products p on 1 = 1
+  subject: orders, products
+pass:
+- sql: >-
+    select o.amount / t.total from orders o cross join (select sum(amount) as total from orders)
+    t
+  probed: false
+- sql: select o.id from orders o, customers c where o.customer_id = c.id
+  probed: false
+- sql: select o.id, n from orders o cross join range(3) t(n)
+  probed: false
+- sql: >-
+    with pairs as (select c.id as c, p.id as p from customers c cross join products p) select
+    c, p from pairs left join order_items i on i.product_id = pairs.p
+  probed: false
+- sql: select count(distinct o.id) / count(distinct p.id) from orders o, products p
+  probed: false
+- sql: select o.id from orders o, products p where p.title = 'Tea'
+  probed: true

@@ -1,0 +1,136 @@
+fail:
+- sql: select sum(o.amount) as total from orders o join order_items i on i.order_id = o.id
+  subject: orders.amount
+  engines: all
+- sql: >-
+    with j as (select o.amount, i.quantity from orders o join order_items i on i.order_id
+    = o.id) select avg(amount) as mean from j
+  subject: orders.amount
+  engines: all
+- sql: >-
+    select sum(p.paid) as total from payments p join order_items i on i.order_id = p.order_id
+  subject: payments.paid
+  engines: all
+- sql: >-
+    select o.id, sum(o.amount) from orders o join order_items i on i.order_id = o.id group
+    by 1
+  subject: orders.amount
+- sql: >-
+    select o.status, sum(o.amount) from orders o join order_items i on i.order_id = o.id group
+    by all
+  subject: orders.amount
+- sql: >-
+    select o.status, sum(o.amount) from orders o join order_items i on i.order_id = o.id group
+    by rollup (1)
+  subject: orders.amount
+- sql: select count(o.id) from orders o join order_items i on i.order_id = o.id
+  subject: orders
+- sql: select count(*) as order_count from orders o join order_items i on i.order_id = o.id
+  subject: orders
+- sql: >-
+    select sum(coalesce(o.amount, 0)) / 100 from orders o join order_items i on i.order_id
+    = o.id
+  subject: orders.amount
+- sql: >-
+    select sum(case when i.quantity > 1 then o.amount else 0 end) from orders o join order_items
+    i on i.order_id = o.id
+  subject: orders.amount
+- sql: >-
+    select sum(x) from (select y as x from (select o.amount * 2 as y from orders o join order_items
+    i on i.order_id = o.id))
+  subject: orders.amount
+- sql: >-
+    with orders as (select * from {{ ref('orders') }}), items as (select * from order_items)
+    select sum(amount) from orders join items on items.order_id = orders.id
+  subject: orders.amount
+- sql: >-
+    with t as (select order_id, sum(paid) as paid from payments group by 1) select sum(paid)
+    from t join order_items using (order_id)
+  subject: paid
+- sql: >-
+    select sum(i.quantity * p.price) from order_items i join products p on p.id = i.product_id
+    join payments y on y.order_id = i.order_id
+  subject: order_items.quantity, products.price
+- sql: >-
+    select count(*) from orders o join order_items i on i.order_id = o.id join payments p
+    on p.order_id = o.id
+  subject: order_items
+- sql: >-
+    select (select sum(o.amount) from orders o join order_items i on i.order_id = o.id where
+    o.customer_id = c.id) from customers c
+  subject: orders.amount
+- sql: select sum(o.amount) from orders o, unnest([1, 2]) as t(n)
+  subject: orders.amount
+pass:
+- sql: select status, sum(amount) from orders group by status
+  probed: false
+- sql: >-
+    select c.city, sum(o.amount) from customers c left join orders o on o.customer_id = c.id
+    group by 1
+  probed: false
+- sql: >-
+    select count(*), count(distinct o.id), max(o.amount), sum(i.quantity) from orders o join
+    order_items i on i.order_id = o.id
+  probed: false
+- sql: >-
+    select sum(i.quantity * p.price) from orders o join order_items i on i.order_id = o.id
+    join products p on p.id = i.product_id
+  probed: false
+- sql: >-
+    select sum(case when o.status is null then 0 else i.quantity end) from orders o join order_items
+    i on i.order_id = o.id
+  probed: false
+- sql: >-
+    select o.id, avg(o.amount), count(o.id) from orders o join order_items i on i.order_id
+    = o.id group by o.id
+  probed: false
+- sql: >-
+    select i.id, sum(o.amount) from orders o join order_items i on i.order_id = o.id group
+    by i.id
+  probed: false
+- sql: >-
+    with t as (select order_id, sum(paid) as paid from payments group by 1) select sum(o.amount),
+    sum(t.paid) from orders o join t on t.order_id = o.id
+  probed: false
+- sql: >-
+    select sum(amount) from orders o join (select distinct order_id from payments) p on p.order_id
+    = o.id
+  probed: false
+- sql: >-
+    select sum(amount) from orders o join (select order_id, row_number() over (partition by
+    order_id order by paid) as n from payments) p on p.order_id = o.id and p.n = 1
+  probed: false
+- sql: select sum(amount) from orders o semi join payments p on p.order_id = o.id
+  probed: false
+- sql: >-
+    select sum(amount) from orders o where exists (select 1 from payments p where p.order_id
+    = o.id)
+  probed: false
+- sql: >-
+    select sum(amount) from (select distinct o.id, o.amount from orders o join order_items
+    i on i.order_id = o.id)
+  probed: false
+- sql: >-
+    with recursive n as (select 1 as i union all select i + 1 from n where i < 3) select sum(i)
+    from n
+  probed: false
+- sql: select sum(o.amount) from orders o join shipments s on s.order_id = o.id
+  probed: true
+- sql: >-
+    select i.product_id, sum(o.amount) from orders o join order_items i on i.order_id = o.id
+    group by 1
+  probed: true
+- sql: >-
+    select sum(o.amount) from orders o join order_items i on i.order_id = o.id where i.product_id
+    = 1
+  probed: true
+- sql: >-
+    select sum(o.amount) filter (where i.product_id = 1) from orders o join order_items i
+    on i.order_id = o.id
+  probed: true
+- sql: >-
+    select sum(case when i.product_id = 1 then o.amount else 0 end) from orders o join order_items
+    i on i.order_id = o.id
+  probed: true
+- sql: select sum(p.paid) from payments p left join shipments s on s.order_id = p.order_id
+  probed: true

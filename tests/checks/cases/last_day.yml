@@ -1,0 +1,20 @@
+fail:
+- sql: >-
+    select count(*) as n from orders where ordered_at between '2024-01-01' and '2024-01-31'
+  subject: orders.ordered_at
+  engines: all
+  figures: n is 1 as written, and 2 when corrected.
+- sql: select count(*) as n from orders where ordered_at <= date '2024-01-31'
+  subject: orders.ordered_at
+- sql: select count(*) as n from orders where ordered_at = '2024-01-31'
+  subject: orders.ordered_at
+- sql: select id from orders where due_on >= '2024-01-01' and due_on < '2024-01-31'
+  subject: orders.due_on
+pass:
+- sql: select id from orders where due_on between '2024-01-01' and '2024-01-31'
+  probed: false
+- sql: >-
+    select count(*) as n from orders where ordered_at >= '2024-01-01' and ordered_at < '2024-02-01'
+  probed: false
+- sql: select count(*) as n from orders where ordered_at <= '2024-01-30'
+  probed: true

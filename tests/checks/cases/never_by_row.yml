@@ -1,0 +1,24 @@
+fail:
+- question: Which orders don't contain jam?
+  sql: >-
+    select distinct o.id from orders o join order_items i on i.order_id = o.id join products
+    p on p.id = i.product_id where p.title <> 'Jam'
+  message: >-
+    The test of products.title goes row by row, so the answer keeps 2 that also have a row
+    it drops.
+  engines: all
+- question: Who never had a refund?
+  sql: select customer_id from orders where status <> 'refunded'
+  message: >-
+    The test of orders.status goes row by row, so the answer keeps 1 that also have a row
+    it drops.
+  engines: all
+pass:
+- question: Which orders contain something other than jam?
+  sql: >-
+    select distinct o.id from orders o join order_items i on i.order_id = o.id join products
+    p on p.id = i.product_id where p.title <> 'Jam'
+  engines: all
+- question: Orders never refunded
+  sql: select id from orders where status <> 'refunded'
+  engines: all
