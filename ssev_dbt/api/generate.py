@@ -45,20 +45,17 @@ def generate(workspace: Workspace, request: Request) -> Answer:
     with ExitStack() as stack:
         with cached_listings():
             job = stack.enter_context(workspace.job(request.flags, question=question))
-            destination = partial(_destination, workspace, job.catalog, request, earlier)
+            find_destination = partial(_destination, workspace, job.catalog, request, earlier)
             # A name that is taken is refused now, before any model call is paid for.
-            early_destination = (
-                destination() if workspace.has_project and not request.dry_run else None
-            )
+            will_write = workspace.has_project and not request.dry_run
+            planned = find_destination() if will_write else None
         for warning in unmet_requests(question, is_model=options.kind == "model"):
             job.log.warn(warning)
         # A model can't read itself.
         if earlier and earlier.kind == "model":
             job = job.without_model(earlier.name)
         if options.kind == "model" and request.force:
-            job = job.without_model(
-                early_destination.name if early_destination else options.name or ""
-            )
+            job = job.without_model(planned.name if planned else options.name or "")
         before = job.executor.run(earlier_sql) if earlier else None
         selection = select_answer(workspace, job, request, question, split, before)
         if not ((winner := selection.accepted) and (query := winner.query)):
@@ -66,8 +63,8 @@ def generate(workspace: Workspace, request: Request) -> Answer:
 
         model = revision = None
         if options.kind == "model" and workspace.has_project:
-            target = destination(query).sql_path if early_destination else None
-            model = _draft(workspace.project, job, winner, target)
+            model_path = find_destination(query).sql_path if planned else None
+            model = _draft(workspace.project, job, winner, model_path)
             winner = job.executor.check_distrusting_keys(model.candidate)
             selection = selection.with_winner(winner)
         text = model.text if model else query.dbt_sql
@@ -76,19 +73,13 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             revision = revision_of(job.executor, earlier, text, before, winner, request.masked)
 
         name, files = None, {}
-        if early_destination:
+        if planned:
             project, evidence = workspace.project, evidence_for(job, selection)
             with project.writing(job.log.warn):  # the name may have been taken meanwhile
-                is_free = not (
-                    model
-                    or early_destination.sql_path.exists()
-                    or early_destination.yaml_path.exists()
-                )
-                final_destination = early_destination if is_free else destination(query)
-                name, files = (
-                    final_destination.name,
-                    _files(project, final_destination, text, model, evidence, job.log),
-                )
+                is_taken = planned.sql_path.exists() or planned.yaml_path.exists()
+                destination = find_destination(query) if model or is_taken else planned
+                name = destination.name
+                files = _files(project, destination, text, model, evidence, job.log)
                 write_together(project.root, files)
         return build_answer(
             job,
@@ -98,24 +89,24 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             revision=revision,
             name=name,
             files=tuple(workspace.project.layout.relative(path) for path in files),
-            hints=()
-            if early_destination or request.dry_run
-            else ("With --schema, no file is written.",),
+            hints=() if planned or request.dry_run else ("With --schema, no file is written.",),
         )
 
 
 def _files(
     project: Project,
-    target: Destination,
+    destination: Destination,
     text: str,
     model: Model | None,
     evidence: Evidence,
     log: UsageLog,
 ) -> dict[Path, str]:
     if model is None:
-        return answer_files(target, text, evidence)
+        return answer_files(destination, text, evidence)
     properties = ModelYaml(project, model).properties()
-    return model_files(target, text, properties, replace(evidence, grain=model.grain), log.warn)
+    return model_files(
+        destination, text, properties, replace(evidence, grain=model.grain), log.warn
+    )
 
 
 def _resolve_request(
@@ -133,10 +124,8 @@ def _resolve_request(
         question = question and clean_question(f"{earlier.evidence.question}\n{question}")
     if request.pick is not None:
         split = find_split(workspace.project.cache, question)
-        question, (options, earlier) = (
-            split.question,
-            resume_options(workspace.project, split, options),
-        )
+        question = split.question
+        options, earlier = resume_options(workspace.project, split, options)
     options = replace(options, kind=options.kind or (earlier.kind if earlier else "analysis"))
     return dataclasses.replace(request, question=question, options=options), earlier, split
 
@@ -150,14 +139,16 @@ def _destination(
 ) -> Destination:
     project, question, options = workspace.project, request.question or "", request.options
     if earlier and options.name in (None, earlier.name) and options.kind == earlier.kind:
-        target = Destination.of(project, earlier)
+        destination = Destination.of(project, earlier)
     elif options.kind == "analysis":
-        target = analysis_destination(project, question, options.name, request.force)
+        destination = analysis_destination(project, question, options.name, request.force)
     else:
-        target = model_destination(project, catalog, question, options.name, request.force, query)
+        destination = model_destination(
+            project, catalog, question, options.name, request.force, query
+        )
     if request.confined:
-        target.require_inside(project.root)
-    return target
+        destination.require_inside(project.root)
+    return destination
 
 
 def _draft(project: Project, job: Job, winner: Candidate, path: Path | None) -> Model:

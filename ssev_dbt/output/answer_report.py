@@ -158,4 +158,8 @@ def ran(row_count: int | None) -> str:
 
 
 def difference_lines(differences: Iterable[Difference], mended: bool) -> list[str]:
-    return [str(each) for each in differences if each.mended is mended and not each.unported]
+    return [
+        str(difference)
+        for difference in differences
+        if difference.mended is mended and not difference.unported
+    ]

@@ -13,12 +13,14 @@ from ssev_dbt.output.terminal import labelled, plain_table, text
 
 def print_runs(console: Console, runs: Sequence[Run]) -> None:
     for run in runs:
-        for miss in (each for each in run.questions if not each.correct):
+        for miss in (question for question in run.questions if not question.correct):
             label = f"Missed ({run.label})" if len(runs) > 1 else "Missed"
-            said = f"[{miss.confidence}] " if miss.confidence else ""
-            console.print(labelled([(label, [miss.question, said + miss.reason], "bold red")]), "")
+            confidence = f"[{miss.confidence}] " if miss.confidence else ""
+            console.print(
+                labelled([(label, [miss.question, confidence + miss.reason], "bold red")]), ""
+            )
 
-    if any(TRUNCATED in each.warnings for run in runs for each in run.questions):
+    if any(TRUNCATED in question.warnings for run in runs for question in run.questions):
         console.print(labelled([("Warning", [TRUNCATED], "bold yellow")]), "")
 
     table = plain_table("", *(run.label for run in runs))
@@ -43,8 +45,13 @@ def print_runs(console: Console, runs: Sequence[Run]) -> None:
 
 def standings_table(standings: Sequence[Standing]) -> Table:
     table = plain_table("Generator", "Weight", "Right", "Wrong")
-    for each in standings:
-        table.add_row(text(each.generator), f"{each.weight:.2f}", str(each.right), str(each.wrong))
+    for standing in standings:
+        table.add_row(
+            text(standing.generator),
+            f"{standing.weight:.2f}",
+            str(standing.right),
+            str(standing.wrong),
+        )
     return table
 
 

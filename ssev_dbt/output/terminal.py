@@ -82,7 +82,7 @@ def result_table(
     for position, name in enumerate(columns):
         values = [row[position] for row in rows]
         column = _cells(values)
-        room -= 3 + min(MIN_WRAP_WIDTH, max(each.cell_len for each in (text(name), *column)))
+        room -= 3 + min(MIN_WRAP_WIDTH, max(cell.cell_len for cell in (text(name), *column)))
         if cells and room < 0:
             break
         justify: JustifyMethod = "right" if any(map(is_number, values)) else "left"

@@ -138,8 +138,8 @@ def _window_order(select: exp.Select) -> exp.Order | None:
     if not select.args.get("order"):
         return None
     order: exp.Order = select.args["order"].copy()
-    outputs = {each.alias.lower(): each.unalias() for each in select.selects if each.alias}
-    for key in (each.this for each in order.expressions):
+    outputs = {item.alias.lower(): item.unalias() for item in select.selects if item.alias}
+    for key in (item.this for item in order.expressions):
         if key.is_int:
             if select.is_star or not 0 < int(key.name) <= len(select.selects):
                 return None
@@ -238,8 +238,8 @@ def _qualify_stars(select: exp.Select, items: list[exp.Expr]) -> None:
     """So that the columns keep their order, though the tables do not."""
     names = [item.args["alias"].this if item.alias else item.this for item in items]
     stars = [exp.Column(this=exp.Star(), table=name.copy()) for name in names]
-    expanded = (stars if isinstance(each, exp.Star) else [each] for each in select.expressions)
-    select.set("expressions", [each for group in expanded for each in group])
+    expanded = (stars if isinstance(item, exp.Star) else [item] for item in select.expressions)
+    select.set("expressions", [item for group in expanded for item in group])
 
 
 def dependent_columns(node: exp.Select, context: Transpilation) -> None:
@@ -252,7 +252,7 @@ def dependent_columns(node: exp.Select, context: Transpilation) -> None:
         exp.Rollup, exp.Cube, exp.GroupingSets
     ):
         return
-    outputs = {each.alias_or_name.lower(): each.unalias() for each in node.selects}
+    outputs = {item.alias_or_name.lower(): item.unalias() for item in node.selects}
     keys = [*group.expressions]
     for key in group.expressions:
         if key.is_int and 0 < int(key.name) <= len(node.selects):

@@ -168,7 +168,7 @@ def _functions(dialect: str) -> frozenset[str]:
 
 def _would_misread(code: str, source: str, target: str) -> bool:
     """Whether the reading would swap a "name" with a string, or take `||` for OR."""
-    as_text = {'"' in engine(each).tokenizer_class.QUOTES for each in (source, target)}
+    as_text = {'"' in engine(dialect).tokenizer_class.QUOTES for dialect in (source, target)}
     if len(as_text) > 1 and '"' in re.sub(r"\{\{.*?\}\}", "", code):
         return True
     return source == "mysql" and "||" in code

@@ -52,9 +52,9 @@ def comparison(node: exp.Expr, context: Transpilation) -> None:
     elif isinstance(node, exp.Window):
         operands = node.args.get("partition_by") or []
     elif isinstance(node, exp.SetOperation):
-        operands = [each.unalias() for each in node.selects] if node.args.get("distinct") else []
+        operands = [item.unalias() for item in node.selects] if node.args.get("distinct") else []
     elif isinstance(node, exp.Distinct | exp.Group) and isinstance(node.parent, exp.Select):
-        operands += [each.unalias() for each in node.parent.selects]
+        operands += [item.unalias() for item in node.parent.selects]
     if not any(map(is_text, operands)):
         return
     if context.source_only.ignores_case or context.target_only.ignores_case:

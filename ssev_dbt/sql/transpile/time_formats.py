@@ -37,7 +37,7 @@ def hide_formats(tokens: list[Token], source: str) -> None:
             opened.append(index)
         elif token.token_type is TokenType.R_PAREN and opened:
             name = tokens[opened.pop() - 1]
-            ending = [each.token_type for each in tokens[max(0, index - 2) : index]]
+            ending = [previous.token_type for previous in tokens[max(0, index - 2) : index]]
             if name.text.upper() in _FUNCTIONS and ending == [TokenType.COMMA, TokenType.STRING]:
                 name.text = _PREFIX + name.text.upper()
 
