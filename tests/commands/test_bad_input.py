@@ -130,8 +130,8 @@ def test_a_kill_between_two_files_loses_nothing(ssev):
     assert subprocess.run(command, env=os.environ | ssev.env).returncode == -signal.SIGKILL
 
     assert "customers" in ssev.read("analyses/kept.sql")
-    assert set(old.values()) <= set(ssev.files().values())
-    assert ssev.json("check")["files"][0]["status"] == "stale"
+    assert ssev.json("check")["files"][0]["status"] == "passed"
+    assert {name: text for name, text in ssev.files().items() if "kept" in name} == old
     ssev(*args)
     assert ssev.json("check")["files"][0]["status"] == "passed"
 
