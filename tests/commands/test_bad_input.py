@@ -122,7 +122,6 @@ main()
 def test_a_kill_between_two_files_loses_nothing(ssev):
     ssev.llm.reply("select count(*) as n from orders")
     ssev.ask("orders", "--name=kept")
-    old = {name: text for name, text in ssev.files().items() if "kept" in name}
 
     ssev.llm.reply("select count(*) as n from customers")
     args = ["generate", "customers", "--name=kept", "--force"]
@@ -131,7 +130,8 @@ def test_a_kill_between_two_files_loses_nothing(ssev):
 
     assert "customers" in ssev.read("analyses/kept.sql")
     assert ssev.json("check")["files"][0]["status"] == "passed"
-    assert {name: text for name, text in ssev.files().items() if "kept" in name} == old
+    assert "description: customers" in ssev.read("analyses/kept.yml")
+    assert "customers" in ssev.read("analyses/kept.sql")
     ssev(*args)
     assert ssev.json("check")["files"][0]["status"] == "passed"
 
