@@ -2,8 +2,13 @@ fail:
 - sql: >-
     select count(*) as n from orders where ordered_at between '2024-01-01' and '2024-01-31'
   subject: orders.ordered_at
-  engines: all
+  engines: [duckdb, sqlite, postgres, bigquery]
   figures: n is 1 as written, and 2 when corrected.
+- sql: >-
+    select count(*) as n from orders where ordered_at between '2024-01-01' and '2024-01-31'
+  subject: orders.ordered_at
+  engines: [snowflake]
+  figures: N is 1 as written, and 2 when corrected.
 - sql: select count(*) as n from orders where ordered_at <= date '2024-01-31'
   subject: orders.ordered_at
 - sql: select count(*) as n from orders where ordered_at = '2024-01-31'
