@@ -43,7 +43,8 @@ def test_each_shared_option_exists():
 
 
 def test_each_setting_and_stored_field_is_documented():
-    assert first_cells(page("settings.md").split("## Limits")[0]) == set(Settings.__struct_fields__)
+    keys = set(Settings.__struct_fields__) - {"conditions"}  # written inside `rules` and `terms`
+    assert first_cells(page("settings.md").split("## Limits")[0]) == keys
     assert first_cells(page("method.md").split("## Evidence")[1]) == set(Evidence.__struct_fields__)
 
 

@@ -73,9 +73,11 @@ class LeftOut(Struct, frozen=True):
 
 class Metric(Struct, frozen=True):
     name: str
-    definition: str  # in words and SQL, complete enough to write the query from
+    definition: str  # what the manifest says, down to tables and columns
     description: str = ""
     tables: tuple[str, ...] = ()  # Table.ids
+    synonyms: tuple[str, ...] = ()  # its label, and other names from its `meta`
+    is_measure: bool = False  # no metric stands for it, so it is shown but does not bind
 
 
 class Example(Struct, frozen=True):
@@ -93,6 +95,7 @@ class Catalog(Struct, frozen=True, dict=True):
     examples: tuple[Example, ...] = ()  # the project's own described analyses
     overrides: tuple[str, ...] = ()  # which of "ref" and "source" the project has a macro for
     hook_words: tuple[str, ...] = ()  # in lower case: all that the project's hooks may define
+    semantic_manifest: str = ""  # JSON for MetricFlow, if there are metrics
     stamp: str = ""  # changes whenever anything above does, so it can be a cache key
 
     @cached_property

@@ -10,7 +10,7 @@ import msgspec
 from ssev_dbt.core.env_file import request_value, shell_value
 from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
 from ssev_dbt.core.files import read_yaml
-from ssev_dbt.core.settings import Effort, ModelSpec, Settings, VoteOn, Voting
+from ssev_dbt.core.settings import Condition, Effort, ModelSpec, Settings, VoteOn, Voting
 
 FILE_NAME = "ssev.yml"
 FORMAT = 1
@@ -103,12 +103,13 @@ def _read_file(root: Path) -> dict[str, Any]:
 
 def _validate(raw: Mapping[str, Any], where: str) -> dict[str, Any]:
     _reject_secrets(raw, where)
-    reject_unknown(raw, Settings.__struct_fields__, where)
+    reject_unknown(raw, (f for f in Settings.__struct_fields__ if f != "conditions"), where)
     values = {
         name: _expand_shorthand(name, value, where)
         for name, value in raw.items()
         if value is not None
     }
+    values |= _take_conditions(values, where)
     try:
         settings = msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -136,6 +137,37 @@ def _expand_shorthand(name: str, value: Any, where: str) -> Any:
     if name == "max_bytes" and (size := _BYTES.fullmatch(str(value).strip())):
         return int(float(size[1]) * _BYTE_UNITS[size[2].lower()])
     return value
+
+
+def _take_conditions(values: Mapping[str, Any], where: str) -> dict[str, Any]:
+    """`rules` and `terms` as their words alone, and the conditions that were written in them."""
+    conditions: list[Condition] = []
+
+    def words_of(entry: Any, term: str = "") -> Any:
+        key = "means" if term else "rule"
+        if not isinstance(entry, dict) or entry.keys().isdisjoint((key, "table", "where")):
+            return entry
+        place = f"the term `{term}` of {where}" if term else f"a rule of {where}"
+        reject_unknown(entry, (key, "table", "where", "when", "unless"), place)
+        for name in (key, "table", "where"):
+            if not entry.get(name):
+                hint = f"Give `{key}`, `table` and `where`, or only the words."
+                raise UsageError(f"`{name}` is missing from {place}.", hint)
+        tables, when, unless = (
+            tuple(map(str, value if isinstance(value, list) else [value]))
+            for value in (entry.get(name) or [] for name in ("table", "when", "unless"))
+        )
+        words, test = str(entry[key]), str(entry["where"])
+        rule, when = (f"{term}: {words}", (term, *when)) if term else (words, when)
+        conditions.extend(Condition(rule, table, test, when, unless) for table in tables)
+        return words
+
+    taken: dict[str, Any] = {}
+    if "rules" in values:
+        taken["rules"] = [words_of(entry) for entry in values["rules"]]
+    if isinstance(terms := values.get("terms"), dict):
+        taken["terms"] = {term: words_of(entry, str(term)) for term, entry in terms.items()}
+    return taken | {"conditions": msgspec.to_builtins(conditions)} if conditions else taken
 
 
 def _reject_secrets(raw: Mapping[str, Any], where: str) -> None:

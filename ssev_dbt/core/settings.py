@@ -53,6 +53,16 @@ class ModelSpec(Struct, frozen=True):
         return self.embedded or self.abilities.short_prompt
 
 
+class Condition(Struct, frozen=True, omit_defaults=True):
+    """A business rule or a term, or a part of one, as a test of a table's rows."""
+
+    rule: str  # its words; for a term, "name: meaning"
+    table: str
+    where: str  # true of the rows that count
+    when: tuple[str, ...] = ()  # if given, it applies only where one of these is asked for
+    unless: tuple[str, ...] = ()  # it is set aside where one of these is
+
+
 class Settings(Struct, frozen=True):
     models: tuple[ModelSpec, ...] = ()
     base_url: str | None = None  # for the models that have none of their own
@@ -75,6 +85,7 @@ class Settings(Struct, frozen=True):
     exclude: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     terms: dict[str, str] = field(default_factory=dict)
+    conditions: tuple[Condition, ...] = ()  # written inside `rules` and `terms`
 
 
 class DbtOptions(Struct, frozen=True):

@@ -52,6 +52,7 @@ class NodeColumn(Tagged, gc=False):
     name: str = ""
     description: str | None = None
     data_type: str | None = None
+    granularity: str | None = None
     constraints: list[Constraint] | None = None
     config: Tagged | None = None
 
@@ -87,6 +88,7 @@ class Node(Tagged, gc=False):
     access: str | None = None
     version: str | int | float | None = None
     latest_version: str | int | float | None = None
+    time_spine: dict[str, Any] | None = None
     # Sources
     source_name: str = ""
     identifier: str | None = None

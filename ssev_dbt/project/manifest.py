@@ -16,7 +16,7 @@ from ssev_dbt.core.catalog import Catalog, Column, Example, Kind, LeftOut, Relat
 from ssev_dbt.core.wording import words
 from ssev_dbt.project.artifacts import Config, Manifest, Node, Tagged, read_artifact, read_manifest
 from ssev_dbt.project.keys import Declared, declarations, unquoted
-from ssev_dbt.project.metrics import metrics_of, read_semantics
+from ssev_dbt.project.metrics import metrics_of, read_semantics, semantic_manifest
 from ssev_dbt.project.naming import RelationNames
 from ssev_dbt.sql.dialects import dialect_for
 from ssev_dbt.sql.hooks import may_define, words_in
@@ -69,8 +69,9 @@ def build_catalog(
         else:
             tables.append(table)
 
+    dialect = dialect_for(manifest.metadata.adapter_type or "")
     catalog = Catalog(
-        dialect=dialect_for(manifest.metadata.adapter_type or ""),
+        dialect=dialect,
         tables=tuple(tables),
         left_out=tuple(left_out),
         metrics=tuple(metrics_of(semantics, names.short)),
@@ -82,6 +83,7 @@ def build_catalog(
         ),
         overrides=tuple(f for f in ("ref", "source") if f"macro.{project}.{f}" in manifest.macros),
         hook_words=hook_words(manifest),
+        semantic_manifest=semantic_manifest(manifest, names, dialect),
     )
     # Stamped by content, so that a parse that changed nothing invalidates no cache.
     return replace(catalog, stamp=hashlib.sha256(msgspec.msgpack.encode(catalog)).hexdigest()[:24])

@@ -1,19 +1,21 @@
-"""Reads the manifest's semantic models and metrics, and describes each metric down to columns."""
+"""Reads the manifest's semantic models and metrics, for prompts and for MetricFlow."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct, field
-from msgspec.structs import replace
 
 from ssev_dbt.core.catalog import Metric
-from ssev_dbt.project.artifacts import DependsOn, Manifest
+from ssev_dbt.project.artifacts import DependsOn, Manifest, Tagged
+from ssev_dbt.project.metric_sql import SCHEMA_PREFIX
 from ssev_dbt.project.naming import RelationNames
+from ssev_dbt.sql.dialects import quote_short
 
 T = TypeVar("T")
 
@@ -30,19 +32,12 @@ class Element(Struct):
         return self.name if self.expr is None else str(self.expr).strip()
 
 
-class NonAdditive(Struct):
-    name: str
-    window_choice: str = "min"
-    window_groupings: list[str] | None = None
-
-
 class Measure(Element):
     description: str | None = None
     agg: str = ""
     agg_params: dict[str, Any] | None = None
     agg_time_dimension: str | None = None
-    non_additive_dimension: NonAdditive | None = None
-    semantic_model: str = ""  # only where a metric holds its own aggregation
+    non_additive_dimension: dict[str, Any] | None = None
 
 
 class SemanticModel(Struct):
@@ -56,75 +51,24 @@ class SemanticModel(Struct):
     table_id: str = ""  # not in the manifest: read_semantics sets it
 
 
-class Where(Struct):
-    where_sql_template: str
-
-
-class MetricFilter(Struct):
-    where_filters: list[Where] = []
-
-
-class Window(Struct):
-    count: int
-    granularity: str
-
-    def __str__(self) -> str:
-        return f"{self.count} {self.granularity}{'s' * (self.count != 1)}"
-
-
-class Input(Struct):
-    """A measure or a metric that a metric is made from."""
-
-    name: str
-    alias: str | None = None
-    filter: MetricFilter | None = None
-    fill_nulls_with: int | None = None
-    offset_window: Window | None = None
-    offset_to_grain: str | None = None
-
-
-class Cumulative(Struct):
-    metric: Input | None = None
-    window: Window | None = None
-    grain_to_date: str | None = None
-
-
-class Conversion(Struct):
-    entity: str
-    base_measure: Input | None = None
-    base_metric: Input | None = None
-    conversion_measure: Input | None = None
-    conversion_metric: Input | None = None
-    calculation: str | None = None
-    window: Window | None = None
-    constant_properties: list[dict[str, str]] | None = None
-
-
-class Parameters(Cumulative):
-    measure: Input | None = None
-    expr: str | int | None = None
-    numerator: Input | None = None
-    denominator: Input | None = None
-    metrics: list[Input] | None = None
-    fill_nulls_with: int | None = None
-    metric_aggregation_params: Measure | None = None
-    cumulative_type_params: Cumulative | None = None
-    conversion_type_params: Conversion | None = None
-
-
-class MetricNode(Struct):
-    name: str
-    type: str
-    type_params: Parameters
+class MetricNode(Tagged):
+    name: str = ""
+    type: str = ""
+    type_params: dict[str, Any] = field(default_factory=dict)
     label: str | None = None
     description: str | None = None
-    filter: MetricFilter | None = None
+    filter: Any = None
+    config: Tagged = field(default_factory=Tagged)
 
 
 @dataclass(frozen=True)
 class Semantics:
     models: list[SemanticModel]
     metrics: dict[str, MetricNode]
+
+    @cached_property
+    def measures(self) -> dict[str, tuple[SemanticModel, Measure]]:
+        return {m.name: (model, m) for model in self.models for m in model.measures or ()}
 
 
 def read_semantics(manifest: Manifest, names: RelationNames) -> Semantics:
@@ -143,184 +87,172 @@ def _decoded(raws: list[Raw], kind: type[T]) -> Iterator[T]:
             yield msgspec.json.decode(raw, type=kind)
 
 
-_REFERENCE = re.compile(r"\{\{\s*(Dimension|TimeDimension|Entity|Metric)\s*\((.*?)\}\}", re.DOTALL)
-_AGGREGATES = {
-    "average": "avg({})",
-    "count_distinct": "count(distinct {})",
-    "sum_boolean": "sum(case when {} then 1 else 0 end)",
-}
+def semantic_manifest(manifest: Manifest, names: RelationNames, dialect: str) -> str:
+    """What dbt writes to semantic_manifest.json, with each table under its short name."""
+    if not manifest.metrics:
+        return ""
+
+    def relation(node_id: str) -> dict[str, str]:
+        name = quote_short(names.short[names.table_id[node_id]], dialect)
+        return {"alias": name, "schema_name": "", "relation_name": SCHEMA_PREFIX + name}
+
+    def entries(raws: list[Raw]) -> list[dict[str, Any]]:
+        # Without the time of the parse, which would change the catalog's stamp.
+        return [msgspec.json.decode(raw) | {"created_at": None} for raw in raws]
+
+    models = [
+        model | {"node_relation": relation(parent)}
+        for model in entries(manifest.semantic_models)
+        for parent in (model.get("depends_on") or {}).get("nodes", [])[:1]
+        if parent in names.table_id
+    ]
+    spines = []
+    for node in manifest.relations:
+        if node.time_spine or node.name == "metricflow_time_spine":
+            spine = node.time_spine or {}
+            name = spine.get("standard_granularity_column", "date_day")
+            column = (node.columns or {}).get(name)
+            grain = (column and column.granularity) or "day"
+            spines.append(
+                {
+                    "node_relation": relation(node.unique_id),
+                    "primary_column": {"name": name, "time_granularity": grain},
+                    "custom_granularities": spine.get("custom_granularities") or [],
+                }
+            )
+    document = {
+        "semantic_models": models,
+        "metrics": entries(manifest.metrics),
+        "project_configuration": {"time_spines": spines},
+    }
+    return msgspec.json.encode(document).decode()
 
 
-class _Undefined(Exception):
-    """A part of the metric is missing, circular or of a kind that we don't know."""
+_REFERENCE = re.compile(r"""\{\{\s*(?:Time)?(?:Dimension|Entity)\s*\(\s*['"](\w+)['"]""")
+_JINJA = re.compile(r"\{\{\s*(.*?)\s*\}\}", re.DOTALL)
+_METRIC_IN_FILTER = re.compile(r"""\bMetric\s*\(\s*['"](\w+)['"]""")
+_MEASURE_INPUTS = ("measure", "base_measure", "conversion_measure")
+_METRIC_INPUTS = (
+    "numerator",
+    "denominator",
+    "metrics",
+    "metric",
+    "base_metric",
+    "conversion_metric",
+)
 
 
 def metrics_of(semantics: Semantics, short_names: dict[str, str]) -> Iterator[Metric]:
-    """Every metric that can be given in full, and every measure that no metric stands for."""
-    describer = _MetricDescriber(semantics, short_names)
-    nodes = semantics.metrics
-    for node in nodes.values():
-        label = node.label if (node.label or "").lower() != node.name.replace("_", " ") else ""
-        about = ": ".join(filter(None, (label, (node.description or "").strip())))
-        with suppress(_Undefined):
-            yield describer.metric(node, about)
-    covered = {n.type_params.measure.name for n in nodes.values() if n.type_params.measure}
-    for name, (model, measure) in describer.measures.items():
-        if name not in nodes and name not in covered:
-            text = describer.aggregate(model, measure, [])
-            yield Metric(name, text, (measure.description or "").strip(), (model.table_id,))
+    """Every metric that has all its parts, and every measure that no metric stands for."""
+    for node in semantics.metrics.values():
+        summary = _Summary(semantics, short_names)
+        with suppress(KeyError):
+            summary.add_metric(node.name)
+            meta = (node.meta or {}) | (node.config.meta or {})
+            given = (meta.get(key) or [] for key in ("synonyms", "aliases", "abbreviation"))
+            synonyms = [
+                n for names in given for n in (names if isinstance(names, list) else [names])
+            ]
+            yield Metric(
+                node.name,
+                summary.text,
+                (node.description or "").strip(),
+                tuple(summary.tables),
+                tuple(str(name) for name in (node.label, *synonyms) if name),
+            )
+    used = {
+        n for node in semantics.metrics.values() for n in _inputs(node.type_params, ("measure",))
+    }
+    for name, (_, measure) in semantics.measures.items():
+        if name not in semantics.metrics and name not in used:
+            summary = _Summary(semantics, short_names)
+            summary.add_measure(name)
+            about = (measure.description or "").strip()
+            yield Metric(name, summary.text, about, tuple(summary.tables), is_measure=True)
 
 
-class _MetricDescriber:
+class _Summary:
+    """What the manifest says of a metric and of each name in it. Raises KeyError if one is gone."""
+
     def __init__(self, semantics: Semantics, short_names: dict[str, str]) -> None:
-        self.nodes = semantics.metrics
-        self.short = short_names
-        self.models = {model.name: model for model in semantics.models}
-        self.measures = {m.name: (s, m) for s in semantics.models for m in s.measures or ()}
-        self.owners = defaultdict(list)  # of each entity
-        for model in semantics.models:
-            own = [entity.name for entity in model.entities or () if entity.type != "foreign"]
-            for name in (*own, model.primary_entity):
-                self.owners[name].append(model)
+        self._semantics = semantics
+        self._short_names = short_names
+        self._parts: dict[str, str] = {}
         self.tables: dict[str, None] = {}
-        self.parts: dict[str, str] = {}  # the metrics that the current one is made from
-        self.open: set[str] = set()
 
-    def metric(self, node: MetricNode, about: str) -> Metric:
-        self.tables, self.parts, self.open = {}, {}, {node.name}
-        text = self._define(node)
-        parts = "".join(f"; {name} = {part}" for name, part in self.parts.items())
-        return Metric(node.name, text + parts, about, tuple(self.tables))
+    @property
+    def text(self) -> str:
+        (_, first), *others = self._parts.items()
+        text = "; ".join([first, *(f"{name} = {part}" for name, part in others)])
+        return _JINJA.sub(r"\1", text)  # a model would copy the braces into its query
 
-    def aggregate(
-        self, model: SemanticModel, measure: Measure, filters: list[MetricFilter | None]
-    ) -> str:
-        self.tables[model.table_id] = None
-        form = _AGGREGATES.get(measure.agg, f"{measure.agg}({{}})")
-        if measure.agg == "percentile":
-            options = measure.agg_params or {}
-            kind = "disc" if options.get("use_discrete_percentile") else "cont"
-            share = float(options.get("percentile") or 0.5)  # dbt 2 stores 0.9 as 0.8999999761
-            form = f"percentile_{kind}({share:g}) within group (order by {{}})"
-        text = f"{form.format(measure.sql)} from {self.short[model.table_id]}"
-        text += self._where(filters, model)
-        if snapshot := measure.non_additive_dimension:
-            groups = [_sql(model.entities, name) for name in snapshot.window_groupings or ()]
-            column = _sql(model.dimensions, snapshot.name)
-            text += f", using only the rows at {snapshot.window_choice}({column}) in each period"
-            text += f" for each {', '.join(groups)}" if groups else ""
-        if time := measure.agg_time_dimension or (model.defaults or {}).get("agg_time_dimension"):
-            text += f" (time column: {_sql(model.dimensions, time)})"
-        return text
-
-    def _define(self, node: MetricNode) -> str:
-        given = node.type_params
-        if node.type == "simple":
-            return self._base(node)
-        if node.type == "cumulative":
-            over = given.cumulative_type_params or given
-            window, grain = over.window or given.window, over.grain_to_date or given.grain_to_date
-            start = f"since the start of each {grain}" if grain else "over all time so far"
-            span = f"over the trailing {window}" if window else start
-            if not over.metric:
-                return f"{self._base(node)}, accumulated {span}"
-            text = f"{self._part(over.metric)}, accumulated {span}"
-        elif node.type == "ratio":
-            top, bottom = self._part(given.numerator), self._part(given.denominator)
-            text = f"{top} / {bottom}, as a fraction"
-        elif node.type == "derived":
-            parts = [(part.alias or part.name, self._part(part)) for part in given.metrics or ()]
-            aliases = "".join(f"; {alias} = {part}" for alias, part in parts if alias != part)
-            text = f"{str(given.expr).strip()}{aliases}"
-        elif node.type == "conversion" and given.conversion_type_params:
-            text = self._conversion(given.conversion_type_params)
-        else:
-            raise _Undefined
-        where = self._where([node.filter], None)
-        return f"{text}; every part counts only rows{where}" if where else text
-
-    def _base(self, node: MetricNode) -> str:
-        given = node.type_params
-        own = given.metric_aggregation_params
-        if given.measure:
-            text, fill = self._measure(given.measure, node.filter), given.measure.fill_nulls_with
-        elif own and own.semantic_model in self.models:
-            measure = replace(own, name=node.name, expr=given.expr or own.expr)
-            text = self.aggregate(self.models[own.semantic_model], measure, [node.filter])
-            fill = given.fill_nulls_with
-        else:
-            raise _Undefined
-        return text if fill is None else f"{text}, or {fill} where that is null"
-
-    def _measure(self, given: Input, also: MetricFilter | None = None) -> str:
-        if given.name not in self.measures:
-            raise _Undefined
-        return self.aggregate(*self.measures[given.name], [given.filter, also])
-
-    def _part(self, given: Input | None) -> str:
-        if given is None or given.name not in self.nodes or given.name in self.open:
-            raise _Undefined
-        if given.name not in self.parts:
-            self.open.add(given.name)
-            self.parts[given.name] = self._define(self.nodes[given.name])
-            self.open.remove(given.name)
-        text = given.name + self._where([given.filter], None)
-        text += f" as of {given.offset_window} earlier" if given.offset_window else ""
-        text += f" as of the start of the {given.offset_to_grain}" if given.offset_to_grain else ""
-        return text if text == given.name else f"({text})"
-
-    def _conversion(self, given: Conversion) -> str:
-        first, then = (
-            f"[{self._measure(measure)}]" if measure else self._part(metric)
-            for measure, metric in (
-                (given.base_measure, given.base_metric),
-                (given.conversion_measure, given.conversion_metric),
+    def add_metric(self, name: str) -> None:
+        if f"metric {name}" in self._parts:
+            return
+        node = self._semantics.metrics[name]
+        given = node.type_params | {"input_measures": None, "filter": node.filter}
+        text = self._parts[f"metric {name}"] = f"{node.type} {_inline(given)}"
+        if own := given.get("metric_aggregation_params"):
+            models = {model.name: model for model in self._semantics.models}
+            self._parts[f"semantic model {own['semantic_model']}"] = self._table(
+                models[own["semantic_model"]]
             )
-        )
-        what = "number" if given.calculation == "conversions" else "share"
-        text = f"the {what} of {first} followed by {then} for the same {given.entity}"
-        text += f" within {given.window}" if given.window else ""
-        for pair in given.constant_properties or ():
-            text += f", with {pair.get('base_property')} = {pair.get('conversion_property')}"
-        return text
+        for measure in _inputs(given, _MEASURE_INPUTS):
+            self.add_measure(measure)
+        for metric in (*_inputs(given, _METRIC_INPUTS), *_METRIC_IN_FILTER.findall(text)):
+            self.add_metric(metric)
+        for path in _REFERENCE.findall(text):
+            self._add_reference(path)
 
-    def _where(self, filters: list[MetricFilter | None], home: SemanticModel | None) -> str:
-        conditions = [
-            _REFERENCE.sub(
-                lambda match: self._column(match, home), where.where_sql_template.strip()
-            )
-            for given in filters
-            if given
-            for where in given.where_filters
-        ]
-        if len(conditions) > 1:
-            conditions = [f"({condition})" for condition in conditions]
-        return f" where {' and '.join(conditions)}" if conditions else ""
+    def add_measure(self, name: str) -> None:
+        model, measure = self._semantics.measures[name]
+        text = f"{measure.agg}({measure.sql}) from {self._table(model)}"
+        time = measure.agg_time_dimension or (model.defaults or {}).get("agg_time_dimension")
+        options = {
+            **(measure.agg_params or {}),
+            "non_additive_dimension": measure.non_additive_dimension,
+            "time column": next((d.sql for d in model.dimensions or () if d.name == time), time),
+        }
+        self._parts[f"measure {name}"] = f"{text} {_inline(options)}".strip()
 
-    def _column(self, reference: re.Match[str], home: SemanticModel | None) -> str:
-        """`Dimension('customer__country')` becomes `customers.country`."""
-        kind = reference[1]
-        path, *rest = re.findall(r"""['"]([^'"]+)['"]""", reference[2]) or [""]
-        if kind == "Metric":
-            return f"({self._part(Input(path))} for each {', '.join(rest)})"
+    def _add_reference(self, path: str) -> None:
+        """Say which column `customer__country` is."""
         steps = path.split("__")
-        if len(steps) > 1 and steps[-1] in ("hour", "day", "week", "month", "quarter", "year"):
-            rest = [steps.pop()]
-        *entities, name = steps
-        if name == "metric_time":
-            return f"the {rest[0]} of the time column" if rest else "the time column"
-        owners = self.owners[entities[-1] if entities else name]
-        homes = [home] if home and (not entities or home in owners) else []
-        for model in (*homes, *owners):
-            elements = model.entities if kind == "Entity" else model.dimensions
-            if any(element.name == name for element in elements or ()):
-                self.tables[model.table_id] = None
-                sql, table = _sql(elements, name), self.short[model.table_id]
-                sql = f"{table}.{sql}" if sql.isidentifier() else f"({sql} /* in {table} */)"
-                grain = rest[0] if kind == "TimeDimension" and rest else ""
-                return f"(the start of the {grain} of {sql})" if grain else sql
-        raise _Undefined
+        for entity, name in reversed(list(pairwise(steps))):
+            for model in self._semantics.models:
+                keys = {e.name: e.sql for e in model.entities or () if e.type != "foreign"}
+                elements = {e.name: e for e in (*(model.entities or ()), *(model.dimensions or ()))}
+                if name in elements and (entity in keys or entity == model.primary_entity):
+                    joined = model.table_id not in self.tables and entity in keys
+                    text = f"{elements[name].sql} from {self._table(model)}"
+                    # A constant there marks the rows that have a match, so the join is the filter.
+                    join = f", joined on its {keys.get(entity)}, and NULL where no row matches"
+                    self._parts.setdefault(path, text + join if joined else text)
+                    return
+
+    def _table(self, model: SemanticModel) -> str:
+        self.tables[model.table_id] = None
+        return self._short_names[model.table_id]
 
 
-def _sql(elements: list[Element] | None, name: str) -> str:
-    return next((element.sql for element in elements or () if element.name == name), name)
+def _inputs(given: dict[str, Any], keys: tuple[str, ...]) -> Iterator[str]:
+    """The names of the measures or the metrics that stand under these keys, at any depth."""
+    for key, value in given.items():
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, dict):
+                yield from [item["name"]] if key in keys else _inputs(item, keys)
+
+
+def _inline(value: Any) -> str:
+    """A part of the manifest on one line, without the fields that are not set."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]" if value else ""
+    if not isinstance(value, dict):
+        return "" if value is None or value is False else str(value).strip()
+    if "where_filters" in value:
+        conditions = [where["where_sql_template"].strip() for where in value["where_filters"]]
+        return " and ".join(f"({c})" if len(conditions) > 1 else c for c in conditions)
+    fields = {key: text for key, item in value.items() if (text := _inline(item))}
+    if set(fields) <= {"name"}:
+        return fields.get("name", "")
+    return f"({', '.join(f'{key}: {text}' for key, text in fields.items())})"

@@ -43,7 +43,9 @@ def load(folder, text, **flags):
 def test_format_1_opens_whole(tmp_path, saved):
     settings = load(tmp_path, saved)
     own = ModelSpec("own", "http://127.0.0.1:1/v1", "KEY", "2024-10-21", 900, "low")
-    assert [getattr(settings, name) for name in settings.__struct_fields__] == [
+    assert settings.conditions == ()
+    names = [name for name in settings.__struct_fields__ if name != "conditions"]
+    assert [getattr(settings, name) for name in names] == [
         (ModelSpec("plain"), own),
         "http://127.0.0.1:2/v1",
         *(30, "thorough", "rwma", "sql", 7, 5, 1_500_000_000, ("tidy",), False, 2),
