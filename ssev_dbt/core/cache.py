@@ -14,7 +14,7 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import write_file
 
 # Raise this when a cached type changes shape or meaning.
-LAYOUT = 3
+LAYOUT = 4
 
 
 def digest(*parts: object) -> str:

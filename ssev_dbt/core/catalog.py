@@ -8,6 +8,14 @@ from msgspec import Struct
 Kind = Literal["model", "source", "seed", "snapshot"]
 
 
+class ModelSqlPart(Struct, frozen=True, gc=False):
+    """A filter or an expression from a model's SQL, for a prompt to quote."""
+
+    text: str  # without the literals that look personal
+    masked: str  # without any literal, for when it reads a personal column
+    reads: tuple[tuple[str, str], ...] = ()  # of (table id, column)
+
+
 class Column(Struct, frozen=True, omit_defaults=True, gc=False):
     name: str  # unquoted; in the warehouse's own spelling once the warehouse has been asked
     type: str = ""
@@ -16,6 +24,7 @@ class Column(Struct, frozen=True, omit_defaults=True, gc=False):
     not_null: bool = False
     # True or False where the project says so; None leaves it to lineage, names and shapes.
     personal: bool | None = None
+    formula: ModelSqlPart | None = None  # how its model computes it; set only for a prompt
 
 
 class ForeignKey(Struct, frozen=True, gc=False):
@@ -31,6 +40,15 @@ class Relation(Struct, frozen=True, gc=False):
     schema: str
     identifier: str
     sql: str  # the whole name, quoted as dbt renders it
+
+
+class Snapshot(Struct, frozen=True, gc=False):
+    """How a table that has a row for each version of a key marks them."""
+
+    key: tuple[str, ...]  # its `unique_key`: columns, or SQL expressions
+    current: str  # the SQL condition for current rows, with unqualified columns
+    valid_from: str
+    valid_to: str
 
 
 class Table(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -56,6 +74,10 @@ class Table(Struct, frozen=True, omit_defaults=True, gc=False):
     required_filter: str = ""  # the partition column that every query must filter on
     setup: str = ""  # "pre-hook" or "sql_header", if one may define something that its SQL needs
     ref_unresolved: bool = False  # the project's own ref() or source() may read something else
+    snapshot: Snapshot | None = None
+    # Read from the model's SQL, and set only for a prompt.
+    grain: tuple[str, ...] = ()  # the columns that identify a row
+    filters: tuple[ModelSqlPart, ...] = ()  # the conditions that all its rows met
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name, or else in any case."""
@@ -80,6 +102,25 @@ class Metric(Struct, frozen=True):
     is_measure: bool = False  # no metric stands for it, so it is shown but does not bind
 
 
+class Function(Struct, frozen=True):
+    """A dbt function node: a user-defined function that the project builds."""
+
+    name: str
+    call: tuple[str, ...]  # as in Table.refs: ("function", *arguments)
+    relation: Relation
+    signature: str  # such as "(x double) returns double"
+    description: str = ""
+
+
+class Macro(Struct, frozen=True):
+    """A macro that the project's models call, and that only puts its arguments into some SQL."""
+
+    name: str
+    parameters: tuple[tuple[str, str | None], ...]  # each with its default
+    sql: str
+    description: str = ""
+
+
 class Example(Struct, frozen=True):
     question: str
     sql: str  # may hold literal ref() and source() calls
@@ -93,6 +134,8 @@ class Catalog(Struct, frozen=True, dict=True):
     left_out: tuple[LeftOut, ...] = ()
     metrics: tuple[Metric, ...] = ()
     examples: tuple[Example, ...] = ()  # the project's own described analyses
+    functions: tuple[Function, ...] = ()
+    macros: tuple[Macro, ...] = ()
     overrides: tuple[str, ...] = ()  # which of "ref" and "source" the project has a macro for
     hook_words: tuple[str, ...] = ()  # in lower case: all that the project's hooks may define
     semantic_manifest: str = ""  # JSON for MetricFlow, if there are metrics

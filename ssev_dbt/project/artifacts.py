@@ -38,6 +38,11 @@ class Config(Tagged, gc=False):
     sql_header: Any = None
     pre_hook: Any = field(default=None, name="pre-hook")
     post_hook: Any = field(default=None, name="post-hook")
+    # Snapshots
+    unique_key: Any = None
+    dbt_valid_to_current: str | None = None
+    hard_deletes: str | None = None
+    snapshot_meta_column_names: dict[str, str | None] | None = None
 
 
 class Constraint(Struct, gc=False):
@@ -59,6 +64,7 @@ class NodeColumn(Tagged, gc=False):
 
 class DependsOn(Struct, gc=False):
     nodes: list[str] | None = None
+    macros: list[str] | None = None
 
 
 class TestMetadata(Struct, gc=False):
@@ -122,6 +128,8 @@ class _ManifestJson(Struct):
     disabled: dict[str, list[Raw]] | None = None
     metrics: dict[str, Raw] | None = None
     semantic_models: dict[str, Raw] | None = None
+    saved_queries: dict[str, Raw] | None = None
+    functions: dict[str, Raw] | None = None
 
 
 @dataclass(frozen=True)
@@ -135,6 +143,8 @@ class Manifest:
     semantic_models: list[Raw]
     operations: list[Node]  # the on-run-start and on-run-end hooks
     macros: dict[str, Raw]
+    saved_queries: list[Raw]
+    functions: list[Raw]
 
 
 def read_artifact(path: Path, kind: type[T], hint: str) -> T:
@@ -179,6 +189,8 @@ def read_manifest(path: Path) -> Manifest:
             semantic_models=list((document.semantic_models or {}).values()),
             operations=enabled("operation"),
             macros=document.macros,
+            saved_queries=list((document.saved_queries or {}).values()),
+            functions=list((document.functions or {}).values()),
         )
     except ValueError as error:
         raise SetupError(f"{path} is damaged ({error}).", _PARSE_HINT) from error

@@ -15,9 +15,13 @@ from ssev_dbt.core.cache import digest
 from ssev_dbt.core.catalog import Catalog, Column, Example, Kind, LeftOut, Relation, Table
 from ssev_dbt.core.wording import words
 from ssev_dbt.project.artifacts import Config, Manifest, Node, Tagged, read_artifact, read_manifest
+from ssev_dbt.project.functions import functions_of, macros_of
+from ssev_dbt.project.hardcoded import with_hardcoded_parents
 from ssev_dbt.project.keys import Declared, declarations, unquoted
 from ssev_dbt.project.metrics import metrics_of, read_semantics, semantic_manifest
 from ssev_dbt.project.naming import RelationNames
+from ssev_dbt.project.semantic_docs import SemanticDocs
+from ssev_dbt.project.snapshots import snapshot_of
 from ssev_dbt.sql.dialects import dialect_for
 from ssev_dbt.sql.hooks import may_define, words_in
 from ssev_dbt.sql.jinja import can_inline
@@ -32,6 +36,7 @@ class _CatalogJsonColumn(Struct, gc=False):
 
 class _CatalogJsonTable(Struct, gc=False):
     columns: dict[str, _CatalogJsonColumn] = {}
+    metadata: dict[str, Any] = {}
 
 
 class _CatalogJson(Struct):
@@ -53,23 +58,28 @@ def build_catalog(
     semantics = read_semantics(manifest, names)
     declared = declarations(manifest, names, semantics)
     real = _real_tables(catalog_json)
+    dialect = dialect_for(manifest.metadata.adapter_type or "")
     nodes_of = defaultdict(list)
     for node in sorted(manifest.relations, key=lambda node: not names.is_table(node)):
         nodes_of[names.table_id[node.unique_id]].append(node)
 
-    tables, left_out = [], []
+    semantic_docs, every_table = SemanticDocs(manifest, names), []
     for table_id, nodes in nodes_of.items():
         table = _table(nodes, names, declared[table_id])
+        table = semantic_docs.added_to(replace(table, snapshot=snapshot_of(nodes[0], dialect)))
         if found := next((real[n.unique_id] for n in nodes if n.unique_id in real), None):
             table = _with_real_columns(table, found)
-        if not table.refs or not _accessible(nodes[0], restricted):
+        every_table.append(table)
+
+    tables, left_out = [], []
+    for table in with_hardcoded_parents(every_table):
+        if not table.refs or not _accessible(nodes_of[table.id][0], restricted):
             left_out.append(LeftOut(table, "private"))
         elif table.relation is None and not (table.code and can_inline(table.code)):
             left_out.append(LeftOut(table, "ephemeral"))
         else:
             tables.append(table)
 
-    dialect = dialect_for(manifest.metadata.adapter_type or "")
     catalog = Catalog(
         dialect=dialect,
         tables=tuple(tables),
@@ -81,6 +91,8 @@ def build_catalog(
             if node.package_name == project and node.raw_code and not node.generated
             if (question := (node.description or "").strip())
         ),
+        functions=tuple(functions_of(manifest, dialect)),
+        macros=tuple(macros_of(manifest)),
         overrides=tuple(f for f in ("ref", "source") if f"macro.{project}.{f}" in manifest.macros),
         hook_words=hook_words(manifest),
         semantic_manifest=semantic_manifest(manifest, names, dialect),
@@ -201,7 +213,8 @@ def _with_real_columns(table: Table, real: _CatalogJsonTable) -> Table:
         known = documented.get(found.name.lower()) or Column(found.name)
         description = known.description or found.comment or ""
         columns.append(replace(known, name=found.name, type=found.type, description=description))
-    return replace(table, columns=tuple(columns), docs_only=False)
+    description = table.description or str(real.metadata.get("comment") or "")
+    return replace(table, description=description, columns=tuple(columns), docs_only=False)
 
 
 class _Macro(Struct):

@@ -25,7 +25,7 @@ from ssev_dbt.sql.lineage.tracer import ColumnTracer, SelectScope
 from ssev_dbt.sql.names import visible_cte
 from ssev_dbt.sql.parsing import convert_sqlglot_errors, parse_leniently
 
-_PLACEHOLDER = re.compile(r"jinja_(\d+)_hole", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"jinja_(\d+)_hole", re.IGNORECASE)
 _MAX_BRANCHES = 8
 _TAG = re.compile(r"(\{\{.*?\}\}|\{%.*?%\})", re.DOTALL)
 _READS_NO_COLUMN = re.compile(
@@ -33,6 +33,7 @@ _READS_NO_COLUMN = re.compile(
     r"|target\.|this\b"
 )
 _KNOWN_MACROS = (
+    (re.compile(r"(?:\w+\.)?type_(timestamp|boolean|bigint|int|float|numeric)\("), r"\1"),
     (re.compile(r"(?:\w+\.)?type_\w+\("), "varchar"),
     (re.compile(r"dbt_utils\.group_by\("), "group by 1"),
     (re.compile(r"dbt_utils\.star\((?!.*(?:prefix|suffix))", re.DOTALL), "*"),
@@ -47,6 +48,7 @@ class Placeholder:
     ref: Ref | None
     words: frozenset[str]  # that may be the names of columns
     reads_columns: bool
+    text: str
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,10 @@ class ModelSql:
     sql: str
     placeholders: tuple[Placeholder, ...]
     dropped_macros: bool = False
+    hides_grouping: bool = False  # a macro writes its GROUP BY
 
 
-def _sql_by_branch(code: str) -> Iterator[list[ModelSql]]:
+def sql_by_branch(code: str) -> Iterator[list[ModelSql]]:
     """For each branch of the code's `if` blocks, the versions of its SQL to try in turn."""
     parts = _TAG.split(without_config(code))
     seen = set()
@@ -102,9 +105,9 @@ def _versions(parts: tuple[str, ...]) -> list[ModelSql]:
         )
         return line[0] if is_table else ""
 
-    without = re.sub(rf"(?m)^[ \t]*{_PLACEHOLDER.pattern}[ \t\r]*$", drop, sql)
+    without = re.sub(rf"(?m)^[ \t]*{PLACEHOLDER.pattern}[ \t\r]*$", drop, sql)
     return [
-        ModelSql(sql, tuple(placeholders)),
+        ModelSql(sql, tuple(placeholders), hides_grouping=any("group_by(" in p for p in parts)),
         ModelSql(without, tuple(placeholders), dropped_macros=True),
     ]
 
@@ -112,14 +115,15 @@ def _versions(parts: tuple[str, ...]) -> list[ModelSql]:
 def _replace_expression(expression: str, placeholders: list[Placeholder]) -> str:
     inside = expression.strip("{}-+ \t\r\n")
     for pattern, sql in _KNOWN_MACROS:
-        if pattern.match(inside):
-            return sql
+        if found := pattern.match(inside):
+            return found.expand(sql)
     call = CALL.fullmatch(expression)
     placeholders.append(
         Placeholder(
             read_call(call) if call else None,
             frozenset(re.findall(r"\w+", inside.partition("(")[2].lower())),
             reads_columns=not _READS_NO_COLUMN.match(inside),
+            text=expression,
         )
     )
     return f"jinja_{len(placeholders) - 1}_hole"
@@ -129,7 +133,7 @@ def model_sources(table: Table, catalog: Catalog) -> dict[str, Sources] | None:
     """By lower-case column name. None where the code can't be read without running its Jinja."""
     parents = [catalog.by_id[parent] for parent in table.parents if parent in catalog.by_id]
     found: dict[str, Sources] = {}
-    for versions in _sql_by_branch(table.code):
+    for versions in sql_by_branch(table.code):
         row = next(filter(None, (_model_row(a, parents, catalog.dialect) for a in versions)), None)
         if row is None:
             return None
@@ -142,9 +146,9 @@ def model_sources(table: Table, catalog: Catalog) -> dict[str, Sources] | None:
 def model_columns(table: Table, dialect: str) -> list[str] | None:
     """The names of all its columns. None unless its own code spells out each of them."""
     names: dict[str, str] = {}
-    for versions in _sql_by_branch(table.code):
+    for versions in sql_by_branch(table.code):
         row = _model_row(versions[0], [], dialect)
-        if not row or any(c.name in ("", OTHERS) or _PLACEHOLDER.search(c.name) for c in row):
+        if not row or any(c.name in ("", OTHERS) or PLACEHOLDER.search(c.name) for c in row):
             return None
         names |= {column.name.lower(): column.name for column in row}
     return list(names.values())
@@ -152,7 +156,7 @@ def model_columns(table: Table, dialect: str) -> list[str] | None:
 
 def _by_name(row: Row, table: Table) -> dict[str, Sources]:
     """Match the row to the model's columns, some of whose names Jinja may have made."""
-    generated = [column for column in row if _PLACEHOLDER.search(column.name) or not column.name]
+    generated = [column for column in row if PLACEHOLDER.search(column.name) or not column.name]
     plain = [column for column in row if column.name != OTHERS and column not in generated]
     found = {c.name.lower(): all_sources(columns_named(plain, c.name)) for c in plain}
     for name in {column.name.lower() for column in table.columns} - set(found):
@@ -162,7 +166,7 @@ def _by_name(row: Row, table: Table) -> dict[str, Sources]:
 
 
 def _pattern(name: str) -> str:
-    return _PLACEHOLDER.sub(".*", re.escape(name)) or ".*"
+    return PLACEHOLDER.sub(".*", re.escape(name)) or ".*"
 
 
 def _model_row(model: ModelSql, parents: list[Table], dialect: str) -> Row | None:
@@ -171,7 +175,7 @@ def _model_row(model: ModelSql, parents: list[Table], dialect: str) -> Row | Non
             tree = parse_leniently(model.sql, dialect)
             if not isinstance(tree, exp.Query):
                 return None
-            tracer = _ModelTracer(model, parents, dialect)
+            tracer = ModelTracer(model, parents, dialect)
             row = tracer.query(tree)
     except Refused:
         return None
@@ -180,7 +184,7 @@ def _model_row(model: ModelSql, parents: list[Table], dialect: str) -> Row | Non
     return row
 
 
-class _ModelTracer(ColumnTracer):
+class ModelTracer(ColumnTracer):
     """Reads each placeholder as every table or column that it could stand for."""
 
     def __init__(self, model: ModelSql, parents: list[Table], dialect: str) -> None:
@@ -190,7 +194,7 @@ class _ModelTracer(ColumnTracer):
 
     def column(self, node: exp.Column, scope: SelectScope) -> OutputColumn:
         placeholders = [
-            self._model.placeholders[int(number)] for number in _PLACEHOLDER.findall(node.name)
+            self._model.placeholders[int(number)] for number in PLACEHOLDER.findall(node.name)
         ]
         if not placeholders:
             missed = len(self.unknown)
@@ -206,7 +210,7 @@ class _ModelTracer(ColumnTracer):
 
     def _made_by_jinja(self, name: str, scope: SelectScope) -> OutputColumn:
         """The model runs, so a column that we can't find came from a macro."""
-        generated = [column for column in scope.row if _PLACEHOLDER.search(column.name)]
+        generated = [column for column in scope.row if PLACEHOLDER.search(column.name)]
         if self._model.dropped_macros or not generated:
             generated = self.any_parent
         return unlisted_columns_named(unlisted_row(all_sources(generated)), name)[0]
@@ -214,7 +218,11 @@ class _ModelTracer(ColumnTracer):
     def _table(self, node: exp.Table) -> Row | None:
         if not node.db and visible_cte(node.this, node, self._dialect):
             return None
-        placeholder = _PLACEHOLDER.fullmatch(node.name)
+        parent = self.parent_named(node)
+        return stored_row(parent, False) if parent else self.any_parent
+
+    def parent_named(self, node: exp.Table) -> Table | None:
+        placeholder = PLACEHOLDER.fullmatch(node.name)
         ref = self._model.placeholders[int(placeholder[1])].ref if placeholder else None
         matches = [
             parent
@@ -222,7 +230,7 @@ class _ModelTracer(ColumnTracer):
             if ref in parent.refs
             or (parent.relation and parent.relation.identifier.lower() == node.name.lower())
         ]
-        return stored_row(matches[0], False) if len(matches) == 1 else self.any_parent
+        return matches[0] if len(matches) == 1 else None
 
 
 def _row_of_any(tables: list[Table]) -> Row:
