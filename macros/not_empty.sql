@@ -4,10 +4,7 @@
 {% endtest %}
 
 {% macro default__test_not_empty(model) %}
-select row_count
-from (
-    select count(*) as row_count
-    from (select 1 as present from {{ model }} limit 1) as first_row
-) as counted
-where row_count = 0
+select 0 as row_count
+from (select 1 as present) as one_row
+where not exists (select 1 as present from {{ model }})
 {% endmacro %}

@@ -28,6 +28,7 @@ settings.load_profile("seeded")
 pytest_plugins = [
     "tests.support.command",
     "tests.support.engines",
+    "tests.support.more_engines",
     "tests.support.scripted_model",
     "tests.support.shop",
 ]

@@ -105,6 +105,10 @@ class OverBudget(QueryFailed):
     """The query would pass the command's byte budget, and was not run."""
 
 
+class IncompleteResult(QueryFailed):
+    """The driver returned fewer rows than the warehouse counts."""
+
+
 def nearest(name: str, known: Iterable[str], most: int = 3) -> list[str]:
     """The known names that `name` may be a typo of, ignoring case. The closest is first."""
     by_lower = {spelling.lower(): spelling for spelling in known}

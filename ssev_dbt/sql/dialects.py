@@ -99,6 +99,7 @@ class Traits:
     field_may_be_call: bool = False  # `(x).f` may run f(x)
     has_method_calls: bool = False  # `x.f()` runs f(x)
     builtin_prefix: str | None = None  # may stand before the name of any built-in function
+    aggregate_suffixes: tuple[str, ...] = ()  # that make new functions of any, as in sumIf
     same_functions_in_from: bool = False  # a name means one function in FROM and in SELECT
 
     # What a port between dialects has to know. False also stands for not known.
@@ -187,7 +188,18 @@ _TRAITS = {
         default_decimal=(38, 9),
     ),
     "clickhouse": Traits(
-        "Clickhouse",
+        "ClickHouse",
+        aggregate_suffixes=(
+            "if",
+            "array",
+            "distinct",
+            "ornull",
+            "ordefault",
+            "merge",
+            "state",
+            "map",
+            "foreach",
+        ),
         in_brackets_may_name_table=True,
         integer_cast_truncates=True,
         backslash_escapes_like=True,

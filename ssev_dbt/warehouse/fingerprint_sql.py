@@ -27,15 +27,16 @@ class ValueKind(Enum):
     """Column types that are hashed alike. Each value matches the names that drivers give them."""
 
     BOOLEAN = r"bool(ean)?"
-    INTEGER = r"u?(tiny|small|big|huge)?int(eger|64)?"
+    INTEGER = r"u?(tiny|small|big|huge)?int(eger|\d+)?"
     DECIMAL = r"(decimal|(big)?numeric|number|fixed)(\(.*\))?"
     FLOAT = r"float(64)?|double|real"
-    FLOAT4 = r"float4"
+    FLOAT4 = r"float4|float32"
     INTERVAL = r"interval"
     NANOSECONDS = r"timestamp_ns"  # hashed as its own text, as a cast would drop digits
     TIMESTAMP_TZ = r"timestamp with time zone"
-    TIMESTAMP = r"date(time)?|timestamp[\w ]*"
-    NESTED = r"json|record|struct|array|variant|object|map|bytes|geography"
+    TIMESTAMP = r"date(time)?(32|64)?|timestamp[\w ]*"
+    NESTED = r"json|record|struct|array|variant|object|map|bytes|geography|row|tuple"
+    VARBINARY = r"varbinary"
     OTHER = r"(?s).*"
 
     @classmethod
@@ -59,6 +60,7 @@ class FingerprintSyntax:
     finite: str
     exact: str  # a number to a decimal with four places
     float: str = "double"
+    integer: str = "integer"
     text: str = "varchar"
     timestamp: str = "cast({} as timestamp)"
     json: str = "cast({} as varchar)"
@@ -136,6 +138,7 @@ def _cell(name: str, kind: ValueKind, syntax: FingerprintSyntax) -> tuple[str, s
             # 24 hours is a day, but 30 days is not a month.
             ValueKind.INTERVAL: f"{as_text(months)} || ' ' || {as_text(seconds)}",
             ValueKind.NESTED: syntax.json.format(name),
+            ValueKind.VARBINARY: f"to_hex({name})",
         }
         return texts.get(kind, as_text(name)), f"cast(null as {syntax.float})", "0"
     value = f"{name}_float"
@@ -161,4 +164,4 @@ def _cell(name: str, kind: ValueKind, syntax: FingerprintSyntax) -> tuple[str, s
 def _number(name: str, kind: ValueKind, syntax: FingerprintSyntax) -> str:
     if kind is ValueKind.FLOAT4:  # by its digits: 19.99, and not 19.989999771118164
         return f"cast(cast({name} as {syntax.text}) as {syntax.float})"
-    return f"cast({name} as integer)" if kind is ValueKind.BOOLEAN else name
+    return f"cast({name} as {syntax.integer})" if kind is ValueKind.BOOLEAN else name

@@ -25,6 +25,7 @@ _LOADING = threading.Lock()
 class Login:
     def __init__(self, connection: Connection, redactor: Redactor) -> None:
         self.project_dir = Path(connection.project_dir)
+        self.adapter = connection.adapter
         self._connection = connection
         with _LOADING:
             self._plugin = _plugin(connection.adapter)

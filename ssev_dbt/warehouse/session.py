@@ -43,7 +43,7 @@ class Session:
     def __init__(
         self, get_worker: Callable[[], ConnectionWorker], seconds: float, budget: Budget
     ) -> None:
-        self.notes: list[str] = []  # for the user: comparisons that could not be finished
+        self.notes: list[str] = []  # for the user: what could not be compared or checked
         self._get_worker = get_worker
         self._worker: ConnectionWorker | None = None
         self._seconds = seconds
@@ -137,9 +137,7 @@ class Session:
                 f"Two results of {first.row_count:,} rows could not be compared, "
                 f"so they count as different: {cause}"
             )
-            with self._lock:
-                if note not in self.notes:
-                    self.notes.append(note)
+            self._add_note(note)
             return False
 
     def cancel(self) -> None:
@@ -206,10 +204,18 @@ class Session:
 
     def _wait(self, task: QueryTask) -> Any:
         try:
-            return task.outcome()
+            outcome = task.outcome()
         except KeyboardInterrupt:
             self.cancel()
             raise
+        for warning in task.warnings:
+            self._add_note(warning)
+        return outcome
+
+    def _add_note(self, note: str) -> None:
+        with self._lock:
+            if note not in self.notes:
+                self.notes.append(note)
 
 
 def _cancelled() -> WarehouseError:

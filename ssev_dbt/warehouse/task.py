@@ -4,7 +4,9 @@ Drivers block in C, where Ctrl-C can't reach. So the work runs on a worker's thr
 caller only waits.
 """
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -23,11 +25,18 @@ class QueryTask:
         self.stopped: SsevError | None = None
         self.error: SsevError | None = None
         self.done = threading.Event()
+        self.warnings: list[str] = []  # for the user
+        self.restart_clock: Callable[[], None] = lambda: None  # for work of many small queries
         self._value: Any = None
         self._started = False
         self._interrupt: Callable[[], object] | None = None
         self._lock = threading.RLock()
         self._interrupting = threading.Lock()
+
+    @property
+    def server_seconds(self) -> int:
+        """A time limit for the server: just after ours, for when this process is gone."""
+        return math.ceil(self.seconds) + 1
 
     def start(self) -> bool:
         """False if it was stopped while in the queue."""
@@ -52,6 +61,15 @@ class QueryTask:
         if self.stopped:
             raise self.stopped
 
+    def poll(self, is_running: Callable[[], bool]) -> None:
+        """Wait for a statement that runs asynchronously. Raises if the task is stopped first."""
+        pause = 0.01
+        while is_running():
+            self.raise_if_stopped()
+            time.sleep(pause)
+            pause = min(pause * 1.5, 0.5)
+        self.raise_if_stopped()
+
     @contextmanager
     def interruptible(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Within this block, `interrupt` is how another thread stops the statement."""
@@ -71,11 +89,11 @@ class QueryTask:
             if not self._started:
                 self.finish(error=self.stopped)
 
-    def wait_until_stopped(self) -> bool:
+    def wait_until_stopped(self, extra_seconds: float) -> bool:
         """False if it has not ended in time. On a dead network an interrupt may hang too."""
         if not self.done.is_set():
             threading.Thread(target=self._keep_interrupting, daemon=True).start()
-        return self.done.wait(GRACE_SECONDS)
+        return self.done.wait(GRACE_SECONDS + extra_seconds)
 
     def _keep_interrupting(self) -> None:
         pause = 0.02

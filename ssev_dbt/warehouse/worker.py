@@ -13,11 +13,20 @@ from ssev_dbt.warehouse.task import GRACE_SECONDS, QueryTask
 
 # The engine class for each dbt adapter. Its module has the same name in lower case.
 _ENGINES = {
+    "athena": "Athena",
     "bigquery": "BigQuery",
+    "clickhouse": "ClickHouse",
+    "databricks": "Databricks",
     "duckdb": "DuckDB",
+    "fabric": "SQLServer",
     "postgres": "Postgres",
+    "redshift": "Redshift",
     "snowflake": "Snowflake",
+    "spark": "Spark",
     "sqlite": "SQLite",
+    "sqlserver": "SQLServer",
+    "synapse": "SQLServer",
+    "trino": "Trino",
 }
 
 # Importing an adapter holds the GIL, so wait until the requests to the language model are sent.
@@ -57,7 +66,7 @@ class ConnectionWorker:
         for task in tasks:
             task.stop(reason)
         for task in tasks:
-            if not task.wait_until_stopped():
+            if not task.wait_until_stopped(self.engine.cancel_delay if self.engine else 0):
                 self._fail(
                     WarehouseError(
                         "The warehouse did not confirm that a query was cancelled.",
@@ -105,7 +114,7 @@ class ConnectionWorker:
 
     def _log_in(self) -> Engine:
         login = Login(self._connection, self._redactor)
-        name = _ENGINES.get(self._connection.adapter, "Generic")
+        name = _ENGINES.get(self._connection.adapter, "Untested")
         module = import_module(f"ssev_dbt.warehouse.engines.{name.lower()}")
         engine: Engine = getattr(module, name)(login)
         return engine
@@ -123,9 +132,17 @@ class ConnectionWorker:
             f"The query ran past the time limit of {task.seconds:g} s and was cancelled.",
             "Make it cheaper, or raise --query-timeout.",
         )
-        timer = threading.Timer(task.seconds, self.stop, [[task], timed_out])
-        timer.daemon = True
-        timer.start()
+        timers: list[threading.Timer] = []
+
+        def restart_clock() -> None:
+            if timers:
+                timers.pop().cancel()
+            timers.append(threading.Timer(task.seconds, self.stop, [[task], timed_out]))
+            timers[0].daemon = True
+            timers[0].start()
+
+        task.restart_clock = restart_clock
+        restart_clock()
         try:
             task.finish(task.work(engine, task))
         except SsevError as error:
@@ -139,7 +156,7 @@ class ConnectionWorker:
             else:
                 task.finish(error=QueryFailed(self._redactor.clean(engine.error_message(error))))
         finally:
-            timer.cancel()
+            timers.pop().cancel()
 
     def _connection_error(self, error: Exception, lead: str = "Can't connect to") -> WarehouseError:
         cause = " ".join(self._redactor.clean(str(error)).split()).rstrip(".")

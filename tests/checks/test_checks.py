@@ -8,13 +8,14 @@ from ssev_dbt.core.result import Result
 from ssev_dbt.sql.guard import Guard
 from tests.support.engines import ENGINES
 from tests.support.store import Store, store_catalog
+from tests.warehouse.helpers import BACKTICKS
 
 ITEMS = "orders o join order_items i on i.order_id = o.id"
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_probes_keep_the_case_of_names(store, engine):
-    name = "`ListPrice`" if engine == "bigquery" else '"ListPrice"'
+    name = "`ListPrice`" if engine in BACKTICKS else '"ListPrice"'
     mixed_case = (
         f"with j as (select p.* from products p join order_items i on i.product_id = p.id) "
         f"select sum({name}) as total from j"

@@ -11,7 +11,7 @@ from ssev_dbt.core.catalog import Catalog, Column
 from ssev_dbt.sql.guard import Guard
 from tests.support.engines import fresh_target
 from tests.support.lab import Command, model
-from tests.warehouse.helpers import load, table_in, warehouse_for
+from tests.warehouse.helpers import BACKTICKS, load, table_in, warehouse_for
 
 CITIES = [
     "Zürich",
@@ -27,7 +27,7 @@ def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
     # So that the look-up is live.
     monkeypatch.setattr("ssev_dbt.context.values.profiler._ALL_UP_TO", 0)
     engine = engine_target["type"]
-    text, group = ("string", "`group`") if engine == "bigquery" else ("varchar", '"group"')
+    text, group = ("string", "`group`") if engine in BACKTICKS else ("varchar", '"group"')
     rows = ", ".join(
         f"('{city}', 'g{n % 2}', 'u{n}@example.test', {'' if engine == 'sqlite' else 'date'}"
         f" '2024-01-{n % 28 + 1:02}')"

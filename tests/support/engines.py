@@ -18,7 +18,10 @@ from pathlib import Path
 
 import pytest
 
-ENGINES = ("duckdb", "postgres", "snowflake", "bigquery", "sqlite")
+# Those that a test of "every engine" runs on. `.ci/more-engines` names others.
+ENGINES = tuple(os.environ.get("TEST_ENGINES", "duckdb postgres snowflake bigquery sqlite").split())
+# Each is played by another engine, which can run our queries, but not the SQL that dbt builds with.
+STAND_INS = {"athena": "trino", "databricks": "spark", "redshift": "postgres"}
 INSTALLED = Path(os.environ.get("TEST_ENGINES_DIR") or Path(__file__).parents[2] / ".venv-engines")
 
 
@@ -27,8 +30,8 @@ class EngineMissing(Exception):
 
 
 @contextmanager
-def postgres_server():
-    _need_adapter("postgres")
+def postgres_server(login="scram-sha-256"):
+    need_adapter("postgres")
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = shutil.which("initdb") or (debian and debian[-1])
     if not initdb:
@@ -39,7 +42,7 @@ def postgres_server():
         Path(home, "password").write_text(password)
         for path in (home, f"{home}/password") if user else ():
             shutil.chown(path, user)
-        options = "-D data -U ssev --pwfile password -A scram-sha-256 -E UTF8 --no-locale --no-sync"
+        options = f"-D data -U ssev --pwfile password -A {login} -E UTF8 --no-locale --no-sync"
         subprocess.run(
             [initdb, *options.split()], cwd=home, user=user, check=True, capture_output=True
         )
@@ -55,7 +58,7 @@ def postgres_server():
             "schema": "public",
             "retries": 0,
         }
-        with _serving(command, home, lambda: postgres_connection(target).close(), user=user):
+        with serving(command, home, lambda: postgres_connection(target).close(), user=user):
             yield target
 
 
@@ -71,10 +74,10 @@ def postgres_connection(target):
 
 @contextmanager
 def snowflake_server():
-    _need_adapter("snowflake")
+    need_adapter("snowflake")
     port = free_port()
     command = [_program("fakesnow", "fakesnow"), "-s", "--host", "127.0.0.1", "-p", str(port)]
-    with tempfile.TemporaryDirectory() as home, _serving(command, home, _listening(port)):
+    with tempfile.TemporaryDirectory() as home, serving(command, home, listening(port)):
         yield {
             "type": "snowflake",
             "account": "fakesnow",
@@ -93,7 +96,7 @@ def snowflake_server():
 
 @contextmanager
 def bigquery_server():
-    _need_adapter("bigquery")
+    need_adapter("bigquery")
     port = free_port()
     hosts = f"--rest-host 127.0.0.1 --rest-port {port} --grpc-host 127.0.0.1 --grpc-port 0"
     command = [_program("bqemulator", "bqemulator"), "start", *hosts.split()]
@@ -103,7 +106,7 @@ def bigquery_server():
     with tempfile.TemporaryDirectory() as home:
         env = os.environ | {"HOME": home, "BQEMU_ENABLE_FORMAT_EXTENSIONS": "false"}
         subprocess.run([_program("bqemulator", "python"), "-c", install], env=env, check=True)
-        with _serving(command, home, _listening(port), env=env):
+        with serving(command, home, listening(port), env=env):
             yield {
                 "type": "bigquery",
                 "method": "oauth-secrets",
@@ -135,32 +138,33 @@ def sqlite_target(folder):
 def fresh_target(engine, request, folder):
     """A profiles.yml output with a schema or file of its own, in which nothing is built yet."""
     if engine in ("duckdb", "sqlite"):
-        with _or_skip():
-            _need_adapter(engine)
+        with or_skip():
+            need_adapter(engine)
         return duckdb_target(folder) if engine == "duckdb" else sqlite_target(folder)
     return request.getfixturevalue(engine) | {"schema": f"s{uuid.uuid4().hex[:10]}"}
 
 
-@pytest.fixture(params=ENGINES)
+@pytest.fixture(params=[engine for engine in ENGINES if engine not in STAND_INS])
 def engine_target(request, tmp_path_factory):
+    """A fresh target on each engine that dbt can build on."""
     return fresh_target(request.param, request, tmp_path_factory.mktemp(request.param))
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    with _or_skip(), postgres_server() as target:
+    with or_skip(), postgres_server() as target:
         yield target
 
 
 @pytest.fixture(scope="session")
 def snowflake():
-    with _or_skip(), snowflake_server() as target:
+    with or_skip(), snowflake_server() as target:
         yield target
 
 
 @pytest.fixture(scope="session")
 def bigquery():
-    with _or_skip(), bigquery_server() as target:
+    with or_skip(), bigquery_server() as target:
         yield target
 
 
@@ -170,14 +174,14 @@ def free_port():
 
 
 @contextmanager
-def _or_skip():
+def or_skip():
     try:
         yield
     except EngineMissing as error:
         (pytest.fail if os.environ.get("REQUIRE_ENGINES") == "1" else pytest.skip)(str(error))
 
 
-def _need_adapter(name):
+def need_adapter(name):
     if not find_spec(f"dbt.adapters.{name}"):
         raise EngineMissing(f"dbt-{name} is not installed")
 
@@ -188,17 +192,17 @@ def _program(environment, name):
     return INSTALLED.absolute() / environment / "bin" / name
 
 
-def _listening(port):
+def listening(port):
     return lambda: socket.create_connection(("127.0.0.1", port)).close()
 
 
 @contextmanager
-def _serving(command, home, ready, **options):
+def serving(command, home, ready, **options):
     log = Path(home, "server.log")
     with log.open("wb") as output:
         server = subprocess.Popen(command, cwd=home, stdout=output, stderr=output, **options)
     try:
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 240
         while True:
             try:
                 ready()

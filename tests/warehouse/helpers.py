@@ -1,5 +1,6 @@
 """Reaches a warehouse as a command does, and loads it behind that command's back."""
 
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -11,7 +12,10 @@ from ssev_dbt.core.settings import Connection, Settings
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.warehouse import Warehouse
+from tests.support import more_engines
 from tests.support.engines import postgres_connection
+
+BACKTICKS = ("bigquery", "clickhouse", "databricks", "spark")
 
 
 def warehouse_for(target, folder, dbt_vars=None, **settings):
@@ -28,9 +32,12 @@ def unguarded(sql):
 
 def table_in(target, name):
     kind, schema = target["type"], target["schema"]
-    database = target.get("project") or target.get("dbname") or target.get("database", "warehouse")
-    parts = [schema, name] if kind == "sqlite" else [database, schema, name]
-    mark = {"bigquery": "`", "snowflake": ""}.get(kind, '"')
+    names = ("project", "dbname", "database", "catalog")
+    database = next((target[name] for name in names if name in target), "warehouse")
+    parts = (
+        [schema, name] if kind in ("sqlite", "spark", "clickhouse") else [database, schema, name]
+    )
+    mark = "`" if kind in BACKTICKS else "" if kind == "snowflake" else '"'
     sql = ".".join(f"{mark}{part}{mark}" for part in parts)
     relation = Relation(database, schema, name, sql)
     return Table(f"model.shop.{name}", name, refs=(("ref", name),), relation=relation)
@@ -42,8 +49,9 @@ def guard_for(target, *names):
 
 def load(target, *statements):
     """Run statements that may write. `{schema}` stands for the target's schema."""
-    kind, schema = target["type"], target["schema"]
-    statements = [statement.replace("{schema}", schema) for statement in statements]
+    schema, target = target["schema"], more_engines.BEHIND.get(target["type"], target)
+    kind = target["type"]
+    statements = [_in_dialect(it.replace("{schema}", schema), kind) for it in statements]
     if kind == "bigquery":
         with closing(bigquery_client(target)) as client:
             client.create_dataset(schema, exists_ok=True)
@@ -51,10 +59,31 @@ def load(target, *statements):
                 client.query(statement).result()
         return
     if kind != "sqlite":
-        statements.insert(0, f"create schema if not exists {schema}")
+        statements.insert(
+            0, f"create {'database' if kind == 'clickhouse' else 'schema'} if not exists {schema}"
+        )
     with closing(_connection(target)) as connection:
         for statement in statements:
-            connection.cursor().execute(statement)
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            if kind == "trino":  # it runs a statement only as far as its result is read
+                cursor.fetchall()
+
+
+def ask(target, sql):
+    """The rows of a query on the server itself, past any stand-in."""
+    with closing(_connection(more_engines.BEHIND.get(target["type"], target))) as connection:
+        cursor = connection.cursor()
+        cursor.execute(sql)
+        return [tuple(row) for row in cursor.fetchall()]
+
+
+def _in_dialect(statement, kind):
+    if kind == "spark" and statement.startswith("create table") and " using " not in statement:
+        return re.sub(r"\bvarchar\b", "string", statement) + " using parquet"
+    if kind == "clickhouse" and statement.startswith("create table"):
+        return f"{statement} order by () settings data_type_default_nullable = 1"
+    return statement
 
 
 def bigquery_client(target):
@@ -73,6 +102,8 @@ def eventually(condition, seconds=20):
 
 
 def _connection(target):
+    if target["type"] in ("trino", "spark", "clickhouse"):
+        return getattr(more_engines, f"{target['type']}_connection")(target)
     if target["type"] == "postgres":
         return postgres_connection(target)
     if target["type"] == "sqlite":

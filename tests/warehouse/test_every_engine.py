@@ -12,7 +12,7 @@ from tests.support.engines import ENGINES, fresh_target
 from tests.warehouse.helpers import guard_for, load, table_in, unguarded, warehouse_for
 
 ROWS = 300
-FLOATS = {"bigquery": "float64", "postgres": "double precision"}
+FLOATS = {"bigquery": "float64", **dict.fromkeys(("postgres", "redshift"), "double precision")}
 
 
 @pytest.fixture(scope="module", params=ENGINES)
@@ -81,7 +81,13 @@ def test_a_bad_query_names_its_fault_and_spoils_nothing(engine, session):
 
 
 @pytest.mark.parametrize(
-    "sql", ["delete from {} where true", "select 1; delete from {} where true"]
+    "sql",
+    [
+        "delete from {} where true",
+        "select 1; delete from {} where true",
+        "/* select */ insert into {0} select * from {0}",
+        "with one as (select 1) insert into {0} select * from {0}",
+    ],
 )
 def test_a_write_that_got_past_the_guard_changes_nothing(engine, session, sql):
     if engine.name == "snowflake":
@@ -166,7 +172,7 @@ def test_large_ordered_results_may_differ_only_among_ties(engine, session, few_h
     by_band = sorted_by("band")
     assert session.same(by_band, sorted_by("band, id desc"), ordered=True)
     assert not session.same(by_band, sorted_by("band desc"), ordered=True)
-    if engine.name not in ("snowflake", "bigquery"):  # there only the held rows show the order
+    if engine.name in ("duckdb", "postgres", "redshift", "sqlite"):  # elsewhere only held rows tell
         assert not session.same(by_band, sorted_by("case band when 2 then 4 else band end"), True)
     assert session.notes == []
 

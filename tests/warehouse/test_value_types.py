@@ -20,7 +20,7 @@ from tests.support.engines import ENGINES, fresh_target
 from tests.warehouse.helpers import load, unguarded, warehouse_for
 
 PAIRS = yaml.safe_load(Path(__file__).with_name("value_pairs.yml").read_text())
-REAL = ("duckdb", "postgres", "sqlite")
+REAL = ("duckdb", "postgres", "sqlite", "trino", "spark", "clickhouse")
 
 
 @pytest.fixture(scope="module")

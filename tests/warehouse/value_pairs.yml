@@ -113,3 +113,63 @@ bigquery: |
   time '10:00:00' != time '10:00:01'
   b'a' != b'b'
   cast(0.5 as float64) == cast(0.50 as numeric)
+trino: &trino |
+  9223372036854775807 != 9223372036854775806
+  decimal '99999999999999999999999999999999999999' != decimal '99999999999999999999999999999999999998'
+  nan() != infinity()
+  nan() != cast(null as double)
+  real '19.99' == 19.99
+  0.29e0 == decimal '0.290'
+  3 == 3e0
+  '1' != 1.5
+  true != false
+  array[1, 2] != array[2, 1]
+  map(array['a'], array[1]) != map(array['a'], array[2])
+  cast(row(1) as row(a int)) != cast(row(2) as row(a int))
+  json '{"a":1,"b":2}' == json '{"b": 2, "a": 1}'
+  time '10:00:00' != time '10:00:01'
+  interval '1' day != interval '2' day
+  timestamp '2024-03-01 00:00:00.000' == date '2024-03-01'
+  timestamp '2024-03-01 12:00:00 Europe/Berlin' == timestamp '2024-03-01 11:00:00 +00:00'
+  timestamp '2024-03-01 12:00:00 Europe/Berlin' != timestamp '2024-03-01 12:00:00 UTC'
+athena: *trino
+spark: &spark |
+  9223372036854775807 != 9223372036854775806
+  99999999999999999999999999999999999999 != 99999999999999999999999999999999999998
+  double('nan') != double('inf')
+  double('nan') != cast(null as double)
+  float(19.99) == 19.99
+  0.29d == 0.290
+  3 == 3d
+  true != false
+  array(1, 2) != array(2, 1)
+  map('a', 1) != map('a', 2)
+  named_struct('a', 1) != named_struct('a', 2)
+  x'61' != x'62'
+  interval 1 day != interval 2 day
+  timestamp '2024-03-01 00:00:00' == date '2024-03-01'
+  timestamp '2024-03-01 12:00:00+01:00' == timestamp '2024-03-01 11:00:00Z'
+databricks: *spark
+clickhouse: |
+  toUInt64(18446744073709551615) != toUInt64(18446744073709551614)
+  toInt256('1000000000000000000000000000000000000001') != toInt256('1000000000000000000000000000000000000002')
+  nan != inf
+  nan != cast(null as Nullable(Float64))
+  toFloat32(19.99) == toDecimal64('19.99', 2)
+  0.29 == toDecimal64('0.290', 3)
+  3 == toNullable(3.0)
+  true != false
+  [1, 2] != [2, 1]
+  (1, 'a') != (2, 'a')
+  map('a', 1) != map('a', 2)
+  toFixedString('US', 2) == toLowCardinality('US')
+  cast('a' as Enum8('a' = 1)) == 'a'
+  toDateTime('2024-03-01 00:00:00') == toDate('2024-03-01')
+  toDateTime64('2024-03-01 12:00:00', 3, 'Europe/Berlin') == toDateTime64('2024-03-01 20:00:00', 0, 'Asia/Tokyo')
+  toDateTime('2024-03-01 12:00:00', 'Europe/Berlin') != toDateTime('2024-03-01 12:00:00', 'Asia/Tokyo')
+redshift: |
+  9223372036854775807 != 9223372036854775806
+  19.99::real == 19.99::float8
+  'a'::char(3) == 'a'::varchar
+  true != false
+  '2024-03-01'::timestamp == '2024-03-01'::date

@@ -39,6 +39,17 @@ ALLOW_HINT = (
     "Use built-in functions, or list a function of yours under allow_functions in ssev.yml."
 )
 _ENGINES = ("duckdb", "postgres", "snowflake", "bigquery", "sqlite")
+# The lists in `functions/` of each dialect. One that is not here has `_GENERAL`, as has one whose
+# own list comes from its docs, which may miss a name.
+_GENERAL = (*_ENGINES, "others")
+_FUNCTION_LISTS = {
+    **{name: (name,) for name in (*_ENGINES, "clickhouse", "spark", "trino")},
+    "athena": ("trino", *_GENERAL),
+    "databricks": ("databricks", "spark", *_GENERAL),
+    "fabric": ("tsql", *_GENERAL),
+    "redshift": ("redshift", *_GENERAL),
+    "tsql": ("tsql", *_GENERAL),
+}
 _WORD = re.compile(r"[^\W\d]|\$\w")
 
 
@@ -55,7 +66,13 @@ class Functions:
         self._allowed = {re.sub(r'["`]', "", name).lower() for name in allowed}
 
     def is_safe(self, name: str) -> bool:
-        return name in self._allowed or name in safe_functions(self._dialect)
+        safe = safe_functions(self._dialect)
+        if name in self._allowed or name in safe:
+            return True
+        return any(
+            name.endswith(suffix) and self.is_safe(name.removesuffix(suffix))
+            for suffix in self._traits.aggregate_suffixes
+        )
 
     def check_calls(self, parsed: Parsed, aliases: Collection[int | None]) -> set[int]:
         """Check each `name(` that isn't syntax or an alias. Returns the indexes of their `(`."""
@@ -130,8 +147,7 @@ def _dotted_name(parsed: Parsed, index: int) -> str:
 
 @cache
 def safe_functions(dialect: str) -> frozenset[str]:
-    lists = (dialect,) if dialect in _ENGINES else (*_ENGINES, "others")
-    return frozenset().union(*map(_function_list, lists))
+    return frozenset().union(*map(_function_list, _FUNCTION_LISTS.get(dialect, _GENERAL)))
 
 
 def catalog_functions() -> frozenset[str]:

@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import accumulate
@@ -12,7 +12,7 @@ from typing import Any
 
 from ssev_dbt.core.catalog import Column, Relation, Table
 from ssev_dbt.core.result import Result, Row, size_of
-from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
+from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind, with_column_aliases
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
 
@@ -20,6 +20,7 @@ TAG = "dbt-ssev"
 HELD_BYTES = 16 * 2**20  # of one result; the first row is held whatever its size
 FIRST_BATCH_ROWS, BATCH_ROWS, BATCH_BYTES = 32, 1024, 4 * 2**20
 Columns = dict[str, tuple[Column, ...]]  # by Table.id
+Reader = Callable[[Any], Any]  # turns a driver's cell into the value that it stands for
 MAX_JSON_DEPTH = 100
 _JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*"|([\[{])|([\]}])')
 
@@ -38,6 +39,7 @@ class Engine(ABC):
     """Every method but `release` runs on a thread of the `ConnectionWorker`."""
 
     threads = 1  # queries at once on the one login
+    cancel_delay = 0.0  # the seconds that may pass before a cancel can be sent
     syntax: FingerprintSyntax | None = None  # None: compute fingerprints here, from the rows
 
     def __init__(self, login: Login) -> None:
@@ -78,6 +80,23 @@ class Engine(ABC):
         with self.stream(sql, task) as stream:
             return list(stream.rows)
 
+    @contextmanager
+    def ignoring_query_errors(self, task: QueryTask) -> Iterator[None]:
+        """For a look-up that may fail: a cancel or a lost connection is still raised."""
+        try:
+            yield
+        except Exception as error:
+            if task.stopped or self.is_connection_error(error):
+                raise
+
+    def count_rows(self, sql: str, width: int, task: QueryTask) -> int:
+        """Run the query again, and count its rows on the server."""
+        names = [f"c{position}" for position in range(width)]
+        source = (self.syntax.renamed if self.syntax else with_column_aliases)(sql, names)
+        # Counting each column makes the engine compute it, so an error in a late row is not missed.
+        counts = ", ".join(f"count({name})" for name in ["*", *names])
+        return int(self.all_rows(f"select {counts} from {source}", task)[0][0])
+
 
 def relation_of(table: Table) -> Relation:
     assert table.relation is not None  # the session passes on no ephemeral model
@@ -99,10 +118,11 @@ def columns_by_table(
     rows: Iterable[Row],
     key: Callable[[Relation], str] = lambda relation: relation.identifier.lower(),
 ) -> Columns:
-    """Group rows of (table name, column name, type) by table. `key` gives a table's name."""
+    """Group rows of (table as `key` names it, column, type, and perhaps comment) by table."""
     found: dict[str, list[Column]] = {}
-    for table_name, name, type_name in rows:
-        found.setdefault(table_name, []).append(Column(name, type_name or ""))
+    for table_name, name, type_name, *comment in rows:
+        column = Column(name, type_name or "", "".join(filter(None, comment)))
+        found.setdefault(table_name, []).append(column)
     names = {table.id: key(relation_of(table)) for table in tables}
     return {table_id: tuple(found[name]) for table_id, name in names.items() if name in found}
 
@@ -115,6 +135,20 @@ def fetch_rows(fetch: Callable[[int], Sequence[Any]], task: QueryTask) -> Iterat
         task.raise_if_stopped()
         row_bytes = max(size_of(tuple(row)) for row in batch[:: len(batch) // 8 + 1])
         count = max(1, min(4 * count, BATCH_ROWS, BATCH_BYTES // row_bytes))
+
+
+def converted(rows: Iterable[Row], readers: Sequence[Reader | None]) -> Iterator[Row]:
+    """Pass each cell that is not NULL through its column's reader, if it has one."""
+    for row in rows:
+        cells = zip(row, readers, strict=True)
+        yield tuple(read(cell) if read and cell is not None else cell for cell, read in cells)
+
+
+def float4(value: float) -> float:
+    """A 4-byte float by its own digits: 19.99, which a driver widens to 19.989999771118164."""
+    import numpy
+
+    return float(str(numpy.float32(value)))
 
 
 def parsed_json(text: str) -> Any:

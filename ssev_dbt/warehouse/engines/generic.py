@@ -1,10 +1,11 @@
-"""Any dbt adapter whose handle follows Python's database API. Nothing is ever committed."""
+"""The base for engines whose handle follows Python's database API. Nothing is ever committed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from ssev_dbt.core.catalog import Column, Table
+from ssev_dbt.core.result import Row
 from ssev_dbt.warehouse.engines.base import (
     Columns,
     Engine,
@@ -35,11 +36,7 @@ class Generic(Engine):
         try:
             with task.interruptible(lambda: self.interrupt(cursor)):
                 cursor.execute(sql)
-                # Some adapters wrap the cursor and leave `fetchmany` out.
-                if hasattr(cursor, "fetchmany"):
-                    rows = fetch_rows(cursor.fetchmany, task)
-                else:
-                    rows = (tuple(row) for row in cursor.fetchall())
+                rows = self.rows(cursor, task)
                 yield RowStream(
                     names=[column[0] for column in cursor.description],
                     kinds=[ValueKind.OTHER] * len(cursor.description),
@@ -51,17 +48,21 @@ class Generic(Engine):
                 cursor.close()
             self._roll_back()
 
+    def rows(self, cursor: Any, task: QueryTask) -> Iterator[Row]:
+        return fetch_rows(cursor.fetchmany, task)
+
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         found: Columns = {}
         to_probe = tables
-        with self._ignoring_query_errors(task):
+        with self.ignoring_query_errors(task):
             found = columns_by_table(tables, self.all_rows(self.columns_sql(tables[0]), task))
             # An engine may leave views and outside tables off its list.
             to_probe = [table for table in tables if table.materialized not in _ALWAYS_LISTED]
         for table in to_probe:
             if table.id not in found:
+                task.restart_clock()
                 probe = f"select * from {relation_of(table).sql} where 1 = 0"
-                with self._ignoring_query_errors(task), self.stream(probe, task) as stream:
+                with self.ignoring_query_errors(task), self.stream(probe, task) as stream:
                     found[table.id] = tuple(Column(name) for name in stream.names)
         return found
 
@@ -93,11 +94,3 @@ class Generic(Engine):
     def _roll_back(self) -> None:
         with suppress(Exception):  # not every engine has transactions
             self.handle.rollback()
-
-    @contextmanager
-    def _ignoring_query_errors(self, task: QueryTask) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if task.stopped or self.is_connection_error(error):
-                raise

@@ -92,7 +92,8 @@ class Postgres(Engine):
         first = relation_of(tables[0])
         # information_schema leaves out materialized views.
         sql = f"""
-            select c.relname, a.attname, format_type(a.atttypid, a.atttypmod)
+            select c.relname, a.attname, format_type(a.atttypid, a.atttypmod),
+                col_description(c.oid, a.attnum)
             from pg_catalog.pg_attribute as a
             join pg_catalog.pg_class as c on c.oid = a.attrelid
             join pg_catalog.pg_namespace as n on n.oid = c.relnamespace

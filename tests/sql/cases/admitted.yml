@@ -57,3 +57,21 @@ mysql: |
   select date_format(updated_at, '%Y'), group_concat(note separator ',') from `orders` limit 1, 2
 tsql: |
   select top (3) [note], datepart(year, getdate()) from orders
+  select datediff_big(second, getdate(), getdate()), datetimefromparts(2024, 1, 1, 0, 0, 0, 0), square(2)
+  select switchoffset(sysdatetimeoffset(), '+01:00'), quotename(note), datalength(note) from orders
+redshift: |
+  select date_part_year(updated_at), getdate(), json_extract_array_element_text(note, 0) from orders
+  select approximate count(distinct id), strtol(note, 16), date_cmp(current_date, current_date) from orders
+trino: |
+  select format_datetime(now(), 'yyyy'), try(1 / 0), approx_percentile(id, 0.5), yow(current_date) from orders
+  select transform(sequence(1, 3), x -> x + 1), cast(row(1) as row(a bigint)), at_timezone(now(), 'UTC')
+athena: |
+  select parse_datetime(note, 'yyyy'), url_extract_host(note), map_agg(id, note) from orders
+spark: |
+  select timestampdiff(day, updated_at, now()), make_dt_interval(1), try_sum(id), pmod(id, 2) from orders
+  select tag from orders lateral view explode(split(note, ',')) tags as tag
+databricks: |
+  select h3_longlatash3(1, 2, 3), try_to_number(note, '9'), unix_date(current_date()) from orders
+clickhouse: |
+  select toStartOfInterval(updated_at, interval 1 hour), uniqExactIf(id, id > 1), sumArrayIf([1], true) from orders
+  select quantile(0.9)(id), JSONExtractString(note, 'a'), cast(id as Nullable(Decimal64(2))) from orders

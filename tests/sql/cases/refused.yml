@@ -148,6 +148,27 @@ clickhouse: |
   select * from orders settings readonly = 0
   select 1 in (secret.t)
   select 1 in secret
+  select in(1, secret)
+  select notIn(1, secret)
+  select globalIn(1, secret)
+  select dictGet('secret', 'a', 1)
+  select joinGet('secret', 'a', 1)
+  select file('canary.txt')
+  select fileIf('canary.txt', true)
+  select sleep(3)
+  select getSetting('readonly')
+  select aiGenerate(note) from orders
+  select * from url('http://127.0.0.1/', CSV)
+  select * from merge('secret', '.*')
+spark: |
+  select reflect('java.lang.System', 'getenv')
+  select java_method('java.lang.System', 'getenv')
+  select * from parquet.`/tmp/canary`
+  select transform(id) using 'cat' from orders
+  select * from identifier('secret')
+trino: |
+  select * from table(system.query(query => 'delete from orders'))
+  select * from system.runtime.queries
 generic: |
   select 'a\', ' , f() --'
   select $$ ' $$ , f() -- '

@@ -1,0 +1,62 @@
+"""Databricks: Spark's SQL, through the Databricks connector."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+from databricks.sql.exc import ServerOperationError
+
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.warehouse.engines.base import Columns, columns_by_table, fetch_rows, relation_of
+from ssev_dbt.warehouse.engines.spark import Execution, Spark
+from ssev_dbt.warehouse.task import QueryTask
+
+
+class Databricks(Spark):
+    def columns(self, tables: list[Table], task: QueryTask) -> Columns:
+        first = relation_of(tables[0])
+        schema = first.schema.lower().replace("\\", "\\\\").replace("'", "\\'")
+        sql = f"""
+            select table_name, column_name, full_data_type, comment
+            from `{first.database.replace("`", "``")}`.information_schema.columns
+            where table_schema = '{schema}' order by table_name, ordinal_position"""
+        with self.ignoring_query_errors(task):  # only Unity Catalog has an information_schema
+            return columns_by_table(tables, self.all_rows(sql, task))
+        return super().columns(tables, task)
+
+    def is_connection_error(self, error: Exception) -> bool:
+        return not isinstance(error, ServerOperationError) and super().is_connection_error(error)
+
+    def run_blocking(self, sql: str) -> None:
+        with closing(self._cursor()) as cursor:
+            cursor.execute(sql)
+
+    def set_server_limit(self, seconds: int) -> None:
+        self.run_blocking(f"set statement_timeout = {seconds}")
+
+    @contextmanager
+    def execute(self, sql: str, task: QueryTask) -> Iterator[Execution]:
+        # The blocking call can't be cancelled in its first seconds, before it has the query's ID.
+        with closing(self._cursor()) as cursor:
+            cursor.execute_async(sql)
+            try:
+                task.poll(cursor.is_query_pending)
+            finally:
+                if task.stopped:
+                    with suppress(Exception):
+                        cursor.cancel()
+            cursor.get_async_execution_result()
+            rows = fetch_rows(cursor.fetchmany, task)
+            yield cursor.description, (tuple(map(_without_numpy, row)) for row in rows)
+
+    def _cursor(self) -> Any:
+        return self.handle._conn.cursor()  # dbt's handle only runs a statement to its end
+
+
+def _without_numpy(cell: Any) -> Any:
+    """The connector gives an array as numpy's, which does not compare as a value."""
+    if hasattr(cell, "tolist"):
+        cell = cell.tolist()
+    if isinstance(cell, dict):
+        return {key: _without_numpy(item) for key, item in cell.items()}
+    return [_without_numpy(item) for item in cell] if isinstance(cell, list | tuple) else cell
