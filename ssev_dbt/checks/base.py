@@ -13,6 +13,7 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.evidence import FilterValue
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.result import Result
+from ssev_dbt.core.understanding import Understanding
 from ssev_dbt.sql.blocks import Block, blocks_of
 from ssev_dbt.sql.query import Query
 
@@ -36,6 +37,7 @@ class CheckContext:
     values: Values | None  # None with no warehouse
     trust_keys: bool  # False where a tested key may since have stopped being unique
     recorded_values: Sequence[FilterValue]  # those that existed when the query was saved
+    understood: Understanding | None = None  # what its generator says that the question asks
 
     @cached_property
     def blocks(self) -> list[Block]:

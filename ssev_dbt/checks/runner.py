@@ -17,6 +17,7 @@ from ssev_dbt.core.evidence import FilterValue
 from ssev_dbt.core.findings import Finding, Kind, unchecked
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.result import Result
+from ssev_dbt.core.understanding import Understanding
 from ssev_dbt.sql.blocks import grain_positions
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.query import Query
@@ -41,6 +42,14 @@ class CheckRun:
     not_checked: tuple[NotChecked, ...]  # every other check, with the reason
     probed: ProbeResults
 
+    def reported(self, query: Query) -> tuple[Finding, ...]:
+        """The findings, then an `unchecked` one for each check that did not finish."""
+        unfinished = (gap for gap in self.not_checked if gap.message)
+        warnings = dict.fromkeys(
+            unchecked(f"{gap.message} {gap.hint}".strip(), gap.subject) for gap in unfinished
+        )
+        return (*self.findings, *warnings, *unresolved_refs(query))
+
 
 class Checker:
     """With no session, it reports only what keys, types and accepted values prove."""
@@ -57,15 +66,16 @@ class Checker:
         self._lock = threading.Lock()
 
     def check(
-        self, query: Query, result: Result | None, question: str, trust_keys: bool = True
+        self,
+        query: Query,
+        result: Result | None,
+        question: str,
+        trust_keys: bool = True,
+        understood: Understanding | None = None,
     ) -> tuple[Finding, ...]:
-        """The findings of `run`, then an `unchecked` one for each check that did not finish."""
-        run = self.run(query, result, question, trust_keys=trust_keys)
-        unfinished = (gap for gap in run.not_checked if gap.message)
-        warnings = dict.fromkeys(
-            unchecked(f"{gap.message} {gap.hint}".strip(), gap.subject) for gap in unfinished
-        )
-        return (*run.findings, *warnings, *unresolved_refs(query))
+        """What `run` has to report."""
+        run = self.run(query, result, question, trust_keys=trust_keys, understood=understood)
+        return run.reported(query)
 
     def run(
         self,
@@ -77,6 +87,7 @@ class Checker:
         trust_keys: bool = True,
         accepted: Collection[str] = (),
         recorded_values: Sequence[FilterValue] = (),
+        understood: Understanding | None = None,
     ) -> CheckRun:
         """Run `checks`, or all of them. Findings whose keys are `accepted` are left out.
 
@@ -94,6 +105,7 @@ class Checker:
             values=self._values,
             trust_keys=trust_keys or self._session is None,
             recorded_values=recorded_values,
+            understood=understood,
         )
         found = [item for check in checks for item in _find(check, context)]
         possible = [item for item in found if isinstance(item, PossibleFinding)]

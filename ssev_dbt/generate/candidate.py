@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ssev_dbt.checks.runner import CheckRun
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.result import Result
@@ -19,6 +20,7 @@ class Candidate:
     failure: QueryError | None = None  # as raised, so it may quote personal data
     error: str = ""  # the failure's message, with personal data masked
     findings: tuple[Finding, ...] = ()
+    checks: CheckRun | None = None  # which of them ran
     reply: Reply | None = None
     declined: bool = False  # the model said that the project can't answer
     ambiguities: tuple[str, ...] = ()  # terms that its generator found unclear

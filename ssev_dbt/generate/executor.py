@@ -9,6 +9,7 @@ from ssev_dbt.core.errors import Mistyped, OverBudget, QueryError, QueryFailed, 
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import VoteOn
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.llm.reply import Reply
 from ssev_dbt.repair.autofix import autofix
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage import validate
@@ -49,8 +50,9 @@ class Executor:
         """The candidate with its findings."""
         if candidate.query is None or candidate.error:
             return candidate
-        findings = self.checker.check(candidate.query, candidate.result, question)
-        return replace(candidate, findings=findings)
+        understood = candidate.reply.understood if candidate.reply else None
+        run = self.checker.run(candidate.query, candidate.result, question, understood=understood)
+        return replace(candidate, findings=run.reported(candidate.query), checks=run)
 
     def check_distrusting_keys(self, candidate: Candidate) -> Candidate:
         """Also probe its joins on tested keys, which may have broken since dbt tested them."""
@@ -77,12 +79,14 @@ class Executor:
         return self.privacy.mask_result(candidate.query, preview) if masked else preview
 
 
-def execute_candidate(executor: Executor, generator: str, text: str, question: str) -> Candidate:
+def execute_candidate(
+    executor: Executor, generator: str, text: str, question: str, reply: Reply | None = None
+) -> Candidate:
     """Run and check `text`. If it fails, first try the fixes that need no language model."""
     candidate = executor.run(text, generator)
     if not candidate.works and not isinstance(candidate.failure, TimedOut | OverBudget | TooLarge):
         candidate = _autofixed(executor, candidate) or _transpiled(executor, candidate) or candidate
-    return executor.check(candidate, question)
+    return executor.check(replace(candidate, reply=reply), question)
 
 
 def _autofixed(executor: Executor, failed: Candidate) -> Candidate | None:

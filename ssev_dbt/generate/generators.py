@@ -188,7 +188,7 @@ def candidate_from(
         return Candidate(generator, error=CUT_OFF)
     reply = read_reply(completion.text)
     if reply.sql is not None:
-        candidate = execute_candidate(executor, generator, reply.sql, question)
+        candidate = execute_candidate(executor, generator, reply.sql, question, reply)
     elif reply.prose.strip():
         candidate = Candidate(generator, declined=True)
     else:

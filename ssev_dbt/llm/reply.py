@@ -7,13 +7,22 @@ from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from ssev_dbt.core.understanding import Understanding
 from ssev_dbt.llm.blocks import (
     ReplyBlock,
     blocks,
     opens_statement,
     statement_spans,
     without_thinking,
+)
+from ssev_dbt.llm.statements import (
+    OtherReading,
+    take_look,
+    take_other_reading,
+    take_sureness,
+    take_understanding,
 )
 
 MAX_REPLY_CHARS = 500_000
@@ -66,6 +75,11 @@ class Reply(Struct, frozen=True):
     assumptions: tuple[str, ...] = ()
     ambiguities: tuple[str, ...] = ()  # each "term | reading taken | other reading", if obeyed
     unanswerable: bool = False  # the project lacks the data; `explanation` says why
+    understood: Understanding | None = None
+    sure: bool | None = None  # None where the model did not say
+    why_unsure: str = ""
+    look: str = ""  # what it asks to look up with tools
+    other_reading: OtherReading | None = None
 
 
 def read_reply(text: str) -> Reply:
@@ -74,6 +88,21 @@ def read_reply(text: str) -> Reply:
     text = without_thinking(_END_OF_TURN.sub("", text.replace("\r\n", "\n").lstrip("\ufeff")))
     if not _from_json(text):
         text = _with_line_breaks(text)
+    other, text = take_other_reading(text)
+    understood, text = take_understanding(text)
+    sure, why_unsure, text = take_sureness(text)
+    look, text = take_look(text)
+    return replace(
+        _query_and_remarks(text),
+        understood=understood,
+        sure=sure,
+        why_unsure=_one_line(why_unsure),
+        look="" if _NOTHING.match(look) else _one_line(look),
+        other_reading=other and replace(other, meaning=_one_line(other.meaning)),
+    )
+
+
+def _query_and_remarks(text: str) -> Reply:
     parts = [piece for block in _from_json(text) or blocks(text) for piece in _classify(block)]
     if not any(part.language == "sql" for part in parts):
         parts = [piece for part in parts for piece in _find_unfenced_sql(part)]
@@ -221,6 +250,11 @@ def _continues(part: ReplyBlock, lead_in: str, sql: str) -> bool:
     return not offered and clause not in "".join(sql.lower().split())
 
 
+def _one_line(remark: str) -> str:
+    remark = "".join(c for c in " ".join(remark.split()) if c.isprintable()).replace("**", "")
+    return remark[:MAX_REMARK_CHARS].strip()
+
+
 def _remarks(prose: str) -> dict[str, list[str]]:
     """The labelled lines, by the name of their group in `_LABEL`."""
     found: dict[str, list[str]] = {}
@@ -237,8 +271,7 @@ def _remarks(prose: str) -> dict[str, list[str]]:
             kind, remark, listed = heading, line[bullet.end() if bullet else 0 :], True
         else:
             continue
-        remark = "".join(c for c in " ".join(remark.split()) if c.isprintable()).replace("**", "")
-        remark = remark[:MAX_REMARK_CHARS].strip()
+        remark = _one_line(remark)
         if kind == "not_in_project" and remark.strip("<>.").lower() in ("", "reason"):
             found.setdefault(kind, [])
         elif not _NOTHING.match(remark):
