@@ -3,7 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ssev_dbt.context.budget import prompt_budget
+from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.examples import similar
+from ssev_dbt.context.keys.confirm import find_keys
+from ssev_dbt.context.keys.keys import Keys
+from ssev_dbt.context.keys.probes import KeyProbes
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.context.retrieval.retriever import Retriever
@@ -20,7 +25,6 @@ from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.sql.guard import Guard
 
 MAX_QUESTION_CHARS = 10_000
-SAMPLED_TABLES = 20
 EXAMPLES = 2
 
 
@@ -37,6 +41,7 @@ class ContextSources:
     values: Values | None  # None offline
     approved: tuple[Example, ...]
     progress: Progress
+    key_probes: KeyProbes | None = None  # None offline
 
 
 def clean_question(question: str) -> str:
@@ -84,7 +89,9 @@ def build_context(
     examples = similar(question, known, sources.guard, sources.embedder, sources.cache, EXAMPLES)
 
     sources.progress.stage("Reading values")
-    values = _values(sources, choice.best_first[:SAMPLED_TABLES], question)
+    probes = sources.key_probes if sources.settings.samples else None
+    keys = find_keys(choice.tables, catalog, probes, sources.cache)
+    values = _values(sources, choice.best_first, keys, question)
     return PromptContext(
         question,
         catalog,
@@ -96,6 +103,7 @@ def build_context(
         examples,
         previous_sql,
         shows_values=sources.settings.samples,
+        keys=keys,
         omitted=choice.omitted,
         nearest=choice.nearest,
         unbuilt=choice.unbuilt,
@@ -107,15 +115,20 @@ def with_only_tables(
     sources: ContextSources, context: PromptContext, tables: Sequence[Table]
 ) -> PromptContext:
     """The context with just these tables, and values for just their columns."""
-    return replace(context.showing(tables), values=_values(sources, tables, context.question))
+    narrowed = context.showing(tables)
+    values = _values(sources, narrowed.tables, context.keys, context.question)
+    return replace(narrowed, values=values)
 
 
 def _values(
-    sources: ContextSources, best_first: Sequence[Table], question: str
+    sources: ContextSources, best_first: Sequence[Table], keys: Keys, question: str
 ) -> dict[str, TableValues]:
     if sources.values is None:
         return {}
-    return sources.values.of(best_first, question)
+    catalog = sources.guard.catalog
+    texts = [*(ddl(t, catalog) for t in best_first), *keys.join_lines(best_first, catalog.dialect)]
+    room = prompt_budget(sources.settings).for_values(sum(map(len, texts)))
+    return sources.values.of(best_first, question, room)
 
 
 def _reveals_answer(guard: Guard, example: Example, answer: Example) -> bool:

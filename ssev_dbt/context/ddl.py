@@ -135,6 +135,10 @@ def real_names(names: Sequence[str], table: Table) -> tuple[str, ...]:
     return found if len(found) == len(names) else ()
 
 
+def qualified_name(table: Table, column: str, dialect: str) -> str:
+    return _one_line(f"{quote_short(table.name, dialect)}.{_quoted(column, dialect)}")
+
+
 def _column_list(names: tuple[str, ...], dialect: str) -> str:
     return f"({', '.join(_quoted(name, dialect) for name in names)})"
 

@@ -11,6 +11,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ssev_dbt.context.ddl import ddl, parents_first, without_outside_keys
+from ssev_dbt.context.keys.keys import Keys
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
@@ -34,6 +35,7 @@ class PromptContext:
     observations: tuple[str, ...] = ()  # probes, each with its masked result
     omitted: int = 0  # how many tables are not shown
     shows_values: bool = True
+    keys: Keys = field(default_factory=Keys)  # those found in the data, and every join
     # The rest is for the user, not the model: the best-matching tables, relevant models that are
     # not built, and why some values were not sampled.
     nearest: tuple[str, ...] = ()
@@ -41,7 +43,8 @@ class PromptContext:
     notes: tuple[str, ...] = ()
 
     def showing(self, tables: Iterable[Table]) -> "PromptContext":
-        return replace(self, tables=without_outside_keys(list(tables)))
+        joinable = self.keys.with_join_columns(list(tables), self.catalog)
+        return replace(self, tables=without_outside_keys(joinable))
 
 
 Messages = list[dict[str, str]]
@@ -59,7 +62,7 @@ def prompt(
 
     `rotation` varies the order of the tables: an odd one reverses it, an even one shifts it.
     """
-    tables = parents_first(context.tables)
+    tables = parents_first(context.keys.applied_to(context.tables))
     if rotation % 2:
         tables.reverse()
     elif rotation:
@@ -70,6 +73,7 @@ def prompt(
     fields = task | {
         "dialect": traits(dialect).title,
         "tables": [_table_text(table, context) for table in tables],
+        "joins": context.keys.join_lines(context.tables, dialect),
         "matches": _matches(context),
         "today": date.today().isoformat(),
         "omitted": context.omitted,
@@ -95,7 +99,7 @@ def _table_text(table: Table, context: PromptContext) -> str:
     text = ddl(
         table,
         context.catalog,
-        values.notes,
+        context.keys.noted(table, values.notes),
         accepted_values=context.shows_values,
         is_personal=context.privacy.is_personal,
         omitted_columns=len(full_table.columns) - len(table.columns),

@@ -85,7 +85,8 @@ def fold(text: str) -> str:
 
 def spellings(word: str) -> list[list[str]]:
     """The ways to write a folded word, each as a character class for each of its positions."""
-    forms = dict.fromkeys([word, word.replace("ss", "ß"), word.replace("ae", "æ")])
+    decomposed = unicodedata.normalize("NFD", word)  # Korean, and Japanese voiced syllables
+    forms = dict.fromkeys([word, word.replace("ss", "ß"), word.replace("ae", "æ"), decomposed])
     return [[_character_class(char) for char in form] for form in forms]
 
 

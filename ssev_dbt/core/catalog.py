@@ -33,6 +33,14 @@ class ForeignKey(Struct, frozen=True, gc=False):
     to_columns: tuple[str, ...]
 
 
+class Entity(Struct, frozen=True, gc=False):
+    """A semantic model's entity. dbt never tests one, so it only suggests a key or a join."""
+
+    name: str
+    type: str  # "primary", "unique", "foreign" or "natural"
+    columns: tuple[str, ...]
+
+
 class Relation(Struct, frozen=True, gc=False):
     """Where a table lives in the warehouse."""
 
@@ -64,6 +72,7 @@ class Table(Struct, frozen=True, omit_defaults=True, gc=False):
     docs_only: bool = False  # only its documented columns are listed, so it may have more
     unique_keys: tuple[tuple[str, ...], ...] = ()  # the primary key first
     foreign_keys: tuple[ForeignKey, ...] = ()
+    entities: tuple[Entity, ...] = ()
     package: str = ""
     path: str = ""  # of its SQL, CSV or YAML file, from its package's root, with forward slashes
     tags: tuple[str, ...] = ()

@@ -78,7 +78,8 @@ class Settings(Struct, frozen=True):
     sample_hours: Annotated[float, Meta(ge=0)] = 24  # how long cached columns and values last
     personal_columns: tuple[str, ...] = ()  # patterns such as "*.nickname"
     safe_columns: tuple[str, ...] = ()  # the same, for columns whose values may be shown
-    context_tokens: Annotated[int, Meta(ge=500)] = 4000  # for the tables of a prompt
+    # For the tables of a prompt. None follows the models' context windows.
+    context_tokens: Annotated[int, Meta(ge=500)] | None = None
     deep_steps: Count = 20  # the agent's limit on model calls
     deep_tokens: Count = 200_000  # and on their tokens
     select: tuple[str, ...] = ()

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ssev_dbt.checks.runner import Checker
+from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.build import ContextSources
+from ssev_dbt.context.keys.probes import KeyProbes
 from ssev_dbt.context.live import forget_live_catalog, in_memory_warning, live_catalog
 from ssev_dbt.context.privacy.patterns import reject_mistyped
 from ssev_dbt.context.privacy.privacy import Privacy
@@ -164,6 +166,7 @@ class Workspace:
                 values,
                 _approved_examples(current),
                 self.progress,
+                KeyProbes(view.guard, session, cache, stamp, settings) if session else None,
             )
             log = UsageLog(self.progress, session, started)
             job = Job(
@@ -234,7 +237,7 @@ class Workspace:
             settings.samples,
             settings.personal_columns,
             settings.safe_columns,
-            settings.context_tokens,
+            prompt_budget(settings),
         )
         with self._lock:
             view = self._view

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ssev_dbt.core.catalog import ForeignKey
+from ssev_dbt.core.catalog import Entity, ForeignKey
 from ssev_dbt.project.artifacts import Constraint, Manifest, Node
 from ssev_dbt.project.metrics import Semantics
 from ssev_dbt.project.naming import RelationNames
@@ -30,6 +30,7 @@ class Declared:
     primary: list[Key] = field(default_factory=list)
     unique: list[Key] = field(default_factory=list)
     foreign: list[ForeignKey] = field(default_factory=list)
+    entities: list[Entity] = field(default_factory=list)
     not_null: set[str] = field(default_factory=set)  # in lower case, like the keys of `accepted`
     accepted: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
@@ -124,21 +125,10 @@ def _add_test(found: dict[str, Declared], test: Node, names: RelationNames) -> N
 
 
 def _add_entities(found: dict[str, Declared], semantics: Semantics) -> None:
-    entities = [
-        (model.table_id, entity, key)
-        for model in semantics.models
-        for entity in model.entities or ()
-        if (key := _key(entity.sql))
-    ]
-    owners = defaultdict(list)
-    for table_id, entity, key in entities:
-        if entity.type in ("primary", "unique"):
-            table = found[table_id]
-            (table.primary if entity.type == "primary" else table.unique).append(key)
-            owners[entity.name].append((table_id, key))
-    for table_id, entity, key in entities:
-        if entity.type == "foreign":
-            found[table_id].foreign += [ForeignKey(key, *owner) for owner in owners[entity.name]]
+    for model in semantics.models:
+        for entity in model.entities or ():
+            if key := _key(entity.sql):
+                found[model.table_id].entities.append(Entity(entity.name, entity.type.lower(), key))
 
 
 def _with_parent_columns(
@@ -146,6 +136,8 @@ def _with_parent_columns(
 ) -> Iterable[ForeignKey]:
     """A foreign key that names no parent columns means the parent's primary key."""
     for key in keys:
-        to_columns = key.to_columns or next(iter(found[key.to_table].primary), ())
+        parent = found[key.to_table]
+        entities = (entity.columns for entity in parent.entities if entity.type == "primary")
+        to_columns = key.to_columns or next(iter((*parent.primary, *entities)), ())
         if key.columns and len(key.columns) == len(to_columns):
             yield ForeignKey(key.columns, key.to_table, to_columns)

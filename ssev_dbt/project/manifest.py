@@ -138,6 +138,7 @@ def _table(nodes: list[Node], names: RelationNames, declared: Declared) -> Table
         docs_only=True,
         unique_keys=declared.unique_keys(),
         foreign_keys=tuple(declared.foreign),
+        entities=tuple(dict.fromkeys(declared.entities)),
         package=node.package_name,
         path=node.path,
         tags=_tags(node, node.config),
@@ -174,6 +175,7 @@ def _columns(nodes: list[Node], declared: Declared) -> tuple[Column, ...]:
             columns[folded] = column
     # A test on the whole model can name a column that has no entry of its own.
     keys = (*declared.primary, *declared.unique, *(key.columns for key in declared.foreign))
+    keys += tuple(entity.columns for entity in declared.entities)
     tested = (*(name for key in keys for name in key), *sorted(declared.not_null))
     for name in (*tested, *declared.accepted):
         if (folded := name.lower()) not in columns:

@@ -58,7 +58,7 @@ def test_among_2000_tables_the_first_prompt_holds_the_right_three(ssev):
     args = ("--schema", ssev.write("schema.sql", text), "--effort=single")
     answer = ssev.ask("Total carbon offset by supplier country", *args)
     assert all(part in ssev.prompts[0] for part in ("suppliers (", "xref (", "carbon_offset"))
-    assert len(ssev.prompts[0]) < 16_000
+    assert len(ssev.prompts[0]) < 24_000
     assert "less relevant tables" in answer["hints"][0]
 
 

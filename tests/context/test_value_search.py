@@ -14,7 +14,7 @@ VALUES = [
 
 def matched(question, values=VALUES, names=()):
     profile = TableProfile(0, ("c",), lists={"c": value_list(values)})
-    return best_matches(ValueSearch(question, names), {"t": profile}, "").get(("t", "c"), [])
+    return best_matches(ValueSearch(question, names), {"t": profile}, {}).get(("t", "c"), [])
 
 
 @pytest.mark.parametrize(

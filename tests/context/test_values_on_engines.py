@@ -19,6 +19,7 @@ CITIES = [
     "São Paulo",
     "Großräschen",
     "Москва",
+    "Zu\u0308rich",
     *(f"Aa {n}" for n in range(300)),
 ]
 
@@ -45,7 +46,7 @@ def test_lists_ranges_and_look_ups(engine_target, tmp_path, monkeypatch):
         city, group, contact, sold = (column.name for column in sales.columns)
         values = command.values_of("sales", "sales in zurich or sao paulo, grossraschen, москва")
         assert command.values.skipped == ()
-        assert set(values.matches[city]) == {f"'{name}'" for name in CITIES[:5]}
+        assert set(values.matches[city]) == {f"'{name}'" for name in CITIES[:6]}
         assert values.notes[city].startswith("partial list")
         assert values.notes[group] == "all values: 'g0', 'g1'"
         assert values.notes[sold].replace("'", "") == "from 2024-01-01 to 2024-01-28"
@@ -63,7 +64,7 @@ def test_probes_pass_the_guard_in_other_dialects(dialect):
     guard, probes = Guard(Catalog(dialect, (table,))), ValueProbes(table, dialect)
     for text in (
         probes.sample(["city"], 3),
-        probes.ranges(["sold"]),
+        probes.overview(["city"], 5, ["sold"]),
         probes.commonest(["city", "order"], 5),
         probes.containing(["city"], [["zZ", "uUü"]], 5),
         probes.exists("city", "it's"),

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ssev_dbt.core.catalog import ForeignKey
+from ssev_dbt.core.catalog import Entity, ForeignKey
 from ssev_dbt.core.errors import SetupError
 from ssev_dbt.project.artifacts import Tagged
 from ssev_dbt.project.manifest import personal_mark, read_catalog
@@ -71,16 +71,19 @@ def test_keys_come_from_tests_that_cover_every_row(tables):
     assert tables["fct_orders"].unique_keys == (("id",), ("reference",))
     assert tables["lines"].unique_keys == (("order_id", "position"), ("order_id", "sku"))
     assert tables["orders"].unique_keys == (("id",),)
-    assert tables["customers"].unique_keys == (("id",),)
     assert {c.name for c in tables["fct_orders"].columns if c.not_null} == {"id", "OrderRef"}
 
 
-def test_foreign_keys_come_from_tests_constraints_and_entities(tables):
+def test_foreign_keys_come_from_tests_and_constraints(tables):
     assert {name: table.foreign_keys for name, table in tables.items() if table.foreign_keys} == {
         "orders": (ForeignKey(("customer_id",), "model.rich.customers.v2", ("id",)),),
         "lines": (ForeignKey(("order_id",), ORDERS, ("id",)),),
-        "fct_orders": (ForeignKey(("customer_id",), "model.rich.customers.v1", ("id",)),),
     }
+
+
+def test_an_entity_is_kept_apart_from_the_tested_keys(tables):
+    assert tables["customers"].entities == (Entity("customer", "primary", ("id",)),)
+    assert tables["customers"].unique_keys == ()
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
-"""How tables join: by their declared keys or, where a table declares none, by obvious names."""
+"""How tables join: by declared keys, semantic entities or, with no keys, obvious names."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import TypeVar
@@ -23,7 +23,7 @@ class Join:
     from_columns: tuple[str, ...]
     to_table: str
     to_columns: tuple[str, ...]
-    declared: bool = True  # False where only the names suggest it
+    declared: bool = True  # False where only names or semantic entities suggest it
 
     def reversed(self) -> "Join":
         return Join(
@@ -35,12 +35,25 @@ def joins(catalog: Catalog) -> Iterator[Join]:
     """Every join between two readable tables, from the side that refers to the other."""
     readable = {table.id for table in catalog.tables}
     owners = _key_owners(catalog.tables)
+    yield from _joins_by_entity(catalog.tables)
     for table in catalog.tables:
         for key in table.foreign_keys:
             if key.to_table in readable and key.to_table != table.id:
                 yield Join(table.id, key.columns, key.to_table, key.to_columns)
         if not table.foreign_keys:
             yield from _joins_by_name(table, owners)
+
+
+def _joins_by_entity(tables: Sequence[Table]) -> Iterator[Join]:
+    """Of tables that share a primary entity, the one that is named for it stands for all."""
+    ends = [(table, each) for table in tables for each in table.entities]
+    owners: dict[str, tuple[str, tuple[str, ...]]] = {}
+    for table, each in sorted(ends, key=lambda end: entity(end[0]) != stems(end[1].name)):
+        if each.type in ("primary", "unique"):
+            owners.setdefault(each.name, (table.id, each.columns))
+    for table, each in ends:
+        if (owner := owners.get(each.name)) and owner[0] != table.id:
+            yield Join(table.id, each.columns, *owner, declared=False)
 
 
 def shared_key_pairs(catalog: Catalog) -> Iterator[tuple[str, str]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.ddl import ddl, without_outside_keys
 from ssev_dbt.context.retrieval.joins import KEY_NAME
 from ssev_dbt.context.retrieval.layers import Layers, entity, is_named, layer
@@ -24,7 +25,6 @@ from ssev_dbt.llm.embeddings import Embedder
 if TYPE_CHECKING:
     from ssev_dbt.context.retrieval.index import TableIndex
 
-CHARS_PER_TOKEN = 4
 FIRST_SHARE = 0.25  # of the budget for the best table; the nth gets an nth of that
 MIN_TABLE_CHARS = 700  # characters: about 30 columns without their docs
 WEAK_SCORE = 0.35  # tables that score less are added only until WEAK_SHARE of the budget is used
@@ -64,7 +64,7 @@ class Retriever:
         progress: Progress = SILENT,
     ) -> None:
         self._catalog = catalog
-        self._budget = settings.context_tokens * CHARS_PER_TOKEN
+        self._budget = prompt_budget(settings).tables
         self._embedder = embedder
         self._cache = cache
         self._progress = progress
@@ -242,6 +242,7 @@ def _columns_by_usefulness(
     primary = {name.lower() for key in table.unique_keys[:1] for name in key}
     primary |= {"id", table.required_filter.lower()}
     foreign = {name.lower() for key in table.foreign_keys for name in key.columns}
+    foreign |= {name.lower() for each in table.entities for name in each.columns}
     foreign |= {name.lower() for key in table.unique_keys for name in key}
     order = [
         *where(lambda column: column.name.lower() in primary),

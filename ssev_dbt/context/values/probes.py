@@ -13,6 +13,7 @@ Spelling = Sequence[str]
 
 # Enough of a long value to judge its shape; it is too long to show anyway.
 _READ_LENGTH = 400
+_ACCENTS = "\u0300-\u036f"  # as characters of their own, each after its letter
 
 
 class ValueProbes:
@@ -29,21 +30,31 @@ class ValueProbes:
         names = ", ".join(map(self._column, columns))
         return self._portable(f"select {names} from {self._name} limit {rows}")
 
-    def ranges(self, columns: Sequence[str]) -> str:
-        """One row: the count of rows scanned, then each column's least and greatest value."""
-        ends = "".join(f", min(c{n}) as low{n}, max(c{n}) as high{n}" for n in range(len(columns)))
-        scan = self._scan([*map(self._column, columns)], self.scan_rows)
-        return self._portable(f"select count(*) as scanned{ends} from ({scan}) as part_read")
-
     def commonest(self, columns: Sequence[str], limit: int) -> str:
         """Rows of (column's position, value, its count, the column's count of distinct values)."""
-        branches = [
-            f"select {n} as place, c{n} as found, count(*) as times,"
-            f" count(*) over () as kinds from part_read where c{n} is not null"
-            f" group by c{n} order by times desc, found limit {limit}"
-            for n in range(len(columns))
-        ]
-        return self._union(branches, columns, self.scan_rows)
+        return self._union(_commonest_branches(len(columns), limit), columns, self.scan_rows)
+
+    def overview(self, columns: Sequence[str], limit: int, dates: Sequence[str]) -> str:
+        """`commonest`, and from the same scan one more row, at position -1.
+
+        That row has the count of rows scanned, and then each date's least and greatest value.
+        """
+        first = len(columns)
+        scan = self._scan([*self._texts(columns), *map(self._column, dates)], self.scan_rows)
+        total = (
+            f"select -1 as place, cast(null as {self._text}) as found, count(*) as times,"
+            " 0 as kinds from part_read"
+        )
+        union = _union_all([total, *_commonest_branches(first, limit)])
+        numbers = range(first, first + len(dates))
+        ends = "".join(f", min(c{n}) as low{n}, max(c{n}) as high{n}" for n in numbers)
+        ranges = f" left join (select -1 as place{ends} from part_read) as ends"
+        return self._portable(
+            f"with part_read as ({scan}) select together.*"
+            + "".join(f", ends.low{n}, ends.high{n}" for n in numbers)
+            + f" from ({union}) as together"
+            + (f"{ranges} on ends.place = together.place" if dates else "")
+        )
 
     def containing(self, columns: Sequence[str], words: Sequence[Spelling], limit: int) -> str:
         """Rows of (column's position, value, characters that none of the words explains)."""
@@ -69,26 +80,36 @@ class ValueProbes:
         test = f"{self._column(column)} = {literal(value, self.dialect)}"
         return self._portable(f"select 1 as found from {self._name} where {test} limit 1")
 
+    def scan(self, columns: Sequence[str], rows: int) -> str:
+        """A subquery of the columns, as c0, c1 and so on."""
+        return self._scan([*map(self._column, columns)], rows)
+
     def _scan(self, expressions: list[str], rows: int) -> str:
         names = ", ".join(f"{expression} as c{n}" for n, expression in enumerate(expressions))
         return f"select {names or '1 as c0'} from {self._name} limit {rows}"
 
-    def _union(self, branches: list[str], columns: Sequence[str], rows: int) -> str:
+    def _texts(self, columns: Sequence[str]) -> list[str]:
         # As text, since a type of the user's own may have no equality to group by.
         # Cut first, or the engine would hold and group whole documents.
         texts = (f"cast({self._column(name)} as {self._text})" for name in columns)
-        scan = self._scan([f"substr({text}, 1, {_READ_LENGTH})" for text in texts], rows)
-        parts = (f"select * from ({branch}) as b{n}" for n, branch in enumerate(branches))
-        union = " union all ".join(parts)
+        return [f"substr({text}, 1, {_READ_LENGTH})" for text in texts]
+
+    def _union(self, branches: list[str], columns: Sequence[str], rows: int) -> str:
+        scan, union = self._scan(self._texts(columns), rows), _union_all(branches)
         return self._portable(f"with part_read as ({scan}) select * from ({union}) as together")
 
     def _contains_any(self, text: str, words: Sequence[Spelling]) -> str:
-        classes = ["".join(f"[{chars}]" for chars in word) for word in words]
         if self._traits.regex_search:
+            classes = ["".join(f"[{chars}{_ACCENTS}]+" for chars in word) for word in words]
             pattern = literal("|".join(classes), self.dialect)
             return self._traits.regex_search.format(text, pattern)
         if self._traits.has_glob:
-            return " or ".join(f"{text} glob {literal(f'*{c}*', self.dialect)}" for c in classes)
+            classes = ["".join(f"[{chars}]" for chars in word) for word in words]
+            tests = [f"{text} glob {literal(f'*{c}*', self.dialect)}" for c in classes]
+            # A glob can't skip an accent, so in a value that has one, letters may lie apart.
+            apart = ("%".join(chars[0] for chars in word) for word in words)
+            likes = " or ".join(f"{text} like {literal(f'%{p}%', self.dialect)}" for p in apart)
+            return " or ".join([*tests, f"({text} glob '*[{_ACCENTS}]*' and ({likes}))"])
         plain = ("".join(chars[0] for chars in word) for word in words)
         return " or ".join(f"lower({text}) like {literal(f'%{p}%', self.dialect)}" for p in plain)
 
@@ -98,10 +119,27 @@ class ValueProbes:
         return ".".join([self._name, *(quote(part, self.dialect) for part in path)])
 
     def _portable(self, text: str) -> str:
-        """Other engines may spell LIMIT or SUBSTR in their own way."""
-        if self._traits.regex_search or self._traits.has_glob:
-            return text
-        return sqlglot.transpile(text, read=self.dialect, write=self.dialect)[0]
+        return portable(text, self.dialect)
+
+
+def _commonest_branches(count: int, limit: int) -> list[str]:
+    return [
+        f"select {n} as place, c{n} as found, count(*) as times,"
+        f" count(*) over () as kinds from part_read where c{n} is not null"
+        f" group by c{n} order by times desc, found limit {limit}"
+        for n in range(count)
+    ]
+
+
+def _union_all(branches: Sequence[str]) -> str:
+    return " union all ".join(f"select * from ({sql}) as b{n}" for n, sql in enumerate(branches))
+
+
+def portable(text: str, dialect: str) -> str:
+    """Other engines may spell LIMIT or SUBSTR in their own way."""
+    if traits(dialect).regex_search or traits(dialect).has_glob:
+        return text
+    return sqlglot.transpile(text, read=dialect, write=dialect)[0]
 
 
 def is_field(table: Table, name: str) -> bool:

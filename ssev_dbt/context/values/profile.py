@@ -80,6 +80,7 @@ class TableProfile(Struct, frozen=True):
     skipped: SkipCause | None = None  # why some or all of it could not be read
     # What live look-ups found in the columns whose lists are partial, by question, oldest first.
     asked: dict[str, dict[str, ValueList]] = {}
+    fruitless: tuple[str, ...] = ()  # digests of look-ups in withheld columns that found nothing
 
     def keep_columns(self, keep: Callable[[str], bool]) -> "TableProfile":
         """The profile with nothing left of the other columns."""

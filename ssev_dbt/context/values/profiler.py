@@ -20,9 +20,10 @@ from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
 SAMPLE_ROWS = 3
+WIDE = 150  # columns; of a wider table, only those shown are read
 # A session holds 10,000 rows of a result, and these keep each query within that.
 _HELD_ROWS = 10_000
-_COLUMNS_PER_QUERY = 40
+_COLUMNS_PER_QUERY = 39
 _COMMONEST = 250
 _ALL_UP_TO = 5000
 _LOOK_UP_ROWS = 100
@@ -61,7 +62,7 @@ class Profiler:
 
     def _read(self, names: Sequence[str], deadline: float) -> TableProfile:
         profile = TableProfile(time.time(), tuple(names))
-        steps = [self._sample, self._ranges, self._lists, self._longer_lists]
+        steps = [self._sample, self._lists_and_ranges, self._longer_lists]
         if self._table.required_filter:
             del steps[1:]  # BigQuery lists a few rows with no query
             profile = replace(profile, skipped="partition_filter")
@@ -80,8 +81,8 @@ class Profiler:
         """The values that contain any of these folded words, closest match first."""
         forms = [form for word in words for form in spellings(word[:_SEARCHED_LETTERS])]
         names = names[:_SEARCHED_COLUMNS]
-        rows = self._by_column(
-            self._probes.containing(names, forms[:_SEARCHED_WORDS], _LOOK_UP_ROWS)
+        rows = _by_column(
+            self._rows(self._probes.containing(names, forms[:_SEARCHED_WORDS], _LOOK_UP_ROWS))
         )
         found = {
             names[position]: [
@@ -114,28 +115,27 @@ class Profiler:
                 lists[column.name] = value_list([])
         return replace(profile, cells=cells, lists=lists)
 
-    def _ranges(self, profile: TableProfile) -> TableProfile:
-        names = [
+    def _lists_and_ranges(self, profile: TableProfile) -> TableProfile:
+        dates = [
             column.name
             for column in self._columns(profile)
             if column.name in profile.cells and kind_of(column.type) == "time"
         ]
-        if not names and not profile.lists:
+        names = list(profile.lists)
+        if not dates and not names:
             return profile
-        [(scanned, *ends)] = self._rows(self._probes.ranges(names))
+        rows = self._rows(self._probes.overview(names[:_COLUMNS_PER_QUERY], _COMMONEST, dates))
+        [(_, _, scanned, _, *ends)] = (row for row in rows if row[0] == -1)
         ranges = {}
-        for name, low, high in zip(names, ends[::2], ends[1::2], strict=True):
+        for name, low, high in zip(dates, ends[::2], ends[1::2], strict=True):
             if low is not None and not self._privacy.screen(self._table, name, (low, high)):
                 self._seen[name] += low, high
                 ranges[name] = cell_text(low), cell_text(high)
-        return replace(profile, ranges=ranges, whole=scanned < self._probes.scan_rows)
-
-    def _lists(self, profile: TableProfile) -> TableProfile:
-        names = list(profile.lists)
+        profile = replace(profile, ranges=ranges, whole=scanned < self._probes.scan_rows)
         for start in range(0, len(names), _COLUMNS_PER_QUERY):
-            profile = self._with_commonest(
-                profile, names[start : start + _COLUMNS_PER_QUERY], _COMMONEST
-            )
+            part = names[start : start + _COLUMNS_PER_QUERY]
+            rows = self._rows(self._probes.commonest(part, _COMMONEST)) if start else rows
+            profile = self._with_commonest(profile, part, rows)
         return profile
 
     def _longer_lists(self, profile: TableProfile) -> TableProfile:
@@ -145,10 +145,16 @@ class Profiler:
             if found.values and _COMMONEST < found.distinct <= min(room, _ALL_UP_TO):
                 names.append(name)
                 room -= found.distinct
-        return self._with_commonest(profile, names, _ALL_UP_TO) if names else profile
+        # Which columns of a wide table are read together varies with the questions so far.
+        if not names or len(self._table.columns) > WIDE:
+            return profile
+        rows = self._rows(self._probes.commonest(names, _ALL_UP_TO))
+        return self._with_commonest(profile, names, rows)
 
-    def _with_commonest(self, profile: TableProfile, names: list[str], limit: int) -> TableProfile:
-        rows, lists = self._by_column(self._probes.commonest(names, limit)), dict(profile.lists)
+    def _with_commonest(
+        self, profile: TableProfile, names: list[str], read: Sequence[Row]
+    ) -> TableProfile:
+        rows, lists = _by_column(read), dict(profile.lists)
         for position, name in enumerate(names):
             ranked = sorted(rows[position], key=lambda row: (-row[2], row[1]))
             values = [row[1] for row in ranked]
@@ -159,13 +165,6 @@ class Profiler:
             repeats = sum(row[2] for row in ranked) >= 1.5 * len(ranked)
             lists[name] = value_list(values, distinct, profile.whole, repeats)
         return replace(profile, lists=lists)
-
-    def _by_column(self, text: str) -> dict[int, list[Row]]:
-        rows = defaultdict(list)
-        for row in self._rows(text):
-            if isinstance(row[1], str):
-                rows[int(row[0])].append(row)
-        return rows
 
     def _rows(self, text: str) -> tuple[Row, ...]:
         return self._session.run(self._guard.admit(text)).rows
@@ -183,6 +182,14 @@ class Profiler:
             root and root.type.lower().startswith("struct") and "array<" not in root.type.lower()
         )
         return bool(plain) and kind_of(column.type) == "text"
+
+
+def _by_column(read: Sequence[Row]) -> dict[int, list[Row]]:
+    rows = defaultdict(list)
+    for row in read:
+        if isinstance(row[1], str):
+            rows[int(row[0])].append(row)
+    return rows
 
 
 def _is_text(column: Column, seen: list[Any]) -> bool:

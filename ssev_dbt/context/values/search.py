@@ -156,15 +156,17 @@ def _stem(word: str) -> str:
 
 
 def best_matches(
-    search: ValueSearch, profiles: Mapping[str, TableProfile], question_key: str
+    search: ValueSearch,
+    profiles: Mapping[str, TableProfile],
+    looked_up: Mapping[str, Mapping[str, ValueList]],
 ) -> dict[tuple[str, str], list[str]]:
-    """Values by (table id, column), best first. `question_key` is a key of `profile.asked`."""
+    """Values by (table id, column), best first. `looked_up` is by table id and column."""
     hits = [
         (fit, phrase, (table_id, column), found.values[position])
         for table_id, profile in profiles.items()
         for column, found in (
             *profile.lists.items(),
-            *profile.asked.get(question_key, {}).items(),
+            *looked_up.get(table_id, {}).items(),
         )
         for position, (fit, phrase) in search.hits(found.keys).items()
     ]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from ssev_dbt.context.values.profile import TableProfile, ValueList
+from ssev_dbt.context.words import split
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.result import value_text
 from ssev_dbt.sql.dialects import literal
@@ -14,7 +15,9 @@ _CELL_LENGTH = 40
 _SHORT_LIST, _LONG_LIST, _PARTIAL_LIST = 120, 600, 60  # in characters
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?")
 # The kinds of text, in order of priority when the budget is tight.
-_CATEGORY, _RANGE, _FIRST_ROW, _FULL_LIST, _LATER_ROW, _FEW_VALUES = range(6)
+_CODES, _CATEGORY, _RANGE, _FIRST_ROW, _FULL_LIST, _LATER_ROW, _FEW_VALUES = range(7)
+_CODE = re.compile(r"[A-Z\d_-]{1,6}|\w{1,2}")
+_CODE_NAMES = frozenset(("code", "cd", "type", "status"))
 
 
 @dataclass
@@ -89,7 +92,8 @@ def _list_note(column: Column, found: ValueList, dialect: str) -> Iterator[tuple
     if found.complete and _fitting(found.values, _LONG_LIST) == found.values:
         listed = ", ".join(value_literal(value, dialect) for value in found.values)
         rank = _CATEGORY if len(listed) <= _SHORT_LIST else _FULL_LIST
-        yield rank if found.repeats else _FEW_VALUES, f"all values: {listed}"
+        rank = rank if found.repeats else _FEW_VALUES
+        yield _CODES if _holds_codes(column, found) else rank, f"all values: {listed}"
         return
     # A few rare values tell no more than the sample rows do.
     shown = _fitting(found.values, _SHORT_LIST if found.repeats else _PARTIAL_LIST)
@@ -97,6 +101,13 @@ def _list_note(column: Column, found: ValueList, dialect: str) -> Iterator[tuple
     size = f"{found.distinct}" if found.complete else f"at least {found.distinct}"
     note = f"partial list, {len(literals)} of {size} values: {', '.join(literals)}, ..."
     yield _FULL_LIST if found.repeats else _FEW_VALUES, note
+
+
+def _holds_codes(column: Column, found: ValueList) -> bool:
+    """A model can guess `cancelled`, but not `PH`. A lookup table has each code only once."""
+    if _CODE_NAMES.intersection(split(column.name)[-1:]):
+        return True
+    return all(_CODE.fullmatch(value) and not value.isdecimal() for value in found.values)
 
 
 def _fitting(values: tuple[str, ...], room: int) -> tuple[str, ...]:

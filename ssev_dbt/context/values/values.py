@@ -7,10 +7,11 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from ssev_dbt.context.budget import MIN_VALUE_CHARS
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.probes import ValueProbes
 from ssev_dbt.context.values.profile import ProfileStore, SkipCause, TableProfile, ValueList
-from ssev_dbt.context.values.profiler import Profiler, skip_cause
+from ssev_dbt.context.values.profiler import WIDE, Profiler, skip_cause
 from ssev_dbt.context.values.search import ValueSearch, best_matches, nearest_values
 from ssev_dbt.context.values.text import TableValues, describe, value_literal
 from ssev_dbt.context.words import fold
@@ -22,13 +23,12 @@ from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
-VALUE_CHARS = 3000  # of notes and sample rows in one prompt
 _WORKERS = 6
 _QUERY_SECONDS = 10
 _TOTAL_SECONDS = 30
 # Shares of the command's limit on bytes scanned. The rest is for the candidates.
 _SAMPLING_SHARE, _CHECKING_SHARE = 0.1, 0.2
-_WIDE = 150  # columns; of a wider table, only those shown are read
+_SEARCHED_TABLES = 20  # the question's words are looked up in this many of the best tables
 _QUESTIONS_KEPT = 30
 _MAX_WITHHELD_MATCHES = 5
 # The warehouse's own message is never shown, since it may quote a value.
@@ -69,25 +69,32 @@ class Values:
         return tuple(self._skipped.values())
 
     def of(
-        self, tables: Sequence[Table], question: str, budget: int = VALUE_CHARS
+        self, tables: Sequence[Table], question: str, budget: int = MIN_VALUE_CHARS
     ) -> dict[str, TableValues]:
-        """`budget` caps the characters of notes and samples. Matches are few, and always given."""
+        """For tables given best first. `budget` caps the characters of notes and samples."""
         if not self._samples:
             self._store.purge_personal(self._guard.catalog)
             return {table.id: TableValues() for table in tables}
         names = [name for t in tables for name in (t.name, *(c.name for c in t.columns))]
-        search, question_key = ValueSearch(question, names), digest(question)
-        profiles = self._load_profiles(tables, search, question_key)
+        search = ValueSearch(question, names)
+        profiles = self._load_profiles(tables, search)
+        # The cache may hold more than this question would have read, which must not show.
+        found = {
+            t.id: profiles[t.id].asked.get(_look_up_key(t, search), {})
+            for t in _searched(tables, search)
+        }
+        profiles = {t.id: self._shown_part(t, profiles[t.id]) for t in tables}
         dialect = self._guard.catalog.dialect
         described = describe(tables, profiles, dialect, budget)
-        for (table_id, column), values in best_matches(search, profiles, question_key).items():
+        for (table_id, column), values in best_matches(search, profiles, found).items():
             described[table_id].matches[column] = tuple(value_literal(v, dialect) for v in values)
         deadline = time.monotonic() + _TOTAL_SECONDS
+        best = tables[:_SEARCHED_TABLES]
         withheld_matches = parallel_map(
-            lambda t: self._withheld_matches(t, profiles[t.id], search, deadline), tables, _WORKERS
+            lambda t: self._withheld_matches(t, profiles[t.id], search, deadline), best, _WORKERS
         )
-        for table, found in zip(tables, withheld_matches, strict=True):
-            described[table.id].matches |= found
+        for table, matches in zip(best, withheld_matches, strict=True):
+            described[table.id].matches |= matches
         return described
 
     def exists(self, table: Table, column: str, value: str) -> bool | None:
@@ -138,7 +145,7 @@ class Values:
         return None
 
     def _load_profiles(
-        self, shown: Sequence[Table], search: ValueSearch | None = None, question_key: str = ""
+        self, shown: Sequence[Table], search: ValueSearch | None = None
     ) -> dict[str, TableProfile]:
         with self._lock:
             tables = [self._full_table(table) for table in shown]
@@ -154,14 +161,10 @@ class Values:
                 _WORKERS,
             )
             profiles = {id_: profile for id_, profile in before.items() if profile} | dict(read)
-            if search and search.words and search.has_non_schema_words:
-                words = search.words
+            if search:
                 profiles |= parallel_map(
-                    lambda t: (
-                        t.id,
-                        self._with_look_up(t, profiles[t.id], words, question_key, deadline),
-                    ),
-                    tables,
+                    lambda t: (t.id, self._with_look_up(t, profiles[t.id], search, deadline)),
+                    _searched(shown, search),
                     _WORKERS,
                 )
             # Stored last: a column that proved personal in one table is so downstream of it too.
@@ -186,7 +189,7 @@ class Values:
         """The columns to read, or None if the profile will do."""
         table = self._full_table(shown)
         have = set(profile.columns if profile else ())
-        wanted = have | {c.name for c in (shown if len(table.columns) > _WIDE else table).columns}
+        wanted = have | {c.name for c in (shown if len(table.columns) > WIDE else table).columns}
         names = [
             column.name
             for column in table.columns
@@ -195,17 +198,13 @@ class Values:
         return None if profile and have.issuperset(names) else names
 
     def _with_look_up(
-        self,
-        table: Table,
-        profile: TableProfile,
-        words: list[str],
-        question_key: str,
-        deadline: float,
+        self, shown: Table, profile: TableProfile, search: ValueSearch, deadline: float
     ) -> TableProfile:
         """The profile, after searching its partly listed columns for the question's words."""
+        table, question_key = self._full_table(shown), _look_up_key(shown, search)
         partial = [
             name
-            for name, found in profile.lists.items()
+            for name, found in self._shown_part(shown, profile).lists.items()
             if not found.complete and not self._privacy.is_personal(table, name)
         ]
         if (
@@ -218,7 +217,7 @@ class Values:
         found: dict[str, ValueList] = {}
         partial.sort(key=lambda name: not profile.lists[name].repeats)  # ids and free text last
         try:
-            found = self._safe_look_up(table, partial, words)
+            found = self._safe_look_up(table, partial, search.words)
         except QueryError as error:
             self._note_no_look_up(table, error)
         recent = [*profile.asked.items(), (question_key, found)][-_QUESTIONS_KEPT:]
@@ -238,20 +237,29 @@ class Values:
     def _withheld_matches(
         self, shown: Table, profile: TableProfile, search: ValueSearch, deadline: float
     ) -> dict[str, tuple[str, ...]]:
-        """The withheld values that the question itself contains, as literals. Never cached."""
+        """The withheld values that the question itself contains, as literals.
+
+        They are never cached. That there are none is, so that the next run needs no login.
+        """
         to_find = {name: search.words_to_find(column) for name, column in profile.withheld.items()}
         names = [name for name in to_find if to_find[name] and shown.column(name)]
         if not names or profile.skipped or time.monotonic() > deadline:
             return {}
         names.sort(key=lambda name: profile.withheld[name].checksums is None)  # likely finds first
         words = list(dict.fromkeys(word for name in names for word in to_find[name]))
+        table, key = self._full_table(shown), digest(names, sorted(search.literal_phrases), words)
+        if key in profile.fruitless:
+            return {}
         try:
-            found = self._values_equal_to(
-                self._full_table(shown), names, words, search.literal_phrases
-            )
+            found = self._values_equal_to(table, names, words, search.literal_phrases)
         except QueryError as error:
             self._note_no_look_up(shown, error)
             return {}
+        if not found:
+            with self._lock:
+                whole = self._profiles[table.id]
+                fruitless = (*whole.fruitless, key)[-_QUESTIONS_KEPT:]
+                self._remember(table, replace(whole, fruitless=fruitless), changed=True)
         dialect = self._guard.catalog.dialect
         return {name: tuple(value_literal(v, dialect) for v in found[name]) for name in found}
 
@@ -270,11 +278,25 @@ class Values:
         note = f"The question's words were not looked up in {table.name}: {reason}."
         self._skipped[table.id] = note
 
+    def _shown_part(self, shown: Table, profile: TableProfile) -> TableProfile:
+        """A wide table's profile also holds the columns that earlier questions showed."""
+        if len(self._full_table(shown).columns) <= WIDE:
+            return profile
+        return profile.keep_columns({column.name for column in shown.columns}.__contains__)
+
     def _profiler(self, table: Table) -> Profiler:
         return Profiler(table, self._guard, self._sampling, self._privacy)
 
     def _full_table(self, table: Table) -> Table:
         return self._guard.catalog.by_id.get(table.id, table)
+
+
+def _searched(tables: Sequence[Table], search: ValueSearch) -> Sequence[Table]:
+    return tables[:_SEARCHED_TABLES] if search.words and search.has_non_schema_words else ()
+
+
+def _look_up_key(shown: Table, search: ValueSearch) -> str:
+    return digest(search.words, [column.name for column in shown.columns])
 
 
 def _words_and_halves(value: str) -> list[str]:

@@ -1,0 +1,209 @@
+"""The keys and joins that tests, semantic entities, the project's models and names suggest."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ssev_dbt.context.ddl import real_names
+from ssev_dbt.context.retrieval.layers import entity, layer
+from ssev_dbt.context.words import split, stems
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.sql.column_kinds import kind_of
+from ssev_dbt.sql.lineage.model_joins import JoinedColumns, model_joins
+
+Origin = Literal["test", "entity", "model", "name"]
+
+_MAX_MODELS = 40  # whose SQL is read for one prompt
+_KEY_WORDS = frozenset(
+    ("id", "identifier", "key", "sk", "fk", "pk", "uuid", "guid", "code", "cd", "number", "no")
+)
+_ROW_ID_NAMES = ("id", "uuid", "guid", "identifier", "code", "key")
+_FOLDED_KEY = re.compile(r"(\w{3,}?)(?:id|key|code)")  # engines fold `PaperId` to `paperid`
+_LAYER_PREFIX = re.compile(r"^(?:stg|int|base|raw|src|dim|fct)_")
+
+
+class End(NamedTuple):
+    """One side of a join, or a key."""
+
+    table: str  # a Table.id
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class JoinCandidate:
+    """`end` may refer to one of the `owners`, of which it may itself be one."""
+
+    end: End
+    owners: tuple[End, ...]  # the likeliest first
+    origin: Origin
+    needs_unique_owner: bool = False
+
+
+def join_candidates(tables: Sequence[Table], catalog: Catalog, cache: Cache) -> list[JoinCandidate]:
+    """Among these tables, the best founded first."""
+    declared = list(_declared(tables))
+    # A column with a tested relationship needs no guess, even if its parent is not shown.
+    tested = {End(table.id, key.columns) for table in tables for key in table.foreign_keys}
+    guessed = [*_by_entity(tables), *_by_name(tables)]
+    in_models = list(_in_models(tables, catalog, cache))
+    found = [*declared, *in_models, *(c for c in guessed if c.end not in tested)]
+    return sorted(found, key=lambda c: ("test", "entity", "model", "name").index(c.origin))
+
+
+def key_candidates(table: Table) -> list[End]:
+    """What may identify a row: its entities and, with no tested key, a column named like one."""
+    keys = [
+        key for _, key, owns in _entities(table) if owns and key.columns not in table.unique_keys
+    ]
+    if not table.unique_keys:
+        named = [c.name for c in table.columns if _is_own_key(table, c.name)]
+        first = [c.name for c in table.columns[:1] if _refers_to(c.name)]
+        keys += [End(table.id, (name,)) for name in (named or first)[:2]]
+    return list(dict.fromkeys(keys))
+
+
+def _declared(tables: Sequence[Table]) -> Iterator[JoinCandidate]:
+    by_id = {table.id: table for table in tables}
+    for table in tables:
+        for key in table.foreign_keys:
+            if parent := by_id.get(key.to_table):
+                end, owner = _end(table, key.columns), _end(parent, key.to_columns)
+                if end.columns and owner.columns:
+                    yield JoinCandidate(end, (owner,), "test")
+
+
+def _by_entity(tables: Sequence[Table]) -> Iterator[JoinCandidate]:
+    owners = defaultdict(list)
+    ends = []
+    for table in tables:
+        for name, end, owns in _entities(table):
+            ends.append((name, end))
+            if owns:
+                owners[name].append((entity(table) != stems(name), end))
+    for name, end in ends:
+        if owners[name]:
+            yield JoinCandidate(end, tuple(owner for _, owner in sorted(owners[name])), "entity")
+
+
+def _entities(table: Table) -> Iterator[tuple[str, End, bool]]:
+    for each in table.entities:
+        if (end := _end(table, each.columns)).columns:
+            yield each.name, end, each.type in ("primary", "unique")
+
+
+def _in_models(tables: Sequence[Table], catalog: Catalog, cache: Cache) -> Iterator[JoinCandidate]:
+    """A join of two staging models also stands for one of the marts that are built on them."""
+    shown_for = {
+        parent: table
+        for table in tables
+        for parent in table.parents
+        if parent in catalog.by_id and entity(catalog.by_id[parent]) == entity(table)
+    } | {table.id: table for table in tables}
+    models = [
+        model
+        for model in catalog.by_id.values()
+        if sum(parent in shown_for for parent in model.parents) >= min(2, len(model.parents) or 1)
+        and "join" in model.code.lower()
+    ]
+    kind = dict[str, list[JoinedColumns]]
+    known = (cache.get("model-joins", catalog.stamp, kind) if models else None) or {}
+    models = sorted(models, key=lambda model: model.id)[:_MAX_MODELS]
+    if unread := {m.id: model_joins(m, catalog) for m in models if m.id not in known}:
+        known |= unread
+        if catalog.stamp:
+            cache.put("model-joins", catalog.stamp, known)
+    for model in models:
+        for sides in known[model.id]:
+            ends = [_end(shown_for[id_], names) for id_, names in sides if id_ in shown_for]
+            if len(ends) == 2 and ends[0] != ends[1] and all(end.columns for end in ends):
+                yield JoinCandidate(ends[0], (ends[1],), "model")
+
+
+def _by_name(tables: Sequence[Table]) -> Iterator[JoinCandidate]:
+    named: dict[tuple[str, ...], list[tuple[Table, str]]] = defaultdict(list)
+    leading: dict[str, list[tuple[Table, str]]] = defaultdict(list)
+    for table in tables:
+        for name in (c.name for c in table.columns if _is_own_key(table, c.name)):
+            named[entity(table)].append((table, name))
+        for name in (c.name for c in table.columns[:1] if _is_key_name(c.name)):
+            leading[name.lower()].append((table, name))
+    for table in tables:
+        for column in table.columns:
+            if not _is_key_name(column.name) or _is_own_key(table, column.name):
+                continue
+            words = _refers_to(column.name)
+            # `billing_address_id` may lead to `addresses`.
+            by_table = (_fitting(table, column.name, named.get(words[n:], ())) for n in range(3))
+            owners = next(filter(None, by_table), None)
+            same_name = _fitting(table, column.name, leading.get(column.name.lower(), ()))
+            end = End(table.id, (column.name,))
+            if owners:
+                yield JoinCandidate(end, owners[:1], "name")
+            elif same_name:
+                yield JoinCandidate(end, same_name, "name", needs_unique_owner=True)
+
+
+def _fitting(table: Table, name: str, owners: Sequence[tuple[Table, str]]) -> tuple[End, ...]:
+    """The owners that the column can refer to, the nearest by name and layer first."""
+    fitting = [
+        (owner, key)
+        for owner, key in owners
+        if _kind(owner, key) == _kind(table, name)
+        and _is_code(key) == _is_code(name)
+        # Two source systems number their customers alike, so the data can't tell them apart.
+        and len({_system(table), _system(owner)} - {""}) < 2
+    ]
+    fitting.sort(
+        key=lambda each: (
+            each[1].lower() != name.lower() and each[1].lower() not in _ROW_ID_NAMES,
+            layer(each[0]) != layer(table),
+            _system(each[0]) != _system(table),
+            -layer(each[0]),
+            -len(set(split(each[0].name)) & set(split(table.name))),
+            each[0].id,
+        )
+    )
+    return tuple(End(owner.id, (key,)) for owner, key in fitting)
+
+
+def _end(table: Table, names: Sequence[str]) -> End:
+    """With no columns if the table lacks one of them."""
+    return End(table.id, real_names(names, table))
+
+
+def _is_own_key(table: Table, name: str) -> bool:
+    words = _refers_to(name)
+    return name.lower() in _ROW_ID_NAMES or bool(words and words == entity(table))
+
+
+def _is_key_name(name: str) -> bool:
+    # `aid` and `pid` name no table, but may be another's first column.
+    return bool(_refers_to(name)) or (len(name) > 2 and name.lower().endswith("id"))
+
+
+def _refers_to(name: str) -> tuple[str, ...]:
+    """The stems of `customer` for `customer_id`, `id_customer` or `customerid`."""
+    words = split(name)
+    if len(words) > 1 and words[-1] in _KEY_WORDS:
+        return stems(" ".join(words[:-1]))
+    if len(words) > 1 and words[0] in ("id", "fk"):
+        return stems(" ".join(words[1:]))
+    folded = _FOLDED_KEY.fullmatch(name.lower())
+    return stems(folded[1]) if folded else ()
+
+
+def _is_code(name: str) -> bool:
+    return name.lower().endswith(("code", "_cd"))
+
+
+def _kind(table: Table, name: str) -> str:
+    column = table.column(name)
+    return kind_of(column.type) if column else "unknown"
+
+
+def _system(table: Table) -> str:
+    """`shop` for `stg_shop__orders`."""
+    return _LAYER_PREFIX.sub("", table.name.lower().rpartition("__")[0])

@@ -1,0 +1,112 @@
+"""Decides which of the suggested keys and joins the data bears out."""
+
+from collections.abc import Iterable, Sequence
+
+from ssev_dbt.context.keys.candidates import End, JoinCandidate, join_candidates, key_candidates
+from ssev_dbt.context.keys.keys import Keys, KnownJoin
+from ssev_dbt.context.keys.probes import Counts, KeyProbes, Probe
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Table
+
+MAX_JOINS = 150
+# Any two columns of small numbers overlap, so a name alone needs most of its values to match.
+_MIN_MATCHED, _MIN_MATCHED_UNNAMED = 0.5, 0.9
+_MIN_ROWS = 2  # fewer are unique on anything
+
+
+def find_keys(
+    shown: Sequence[Table], catalog: Catalog, probes: KeyProbes | None, cache: Cache
+) -> Keys:
+    """The keys of these tables and the joins among them. With no probes, only tests confirm."""
+    tables = [catalog.by_id[table.id] for table in shown]
+    candidates = join_candidates(tables, catalog, cache)[:MAX_JOINS]
+    keys = [key for table in tables for key in key_candidates(table)]
+    data = _KeyCounts(catalog, probes)
+    ends = [*keys, *(end for candidate in candidates for end in data.ends_to_count(candidate))]
+    data.read((end,) for end in ends)
+
+    chosen: dict[frozenset[End], tuple[End, End, JoinCandidate]] = {}
+    explained: set[End] = set()  # each refers to one table, which a mere name can't add to
+    for candidate in candidates:
+        end, owner = candidate.end, data.best_owner(candidate)
+        if owner is None or owner == end or (candidate.origin == "name" and end in explained):
+            continue
+        if candidate.origin == "model" and data.rank(end) > data.rank(owner):
+            end, owner = owner, end
+        explained.add(end)
+        chosen.setdefault(frozenset((end, owner)), (end, owner, candidate))
+    data.read((end, owner) for end, owner, c in chosen.values() if c.origin != "test")
+
+    tested = [End(table.id, key) for table in tables for key in table.unique_keys]
+    joins = (data.join(*each) for each in chosen.values())
+    return Keys(
+        unique=tuple(key for key in keys if data.identifies_rows(key)),
+        repeated=tuple(key for key in (*keys, *tested) if data.is_unique(key) is False),
+        joins=tuple(sorted(filter(None, joins), key=lambda join: (join.end, join.owner))),
+    )
+
+
+class _KeyCounts:
+    """What tests and probes say about each key and join."""
+
+    def __init__(self, catalog: Catalog, probes: KeyProbes | None) -> None:
+        self._catalog = catalog
+        self._probes = probes
+        self._counts: dict[Probe, Counts] = {}
+
+    def read(self, probes: Iterable[Probe]) -> None:
+        self._counts |= self._probes.count(probes) if self._probes else {}
+
+    def ends_to_count(self, candidate: JoinCandidate) -> tuple[End, ...]:
+        if candidate.origin == "test" and self._is_tested(candidate.owners[0]):
+            return ()
+        return candidate.end, *candidate.owners
+
+    def is_unique(self, key: End) -> bool | None:
+        """NULL aside. None where neither a test nor the data tells."""
+        counts = self._counts.get((key,))
+        if counts and counts.found > counts.distinct:
+            return False
+        if self._is_tested(key) or (counts and counts.whole and counts.distinct):
+            return True
+        return None
+
+    def identifies_rows(self, key: End) -> bool:
+        counts = self._counts.get((key,))
+        return bool(counts and counts.whole and counts.distinct == counts.rows >= _MIN_ROWS)
+
+    def rank(self, key: End) -> tuple[bool, int]:
+        """A supertype is unique, and holds the keys of all its subtypes."""
+        counts = self._counts.get((key,))
+        return bool(self.is_unique(key)), counts.distinct if counts else 0
+
+    def best_owner(self, candidate: JoinCandidate) -> End | None:
+        owner = max(candidate.owners, key=self.rank)
+        return None if candidate.needs_unique_owner and not self.is_unique(owner) else owner
+
+    def join(self, end: End, owner: End, candidate: JoinCandidate) -> KnownJoin | None:
+        """None if the data refutes it, or if only a name suggests it and the data can't tell."""
+        sides = self.is_unique(end), self.is_unique(owner)
+        if candidate.origin == "test":
+            return KnownJoin(end, owner, True, *sides, all_match=True)
+        matches, owned = self._counts.get((end, owner)), self._counts.get((owner,))
+        if not (matches and owned and matches.distinct and (owned.whole or matches.found)):
+            return None if candidate.origin == "name" else KnownJoin(end, owner, confirmed=False)
+        needed = _MIN_MATCHED_UNNAMED if candidate.needs_unique_owner else _MIN_MATCHED
+        share = matches.found / matches.distinct
+        if not share or (candidate.origin == "name" and share < needed):
+            return None
+        return KnownJoin(
+            end,
+            owner,
+            True,
+            *sides,
+            all_match=share == 1 and matches.whole,
+            end_has_unmatched=owned.whole and share < 1,
+            owner_has_unmatched=matches.whole and owned.whole and matches.found < owned.distinct,
+        )
+
+    def _is_tested(self, key: End) -> bool:
+        names = {name.lower() for name in key.columns}
+        tested = self._catalog.by_id[key.table].unique_keys
+        return any(names.issuperset(map(str.lower, each)) for each in tested)
