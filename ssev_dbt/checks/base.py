@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlglot import exp
 
+from ssev_dbt.checks.prechecks import Precheck
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.catalog import Catalog
@@ -57,9 +58,11 @@ class PossibleFinding:
     # Reads the counts of all the probes. Without it, the finding stands if none is zero.
     verdict: Callable[[Sequence[int]], Finding | None] | None = None
     _: KW_ONLY
+    prechecks: tuple[Precheck, ...] = ()  # nothing more is run unless some row meets one of them
     # Writes the query without the mistake. If that gives the same result, nothing is reported.
     correction: Callable[[], str] | None = None
     stands_if_equal: bool = False  # the probes alone decide, and the correction only adds figures
+    stands_uncorrected: bool = False  # the probes are proof enough if the correction can't run
     declared: bool = False  # keys and types are enough to report it where there is no warehouse
     node: exp.Expr | None = None  # the part of the query that gives the finding its position
 

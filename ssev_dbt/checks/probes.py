@@ -81,6 +81,18 @@ def replacing(block: Block, node: exp.Expr, replacement: exp.Expr) -> Callable[[
     return corrected_sql
 
 
+def editing(block: Block, edit: Callable[[ProbeBuilder], object]) -> Callable[[], str]:
+    """A correction: the whole query, after an edit to the builder's copy of it."""
+
+    def corrected_sql() -> str:
+        builder = ProbeBuilder(block)
+        tree = builder.select.root()
+        edit(builder)
+        return _with_stored_names(tree, block.query).sql(block.query.dialect, pretty=True)
+
+    return corrected_sql
+
+
 def over(rows: exp.Select, *values: str | exp.Expr) -> exp.Select:
     return exp.select(*values).from_(rows.subquery("probed", copy=False), copy=False)
 

@@ -9,6 +9,7 @@ from functools import cache
 from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding, Reason
 from ssev_dbt.checks.details import describe_difference, position_of
 from ssev_dbt.checks.filters import LOOKUP_SHARE, MAX_VALUES, Filter, filters
+from ssev_dbt.checks.prechecks import SharedScans
 from ssev_dbt.checks.probes import repeats_probe
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
@@ -113,8 +114,11 @@ class Checker:
         on_data = [item for item in possible if item.probes or item.correction]
         probed = ProbeResults()
         shares = {check.kind: check.byte_share for check in checks}
+        scans = SharedScans(precheck for item in on_data for precheck in item.prechecks)
         outcomes = parallel_map(
-            lambda item: self._confirm(query, item, shares.get(item.finding.kind, 1), probed),
+            lambda item: self._confirm(
+                query, item, shares.get(item.finding.kind, 1), scans, probed
+            ),
             on_data,
             _WORKERS,
         )
@@ -200,13 +204,18 @@ class Checker:
             return None
 
     def _confirm(
-        self, query: Query, possible: PossibleFinding, byte_share: float, probed: ProbeResults
+        self,
+        query: Query,
+        possible: PossibleFinding,
+        byte_share: float,
+        scans: SharedScans,
+        probed: ProbeResults,
     ) -> Finding | NotChecked | None:
         if self._session is None:
             declared = possible.finding if possible.declared else None
             return declared and self._finalize(declared, possible, query)
         try:
-            finding = self._probe(possible, byte_share, probed)
+            finding = self._probe(possible, byte_share, scans, probed)
             if finding and possible.correction:
                 finding = self._compare(query, finding, possible, probed)
         except QueryError as error:
@@ -219,11 +228,14 @@ class Checker:
         return finding and self._finalize(finding, possible, query)
 
     def _probe(
-        self, possible: PossibleFinding, byte_share: float, probed: ProbeResults
+        self, possible: PossibleFinding, byte_share: float, scans: SharedScans, probed: ProbeResults
     ) -> Finding | None:
-        counts = []
-        for probe in possible.probes:
-            counts += probed.counts.setdefault(probe, self.counts(probe, byte_share))
+        def run(probe: str) -> list[int]:
+            return probed.counts.setdefault(probe, self.counts(probe, byte_share))
+
+        if scans.rule_out(possible.prechecks, run):
+            return None
+        counts = [count for probe in possible.probes for count in run(probe)]
         if possible.verdict:
             return possible.verdict(counts)
         return possible.finding if all(counts) else None
@@ -236,7 +248,7 @@ class Checker:
         try:
             same = probed.same_result[sql] = self.same_result(query, sql)
         except QueryError:
-            if possible.stands_if_equal:
+            if possible.stands_if_equal or possible.stands_uncorrected:
                 return finding
             raise
         if same:
