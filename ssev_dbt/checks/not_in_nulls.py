@@ -19,11 +19,14 @@ from ssev_dbt.checks.filters import is_negated
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("not_in_nulls")
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
+    if traits(context.query.dialect).not_in_skips_null:
+        return
     for block in context.blocks:
         for test in find_all_in_scope(block.select, exp.In, exp.NEQ):
             if isinstance(test, exp.NEQ):

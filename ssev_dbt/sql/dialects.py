@@ -76,6 +76,7 @@ class Traits:
     is_column_store: bool = False  # so a scan of a few columns is cheap
     enforces_types: bool = True  # if not, a DATE column may hold a time of day
     subquery_takes_first_row: bool = False  # as a value, where others fail on several rows
+    not_in_skips_null: bool = False  # where in others a NULL in the list leaves no row
     regex_search: str = ""  # a condition, to be formatted with a text and a pattern
     has_glob: bool = False
 
@@ -151,7 +152,23 @@ _LIKE_MYSQL = Traits(
     week_starts_on_sunday=True,
 )
 _LIKE_SPARK = Traits(
-    "", integer_cast_truncates=True, greatest_skips_null=True, backslash_escapes_like=True
+    "",
+    prompt_notes="Quote names with backticks: double quotes make a string. "
+    "DATEDIFF(later, earlier) gives days. DATE_FORMAT takes patterns such as 'yyyy-MM'.",
+    is_column_store=True,
+    regex_search="{} rlike {}",
+    integer_cast_truncates=True,
+    greatest_skips_null=True,
+    backslash_escapes_like=True,
+)
+_LIKE_TRINO = Traits(
+    "",
+    prompt_notes="/ truncates integers. A date can't be compared with a string: write "
+    "DATE '2024-01-31'. DATE_DIFF('day', earlier, later) and DATE_ADD('day', 1, d) take a quoted "
+    "unit. There is no ::, ILIKE or QUALIFY, and GROUP BY can't name an alias.",
+    is_column_store=True,
+    regex_search="regexp_like({}, {})",
+    has_only_fetch_with_ties=True,
 )
 _LIKE_TSQL = Traits(
     "",
@@ -169,7 +186,7 @@ _LIKE_TSQL = Traits(
 )
 _TRAITS = {
     "": Traits("SQL"),
-    "athena": Traits("Athena", has_only_fetch_with_ties=True),
+    "athena": replace(_LIKE_TRINO, title="Athena"),
     "bigquery": Traits(
         "BigQuery",
         prompt_notes="DATE_TRUNC(d, MONTH) and DATE_DIFF(later, earlier, DAY) take a bare date "
@@ -189,6 +206,12 @@ _TRAITS = {
     ),
     "clickhouse": Traits(
         "ClickHouse",
+        prompt_notes="An outer join fills unmatched columns with 0 or '', not NULL, unless they "
+        "are Nullable: use LEFT ANTI JOIN or NOT IN to find rows with no match. An alias hides a "
+        "column of the same name everywhere, so never reuse a column's name for an aggregate.",
+        is_column_store=True,
+        not_in_skips_null=True,
+        regex_search="match({}, {})",
         aggregate_suffixes=(
             "if",
             "array",
@@ -315,7 +338,7 @@ _TRAITS = {
         default_decimal=(38, 12),
     ),
     "starrocks": replace(_LIKE_MYSQL, title="Starrocks"),
-    "trino": Traits("Trino", has_only_fetch_with_ties=True),
+    "trino": replace(_LIKE_TRINO, title="Trino"),
     "tsql": replace(
         _LIKE_TSQL,
         title="T-SQL",

@@ -23,16 +23,20 @@ from ssev_dbt.core.errors import Refused
 # macro a bare cursor.
 READING_METHODS = frozenset(
     """already_exists behavior build_catalog_relation catalog_supports_transactions
-    check_schema_exists compare_dbr_version convert_datetimes_to_strs convert_type
-    describe_dynamic_table describe_relation disable_transactions escape_sql_string execute
-    external_read_location external_root get_binding_char get_bq_table get_catalog_integration
-    get_column_schema_from_query get_columns_in_relation get_columns_in_select_sql
-    get_columns_in_table get_dataset_location get_missing_columns get_partitions_metadata
-    get_pseudocolumns_for_relation get_relation is_ducklake is_motherduck
-    list_relations_without_caching list_schemas location_exists nest_column_data_types
-    normalize_show_objects_result parse_index parse_partition_by quote quote_as_configured
-    quote_seed_column render_raw_columns_constraints render_raw_model_constraints
-    standardize_grants_dict verify_database warn_once""".split()  # noqa: SIM905
+    check_schema_exists clean_sql combine_show_tables_and_function_relations compare_dbr_version
+    convert_datetimes_to_strs convert_type describe_dynamic_table describe_relation
+    disable_transactions escape_sql_string execute external_read_location external_root
+    format_columns get_binding_char get_bq_table get_catalog_integration get_ch_database
+    get_clickhouse_cluster_name get_column_schema_from_query get_columns_in_relation
+    get_columns_in_select_sql get_columns_in_table get_dataset_location get_glue_table
+    get_glue_table_location get_glue_table_type get_missing_columns get_partitions_metadata
+    get_pseudocolumns_for_relation get_relation has_dbr_capability is_at_or_after_version
+    is_before_version is_cluster is_ducklake is_list is_motherduck list_relations_without_caching
+    list_schemas location_exists nest_column_data_types normalize_show_objects_result parse_index
+    parse_partition_by quote quote_as_configured quote_seed_column render_raw_columns_constraints
+    render_raw_model_constraints should_on_cluster standardize_grants_dict
+    transform_show_tables_for_list_relations use_show_apis verify_database
+    warn_once""".split()  # noqa: SIM905
 )
 _SQL_METHODS = ("execute", "add_query", "raw_execute")  # of a connection manager
 _compiling = threading.local()  # `refusal`: the first of the node that this thread compiles
@@ -94,21 +98,29 @@ def _limit_macros() -> None:
 
 
 def _limit_connections(allow_functions: Iterable[str]) -> None:
-    from dbt.adapters.base import BaseAdapter
+    """Every connection manager is limited as it is made: Trino's adapter replaces its first."""
+    from dbt.adapters.base import BaseAdapter, BaseConnectionManager
 
-    def created(original: Any, adapter: Any, *args: Any, **kwargs: Any) -> None:
-        original(adapter, *args, **kwargs)
-        manager, kind = adapter.connections, adapter.type()
+    def manager_made(original: Any, manager: Any, *args: Any, **kwargs: Any) -> None:
+        original(manager, *args, **kwargs)
+        credentials = manager.profile.credentials
         for name in _SQL_METHODS:
             if hasattr(manager, name):
-                _wrap(manager, name, partial(_checked, kind, allow_functions))
+                _wrap(manager, name, partial(_checked, credentials.type, allow_functions))
         # Nothing is ever committed, and on Postgres a COMMIT would end the read-only transaction.
         manager.add_begin_query = manager.add_commit_query = lambda *_, **__: None
-        if opener := _OPENERS.get(kind):
+        if opener := _OPENERS.get(credentials.type):
             # A copy, because macros can reach the profile's lists and mappings, and change them.
-            _wrap(manager, "open", partial(opener, copy.deepcopy(adapter.config.credentials)))
+            _wrap(manager, "open", partial(opener, copy.deepcopy(credentials)))
 
-    _wrap(BaseAdapter, "__init__", created)
+    def adapter_made(original: Any, adapter: Any, *args: Any, **kwargs: Any) -> None:
+        original(adapter, *args, **kwargs)
+        # ClickHouse's adapter sends this method's SQL past its connection manager.
+        check = partial(_checked, adapter.type(), allow_functions)
+        _wrap(adapter, "get_column_schema_from_query", check)
+
+    _wrap(BaseConnectionManager, "__init__", manager_made)
+    _wrap(BaseAdapter, "__init__", adapter_made)
 
 
 def _checked(
@@ -125,6 +137,18 @@ def _checked(
         except Refused as error:
             _refuse(f"Its Jinja runs SQL that may write to the warehouse. {error.message}")
     return run(sql, *args, **kwargs)
+
+
+def _open_clickhouse(credentials: Any, open_: Any, connection: Any) -> Any:
+    """With a schema, logging in creates it, and two tables to try out EXCHANGE TABLES."""
+    connection.credentials = login = copy.copy(credentials)
+    login.schema, login.check_exchange = "", False
+    login.custom_settings = {**(credentials.custom_settings or {}), "readonly": 2}
+    opened = open_(connection)
+    if opened.handle.command(f"exists database `{credentials.schema}`"):
+        opened.handle.database = credentials.schema
+        opened.handle._set_client_database()
+    return opened
 
 
 def _open_duckdb(credentials: Any, open_: Any, connection: Any) -> Any:
@@ -156,6 +180,7 @@ def _open_sqlite(credentials: Any, open_: Any, connection: Any) -> Any:
 
 
 _OPENERS: dict[str, Callable[..., Any]] = {
+    "clickhouse": _open_clickhouse,
     "duckdb": _open_duckdb,
     "postgres": _open_postgres,
     "sqlite": _open_sqlite,

@@ -22,6 +22,7 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     engines: list[str] | str = msgspec.field(default_factory=lambda: ["duckdb"])  # or "all"
     # Of a failing case's one finding.
     subject: str | None = None
+    but: list[str] = msgspec.field(default_factory=list)  # left out of "all"
     message: str | None = None
     figures: str | None = None
     level: str | None = None
@@ -40,7 +41,8 @@ def cases(verdict):
         _, bad, good = manual.parts(check)
         own = [example(bad if verdict == "fail" else good), *msgspec.convert(listed, list[Case])]
         for number, case in enumerate(own):  # the docstring's is number 0
-            for engine in ENGINES if case.engines == "all" else case.engines:
+            engines = ENGINES if case.engines == "all" else case.engines
+            for engine in (engine for engine in engines if engine not in case.but):
                 found.append(pytest.param(engine, kind, case, id=f"{engine}-{kind}-{number}"))
     return sorted(found, key=lambda param: param.values[0])
 

@@ -101,7 +101,8 @@ def _table(name, dialect):
 
 def _constant(value, kind, dialect):
     if kind == "int":
-        return "cast(null as int)" if value is None else str(value)
+        nullable = "Nullable(Int32)" if dialect == "clickhouse" else "int"
+        return f"cast(null as {nullable})" if value is None else str(value)
     text = literal(value, dialect)
     return text if kind == "text" or dialect == "sqlite" else f"cast({text} as {kind})"
 

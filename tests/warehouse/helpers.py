@@ -82,6 +82,7 @@ def _in_dialect(statement, kind):
     if kind == "spark" and statement.startswith("create table") and " using " not in statement:
         return re.sub(r"\bvarchar\b", "string", statement) + " using parquet"
     if kind == "clickhouse" and statement.startswith("create table"):
+        statement = re.sub(r"\bstring\b", "String", statement)
         return f"{statement} order by () settings data_type_default_nullable = 1"
     return statement
 

@@ -5,6 +5,7 @@ import pytest
 from ssev_dbt.core.errors import OverBudget, QueryFailed, TimedOut, WarehouseError
 from tests.support.engines import ENGINES, free_port, fresh_target
 from tests.support.more_engines import java_environment
+from tests.support.store import Store, open_warehouse
 from tests.warehouse.helpers import ask, eventually, load, table_in, unguarded
 from tests.warehouse.test_servers import SQL
 
@@ -122,3 +123,11 @@ def test_a_spark_session_in_this_process(connect, tmp_path, monkeypatch):
         with pytest.raises(QueryFailed, match="PARSE_SYNTAX_ERROR"):
             session.run(unguarded("create table made (id int)"))
         assert session.run(unguarded("select 1")).rows == ((1,),)
+
+
+@on("clickhouse")
+def test_not_in_skips_null_on_clickhouse_so_it_is_no_finding(clickhouse, tmp_path):
+    sql = "select id from orders where id not in (select order_id from shipments)"
+    with open_warehouse(clickhouse, tmp_path) as (warehouse, catalog):
+        store = Store(warehouse.session(), catalog)
+        assert (store.run(sql)[1].rows, store.found(sql)) == (((3,),), [])

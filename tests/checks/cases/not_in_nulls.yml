@@ -2,6 +2,7 @@ fail:
 - sql: select id from orders where id not in (select order_id from shipments)
   subject: shipments.order_id
   engines: all
+  but: [clickhouse]
   figures: It gives 0 rows as written, and 1 when corrected.
 - sql: select id from customers where id <> all (select referrer_id from customers)
   subject: customers.referrer_id
