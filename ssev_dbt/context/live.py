@@ -40,6 +40,7 @@ class _WarehouseColumns(Struct):
 
     read_at: float
     columns: ColumnsByKey  # by relation, or by an ephemeral model's SQL; empty if not built
+    comments: dict[str, dict[str, str]] = {}  # by relation; of the tables with no description
 
 
 def live_catalog(
@@ -96,11 +97,26 @@ def _built_tables(
     if unknown := [(table, name) for table, name in relations if name not in metadata.columns]:
         found = session.columns([table for table, _ in unknown])
         metadata.columns.update({name: found.get(table.id, ()) for table, name in unknown})
+    built = [(table, name) for table, name in relations if metadata.columns[name]]
+    if bare := [(t, name) for t, name in built if not (t.description or name in metadata.comments)]:
+        comments = session.comments([table for table, _ in bare])
+        metadata.comments.update({name: comments.get(table.id, {}) for table, name in bare})
     return {
-        table.id: with_real_columns(table, metadata.columns[name])
-        for table, name in relations
-        if metadata.columns[name]
+        table.id: _with_comments(
+            with_real_columns(table, metadata.columns[name]), metadata.comments.get(name)
+        )
+        for table, name in built
     }
+
+
+def _with_comments(table: Table, comments: dict[str, str] | None) -> Table:
+    if not comments:
+        return table
+    columns = tuple(
+        replace(column, description=column.description or comments.get(column.name, ""))
+        for column in table.columns
+    )
+    return replace(table, description=table.description or comments.get("", ""), columns=columns)
 
 
 def _with_ancestors(catalog: Catalog) -> list[Table]:

@@ -1,25 +1,18 @@
 """Finds where a query calls the project's function nodes, and writes other names there."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 from sqlglot import TokenType, exp
 
 from ssev_dbt.core.catalog import Function
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.sql.edits import Span
+from ssev_dbt.sql.edits import Edits
 from ssev_dbt.sql.parsing import Parsed
 
 _JINJA_CALL = re.compile(
     r"""\{\{[-+]?\s*function\s*\(\s*(?:['"](\w+)['"]\s*,\s*)?['"](\w+)['"]\s*\)\s*-?\}\}(?=\s*\()"""
 )
-
-
-@dataclass(frozen=True)
-class FunctionCall:
-    function: Function
-    span: Span  # of its name
 
 
 class FunctionNames:
@@ -52,9 +45,10 @@ class FunctionNames:
 
         return _JINJA_CALL.sub(resolve, text)
 
-    def calls(self, parsed: Parsed) -> Iterator[FunctionCall]:
+    def renamed(self, parsed: Parsed, name_of: Callable[[Function], str]) -> Edits:
+        edits: Edits = {}
         if not self.spellings:
-            return
+            return edits
         tokens = parsed.tokens
         aliases = {a.this.meta.get("start") for a in parsed.tree.find_all(exp.TableAlias) if a.this}
         for last, token in enumerate(tokens[:-1]):
@@ -65,4 +59,5 @@ class FunctionNames:
                 first -= 2
             name = "".join(part.text for part in tokens[first : last + 1]).lower()
             if function := self.spellings.get(name):
-                yield FunctionCall(function, (tokens[first].start, token.end + 1))
+                edits[tokens[first].start, token.end + 1] = name_of(function)
+        return edits

@@ -197,15 +197,19 @@ def _is_called(parsed: Parsed, index: int) -> bool:
     return after[:1] == [TokenType.L_PAREN] or after[::2] == [TokenType.DOT, TokenType.L_PAREN]
 
 
-def warehouse_text(parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], str]) -> str:
-    return splice(parsed.text, _table_edits(parsed, mentions, sql_of))
+def warehouse_text(
+    parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], str], functions: Edits
+) -> str:
+    return splice(parsed.text, _table_edits(parsed, mentions, sql_of) | functions)
 
 
-def dbt_text(parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], str]) -> str:
+def dbt_text(
+    parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], str], functions: Edits
+) -> str:
     def name(table: Table) -> str:
         return write_call(table.refs[0]) if table.refs else escape(sql_of(table))
 
-    edits = _table_edits(parsed, mentions, name, escape)
+    edits = _table_edits(parsed, mentions, name, escape) | functions
     # Drop carriage returns between tokens. Those in strings are escaped instead.
     for position in range(len(parsed.text)) if "\r" in parsed.text else ():
         if parsed.text[position] == "\r":
@@ -227,8 +231,8 @@ def _has_later_with(parsed: Parsed) -> bool:
     return False
 
 
-def short_text(parsed: Parsed, mentions: list[Mention]) -> str:
-    edits: Edits = {}
+def short_text(parsed: Parsed, mentions: list[Mention], functions: Edits) -> str:
+    edits = dict(functions)
     for mention in mentions:
         name = quote_short(mention.table.name, parsed.dialect)
         if mention.node.name == mention.table.name and len(mention.node.parts) == 1:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.errors import QueryFailed, WarehouseError
+from ssev_dbt.core.errors import QueryError, QueryFailed, WarehouseError
 from ssev_dbt.core.result import Result, Row, size_of
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import same_rows
-from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Engine
+from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Comments, Engine
 from ssev_dbt.warehouse.fingerprint import (
     Fingerprint,
     FingerprintPlan,
@@ -91,24 +92,40 @@ class Session:
 
     def columns(self, tables: Iterable[Table]) -> Columns:
         """Names and types from metadata, a schema at a time. An unbuilt table is absent."""
-        schemas: dict[tuple[str, str], list[Table]] = {}
-        for table in tables:
-            if relation := table.relation:
-                schemas.setdefault((relation.database, relation.schema), []).append(table)
-
-        def work(group: list[Table], engine: Engine, task: QueryTask) -> Columns:
-            return engine.columns(group, task)
-
-        tasks = [
-            self._start(frozenset((it.id, it.relation) for it in group), partial(work, group))
-            for group in schemas.values()
-        ]
+        tasks = self._start_by_schema("columns", tables, lambda engine: engine.columns)
         try:
             return {key: found for task in tasks for key, found in self._wait(task).items()}
         except QueryFailed as error:
             message = f"Can't list the warehouse's columns: {error.message}"
             hint = "Check that the role may read metadata, or raise --query-timeout."
             raise WarehouseError(message, hint) from None
+
+    def comments(self, tables: Iterable[Table]) -> Comments:
+        """Comments only help, so a schema whose comments can't be read has none."""
+        found: Comments = {}
+        for task in self._start_by_schema("comments", tables, lambda engine: engine.comments):
+            with suppress(QueryError):
+                found |= self._wait(task)
+        return found
+
+    def _start_by_schema(
+        self,
+        name: str,
+        tables: Iterable[Table],
+        method: Callable[[Engine], Callable[[list[Table], QueryTask], Any]],
+    ) -> list[QueryTask]:
+        schemas: dict[tuple[str, str], list[Table]] = {}
+        for table in tables:
+            if relation := table.relation:
+                schemas.setdefault((relation.database, relation.schema), []).append(table)
+
+        def work(group: list[Table], engine: Engine, task: QueryTask) -> Any:
+            return method(engine)(group, task)
+
+        return [
+            self._start((name, *((it.id, it.relation) for it in group)), partial(work, group))
+            for group in schemas.values()
+        ]
 
     def same(self, a: Query, b: Query, ordered: bool) -> bool:
         """Whether the whole results hold the same values. False too if that can't be shown."""

@@ -9,9 +9,10 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.dialects import traits
-from ssev_dbt.sql.guard.safety import Functions, check_fields, check_safe
+from ssev_dbt.sql.function_calls import FunctionNames
+from ssev_dbt.sql.guard.safety import Functions, check_fields, check_safe, safe_functions
 from ssev_dbt.sql.guard.typography import Typography
-from ssev_dbt.sql.jinja import can_inline, unescape, without_config
+from ssev_dbt.sql.jinja import can_inline, unescape, without_config, write_call
 from ssev_dbt.sql.mentions import Mention, dbt_text, find_mentions, short_text, warehouse_text
 from ssev_dbt.sql.names import TableNames
 from ssev_dbt.sql.parsing import Parsed, convert_sqlglot_errors, parse
@@ -27,7 +28,9 @@ class Guard:
         self.catalog = catalog
         self.typography = Typography(catalog)
         self._names = TableNames(catalog)
-        self._functions = Functions(catalog.dialect, allow_functions)
+        built_in = safe_functions(catalog.dialect) if catalog.functions else frozenset()
+        self.function_names = FunctionNames(catalog.functions, built_in)
+        self._functions = Functions(catalog.dialect, allow_functions, self.function_names.spellings)
         self._inlined: dict[str, str] = {}
         # Generators often write the same text at the same time, which is then parsed only once.
         self._cached_outcome = lru_cache(maxsize=16)(self._outcome)
@@ -52,11 +55,12 @@ class Guard:
             parsed, mentions = self._inspect(text, by_project_code=False)
             sql_of = partial(self._sql_of, within=())
             self._check_size(mentions, ())
+            renamed = partial(self.function_names.renamed, parsed)
             return Query(
                 text=parsed.text,
-                sql=warehouse_text(parsed, mentions, sql_of),
-                dbt_sql=dbt_text(parsed, mentions, sql_of),
-                short_sql=short_text(parsed, mentions),
+                sql=warehouse_text(parsed, mentions, sql_of, renamed(lambda it: it.relation.sql)),
+                dbt_sql=dbt_text(parsed, mentions, sql_of, renamed(lambda it: write_call(it.call))),
+                short_sql=short_text(parsed, mentions, renamed(self.function_names.short)),
                 dialect=parsed.dialect,
                 tables=tuple({mention.table.id: mention.table for mention in mentions}.values()),
             )
@@ -64,7 +68,7 @@ class Guard:
     def _inspect(self, text: str, by_project_code: bool) -> tuple[Parsed, list[Mention]]:
         if not by_project_code:
             self.typography.check(text.removeprefix("\ufeff").strip())
-        parsed = parse(text, self.catalog.dialect)
+        parsed = parse(self.function_names.without_jinja(text), self.catalog.dialect)
         check_safe(parsed, self._functions)
         for cte in parsed.tree.find_all(exp.CTE):
             if cte.alias.lower().startswith(_DBT_CTE_PREFIX):
@@ -96,7 +100,8 @@ class Guard:
             parsed, mentions = self._inspect(code, by_project_code=True)
             within = (*within, table.id)
             self._check_size(mentions, within)
-            return warehouse_text(parsed, mentions, partial(self._sql_of, within=within))
+            functions = self.function_names.renamed(parsed, lambda it: it.relation.sql)
+            return warehouse_text(parsed, mentions, partial(self._sql_of, within=within), functions)
         except Refused as error:
             message = f"The model {table.name} can't be inlined. {error.message}"
             raise Refused(message, "Use other tables.") from error

@@ -60,7 +60,9 @@ class Functions:
     gives one node to several names, and has nodes for functions that are not safe.
     """
 
-    def __init__(self, dialect: str, allowed: Iterable[str]) -> None:
+    def __init__(self, dialect: str, allowed: Iterable[str], own: Collection[str] = ()) -> None:
+        """`own` holds the exact spellings of the project's function nodes."""
+        self._own = own
         self._dialect = dialect
         self._traits = traits(dialect)
         self._allowed = {re.sub(r'["`]', "", name).lower() for name in allowed}
@@ -90,9 +92,10 @@ class Functions:
                 and not self._traits.mixes_names_and_strings
             ):
                 continue  # as in `AT TIME ZONE 'UTC' (`: only SQLite takes a string for a name
-            if not is_syntax and not self.is_safe(name) and not self._is_safe_with_prefix(name):
+            is_safe = name in self._own or self.is_safe(name)
+            if not is_syntax and not is_safe and not self._is_safe_with_prefix(name):
                 self._refuse(name)
-            if not is_syntax or self.is_safe(name):
+            if not is_syntax or is_safe:
                 brackets.add(index + 1)
         return brackets
 

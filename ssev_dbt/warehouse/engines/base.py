@@ -21,6 +21,7 @@ HELD_BYTES = 16 * 2**20  # of one result; the first row is held whatever its siz
 FIRST_BATCH_ROWS, BATCH_ROWS, BATCH_BYTES = 32, 1024, 4 * 2**20
 Columns = dict[str, tuple[Column, ...]]  # by Table.id
 Reader = Callable[[Any], Any]  # turns a driver's cell into the value that it stands for
+Comments = dict[str, dict[str, str]]  # by Table.id and then by column; "" stands for the table
 MAX_JSON_DEPTH = 100
 _JSON_MARK = re.compile(r'"(?:[^"\\]|\\.)*"|([\[{])|([\]}])')
 
@@ -65,6 +66,10 @@ class Engine(ABC):
     ) -> AbstractContextManager[RowStream]:
         """Like `stream`, but the rows may end after `count` of them, or just past `HELD_BYTES`."""
         return self.stream(sql, task)
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        """The comments of one schema's tables, and any of their columns' that `columns` omits."""
+        return {}
 
     def release(self) -> None:  # noqa: B027
         """Called when a session ends, to let go of anything that would block `dbt run`."""
@@ -125,6 +130,17 @@ def columns_by_table(
         found.setdefault(table_name, []).append(column)
     names = {table.id: key(relation_of(table)) for table in tables}
     return {table_id: tuple(found[name]) for table_id, name in names.items() if name in found}
+
+
+def comments_by_table(
+    tables: list[Table], rows: Iterable[Row], key: Callable[[Relation], str]
+) -> Comments:
+    """Group rows of (table as `key` names it, column or "", comment) by table."""
+    found: Comments = {}
+    for table_name, column, comment in rows:
+        if comment:
+            found.setdefault(table_name, {})[column] = comment
+    return {table.id: found.get(key(relation_of(table)), {}) for table in tables}
 
 
 def fetch_rows(fetch: Callable[[int], Sequence[Any]], task: QueryTask) -> Iterator[Row]:

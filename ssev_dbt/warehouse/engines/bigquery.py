@@ -16,9 +16,11 @@ from ssev_dbt.core.result import Result, Row
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
+    Comments,
     Engine,
     RowStream,
     columns_by_table,
+    comments_by_table,
     relation_of,
 )
 from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
@@ -141,10 +143,33 @@ class BigQuery(Engine):
             relation = relation_of(table)
             found = self._table(relation, task)
             fields = found.schema if found else ()
-            return [(relation.identifier, field.name, _type_text(field)) for field in fields]
+            return [
+                (relation.identifier, field.name, _type_text(field), field.description)
+                for field in fields
+            ]
 
         rows += [row for found in parallel_map(look_up, looked_up, 8) for row in found]
         return columns_by_table(tables, rows, lambda relation: relation.identifier)
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        def look_up(table: Table) -> Row:
+            found = self._table(relation := relation_of(table), task)
+            return relation.identifier, "", found.description if found else ""
+
+        if len(tables) <= MAX_TABLE_LOOKUPS:
+            rows = list(parallel_map(look_up, tables, 8))
+        else:
+            first = relation_of(tables[0])
+            views = f"`{first.database}`.`{first.schema}`.INFORMATION_SCHEMA"
+            # An option's value is a string literal.
+            sql = f"""
+                select table_name, '', trim(option_value, '"') from {views}.TABLE_OPTIONS
+                where option_name = 'description'
+                union all
+                select table_name, column_name, description from {views}.COLUMN_FIELD_PATHS
+                where field_path = column_name and description is not null"""
+            rows = self.all_rows(sql, task)
+        return comments_by_table(tables, rows, lambda relation: relation.identifier)
 
     def is_connection_error(self, error: Exception) -> bool:
         unreachable = (exceptions.RetryError, exceptions.Unauthorized, GoogleAuthError, OSError)

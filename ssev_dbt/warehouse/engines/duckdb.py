@@ -20,9 +20,11 @@ from ssev_dbt.core.result import Row
 from ssev_dbt.warehouse.engines.base import (
     HELD_BYTES,
     Columns,
+    Comments,
     Engine,
     RowStream,
     columns_by_table,
+    comments_by_table,
     fetch_rows,
     relation_of,
     string_literal,
@@ -99,7 +101,7 @@ class DuckDB(Engine):
         first = relation_of(tables[0])
         database = string_literal(first.database) if first.database else "current_database()"
         sql = f"""
-            select lower(table_name), column_name, data_type from duckdb_columns()
+            select lower(table_name), column_name, data_type, comment from duckdb_columns()
             where lower(database_name) = lower({database})
               and lower(schema_name) = lower({string_literal(first.schema)})
             order by table_oid, column_index"""
@@ -111,6 +113,15 @@ class DuckDB(Engine):
                     rows = self.all_rows(f"describe select * from {source}", task)
                     found[table.id] = tuple(Column(row[0], row[1]) for row in rows)
         return found
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        first = relation_of(tables[0])
+        database = string_literal(first.database) if first.database else "current_database()"
+        sql = f"""
+            select lower(table_name), '', table_comment from information_schema.tables
+            where lower(table_catalog) = lower({database})
+              and lower(table_schema) = lower({string_literal(first.schema)})"""
+        return comments_by_table(tables, self.all_rows(sql, task), lambda it: it.identifier.lower())
 
     def is_connection_error(self, error: Exception) -> bool:
         return isinstance(error, duckdb.FatalException | duckdb.ConnectionException)

@@ -13,9 +13,11 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
+    Comments,
     Engine,
     RowStream,
     columns_by_table,
+    comments_by_table,
     fetch_rows,
     parsed_json,
     relation_of,
@@ -103,6 +105,16 @@ class Postgres(Engine):
             order by c.oid, a.attnum"""
         rows = self.all_rows(sql, task)
         return columns_by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.lower))
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        first = relation_of(tables[0])
+        sql = f"""
+            select c.relname, '', obj_description(c.oid, 'pg_class')
+            from pg_catalog.pg_class as c
+            join pg_catalog.pg_namespace as n on n.oid = c.relnamespace
+            where n.nspname = {string_literal(stored_name(first.schema, first, str.lower))}"""
+        rows = self.all_rows(sql, task)
+        return comments_by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.lower))
 
     def is_connection_error(self, error: Exception) -> bool:
         return bool(self._handle.closed)

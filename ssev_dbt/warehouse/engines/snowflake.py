@@ -8,14 +8,16 @@ from typing import Any
 from snowflake.connector import errors
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 
-from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.catalog import Relation, Table
 from ssev_dbt.core.result import Row
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
+    Comments,
     Engine,
     RowStream,
     columns_by_table,
+    comments_by_table,
     fetch_rows,
     parsed_json,
     relation_of,
@@ -74,17 +76,14 @@ class Snowflake(Engine):
             )
 
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
-        first = relation_of(tables[0])
-        database = stored_name(first.database, first, str.upper).replace('"', '""')
-        schema = stored_name(first.schema, first, str.upper).replace("\\", "\\\\")
         # SHOW COLUMNS would need no warehouse, but it stops at 10,000 rows.
         sql = f"""
             select table_name, column_name,
                 case when data_type = 'NUMBER'
                     then 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
-                    else data_type end
-            from "{database}".information_schema.columns
-            where table_schema = {string_literal(schema)}
+                    else data_type end,
+                comment
+            from {_listing("columns", relation_of(tables[0]))}
             order by table_name, ordinal_position"""
         try:
             rows = self.all_rows(sql, task)
@@ -93,6 +92,11 @@ class Snowflake(Engine):
                 raise
             return {}
         return columns_by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.upper))
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        sql = f"select table_name, '', comment from {_listing('tables', relation_of(tables[0]))}"
+        rows = self.all_rows(sql, task)
+        return comments_by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.upper))
 
     def is_connection_error(self, error: Exception) -> bool:
         number = getattr(error, "errno", None)
@@ -120,3 +124,10 @@ def _decoded(row: Row, types: list[str]) -> Row:
         parsed_json(cell) if kind in _SEMI_STRUCTURED and isinstance(cell, str) else cell
         for cell, kind in zip(row, types, strict=True)
     )
+
+
+def _listing(view: str, relation: Relation) -> str:
+    """An information_schema view, with a WHERE for the relation's schema."""
+    database = stored_name(relation.database, relation, str.upper).replace('"', '""')
+    schema = stored_name(relation.schema, relation, str.upper).replace("\\", "\\\\")
+    return f'"{database}".information_schema.{view} where table_schema = {string_literal(schema)}'
