@@ -21,6 +21,7 @@ from pathlib import Path
 
 from benchmarks import datasets
 from ssev_dbt.checks.filters import filters
+from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.live import live_catalog
 from ssev_dbt.context.privacy.privacy import Privacy
@@ -71,11 +72,12 @@ def measure(target, catalog, questions, folder, embedder, tally):
             if not (wanted := _existing_filters(question, guard, session, live)):
                 continue
             tables = retriever.choose(question.question).tables
+            ddl_chars = sum(len(ddl(table, catalog)) for table in tables)
             start = time.perf_counter()
             warm = Values(guard, session, Privacy(catalog, SETTINGS, cache), cache, "", SETTINGS)
-            text = warm.of(tables, question.question)
+            text = warm.of(tables, question.question, prompt_budget(SETTINGS).for_values(ddl_chars))
             tally.seconds.append(time.perf_counter() - start)
-            tally.ddl.append(sum(len(ddl(table, catalog)) for table in tables))
+            tally.ddl.append(ddl_chars)
             tally.added.append(
                 sum(len(v.sample) + sum(map(len, v.notes.values())) for v in text.values())
             )

@@ -3,7 +3,9 @@
 Either the matched columns are declared to identify different things, or the tables have a declared
 join and the columns used instead have no value in common.
 
-An error. Quiet for two foreign keys to one table, and for a mart and its staging model.
+An error. Quiet for two foreign keys to one table, for a mart and its staging model, and for tables
+that share a primary key, as a supertype and its subtypes do. A semantic entity is not tested, so a
+join that departs from one is reported only if no values match.
 
 Bad:
     select o.id from orders o join customers c on c.id = o.id
@@ -37,10 +39,15 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         for node, pairs in _matched_columns(block, context.blocks):
             if any(_identifies(one, catalog) & _identifies(other, catalog) for one, other in pairs):
                 continue
+            if any(_entities(one) & _entities(other) for one, other in pairs):
+                continue
             for one, other in pairs:
                 if _contradicts(one, other, catalog):
-                    yield PossibleFinding(_finding(one, other, catalog), node=node)
-                elif len(pairs) == 1 and _declared(one[0], other[0]):
+                    probes = _subtype_probes(one, other, catalog)
+                    yield PossibleFinding(_finding(one, other, catalog), probes, node=node)
+                elif len(pairs) == 1 and (
+                    _declared(one[0], other[0]) or _by_entity(one[0], other[0])
+                ):
                     finding = _finding(one, other, catalog, " No values of the two match.")
                     probe = _matches_probe(one, other, catalog.dialect)
                     yield PossibleFinding(finding, (probe,), node=node)
@@ -82,6 +89,49 @@ def _identifies(end: TableColumn, catalog: Catalog) -> set[Name]:
                 if source.lower() == column and (key.to_table, target.lower()) not in names:
                     names.append((key.to_table, target.lower()))
     return set(names)
+
+
+def _entities(end: TableColumn) -> set[str]:
+    """The names of the semantic entities that a column holds."""
+    name = end[1].name.lower()
+    return {each.name for each in end[0].entities if name in map(str.lower, each.columns)}
+
+
+def _by_entity(one: Table, other: Table) -> list[str]:
+    """The ways to join two tables by an entity that identifies the rows of one, as conditions."""
+    return [
+        f"{one.name}.{ours.columns[0]} = {other.name}.{theirs.columns[0]}"
+        for ours in one.entities
+        for theirs in other.entities
+        if ours.name == theirs.name and {ours.type, theirs.type} != {"foreign"} and one is not other
+    ]
+
+
+def _subtype_probes(one: TableColumn, other: TableColumn, catalog: Catalog) -> tuple[str, ...]:
+    """Where one column may be the key of a subtype, gives 1 if the data says that it is not.
+
+    `persons.employer_id` refers to `parties`, and yet `persons.id` may be a party's id too. A
+    reference that is named for its table, such as `orders.customer_id`, leaves no such doubt.
+    """
+    for (table, column), end in ((one, other), (other, one)):
+        if _keys((table, column), catalog) != [table]:
+            continue
+        referred = _identifies(end, catalog)
+        roles = [
+            (table.column(key.columns[0]), catalog.by_id[key.to_table], key.to_columns[0])
+            for key in table.foreign_keys
+            if (key.to_table, key.to_columns[0].lower()) in referred
+            and key.to_table in catalog.by_id
+        ]
+        if roles and not any(role and _is_named_for(role, parent) for role, parent, _ in roles):
+            _, parent, key_name = roles[0]
+            ours, theirs = (quote_short(each.name, catalog.dialect) for each in (table, parent))
+            a, b = (quote(name, catalog.dialect) for name in (column.name, key_name))
+            return (
+                f"select count(*) from (select 1 as hit from {ours} as l where not exists "
+                f"(select 1 from {theirs} as r where r.{b} = l.{a}) limit 1) as probed",
+            )
+    return ()
 
 
 def _keys(end: TableColumn, catalog: Catalog) -> list[Table]:
@@ -174,7 +224,7 @@ def _bridge(one: Table, other: Table, catalog: Catalog) -> str:
 
 def _finding(one: TableColumn, other: TableColumn, catalog: Catalog, evidence: str = "") -> Finding:
     names = sorted(f"{table.name}.{column.name}" for table, column in (one, other))
-    way = _declared_route(one, other, catalog)
+    way = _declared_route(one, other, catalog) or " or ".join(_by_entity(one[0], other[0]))
     return Finding(
         KIND,
         f"Matching {names[0]} to {names[1]} contradicts the declared relationships.{evidence}",

@@ -64,6 +64,16 @@ def visits(lab):
         ("employees", "amount", [61000]),
         ("employees", "c7", [date(2016, 2, 3)]),
         ("patients", "c7", [True, False]),
+        ("orders", "c7", ["annak", "peterm", "johnsmith"]),
+        ("orders", "c7", ["J_SMITH", "M_LOPEZ", "K_CHEN"]),
+        ("orders", "c7", ["I10", "B20", "E11"]),
+        ("orders", "c7", ["asma", "diabete", "nessuna"]),
+        ("订单", "类型", ["王芳", "李小龙", "张伟"]),
+        ("klienci", "stan_cywilny", ["wolny", "w związku"]),
+        ("clientes", "estado_salud", ["bueno", "malo"]),
+        ("clientes", "c7", ["leve", "moderada", "grave"]),
+        ("members", "party", ["D", "R"]),
+        ("members", "party_code", ["D", "R"]),
         ("diagnoses", "code", ["I10", "B20"]),
     ],
 )
@@ -90,6 +100,11 @@ def test_withheld_however_many_rows_share_them(table, column, cells):
         ("orders", "productname", ["Zephyr", "Quokka"]),
         ("orders", "amount", [61000.5]),
         ("orders", "customer_id", [1, 2]),
+        ("agreement_party_role", "party_role_code", ["AG", "PH"]),
+        ("zamowienia", "status_zamowienia", ["nowe", "wysłane"]),
+        ("siparisler", "odeme_turu", ["Nakit", "Havale"]),
+        ("订单", "支付方式", ["微信", "支付宝", "银联"]),
+        ("acct", "sts_cd", ["A", "C"]),
         ("products", "sku", ["JAF-001", "BEV-004"]),
     ],
 )
@@ -101,6 +116,14 @@ def test_a_category_under_any_name_needs_rows_that_share_it():
     values = ["Home office", "Garden", "Kitchen"]
     assert are_safe("customers", "c7", values, shared=True)
     assert not are_safe("customers", "c7", values, shared=False)
+
+
+@pytest.mark.parametrize(
+    "values", [["EN_COURS", "LIVRE"], ["курьер", "самовывоз", "почта"], ["DE01", "FR01"]]
+)
+def test_states_and_codes_in_any_language_are_shown_where_rows_share_them(values):
+    assert are_safe("t1", "c7", values, shared=True)
+    assert not are_safe("t1", "c7", values, shared=False)
 
 
 def test_nothing_reaches_the_prompt_the_hints_or_the_cache(lab, visits):

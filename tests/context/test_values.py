@@ -203,3 +203,35 @@ def test_a_long_question_is_looked_up_in_a_wide_table(lab, monkeypatch):
     question = " ".join(f"{letter}businessintelligence" for letter in "abcdefghijklmnopqrstuvwxyz")
     assert command.values_of("sales", f"{question} in Zurich").matches["place_0"] == ("'Zürich'",)
     assert command.values.skipped == ()
+
+
+def test_codes_come_first_when_room_is_short(lab):
+    lab.execute("""
+        create table sales as select ['a b', 'c d'][n % 2 + 1] as status_text, 'Oslo' as city
+        from range(9) t(n);
+        create table roles as select unnest(['AG', 'PH', 'UW']) as role""")
+    command = lab.command(SALES, model("roles"))
+    values = command.values.of(command.catalog.tables, "", budget=40).values()
+    assert [found.notes for found in values] == [{}, {"role": "all values: 'AG', 'PH', 'UW'"}]
+
+
+def test_what_earlier_questions_read_of_a_wide_table_does_not_show(lab):
+    columns = ", ".join(f"'Oslo' as city_{n}" for n in range(151))
+    lab.execute(f"create table sales as select {columns}")
+
+    def values(position):
+        command = lab.command(SALES)
+        sales = command.table("sales")
+        return command.values.of([replace(sales, columns=(sales.columns[position],))], "in Oslo")
+
+    cold = values(0)
+    values(1)
+    assert values(0) == cold
+
+
+def test_a_look_up_that_found_nothing_is_not_repeated(lab):
+    lab.execute(CITIES)
+    lab.command(SALES).values_of("sales", "what did Nobody buy")
+    warm = lab.command(SALES)
+    assert warm.values_of("sales", "what did Nobody buy").matches == {}
+    assert warm.session.queries == 0

@@ -53,16 +53,18 @@ def join_candidates(tables: Sequence[Table], catalog: Catalog, cache: Cache) -> 
     return sorted(found, key=lambda c: ("test", "entity", "model", "name").index(c.origin))
 
 
-def key_candidates(table: Table) -> list[End]:
-    """What may identify a row: its entities and, with no tested key, a column named like one."""
-    keys = [
-        key for _, key, owns in _entities(table) if owns and key.columns not in table.unique_keys
-    ]
+def seeming_keys(table: Table) -> list[End]:
+    """Its untested entities and, with no tested key, the columns that are named like its key."""
+    keys = [key for _, key, owns in _entities(table) if owns]
     if not table.unique_keys:
-        named = [c.name for c in table.columns if _is_own_key(table, c.name)]
-        first = [c.name for c in table.columns[:1] if _refers_to(c.name)]
-        keys += [End(table.id, (name,)) for name in (named or first)[:2]]
-    return list(dict.fromkeys(keys))
+        keys += [End(table.id, (c.name,)) for c in table.columns if _is_own_key(table, c.name)]
+    return [key for key in dict.fromkeys(keys) if key.columns not in table.unique_keys]
+
+
+def key_candidates(table: Table) -> list[End]:
+    """With nothing else to go by, the first column, if it is named like any key."""
+    first = [End(table.id, (c.name,)) for c in table.columns[:1] if _is_key_name(c.name)]
+    return seeming_keys(table) or ([] if table.unique_keys else first)
 
 
 def _declared(tables: Sequence[Table]) -> Iterator[JoinCandidate]:

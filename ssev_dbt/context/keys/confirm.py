@@ -2,7 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from ssev_dbt.context.keys.candidates import End, JoinCandidate, join_candidates, key_candidates
+from ssev_dbt.context.keys.candidates import (
+    End,
+    JoinCandidate,
+    join_candidates,
+    key_candidates,
+    seeming_keys,
+)
 from ssev_dbt.context.keys.keys import Keys, KnownJoin
 from ssev_dbt.context.keys.probes import Counts, KeyProbes, Probe
 from ssev_dbt.core.cache import Cache
@@ -38,11 +44,13 @@ def find_keys(
     data.read((end, owner) for end, owner, c in chosen.values() if c.origin != "test")
 
     tested = [End(table.id, key) for table in tables for key in table.unique_keys]
+    seeming = [key for table in tables for key in seeming_keys(table)]
     joins = (data.join(*each) for each in chosen.values())
     return Keys(
         unique=tuple(key for key in keys if data.identifies_rows(key)),
-        repeated=tuple(key for key in (*keys, *tested) if data.is_unique(key) is False),
+        repeated=tuple(key for key in (*seeming, *tested) if data.is_unique(key) is False),
         joins=tuple(sorted(filter(None, joins), key=lambda join: (join.end, join.owner))),
+        unchecked=tuple(table.name for table in tables if table.id in data.uncounted),
     )
 
 
@@ -53,9 +61,13 @@ class _KeyCounts:
         self._catalog = catalog
         self._probes = probes
         self._counts: dict[Probe, Counts] = {}
+        self.uncounted: set[str] = set()  # Table.ids
 
     def read(self, probes: Iterable[Probe]) -> None:
-        self._counts |= self._probes.count(probes) if self._probes else {}
+        if self._probes:
+            probes = list(probes)
+            self._counts |= self._probes.count(probes)
+            self.uncounted |= {probe[0].table for probe in probes if probe not in self._counts}
 
     def ends_to_count(self, candidate: JoinCandidate) -> tuple[End, ...]:
         if candidate.origin == "test" and self._is_tested(candidate.owners[0]):
@@ -96,13 +108,15 @@ class _KeyCounts:
         share = matches.found / matches.distinct
         if not share or (candidate.origin == "name" and share < needed):
             return None
+        counts = self._counts.get((end,))
+        has_nulls = bool(counts and counts.found < counts.rows)
         return KnownJoin(
             end,
             owner,
             True,
             *sides,
             all_match=share == 1 and matches.whole,
-            end_has_unmatched=owned.whole and share < 1,
+            end_has_unmatched=has_nulls or (owned.whole and share < 1),
             owner_has_unmatched=matches.whole and owned.whole and matches.found < owned.distinct,
         )
 

@@ -27,6 +27,15 @@ class Keys:
     unique: tuple[End, ...] = ()  # no row repeats or lacks one
     repeated: tuple[End, ...] = ()  # they look like keys, and are not
     joins: tuple[KnownJoin, ...] = ()
+    unchecked: tuple[str, ...] = ()  # names of the tables that the warehouse could not count
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """For the user."""
+        names = ", ".join(self.unchecked)
+        return (
+            (f"Some keys and joins of {names} could not be checked on the data.",) if names else ()
+        )
 
     def applied_to(self, tables: Sequence[Table]) -> list[Table]:
         """The tables with the keys that the data confirmed, and without those that it refuted."""

@@ -88,13 +88,13 @@ class KeyProbes:
                 if len(batch) == 1:
                     return {batch[0]: None}
             # One slow or failing table must not cost the others their counts.
-            halves = batch[: len(batch) // 2], batch[len(batch) // 2 :]
-            first, second = parallel_map(read, halves)
-            return first | second
+            return read_all([[probe] for probe in batch])
 
-        batches = [probes[n : n + _PER_QUERY] for n in range(0, len(probes), _PER_QUERY)]
-        parts = parallel_map(read, batches, _WORKERS)
-        return {probe: counts for part in parts for probe, counts in part.items()}
+        def read_all(batches: Sequence[Sequence[Probe]]) -> dict[Probe, Counts | None]:
+            parts = parallel_map(read, batches, _WORKERS)
+            return {probe: counts for part in parts for probe, counts in part.items()}
+
+        return read_all([probes[n : n + _PER_QUERY] for n in range(0, len(probes), _PER_QUERY)])
 
     def _run(self, batch: Sequence[Probe]) -> dict[Probe, Counts]:
         union = " union all ".join(self._sql(place, probe) for place, probe in enumerate(batch))

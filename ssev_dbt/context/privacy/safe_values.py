@@ -21,9 +21,10 @@ from ssev_dbt.context.privacy.subjects import (
 )
 from ssev_dbt.context.words import fold
 
-RULES_VERSION = 2  # raise it when the rules tighten, so that nothing cached outlives them
+RULES_VERSION = 3  # raise it when the rules change, so that nothing cached outlives them
 _MAX_JUDGED = 250  # values of a column
 _MAX_CATEGORY_VALUES = 60  # values of a category
+_MAX_STATES = 8
 _LABEL_LENGTH, _LABEL_WORDS, _CATEGORY_WORDS = 100, 7, 4
 _ROW_NUMBER = 10_000  # a longer key may be known outside the warehouse
 _ID_DIGITS = 7
@@ -33,7 +34,10 @@ _PRIVATE: tuple[Subject, ...] = ("sensitive", "person")
 
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
 _ISO_DATE = re.compile(r"(\d{4})-\d\d(?:-\d\d(?:[ T](\d\d:[\d:.]+)[\d:+ZUTC -]*)?)?")
-_SHORT_CODE = re.compile(r"[A-Z]{1,4}|[A-Za-z]{1,2}\d?|[a-z]{2}[-_][A-Z]{2}")
+_SHORT_CODE = re.compile(
+    r"[A-Z]{1,4}|[A-Za-z]{1,2}\d?|[A-Z]{2,3}\d\d?|\d[A-Z]{1,3}|[a-z]{2}[-_][A-Z]{2}"
+)
+_CONSTANT = re.compile(r"[A-Z]{2,}(?:_[A-Z]{2,})*|[a-z]{2,}(?:_[a-z]{2,})*")
 _IDENTIFYING = re.compile(
     r"""\b\d{1,3}(?:\.\d{1,3}){3}\b | (?:\b[0-9a-f]{1,4}[:-]{1,2}){3,}[0-9a-f]  # IP, MAC, UUID
     | \b[0-9a-f]{1,4}::[0-9a-f] | \d(?:[ ./-]?\d){7} | [0-9a-f]{16} | \w@\w | ^@\w | ://
@@ -156,6 +160,10 @@ def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> boo
         return _count(vocabulary.is_full_name, non_places) < max(2, 0.5 * len(values))
     if table_about == "sensitive":
         return subject == "category" and shared and all(map(_is_everyday, values))
+    if subject in ("thing", "category") and _share(vocabulary.is_full_name, values) < 0.5:
+        # Any three characters that start with a family name read as a name, so a few mean little.
+        values = [value for value in values if not vocabulary.is_unspaced(value)]
+        non_places = [value for value in non_places if value in values]
     is_person = vocabulary.is_only_names if subject == "thing" else vocabulary.is_full_name
     if _share(is_person, values) >= (0.4 if subject == "thing" else 0.25):
         return False
@@ -185,9 +193,23 @@ def _safe_by_values_alone(
     if all(map(_SHORT_CODE.fullmatch, values)):
         return is_category or table_about in _IMPERSONAL
     if is_category:
-        return _share(_is_everyday, values) >= 0.7
+        return _share(_is_everyday, values) >= 0.7 or (
+            table_about != "person" and _are_states(values)
+        )
     named = subject == "label" and table_about != "person"
     return (named or table_about == "thing") and _share(_has_everyday_word, values) >= 0.7
+
+
+def _are_states(values: list[str]) -> bool:
+    """Whether words that our lists lack are written as constants, or are as few as states are."""
+    if any(map(_is_plainly_a_name, values)) or any(map(vocabulary.is_trait, values)):
+        return False
+    if _share(vocabulary.is_login, values) > 0.4:
+        return False
+    if all(map(_CONSTANT.fullmatch, values)) and any("_" in value for value in values):
+        return True
+    in_lower_case = all(value.islower() and value.replace(" ", "").isalpha() for value in values)
+    return len(values) <= _MAX_STATES and (in_lower_case or any(map(_is_everyday, values)))
 
 
 def _may_identify(value: str) -> bool:

@@ -47,6 +47,14 @@ christian|christianity|catholic|protestant|orthodox|baptist|methodist|lutheran|a
 |allerg\\w+|smoker|wheelchair|blind|deaf|impair\\w+|disability|dyslexia|insulin|metformin|sertraline
 |\\w+(?:statin|pril|sartan|cillin|azepam|oxetine|prazole|olol)|halal|kosher|sick|rehab|addiction
 |felony|misdemeanor|convicted|parole|probation|dui|theft|assault|bankrupt\\w*|asylum|refugee
+|dyslex\\w+|dislex\\w+|tdah|adhs|asthme|asma|astma|cancro|krebs|kanker|depres\\w+|hipertens\\w+
+|ipertens\\w+|\\w*diabet\\w*|ansied\\w+|ansia|anxiete
+|alerg\\w+|gravid\\w+|incinta|zwanger|fumador\\w*|fumeur|raucher|nichtraucher|ledig|verwitwet
+|solter[oa]|solteir[oa]|viud[oa]|viuv[oa]|veuf|veuve|pacse\\w*|celibe|nubile|coniugat[oa]|gehuwd
+|ongehuwd|gescheiden|zonaty|zamezna|rozwiedzion\\w|evli|bekar|muslim\\w+|moslim|protestan\\w+
+|chretien\\w*|cristian[oa]s|christlich|ate[oa]|athee|homosex\\w+|heterosex\\w+|bisex\\w+
+|женат|замужем|холост|разведен\\w*|православ\\w+|мусульман\\w*|ислам|диабет\\w*|астма|беремен\\w+
+|既婚|未婚|已婚|離婚|离异|기혼|미혼|\\w*(?:糖尿|高血|妊娠|うつ|抑郁|仏教|佛教|基督|불교|기독교|당뇨|고혈압)\\w*
 |undocumented|green card|permanent resident|h 1b|citizen|unemployed|homeless
 """
 _TRAIT = re.compile(rf"\b(?:{_TRAITS.replace(chr(10), '')})\b")
@@ -111,6 +119,25 @@ def is_full_name(value: str) -> bool:
     if words[0] in given and words[-1] in family:
         return has_distinct_name or _CATEGORY_WORDS.isdisjoint(words)
     return has_distinct_name and not any(map(is_everyday, others))
+
+
+def is_unspaced(value: str) -> bool:
+    """Whether it is a short Chinese, Japanese or Korean word, as a name is."""
+    return bool(_UNSPACED_NAME.fullmatch(fold(value)))
+
+
+def is_login(value: str) -> bool:
+    """Whether it may be made from a name, as `jsmith` and `annak` are."""
+    word = fold(value).replace(" ", "")
+    if is_everyday(word):
+        return False
+    given, family = _word_list("given_names"), _word_list("family_names")
+    cuts = ((word[:n], word[n:]) for n in range(1, len(word)))
+    return any(
+        (len(a) == 1 or (len(a) > 2 and a in given))
+        and ((len(b) > 3 and b in family) or (len(b) == 1 and len(a) > 3))
+        for a, b in cuts
+    )
 
 
 def _is_name_word(word: str) -> bool:

@@ -1,0 +1,171 @@
+"""Keys and joins that no test declares, confirmed on real engines."""
+
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+
+from ssev_dbt.checks.runner import Checker
+from ssev_dbt.context.budget import prompt_budget
+from ssev_dbt.context.keys.confirm import find_keys
+from ssev_dbt.context.keys.probes import KeyProbes
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog, Entity, ForeignKey
+from ssev_dbt.core.settings import ModelSpec, Settings
+from tests.support.lab import Command, model
+from tests.warehouse.helpers import load, table_in, warehouse_for
+
+NO_CACHE = Cache(None)
+SHOP = """
+    create table customers as select n as id from range(5) t(n);
+    create table orders as select n as id, n % 5 as customer_id from range(20) t(n);"""
+CUSTOMER_JOIN = "orders.customer_id = customers.id: many to one"
+
+
+def keys_of(command, cache=NO_CACHE):
+    probes = KeyProbes(command.guard, command.session, cache, "", Settings())
+    return find_keys(command.catalog.tables, command.catalog, probes, cache)
+
+
+def lines(command, cache=NO_CACHE):
+    return keys_of(command, cache).join_lines(command.catalog.tables, command.catalog.dialect)
+
+
+def test_joins_are_confirmed_on_each_engine(engine_target, tmp_path):
+    load(
+        engine_target,
+        "create table {schema}.customers (id int)",
+        "insert into {schema}.customers values (1), (2), (3)",
+        "create table {schema}.orders (id int, customer_id int)",
+        "insert into {schema}.orders values (1, 1), (2, 1), (3, 2), (4, null)",
+    )
+    tables = tuple(table_in(engine_target, name) for name in ("customers", "orders"))
+    with closing(warehouse_for(engine_target, tmp_path)) as warehouse:
+        [found] = lines(Command(warehouse, NO_CACHE, Catalog(engine_target["type"], tables)))
+    assert found.lower().replace('"', "") == (
+        f"{CUSTOMER_JOIN}; some left rows have no match; some right rows have no match"
+    )
+
+
+def test_two_queries_serve_all_tables_and_then_the_cache_does(lab):
+    lab.execute(SHOP)
+    for queries in (2, 0):
+        command = lab.command(model("customers"), model("orders"))
+        before = command.session.queries
+        assert lines(command, lab.cache) == [CUSTOMER_JOIN]
+        assert command.session.queries - before == queries
+
+
+def test_tested_keys_need_no_query(lab):
+    lab.execute(SHOP)
+    key = ForeignKey(("customer_id",), "model.lab.customers", ("id",))
+    command = lab.command(
+        model("customers", unique_keys=(("id",),)),
+        model("orders", unique_keys=(("id",),), foreign_keys=(key,)),
+    )
+    before = command.session.queries
+    assert lines(command) == [CUSTOMER_JOIN]
+    assert command.session.queries == before
+
+
+def test_a_failing_table_costs_the_others_nothing(lab):
+    lab.execute(SHOP + "create view refunds as select error('no')::int as order_id")
+    command = lab.command(model("customers"), model("orders"), model("refunds"))
+    assert lines(command) == [CUSTOMER_JOIN]
+    assert keys_of(command).unchecked == ("refunds",)
+
+
+def test_a_table_that_was_not_read_to_its_end_has_no_key(lab, monkeypatch):
+    monkeypatch.setattr(KeyProbes, "_limit", lambda *_: 10)
+    lab.execute(SHOP + "insert into orders values (0, 0)")
+    keys = keys_of(lab.command(model("customers"), model("orders")))
+    assert [key.table for key in keys.unique] == ["model.lab.customers"]
+    assert not keys.joins[0].all_match
+
+
+def test_a_repeated_parent_gives_many_to_many_even_if_a_test_denies_it(lab):
+    lab.execute(SHOP + "insert into customers values (0)")
+    command = lab.command(model("customers", unique_keys=(("id",),)), model("orders"))
+    assert lines(command) == ["orders.customer_id = customers.id: many to many"]
+    assert keys_of(command).applied_to(command.catalog.tables)[0].unique_keys == ()
+
+
+def test_a_name_does_not_join_two_source_systems(lab):
+    lab.execute(SHOP + "create view crm__customers as from customers;")
+    lab.execute("create view shop__orders as from orders")
+    assert lines(lab.command(model("crm__customers"), model("shop__orders"))) == []
+
+
+@pytest.mark.parametrize(
+    "how", ["using (site, ref_no)", "on a.site = b.site and b.ref_no = a.ref_no"]
+)
+def test_a_models_join_on_two_columns_stays_whole(lab, how):
+    lab.execute("""
+        create table heads as select n % 2 as site, n // 2 as ref_no from range(6) t(n);
+        create table parts as select n % 2 as site, n % 3 as ref_no from range(12) t(n);
+        create table mart as select 1 as n""")
+    code = f"select 1 as n from {{{{ ref('heads') }}}} a join {{{{ ref('parts') }}}} b {how}"
+    mart = model("mart", code=code, parents=["heads", "parts"])
+    assert lines(lab.command(model("heads"), model("parts"), mart)) == [
+        "parts.site = heads.site and parts.ref_no = heads.ref_no: many to one"
+    ]
+
+
+def test_narrowed_tables_keep_the_columns_that_join_them(lab):
+    lab.execute(SHOP)
+    command = lab.command(model("customers"), model("orders"))
+    keys, (customers, orders) = keys_of(command), command.catalog.tables
+    narrow = [customers, replace(orders, columns=orders.columns[:1])]
+    assert keys.join_lines(narrow, "duckdb") == []
+    whole = keys.with_join_columns(narrow, command.catalog)
+    assert keys.join_lines(whole, "duckdb") == [CUSTOMER_JOIN]
+
+
+def findings(command, sql):
+    query = command.guard.admit(sql)
+    checker = Checker(command.guard, command.session, command.values, command.privacy)
+    return [each.kind for each in checker.check(query, command.session.run(query), "")]
+
+
+def test_checks_do_not_trust_an_entity(lab):
+    lab.execute("""
+        create table policy as select n as id, 10 as amount from range(4) t(n);
+        create table cover as select n % 4 as policy_ref, 50 + n as limit_ref from range(8) t(n)""")
+    command = lab.command(
+        model("policy", entities=(Entity("policy", "primary", ("id",)),)),
+        model("cover", entities=(Entity("policy", "primary", ("policy_ref",)),)),
+    )
+    joined = "from policy p join cover c on p.id = "
+    assert findings(command, f"select p.id, c.limit_ref {joined} c.policy_ref") == []
+    assert findings(command, f"select sum(p.amount) {joined} c.policy_ref") == ["fan_out"]
+    assert "wrong_join" in findings(command, f"select p.id, c.limit_ref {joined} c.limit_ref")
+
+
+@pytest.mark.parametrize(("first_id", "expected"), [(2, []), (4, ["wrong_join"])])
+def test_a_subtype_may_be_joined_on_the_key_that_it_shares(lab, first_id, expected):
+    lab.execute(f"""
+        create table parties as select n as id, 'x' as kind from range(6) t(n);
+        create table persons as select {first_id} + n as id, 0 as employer_id from range(4) t(n)""")
+    employer = ForeignKey(("employer_id",), "model.lab.parties", ("id",))
+    command = lab.command(
+        model("parties", unique_keys=(("id",),)),
+        model("persons", unique_keys=(("id",),), foreign_keys=(employer,)),
+    )
+    sql = "select p.id, q.kind from persons p left join parties q on q.id = p.id"
+    assert findings(command, sql) == expected
+
+
+@pytest.mark.parametrize(
+    ("models", "tokens", "tables", "total"),
+    [
+        ([ModelSpec("hosted")], None, 8000, 12_000),
+        ([ModelSpec("hosted", context_window=10**6)], None, 8000, 12_000),
+        ([ModelSpec("hosted"), ModelSpec("small", context_window=6000)], None, 2000, 3000),
+        ([ModelSpec("local")], None, 4000, 4750),
+        ([ModelSpec("hosted")], 1000, 1000, 1750),
+        ([ModelSpec("hosted", context_window=6000)], 16_000, 16_000, 19_000),
+    ],
+)
+def test_the_budget_follows_the_smallest_window_unless_it_is_set(models, tokens, tables, total):
+    budget = prompt_budget(Settings(models=tuple(models), context_tokens=tokens))
+    assert (budget.tables, budget.tables + budget.values) == (tables * 4, total * 4)
