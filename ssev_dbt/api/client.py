@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ssev_dbt.api.doctor import Diagnosis
     from ssev_dbt.evaluate.evaluate import Evaluation
     from ssev_dbt.review.check import CheckReport
+    from ssev_dbt.review.report import FailOn, Review
     from ssev_dbt.scaffold.fix import Fix
     from ssev_dbt.scaffold.scaffold import Scaffold
     from ssev_dbt.translate.translate import Translation
@@ -131,6 +132,24 @@ class Ssev:
 
         listed = [names] if isinstance(names, str | PathLike) else names
         return check(self._workspace, [fspath(name) for name in listed], all, hook)
+
+    def review(
+        self,
+        names: PathText | Sequence[PathText] = (),
+        *,
+        base: str | None = None,
+        fail_on: FailOn | Sequence[FailOn] = (),
+    ) -> Review:
+        """Find mistakes in models and analyses, with no language model.
+
+        With a git ref as `base`, or with this object's `state`, it takes only what changed, and
+        shows what the change does to the data.
+        """
+        from ssev_dbt.review.review import review
+
+        listed = [names] if isinstance(names, str | PathLike) else names
+        levels = (fail_on,) if isinstance(fail_on, str) else tuple(fail_on)
+        return review(self._workspace, [fspath(name) for name in listed], base, levels)
 
     def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
         """Repair a model, an analysis or a plain SQL file that fails."""

@@ -9,8 +9,22 @@ class CompiledNode(Struct, frozen=True):
     sql: str = ""
     error: str = ""  # why there is no SQL
     refused: bool = False  # its Jinja asked for something that may write
+    inspected: tuple[str, ...] = ()  # the parents that its Jinja asked the warehouse about
+
+
+class Scope(Struct, frozen=True):
+    """What a review compiles, besides the ancestors of each node."""
+
+    now: float  # the time that all Jinja sees
+    with_descendants: bool = False  # take `changed_paths` and all below them, not the selection
+    changed_paths: tuple[str, ...] | None = None  # None for every model and analysis
+    with_tests: bool = False
+    manifest_path: str = ""  # where dbt writes the manifest that it parsed
 
 
 class Compilation(Struct, frozen=True):
     allow_functions: tuple[str, ...] = ()
-    nodes: dict[str, CompiledNode] = {}  # dbt's reply, by path from the project's root
+    scope: Scope | None = None
+    # dbt's reply. Nodes are by path from the project's root, or by unique_id with a scope.
+    nodes: dict[str, CompiledNode] = {}
+    selected: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from ssev_dbt.core.compilation import FLAG, Compilation, CompiledNode
+from ssev_dbt.core.compilation import FLAG, Compilation, CompiledNode, Scope
 from ssev_dbt.core.config import load_settings
 from ssev_dbt.core.errors import Refused, SetupError, SsevError, UsageError
 from ssev_dbt.core.files import read_text
@@ -92,26 +92,36 @@ def without_dbt_names(compiled: str) -> str:
     return compiled.replace("__dbt__cte__", "ephemeral__")
 
 
-def _compile(partial: PartialProject, paths: list[Path]) -> SqlByPath:
+def run_compile(
+    partial: PartialProject, selectors: Sequence[str], *options: str, scope: Scope | None = None
+) -> Compilation:
     project = partial.project
-    names = {path: project.layout.relative(path) for path in paths}
-    # A selector has no way to quote a space or a comma, but it is a glob.
-    selectors = ["path:" + re.sub(r"[^\w./-]", "?", name) for name in names.values()]
-    options = ["--no-write-json", "--no-populate-cache", "--full-refresh"]
-    options += ["--indirect-selection", "empty"]
-    options += ["--defer", "--state", str(project.defer_state)] if project.defer_state else []
-    request = Compilation(load_settings(project.root, {}).allow_functions)
+    options += ("--no-write-json", "--no-populate-cache", "--full-refresh")
+    options += ("--indirect-selection", "empty")
+    options += ("--defer", "--state", str(project.defer_state)) if project.defer_state else ()
+    request = Compilation(load_settings(project.root, {}).allow_functions, scope)
     with TemporaryDirectory(prefix="ssev-") as folder:
         file = Path(folder, "compilation.json")
         file.write_bytes(msgspec.json.encode(request))
         partial.run("compile", FLAG, str(file), "--quiet", *options, "--select", *selectors)
-        nodes = msgspec.json.decode(file.read_bytes(), type=Compilation).nodes
+        return msgspec.json.decode(file.read_bytes(), type=Compilation)
+
+
+def path_selector(path: str) -> str:
+    """A selector has no way to quote a space or a comma, but it is a glob."""
+    return "path:" + re.sub(r"[^\w./-]", "?", path)
+
+
+def _compile(partial: PartialProject, paths: list[Path]) -> SqlByPath:
+    project = partial.project
+    names = {path: project.layout.relative(path) for path in paths}
+    nodes = run_compile(partial, [path_selector(name) for name in names.values()]).nodes
     return {
-        path: _sql_or_error(project, nodes[name]) for path, name in names.items() if name in nodes
+        path: sql_or_error(project, nodes[name]) for path, name in names.items() if name in nodes
     }
 
 
-def _sql_or_error(project: Project, node: CompiledNode) -> str | SsevError:
+def sql_or_error(project: Project, node: CompiledNode) -> str | SsevError:
     if not node.error:
         return without_dbt_names(node.sql)
     connection = project.connection()

@@ -13,14 +13,13 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import DbtFailed, SetupError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.layout import SETTINGS_FILES, YAML
-from ssev_dbt.project.project import Project
+from ssev_dbt.project.project import PARTIAL_PARSE, Project
 from ssev_dbt.sql.jinja import CALL, Ref, read_call, without_config
 
 MAX_ROUNDS = 20  # dbt stops at its first error, so each new cause costs one more run
 _MISSING = re.compile(r"depends on a (?:node|source) named '([^']+)'[^.]*?(not found|disabled)")
 _UNREADABLE = re.compile(r"Error reading \S+ (.+?\.ya?ml)\b")
 _IGNORE_FILE = ".dbtignore"
-_PARTIAL_PARSE = "partial_parse.msgpack"
 
 
 class PartialProject:
@@ -51,8 +50,8 @@ class PartialProject:
             flags = {"--project-dir": self._mirror.name, "--target-path": str(self.target_path)}
         self.project.run_dbt(*args, flags=flags)
 
-    def substitute(self, path: Path, text: str) -> None:
-        """Have dbt read `text` at this path in the project, whether or not a file is there."""
+    def substitute(self, path: Path, text: str | None) -> None:
+        """Have dbt read `text` at this path in the project, or no file there for None."""
         try:
             self._write_mirror()
             real, place = self.project.root, self.target_path.parent
@@ -63,8 +62,9 @@ class PartialProject:
                     shutil.copytree(real, place, copy_function=os.symlink)
                 place.mkdir(exist_ok=True)
             (place / path.name).unlink(missing_ok=True)
-            with (place / path.name).open("x", encoding="utf-8") as file:
-                file.write(text)
+            if text is not None:
+                with (place / path.name).open("x", encoding="utf-8") as file:
+                    file.write(text)
         except OSError as error:
             self.__exit__()
             message = f"Can't mirror the project in a temporary folder: {error}."
@@ -171,7 +171,7 @@ class PartialProject:
             self.target_path = Path(self._mirror.name, "ssev-target")
             self.target_path.mkdir()
             with suppress(FileNotFoundError):
-                shutil.copy(project.target_path / _PARTIAL_PARSE, self.target_path)
+                shutil.copy(project.target_path / PARTIAL_PARSE, self.target_path)
         own = project.root / _IGNORE_FILE
         lines = [read_text(own) if own.exists() else ""]
         for path in self.set_aside:

@@ -1,6 +1,8 @@
 """A dbt project on disk: where its parts are, what it connects to, and what it holds."""
 
+import copy
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +22,7 @@ from ssev_dbt.project.freshness import Freshness, read_parse_state
 from ssev_dbt.project.layout import FileVersion, Layout, file_version, find_root, last_build
 from ssev_dbt.project.profiles import Target, find_target, redactor_for
 
+PARTIAL_PARSE = "partial_parse.msgpack"
 _DBT_LOCK = "dbt"  # keeps our other threads and processes from rewriting the manifest
 _NODE_FOLDERS = ("model-paths", "analysis-paths", "seed-paths", "snapshot-paths")
 
@@ -43,6 +46,7 @@ class Project:
         manifest_only = not self.layout.file.exists() and (root / "manifest.json").exists()
         self._manifest_path = (root if manifest_only else self.target_path) / "manifest.json"
         self._latest: tuple[str, Catalog] | None = None
+        self._output_flags: dict[str, str] = {}
 
     @classmethod
     def find(cls, options: DbtOptions) -> "Project":
@@ -59,6 +63,16 @@ class Project:
             defer=deferring if options.defer is None else options.defer,
         )
         return cls(root, resolved)
+
+    def writing_to(self, folder: Path) -> "Project":
+        """This project, with dbt's output and our caches in `folder`, and not in its own."""
+        other = copy.copy(self)
+        other.target_path, other.cache = folder, Cache(folder / "ssev")
+        other._output_flags = {"--target-path": str(folder), "--log-path": str(folder)}
+        other._output_flags["--log-level-file"] = "none"
+        with suppress(OSError):
+            shutil.copy(self.target_path / PARTIAL_PARSE, folder)
+        return other
 
     @property
     def layout(self) -> Layout:
@@ -218,7 +232,8 @@ class Project:
             "--target": options.target,
             "--vars": options.vars,
             "--target-path": None if args[0] in ("deps", "debug") else dbt_variable("TARGET_PATH"),
-        } | (replaced or {})
+        }
+        flags |= self._output_flags | (replaced or {})
         given = [part for flag, value in flags.items() if value for part in (flag, value)]
         return run(
             self.dbt_program, [*args, *given], self.root, lambda: redactor_for(file, self._vars)

@@ -129,11 +129,11 @@ def _report(workspace: Workspace, files: list[FileCheck], notes: list[str]) -> C
         counts={status: statuses.count(status) for status in STATUSES},
         notes=tuple(notes),
         offline=workspace.offline,
-        project_path=root.relative_to(_repository(root)).as_posix(),
+        project_path=root.relative_to(repository_root(root)).as_posix(),
     )
 
 
-def _repository(root: Path) -> Path:
+def repository_root(root: Path) -> Path:
     """Without git, a GitHub runner checks out an archive, which has no `.git`."""
     runner = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
     tops = [folder for folder in (root, *root.parents) if (folder / ".git").exists()]

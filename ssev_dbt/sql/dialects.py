@@ -79,6 +79,8 @@ class Traits:
     not_in_skips_null: bool = False  # where in others a NULL in the list leaves no row
     regex_search: str = ""  # a condition, to be formatted with a text and a pattern
     has_glob: bool = False
+    hashes_any_values: bool = False  # hash(a, b) takes any types, and NULL
+    integer_sums_widen: bool = False  # so that they never overflow
 
     # Names
     mixes_names_and_strings: bool = False  # "a" may be a string, and 'a' may be a name
@@ -235,6 +237,8 @@ _TRAITS = {
         "strftime(d, '%Y-%m') and date_diff('day', earlier, later). QUALIFY filters on a window.",
         is_column_store=True,
         regex_search="regexp_matches({}, {})",
+        hashes_any_values=True,
+        integer_sums_widen=True,
         using_columns_come_first=False,
         first_repeated_name_wins=True,
         describe_is_a_query=True,
@@ -280,6 +284,7 @@ _TRAITS = {
         prompt_notes="Dividing two integers drops the fraction. round(x, 2) needs a numeric. There "
         "is no QUALIFY, and WHERE and HAVING can't use an output alias. DESC puts NULLs first.",
         regex_search="{} ~ {}",
+        integer_sums_widen=True,
         builtin_prefix="pg_catalog",
         same_functions_in_from=True,
         rounds_floats_to_even=True,
@@ -309,6 +314,8 @@ _TRAITS = {
         "v:field::string, and an array with LATERAL FLATTEN. DESC puts NULLs first.",
         is_column_store=True,
         regex_search="regexp_instr({}, {}) > 0",
+        hashes_any_values=True,
+        integer_sums_widen=True,
         has_dual=True,
         recursive_is_implied=True,
         has_column_numbers=True,

@@ -6,6 +6,7 @@ has such a mode. These parts are internal to dbt: if one is gone, nothing is com
 """
 
 import copy
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterable
@@ -16,8 +17,9 @@ from typing import Any, NoReturn
 import msgspec
 from dbt_common.exceptions import DbtRuntimeError
 
-from ssev_dbt.core.compilation import FLAG, Compilation, CompiledNode
+from ssev_dbt.core.compilation import FLAG, Compilation, CompiledNode, Scope
 from ssev_dbt.core.errors import Refused
+from ssev_dbt.warehouse.compile_scope import as_in_a_build, widened
 
 # Those that take SQL are here because the connection checks it. `add_query` is not: it hands the
 # macro a bare cursor.
@@ -38,8 +40,10 @@ READING_METHODS = frozenset(
     transform_show_tables_for_list_relations use_show_apis verify_database
     warn_once""".split()  # noqa: SIM905
 )
+_INSPECTING_METHODS = ("execute", "get_columns_in_relation", "get_relation")
 _SQL_METHODS = ("execute", "add_query", "raw_execute")  # of a connection manager
-_compiling = threading.local()  # `refusal`: the first of the node that this thread compiles
+# Of the node that this thread compiles: its first `refusal`, and what it `asked` the warehouse.
+_compiling = threading.local()
 
 
 def main() -> None:
@@ -54,13 +58,15 @@ def main() -> None:
         asked = msgspec.json.decode(file.read_bytes(), type=Compilation)
     _limit_macros()
     _limit_connections(asked.allow_functions)
-    nodes = _record_nodes() if file else {}
+    nodes = _record_nodes(by_id=bool(asked.scope)) if file else {}
+    selected = _apply_scope(asked.scope) if asked.scope else []
     sys.argv = ["dbt", *arguments]
     try:
         cli(prog_name="dbt")
     finally:
         if file:
-            file.write_bytes(msgspec.json.encode(Compilation(nodes=nodes)))
+            reply = Compilation(nodes=nodes, selected=tuple(selected))
+            file.write_bytes(msgspec.json.encode(reply))
 
 
 def _refuse(message: str, *_: object, **__: object) -> NoReturn:
@@ -78,6 +84,23 @@ def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
     setattr(owner, name, wrapped)
 
 
+def _apply_scope(scope: Scope) -> list[str]:
+    """Fills with the nodes that dbt's selectors match."""
+    from dbt.context.base import BaseContext
+    from dbt.graph import NodeSelector
+
+    selected: list[str] = []
+    _wrap(BaseContext, "to_dict", partial(as_in_a_build, scope))
+    _wrap(NodeSelector, "get_selected", partial(widened, scope, selected))
+    return selected
+
+
+def _noting(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    given = map(str, [*args, *kwargs.values()])
+    _compiling.asked = " ".join([getattr(_compiling, "asked", ""), *given])
+    return method(*args, **kwargs)
+
+
 def _limit_macros() -> None:
     """While it parses, dbt has no connection, and itself stubs the methods that need one."""
     import agate
@@ -85,6 +108,8 @@ def _limit_macros() -> None:
 
     def attribute(original: Any, adapter: Any, name: str) -> Any:
         found = original(adapter, name)
+        if name in _INSPECTING_METHODS:
+            return partial(_noting, found)
         if name in READING_METHODS:
             return found
         return partial(_refuse, f"Its Jinja calls adapter.{name}(), which may write.")
@@ -187,14 +212,14 @@ _OPENERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _record_nodes() -> dict[str, CompiledNode]:
+def _record_nodes(by_id: bool) -> dict[str, CompiledNode]:
     """Fills as dbt compiles. dbt would stop at the first node that fails; here it goes on."""
     from dbt.task.compile import CompileRunner
 
     nodes: dict[str, CompiledNode] = {}
 
     def compile_node(original: Any, runner: Any, manifest: Any) -> Any:
-        node, _compiling.refusal = runner.node, ""
+        node, _compiling.refusal, _compiling.asked = runner.node, "", ""
         try:
             node = original(runner, manifest)
             outcome = CompiledNode(sql=getattr(node, "compiled_code", None) or "")
@@ -204,7 +229,12 @@ def _record_nodes() -> dict[str, CompiledNode]:
             outcome = CompiledNode(error=str(error) or type(error).__name__)
         if _compiling.refusal:  # an adapter may swallow the error, and so render other SQL
             outcome = CompiledNode(error=_compiling.refusal, refused=True)
-        if node.package_name == runner.config.project_name:
+        if by_id:
+            words = set(re.findall(r"[\w$]+", _compiling.asked.lower()))
+            parents = (manifest.nodes.get(parent) for parent in node.depends_on_nodes)
+            inspected = (it.unique_id for it in parents if it and it.alias.lower() in words)
+            nodes[node.unique_id] = msgspec.structs.replace(outcome, inspected=tuple(inspected))
+        elif node.package_name == runner.config.project_name:
             nodes[node.original_file_path.replace("\\", "/")] = outcome
         return node
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,8 @@ from ssev_dbt.core.errors import QueryError, QueryFailed, WarehouseError
 from ssev_dbt.core.result import Result, Row, size_of
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import same_rows
+from ssev_dbt.warehouse.diff import RowDiff, diff_rows
+from ssev_dbt.warehouse.diff_sql import DiffSql, ResultColumn, SharedColumn, result_columns
 from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Comments, Engine
 from ssev_dbt.warehouse.fingerprint import (
     Fingerprint,
@@ -49,6 +51,8 @@ class Session:
         self._worker: ConnectionWorker | None = None
         self._seconds = seconds
         self._budget = budget
+        self._is_part = False  # of another session, which still needs the connection
+        self._parent: Session | None = None
         self._subsessions: list[Session] = []
         self._tasks: dict[Hashable, QueryTask] = {}
         self._cancelled = False
@@ -59,6 +63,9 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.cancel()
+        if parent := self._parent:
+            with parent._lock:
+                parent._subsessions.remove(self)
 
     @property
     def queries(self) -> int:
@@ -74,8 +81,14 @@ class Session:
             self._own_worker, min(seconds, self._seconds), self._budget.part(share)
         )
         with self._lock:
-            subsession._cancelled = self._cancelled
+            subsession._cancelled, subsession._is_part = self._cancelled, True
             self._subsessions.append(subsession)
+        return subsession
+
+    def apart(self) -> Session:
+        """A session on our budget, whose results are let go of once it is left."""
+        subsession = self.aside(self._seconds, 1)
+        subsession._parent = self
         return subsession
 
     def run(self, query: Query) -> Result:
@@ -157,6 +170,35 @@ class Session:
             self._add_note(note)
             return False
 
+    def count(self, query: Query) -> int:
+        return int(self._all_rows(f"select count(*) from (\n{query.sql}\n) as answer")[0][0])
+
+    def describe(self, query: Query) -> list[ResultColumn]:
+        """The result's columns. No row is computed, unless the driver tells no types."""
+
+        def work(engine: Engine, task: QueryTask) -> list[ResultColumn]:
+            clause = "where 1 = 0" if engine.syntax else "limit 100"
+            with engine.stream(f"select * from (\n{query.sql}\n) as answer {clause}", task) as it:
+                return result_columns(it.names, it.kinds, it.types, list(it.rows))
+
+        columns: list[ResultColumn] = self._wait(self._start(("describe", query.sql), work))
+        return columns
+
+    def diff(
+        self, old: Query, new: Query, columns: Sequence[SharedColumn], key: Sequence[int]
+    ) -> RowDiff:
+        """How the rows differ in these columns, which `describe` gave. `key` is places in them."""
+        engine = self._own_worker().engine
+        assert engine
+        sql = DiffSql(old.sql, new.sql, columns, new.dialect, engine.syntax)
+        return diff_rows(sql, key, self._all_rows)
+
+    def _all_rows(self, sql: str) -> list[Row]:
+        rows: list[Row] = self._wait(
+            self._start(("rows", sql), lambda engine, task: engine.all_rows(sql, task))
+        )
+        return rows
+
     def cancel(self) -> None:
         """Stop the running queries, and refuse those that other threads still submit."""
         with self._lock:
@@ -164,11 +206,11 @@ class Session:
             running = [task for task in self._tasks.values() if not task.done.is_set()]
         for task in running:
             task.stop(_cancelled())  # all of them first, or a queued task would start
-        for subsession in self._subsessions:
+        for subsession in list(self._subsessions):
             subsession.cancel()
         if self._worker:
             self._worker.stop(running, _cancelled())
-            if self._worker.engine:
+            if self._worker.engine and not self._is_part:
                 self._worker.engine.release()
 
     def _fingerprint(self, query: Query, plan: FingerprintPlan) -> Fingerprint:

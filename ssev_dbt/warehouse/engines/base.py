@@ -34,6 +34,7 @@ class RowStream:
     kinds: Sequence[ValueKind]
     rows: Iterator[Row]
     count: Callable[[int], int]  # of the whole result, given how many rows were read
+    types: Sequence[str] = ()  # as SQL names them, where the driver tells more than the kinds
 
 
 class Engine(ABC):

@@ -100,6 +100,7 @@ class BigQuery(Engine):
             reservation.billed = max(run.total_bytes_billed or 0, reservation.scanned)
         yield RowStream(
             names=[field.name for field in rows.schema],
+            types=[field.field_type for field in rows.schema],
             kinds=[
                 ValueKind.NESTED if it.mode == "REPEATED" else ValueKind.of(it.field_type)
                 for it in rows.schema

@@ -89,6 +89,7 @@ class DuckDB(Engine):
             relation = cursor.sql(sql)  # bound, and not yet run
             yield RowStream(
                 names=relation.columns,
+                types=[str(it) for it in relation.types],
                 kinds=[
                     ValueKind.FLOAT4 if it.id == "float" else ValueKind.of(str(it))
                     for it in relation.types

@@ -39,6 +39,9 @@ _KINDS = {  # by type OID
     1186: ValueKind.INTERVAL,
     114: ValueKind.NESTED,
 }
+_TYPES = {16: "boolean", 20: "bigint", 21: "smallint", 23: "integer", 25: "text", 114: "json"}
+_TYPES |= {700: "real", 701: "double precision", 1043: "text", 1082: "date", 1114: "timestamp"}
+_TYPES |= {1184: "timestamptz", 1186: "interval", 1700: "numeric", 2950: "uuid", 3802: "jsonb"}
 # Each type's OID, and its array's: date, time, timetz, timestamp, timestamptz, interval, ranges.
 _TIMES = {1082: 1182, 1083: 1183, 1266: 1270, 1114: 1115, 1184: 1185, 1186: 1187}
 _TIMES |= {3908: 3909, 3910: 3911, 3912: 3913}
@@ -83,6 +86,7 @@ class Postgres(Engine):
 
             yield RowStream(
                 names=[column.name for column in cursor.description],
+                types=[_TYPES.get(it.type_code, str(it.type_code)) for it in cursor.description],
                 kinds=[
                     _KINDS.get(column.type_code, ValueKind.OTHER) for column in cursor.description
                 ],

@@ -70,6 +70,7 @@ class Snowflake(Engine):
             rows = fetch_rows(cursor.fetchmany, task)
             yield RowStream(
                 names=[column.name for column in cursor.description],
+                types=types,
                 kinds=[ValueKind.of(name) for name in types],
                 rows=(_decoded(row, types) for row in rows),
                 count=lambda _: int(cursor.rowcount),

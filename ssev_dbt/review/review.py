@@ -1,0 +1,275 @@
+"""`review`: mistakes in any model, and what a change does to the data. Nothing is built."""
+
+import os
+import re
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+from msgspec.structs import replace
+
+from ssev_dbt.core.compilation import Scope
+from ssev_dbt.core.errors import (
+    DbtFailed,
+    QueryError,
+    SetupError,
+    UsageError,
+    did_you_mean,
+    nearest,
+)
+from ssev_dbt.core.files import read_text
+from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.settings import Settings
+from ssev_dbt.generate.workspace import Workspace
+from ssev_dbt.project.artifacts import Node
+from ssev_dbt.project.compiled import path_selector
+from ssev_dbt.project.compiled_project import CompiledProject, compile_project
+from ssev_dbt.project.layout import YAML
+from ssev_dbt.project.project import Project
+from ssev_dbt.review.base import Base, Files, git_base, state_base
+from ssev_dbt.review.check import repository_root
+from ssev_dbt.review.comparison import (
+    changes_between,
+    compare,
+    dependents,
+    descendants,
+    failing_tests,
+    may_move,
+)
+from ssev_dbt.review.findings import Outcome, check_model, failure, needs_built
+from ssev_dbt.review.report import Change, FailOn, ModelFinding, ModelReview, Review, Status, passes
+from ssev_dbt.review.version import Version, open_version, parents_first
+from ssev_dbt.warehouse.session import Session
+
+_WORKERS = 4
+
+
+def review(
+    workspace: Workspace, names: Sequence[str], base: str | None, fail_on: tuple[FailOn, ...]
+) -> Review:
+    """With no `base`, the project's --state is the base, if it has one."""
+    if unknown := set(fail_on) - set(get_args(FailOn)):
+        raise UsageError(f"A review can't fail on {unknown.pop()}.", "Give error, doubt or change.")
+    project = workspace.project
+    earlier = None
+    if base is not None:
+        earlier = git_base(project, base)
+    elif project.state:
+        earlier = state_base(project, project.state)
+    elif "change" in fail_on:
+        raise UsageError("--fail-on change needs a base.", "Add --base GIT_REF or --state DIR.")
+    return _review(workspace, names, earlier, {}, fail_on)
+
+
+def review_edits(workspace: Workspace, files: Mapping[Path, str]) -> Review:
+    """Review files with this new text, unwritten, against the project as it is."""
+    return _review(workspace, (), Base("the project", {}, is_pieced_together=True), dict(files), ())
+
+
+def _review(
+    workspace: Workspace,
+    names: Sequence[str],
+    base: Base | None,
+    edits: Files,
+    fail_on: tuple[FailOn, ...],
+) -> Review:
+    project, settings = workspace.project, workspace.settings()
+    if workspace.offline:
+        raise UsageError("A review needs the warehouse.", "Leave out --offline.")
+    models: list[ModelReview] = []
+    if not base or base.files or edits or names:
+        warehouse = workspace.warehouse(project.connection(), settings)
+        warehouse.warm()  # while dbt compiles
+        workspace.progress.stage("Compiling")
+        with _scratch(project) as scratch, warehouse.session() as session:
+            new, old = _compile(scratch, names, base, edits)
+            _reject_unknown(names, new)
+            # YAML that was set aside may have marked personal data, so all data counts as such.
+            if any(path.suffix in YAML for path in new.broken):
+                settings = replace(settings, samples=False)
+            run = _Run(workspace, scratch, settings, session, edits)
+            models = run.changed(old, new, bool(names)) if old else run.selected(new)
+            models += _broken_files(new, project)
+    found = tuple(models)
+    return Review(
+        passes(found, fail_on),
+        found,
+        base.label if base else None,
+        tuple(base.notes) if base else (),
+        project.root.relative_to(repository_root(project.root)).as_posix(),
+    )
+
+
+@contextmanager
+def _scratch(project: Project) -> Iterator[Project]:
+    with TemporaryDirectory(prefix="ssev-") as folder:
+        yield project.writing_to(Path(folder))
+
+
+def _compile(
+    project: Project, names: Sequence[str], base: Base | None, edits: Files
+) -> tuple[CompiledProject, CompiledProject | None]:
+    """The new version and the old one, compiled side by side."""
+    paths = [*(base.files if base else ()), *edits]
+    folders = (*project.model_paths, *project.analysis_paths)
+    # Anything but a query's own file, such as a macro or a var, may reach any model.
+    are_queries = all(p.suffix == ".sql" and any(map(p.is_relative_to, folders)) for p in paths)
+    changed = tuple(map(project.layout.relative, paths)) if are_queries else None
+    scope = Scope(time.time(), with_descendants=base is not None, changed_paths=changed)
+
+    def new() -> CompiledProject:
+        selectors = [_selector(name, project) for name in names] or [f"package:{project.name}"]
+        return compile_project(project, edits, selectors, replace(scope, with_tests=True))
+
+    def old(base: Base) -> CompiledProject:
+        with _scratch(project) as own:
+            try:
+                return compile_project(own, base.files, ["fqn:*"], scope, base.is_pieced_together)
+            except DbtFailed as error:
+                message = f"The base, {base.label}, does not parse: {error.cause}"
+                hint = "Compare with a version that passes `dbt parse`, or review with no base."
+                raise SetupError(message, hint) from error
+
+    if base is None:
+        return new(), None
+    steps = [new, partial(old, base)]
+    compiled = parallel_map(lambda step: step(), steps)
+    return compiled[0], compiled[1]
+
+
+def _selector(name: str, project: Project) -> str:
+    if not name.strip() or "\0" in name or name.startswith("-"):
+        raise UsageError(f"{name!r} names nothing.", "Give a name, a path or a dbt selector.")
+    for path in (Path(name), project.root / name) if re.search(r"[/\\]|\.\w+$|^\.$", name) else ():
+        if path.exists() and path.resolve().is_relative_to(project.root):
+            relative = project.layout.relative(path.resolve())
+            return f"package:{project.name}" if relative == "." else path_selector(relative)
+    return name
+
+
+def _reject_unknown(names: Sequence[str], new: CompiledProject) -> None:
+    """dbt only warns of a name that matches nothing."""
+    chosen = [new.nodes[node_id] for node_id in new.selected]
+    known = {part for node in chosen for part in (node.name, node.package_name)}
+    known |= {part for node in chosen for part in re.split(r"[/.]", node.path)}
+    known |= {path.stem for path in new.broken}
+    for name in names:
+        is_plain = re.fullmatch(r"[\w/\\-]+(\.sql)?", name)
+        if Path(name).stem not in known if is_plain else not (chosen or new.broken):
+            queries = (
+                n.name for n in new.nodes.values() if n.resource_type in ("model", "analysis")
+            )
+            close = nearest(Path(name).stem, queries, 1)
+            hint = did_you_mean(close, "Give a name, a path or a dbt selector.")
+            raise UsageError(f"No enabled model or analysis matches {name}.", hint)
+
+
+def _broken_files(new: CompiledProject, project: Project) -> Iterator[ModelReview]:
+    for path, error in sorted(new.broken.items()):
+        at = re.search(r"\bline (\d+)", error.message)
+        line = int(at[1]) if at else 1
+        finding = ModelFinding("compile", "error", error.message, line, path.stem, error.hint)
+        yield ModelReview(path.stem, project.layout.relative(path), "reviewed", (finding,))
+
+
+@dataclass(frozen=True)
+class _Run:
+    workspace: Workspace
+    project: Project
+    settings: Settings
+    session: Session
+    edits: Files
+
+    def selected(self, compiled: CompiledProject) -> list[ModelReview]:
+        version, done = self._open(compiled, ()), count(1)
+        chosen = sorted(compiled.selected, key=lambda node_id: compiled.nodes[node_id].path)
+
+        def one(node_id: str) -> ModelReview:
+            model = self._model(None, version, node_id, None)
+            self.workspace.progress.stage("Reviewing", next(done), len(chosen))
+            return model
+
+        return parallel_map(one, chosen, _WORKERS)
+
+    def changed(self, was: CompiledProject, now: CompiledProject, named: bool) -> list[ModelReview]:
+        changes = changes_between(was, now)
+        if not changes:
+            return []
+        old, new = parallel_map(lambda compiled: self._open(compiled, changes), (was, now))
+        if named:
+            chosen = now.selected & changes.keys()
+            kept = chosen | descendants(now, chosen)
+            changes = {
+                node_id: "modified" if node_id in chosen and change == "downstream" else change
+                for node_id, change in changes.items()
+                if node_id in kept
+            }
+        removed = [node_id for node_id, change in changes.items() if change == "removed"]
+        waiting = [*parents_first(now, changes.keys() - removed), *removed]
+        done: dict[str, ModelReview] = {}
+        while waiting:
+            self.workspace.progress.stage("Comparing", len(changes) - len(waiting), len(changes))
+            pending = set(waiting)
+            ready = [i for i in waiting if i in removed or pending.isdisjoint(now.graph[i].parents)]
+            waiting = [node_id for node_id in waiting if node_id not in ready]
+            ready = [i for i in ready if changes[i] != "downstream" or may_move(old, new, i, done)]
+            found = parallel_map(lambda i: self._model(old, new, i, changes[i]), ready, _WORKERS)
+            done.update(zip(ready, found, strict=True))
+        return [
+            model
+            if model.change == "downstream"
+            else replace(model, downstream=dependents(now, node_id, done))
+            for node_id, model in done.items()
+            if model.change != "downstream" or not model.diff or model.diff.changed
+        ]
+
+    def _open(self, compiled: CompiledProject, changed: Collection[str]) -> Version:
+        production = self.project.production()
+        return open_version(compiled, changed, self.session, self.settings, production)
+
+    def _model(
+        self, old: Version | None, new: Version, node_id: str, change: Change | None
+    ) -> ModelReview:
+        version = old if old and change == "removed" else new
+        node = version.compiled.nodes[node_id]
+        path, source = self._source(node)
+        outcomes: list[Outcome] = []
+        diff, ran = None, False
+        # Its own session, so that its rows are let go of when it is done.
+        with self.session.apart() as session:
+            try:
+                if old:
+                    diff, left_out = compare(old, new, node_id, session)
+                    outcomes, ran = [*left_out], True
+                if change not in ("downstream", "removed"):
+                    outcomes += check_model(new, node_id, new.query(node_id), source, session)
+                    ran = True
+                if old and diff and diff.changed:
+                    has_grain = any(not isinstance(o, str) and o.kind == "grain" for o in outcomes)
+                    outcomes += failing_tests(old, new, node_id, has_grain, session)
+                if missed := version.inspected_unbuilt(node_id):
+                    outcomes = [needs_built(missed)]
+            except (QueryError, SetupError) as error:
+                outcomes.append(failure(error, new, node_id, source))
+        gaps = tuple(dict.fromkeys(item for item in outcomes if isinstance(item, str)))
+        findings = [item for item in outcomes if not isinstance(item, str)]
+        findings.sort(key=lambda finding: (finding.level != "error", finding.line))
+        status: Status = "reviewed" if not gaps else "partly" if ran else "skipped"
+        return ModelReview(node.name, path, status, tuple(findings), diff, gaps, change)
+
+    def _source(self, node: Node) -> tuple[str, str]:
+        """Its path and its text. dbt's own copy of the text has lost any first, empty lines."""
+        layouts = (
+            self.project.layout.with_packages() if node.package_name != self.project.name else ()
+        )
+        root = next((it.root for it in layouts if it.name == node.package_name), self.project.root)
+        path, text = root / node.path, node.raw_code or ""
+        with suppress(UsageError):
+            text = self.edits.get(path) or read_text(path)
+        return Path(os.path.relpath(path, self.project.root)).as_posix(), text
