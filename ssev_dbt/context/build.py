@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.ddl import ddl
-from ssev_dbt.context.examples import similar
+from ssev_dbt.context.examples import from_models, similar, without_personal_values
 from ssev_dbt.context.keys.confirm import find_keys
 from ssev_dbt.context.keys.keys import Keys
 from ssev_dbt.context.keys.probes import KeyProbes
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.context.retrieval.retriever import Retriever
+from ssev_dbt.context.reusable import reusable_sql
 from ssev_dbt.context.rules import relevant_definitions
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.context.values.values import Values
@@ -81,12 +83,7 @@ def build_context(
     definitions = relevant_definitions(
         question, choice.tables, catalog, sources.settings, sources.embedder, sources.cache
     )
-    known = [*sources.approved, *catalog.examples]
-    if withheld:
-        known = [
-            example for example in known if not _reveals_answer(sources.guard, example, withheld)
-        ]
-    examples = similar(question, known, sources.guard, sources.embedder, sources.cache, EXAMPLES)
+    examples = _examples(sources, question, choice.tables, withheld)
 
     sources.progress.stage("Reading values")
     probes = sources.key_probes if sources.settings.samples else None
@@ -104,6 +101,7 @@ def build_context(
         previous_sql,
         shows_values=sources.settings.samples,
         keys=keys,
+        reusable=reusable_sql(question, sources.guard, sources.settings.samples),
         omitted=choice.omitted,
         nearest=choice.nearest,
         unbuilt=choice.unbuilt,
@@ -115,9 +113,24 @@ def with_only_tables(
     sources: ContextSources, context: PromptContext, tables: Sequence[Table]
 ) -> PromptContext:
     """The context with just these tables, and values for just their columns."""
-    narrowed = context.showing(tables)
+    narrowed = context.showing(map(sources.retriever.documented, tables))
     values = _values(sources, narrowed.tables, context.keys, context.question)
     return replace(narrowed, values=values)
+
+
+def _examples(
+    sources: ContextSources, question: str, tables: Sequence[Table], withheld: Example | None
+) -> tuple[Example, ...]:
+    guard = sources.guard
+
+    def allowed(example: Example) -> bool:
+        return not (withheld and _reveals_answer(guard, example, withheld))
+
+    known = list(filter(allowed, (*sources.approved, *guard.catalog.examples)))
+    found = similar(question, known, guard, sources.embedder, sources.cache, EXAMPLES)
+    if len(found) < EXAMPLES:
+        found += tuple(islice(filter(allowed, from_models(question, tables, guard)), 1))
+    return tuple(without_personal_values(example, guard, sources.privacy) for example in found)
 
 
 def _values(

@@ -7,6 +7,7 @@ from types import MappingProxyType
 
 from msgspec.structs import replace
 
+from ssev_dbt.context.remarks import Remarks, plain_text
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Table
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import literal, quote, quote_short, traits
@@ -31,6 +32,7 @@ def ddl(
     """`is_personal` names personal columns beyond those that the project marks."""
     dialect = catalog.dialect
     clauses, constraints = _key_clauses(table, catalog)
+    about = Remarks(table, catalog, accepted_values, is_personal)
     items = []
     for column in table.columns:
         lists_values = (
@@ -40,7 +42,9 @@ def ddl(
             and not (is_personal and is_personal(table, column.name))
         )
         remarks = (
-            _shortened(column.description, COLUMN_DESCRIPTION_CHARS),
+            _shortened(about.description(column), COLUMN_DESCRIPTION_CHARS),
+            about.formula(column),
+            about.role(column),
             _value_list(column, dialect) if lists_values else "",
             notes.get(column.name, ""),
         )
@@ -49,14 +53,15 @@ def ddl(
         clause = clauses.get(column.name, "")
         if column.not_null and "PRIMARY KEY" not in clause:
             text += " NOT NULL"
-        items.append((text + clause, "; ".join(filter(None, remarks))))
+        items.append((text + clause, _joined(remarks)))
     items += [(constraint, "") for constraint in constraints]
 
     lines = (
-        [_comment(_shortened(table.description, TABLE_DESCRIPTION_CHARS))]
+        [_comment(_shortened(plain_text(table.description), TABLE_DESCRIPTION_CHARS))]
         if table.description
         else []
     )
+    lines += map(_comment, about.about_rows())
     if table.required_filter:
         partition = _quoted(table.required_filter, dialect)
         lines.append(_comment(f"Every query must filter on the partition column {partition}."))
@@ -68,7 +73,11 @@ def ddl(
         lines.append(f"  -- {omitted_columns} more not shown")
     elif not items:
         lines.append("  -- columns unknown")
-    return "\n".join([*lines, ");"])
+    footnotes = (
+        _comment(f"{mark} {_shortened(sentence, TABLE_DESCRIPTION_CHARS)}")
+        for sentence, mark in about.footnotes.items()
+    )
+    return "\n".join([*lines, ");", *footnotes])
 
 
 def without_outside_keys(tables: Iterable[Table]) -> tuple[Table, ...]:
@@ -161,6 +170,11 @@ def _value_list(column: Column, dialect: str) -> str:
             break
         shown.append(text)
     return "one of " + ", ".join(shown)
+
+
+def _joined(remarks: Iterable[str]) -> str:
+    *first, last = [remark for remark in remarks if remark] or [""]
+    return "; ".join([*(r if r.endswith("..") else r.removesuffix(".") for r in first), last])
 
 
 def _shortened(text: str, limit: int) -> str:

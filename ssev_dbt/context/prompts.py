@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ssev_dbt.context.ddl import ddl, parents_first, without_outside_keys
 from ssev_dbt.context.keys.keys import Keys
 from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.reusable import ReusableSql
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
 from ssev_dbt.sql.dialects import traits
@@ -36,6 +37,7 @@ class PromptContext:
     omitted: int = 0  # how many tables are not shown
     shows_values: bool = True
     keys: Keys = field(default_factory=Keys)  # those found in the data, and every join
+    reusable: ReusableSql = field(default_factory=ReusableSql)
     # The rest is for the user, not the model: the best-matching tables, relevant models that are
     # not built, and why some values were not sampled.
     nearest: tuple[str, ...] = ()
@@ -79,6 +81,7 @@ def prompt(
         "omitted": context.omitted,
         "rules": context.rules,
         "metrics": context.metrics,
+        "reusable": context.reusable,
         "examples": context.examples,
         "previous_sql": context.previous_sql,
         "background": context.background,

@@ -21,7 +21,7 @@ _ROLES: dict[Role | None, str] = {
     "unit": "quantities in different units don't add up",
 }
 _SENTENCE_END = re.compile(r"""(?<=[.!?])\s+(?=["'A-Z])""")
-_LINK = re.compile(r"\[([^\[\]]+)\]\(http[^()\s]*\)")
+_LINK = re.compile(r"\[([^\[\]]+)\]\(+http[^()\s]*\)+")
 
 
 class Remarks:
@@ -32,6 +32,7 @@ class Remarks:
     ) -> None:
         self._table, self._catalog = table, catalog
         self._shows_values, self._is_personal = shows_values, is_personal
+        self._roles_said: set[Role | None] = set()
         uses = Counter(
             sentence
             for column in table.columns
@@ -65,7 +66,11 @@ class Remarks:
         return f"= {self._quote(column.formula, column.name)}" if column.formula else ""
 
     def role(self, column: Column) -> str:
-        return _ROLES.get(role_of(column), "")
+        """The warning about currencies or units is given once for a table."""
+        role = role_of(column)
+        is_new = role not in self._roles_said
+        self._roles_said.add(role)
+        return _ROLES.get(role, "") if is_new or role not in ("currency", "unit") else ""
 
     def _quote(self, part: ModelSqlPart, column: str = "") -> str:
         if part.text == part.masked:

@@ -132,8 +132,8 @@ class Macro(Struct, frozen=True):
 
 class Example(Struct, frozen=True):
     question: str
-    sql: str  # may hold literal ref() and source() calls
-    origin: Literal["approved", "project", "built-in"]
+    sql: str  # may hold literal ref() and source() calls; a saved query has none until compiled
+    origin: Literal["approved", "project", "saved query"]
     name: str = ""
 
 
@@ -142,7 +142,7 @@ class Catalog(Struct, frozen=True, dict=True):
     tables: tuple[Table, ...]
     left_out: tuple[LeftOut, ...] = ()
     metrics: tuple[Metric, ...] = ()
-    examples: tuple[Example, ...] = ()  # the project's own described analyses
+    examples: tuple[Example, ...] = ()  # the project's own analyses and saved queries
     functions: tuple[Function, ...] = ()
     macros: tuple[Macro, ...] = ()
     overrides: tuple[str, ...] = ()  # which of "ref" and "source" the project has a macro for

@@ -12,9 +12,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ssev_dbt.core.cache import digest
-from ssev_dbt.core.catalog import Catalog, Column, Example, Kind, LeftOut, Relation, Table
+from ssev_dbt.core.catalog import Catalog, Column, Kind, LeftOut, Relation, Table
 from ssev_dbt.core.wording import words
 from ssev_dbt.project.artifacts import Config, Manifest, Node, Tagged, read_artifact, read_manifest
+from ssev_dbt.project.examples import examples_of
 from ssev_dbt.project.functions import functions_of, macros_of
 from ssev_dbt.project.hardcoded import with_hardcoded_parents
 from ssev_dbt.project.keys import Declared, declarations, unquoted
@@ -85,12 +86,7 @@ def build_catalog(
         tables=tuple(tables),
         left_out=tuple(left_out),
         metrics=tuple(metrics_of(semantics, names.short)),
-        examples=tuple(
-            Example(question, node.raw_code, "project", node.name)
-            for node in manifest.analyses
-            if node.package_name == project and node.raw_code and not node.generated
-            if (question := (node.description or "").strip())
-        ),
+        examples=tuple(examples_of(manifest)),
         functions=tuple(functions_of(manifest, dialect)),
         macros=tuple(macros_of(manifest)),
         overrides=tuple(f for f in ("ref", "source") if f"macro.{project}.{f}" in manifest.macros),

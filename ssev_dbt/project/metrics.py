@@ -123,6 +123,7 @@ def semantic_manifest(manifest: Manifest, names: RelationNames, dialect: str) ->
     document = {
         "semantic_models": models,
         "metrics": entries(manifest.metrics),
+        "saved_queries": entries(manifest.saved_queries),
         "project_configuration": {"time_spines": spines},
     }
     return msgspec.json.encode(document).decode()

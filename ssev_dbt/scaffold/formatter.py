@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ssev_dbt.project.runner import find_program
+from ssev_dbt.sql.function_calls import FUNCTION_CALL
 from ssev_dbt.sql.jinja import CALL, unescape
 
 TIMEOUT_SECONDS = 60
@@ -47,7 +48,7 @@ class Formatter:
             calls[name] = call[0]
             return name
 
-        plain = CALL.sub(placeholder, unescape(sql))
+        plain = FUNCTION_CALL.sub(placeholder, CALL.sub(placeholder, unescape(sql)))
         fix = ("fix", "--templater", "raw", "--stdin-filename", str(self.path))
         for rules in ((), ("--rules", "layout,capitalisation")):
             for output in self._run(plain, *fix, *rules):

@@ -20,6 +20,7 @@ from ssev_dbt.scaffold.output_names import with_named_outputs
 from ssev_dbt.sql.ctes import is_bare, is_plain_read, keywords, reread, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Edits, splice
+from ssev_dbt.sql.function_calls import FUNCTION_CALL
 from ssev_dbt.sql.jinja import escape, write_call
 from ssev_dbt.sql.lineage import columns_read
 from ssev_dbt.sql.mentions import Mention
@@ -178,6 +179,8 @@ def _with_import_ctes(query: Query, list_columns: bool) -> str:
 
 def _file_text(query: Query) -> str:
     """Like `dbt_sql`, but each ref() keeps its spelling, and no alias is added needlessly."""
+    if FUNCTION_CALL.search(query.dbt_sql):
+        return query.dbt_sql
     parsed, mentions = reread(query.text, query)
     edits: Edits = {}
     for mention in mentions:

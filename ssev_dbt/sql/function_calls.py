@@ -10,7 +10,7 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.edits import Edits
 from ssev_dbt.sql.parsing import Parsed
 
-_JINJA_CALL = re.compile(
+FUNCTION_CALL = re.compile(
     r"""\{\{[-+]?\s*function\s*\(\s*(?:['"](\w+)['"]\s*,\s*)?['"](\w+)['"]\s*\)\s*-?\}\}(?=\s*\()"""
 )
 
@@ -43,7 +43,7 @@ class FunctionNames:
             names = ", ".join(function.name for function in self._functions) or "none"
             raise Refused(f"The project has no function {name}.", f"It has {names}.")
 
-        return _JINJA_CALL.sub(resolve, text)
+        return FUNCTION_CALL.sub(resolve, text)
 
     def renamed(self, parsed: Parsed, name_of: Callable[[Function], str]) -> Edits:
         edits: Edits = {}

@@ -86,7 +86,8 @@ project = catalog.Catalog("duckdb", (catalog.Table("t", "t"),), metrics=(metric,
 options, embedder, store = settings.Settings(rules=("A rule.",)), Embedder(), cache.Cache(None)
 assert retriever.Retriever(project, options, embedder, store).choose("revenue").tables
 assert rules.relevant_definitions("revenue", (), project, options, embedder).metrics
-assert examples.similar("revenue", (), Guard(project), embedder, store)
+own = [catalog.Example("Revenue", "select 1", "project")]
+assert examples.similar("revenue", own, Guard(project), embedder, store)
 print(sorted({"numpy", "onnxruntime", "huggingface_hub"} & set(sys.modules)))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -4,7 +4,7 @@ The index is cached as flat numpy arrays, not in a search library, so that it lo
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -23,7 +23,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.llm.embeddings import REVISION, Embedder
 
-FORMAT = 1  # raise it when what is stored, or how text becomes words, changes
+FORMAT = 2  # raise it when what is stored, or how text becomes words, changes
 # The weight of a word in a table's name, in a column's name, and in docs.
 NAME, COLUMN, PROSE = 4.0, 1.0, 0.4
 SATURATION, LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b; b is low so that wide tables are found
@@ -178,6 +178,12 @@ def _word_weights(table: Table) -> dict[str, float]:
 
 def _priors(catalog: Catalog) -> list[float]:
     built_on = {parent for table in catalog.by_id.values() for parent in table.parents}
+    # Where most of a schema's raw tables are modelled, the team has chosen to leave the rest.
+    raw = [table for table in catalog.tables if layer(table) == RAW and table.relation]
+    schemas = {table.id: table.relation.schema for table in raw if table.relation}
+    modelled = Counter(schema for id_, schema in schemas.items() if id_ in built_on)
+    sizes = Counter(schemas.values())
+    built_on |= {id_ for id_, schema in schemas.items() if modelled[schema] * 2 > sizes[schema]}
     return [
         (1 if layer(table) == MART else BELOW_MART)
         * (RAW_UNDER_MODEL if layer(table) == RAW and table.id in built_on else 1)

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from functools import cached_property
+from operator import or_
 
 from ssev_dbt.context.words import question_stems, split, stems
 from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.sql.jinja import without_config
 
 RAW, STAGING, MART = range(3)
 MAX_STEPS, MAX_SEARCHED = 4, 40  # how far, and how many models, to look downstream of a table
@@ -16,6 +18,8 @@ _LAYER_WORDS = {RAW: {"raw", "source", "seed"}, STAGING: {"staging", "intermedia
 _NOT_SQL = re.compile(r"--.*|\{%-?\s*if is_incremental(?s:.{0,2000}?)endif")
 _DROPS_ROWS = re.compile(r"\b(where|having|qualify|limit|join)\b")
 _MERGES_ROWS = re.compile(r"\b(group by|group_by|distinct)\b")
+_TOTAL = re.compile(r"\b(sum|count|min|max|avg|\w+_agg) ?\(")
+_PLAIN_COPY = re.compile(r"select (\*|[\w, \"]+) from (\{\{[^{}]*\}\}|[\w.\"`])+;?")
 _ALIASED = re.compile(r"(.*) as \W?(\w+)")
 
 
@@ -29,6 +33,36 @@ def layer(table: Table) -> int:
 def _is_tmp_model(table: Table) -> bool:
     """Packages put a `_tmp` copy of each source under its staging model."""
     return table.name.lower().endswith("_tmp")
+
+
+def _is_intermediate(table: Table) -> bool:
+    labels = {table.name.lower().partition("_")[0], *table.path.lower().split("/")[:-1]}
+    return table.kind == "model" and not labels.isdisjoint(("int", "intermediate"))
+
+
+def _is_plain_copy(model: Table, original: Table) -> bool:
+    code = " ".join(_NOT_SQL.sub("", without_config(model.code).lower()).split())
+    return (
+        model.kind == "model"
+        and model.materialized != "incremental"  # it may keep rows that the original has lost
+        and _have_same_columns(model, original)
+        and bool(_PLAIN_COPY.fullmatch(code))
+        and not re.search(r"\b(distinct|top|as)\b", code)
+    )
+
+
+def _have_same_columns(a: Table, b: Table) -> bool:
+    own = ({c.name.lower() for c in t.columns} - {"_dbt_source_relation"} for t in (a, b))
+    return next(own) == next(own)
+
+
+def _known_of(table: Table) -> int:
+    described = bool(table.description) + sum(bool(c.description) for c in table.columns)
+    return described + len(table.unique_keys) + len(table.foreign_keys) + len(table.entities)
+
+
+def _words_of(table: Table) -> set[str]:
+    return {*stems(table.name), *(word for c in table.columns for word in stems(c.name))}
 
 
 def entity(table: Table) -> tuple[str, ...]:
@@ -51,9 +85,36 @@ class Layers:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
 
-    def replacement(self, table: Table, question: str) -> Table:
-        """The table to show instead: one in a later layer with the same data, or else itself."""
-        if layer(table) == MART or not table.columns or is_named(table, question):
+    def is_shown(self, table: Table, question: str) -> bool:
+        is_replaced = self.replacement(table, question) is not table
+        return not is_replaced and not self.is_step_to_marts(table, question)
+
+    def is_step_to_marts(self, table: Table, question: str) -> bool:
+        """Whether it is an intermediate model that answers nothing that its marts don't."""
+        if not _is_intermediate(table) or is_named(table, question):
+            return False
+        parents = [self._catalog.by_id.get(parent) for parent in table.parents]
+        if not parents or any(parent is None or layer(parent) == RAW for parent in parents):
+            return False  # it may be all that is shown of a source
+        downstream = list(self._children.get(table.id, ()))
+        for child in downstream:  # grows as it is walked
+            if layer(child) != MART and len(downstream) < MAX_SEARCHED:
+                downstream += self._children.get(child.id, ())
+        marts = [child for child in downstream if layer(child) == MART]
+        marts = [mart for mart in marts if mart.id in self._readable]
+        asked = question_stems(question) & _words_of(table)
+        return bool(marts) and not asked.difference(*map(_words_of, marts))
+
+    def replacement(self, table: Table, question: str, exact: bool = True) -> Table:
+        """The table to show instead: one in a later layer with the same data, or else itself.
+
+        Unless `exact`, it may lack some columns that are neither keys nor asked about.
+        """
+        if not table.columns or is_named(table, question):
+            return table
+        if (twin := self._better_twin(table)) is not None:
+            return self.replacement(twin, question, exact)
+        if layer(table) == MART:
             return table
         asked = question_stems(question)
         # A loader's own columns, such as `_loaded_at`, count only when asked for.
@@ -62,15 +123,37 @@ class Layers:
             for column in table.columns
             if not column.name.startswith("_") or asked.intersection(stems(column.name))
         ]
-        copy = self._downstream_copy(table, needed) if needed else None
+        keys = {name.lower() for key in table.unique_keys for name in key}
+        keys |= {name.lower() for key in table.foreign_keys for name in key.columns}
+        keys |= {name.lower() for each in table.entities for name in each.columns}
+        optional = [
+            not exact and keys.isdisjoint(names) and asked.isdisjoint(stems(min(names)))
+            for names in needed
+        ]
+        copy = self._downstream_copy(table, needed, optional) if needed else None
         if copy is None and _is_tmp_model(table) and len(table.parents) == 1:
             source = self._catalog.by_id.get(table.parents[0])
             if source and source.id in self._readable and source.kind == "source":
                 available = {column.name.lower() for column in source.columns}
                 copy = source if all(available & column for column in needed) else None
-        return self.replacement(copy, question) if copy else table
+        return self.replacement(copy, question, exact) if copy else table
 
-    def _downstream_copy(self, table: Table, needed: list[set[str]]) -> Table | None:
+    def _better_twin(self, table: Table) -> Table | None:
+        """Of a model and its plain copy in the same layer, the one with more docs and keys."""
+        parents = [self._catalog.by_id.get(parent) for parent in table.parents]
+        for other in filter(None, (*parents, *self._children.get(table.id, ()))):
+            if len(other.columns) != len(table.columns) or other.id not in self._readable:
+                continue
+            original, copy = (other, table) if other.id in table.parents else (table, other)
+            if layer(other) == layer(table) and _is_plain_copy(copy, original):
+                best = copy if _known_of(copy) > _known_of(original) else original
+                if best is other:
+                    return other
+        return None
+
+    def _downstream_copy(
+        self, table: Table, needed: list[set[str]], optional: list[bool]
+    ) -> Table | None:
         """The nearest model in a later layer that has the table's rows and `needed` columns.
 
         Each column is the set of names that it has had so far. The code is matched with patterns,
@@ -91,10 +174,12 @@ class Layers:
                         _DROPS_ROWS.search(code) or _MERGES_ROWS.search(code)
                     )
                     available = {column.name.lower() for column in child.columns}
+                    has = [bool(available & column) for column in child_names]
                     if (
                         child.id in self._readable
                         and layer(child) > layer(table)
-                        and all(available & column for column in child_names)
+                        and all(map(or_, has, optional))
+                        and sum(has) * 2 > len(has)
                         # `fct_orders` is the orders to use, but `late_orders` holds only some,
                         # and a join to orders holds only the customers who have one.
                         and (entity(child) == entity(table) or not fewer_rows)
@@ -109,6 +194,12 @@ class Layers:
         for table in self._catalog.by_id.values():
             for parent in table.parents:
                 children[parent].append(table)
+        # A package's macro may choose a `_tmp` model's source only when it runs.
+        sources = {t.refs[0][-1]: t for t in self._catalog.tables if t.kind == "source" and t.refs}
+        for table in filter(_is_tmp_model, self._catalog.by_id.values()):
+            for source in filter(None, map(sources.get, re.findall(r"'(\w+)'", table.code))):
+                if table not in children[source.id] and _have_same_columns(table, source):
+                    children[source.id].append(table)
         return children
 
     @cached_property
@@ -118,12 +209,10 @@ class Layers:
 
 def _with_aliases(columns: list[set[str]], code: str) -> list[set[str]]:
     """Each column's names, with those that `... as name` gives it in a model's code."""
-    if _MERGES_ROWS.search(code):
-        return columns
     known = set().union(*columns)
     aliases = defaultdict(set)
     for item in re.split(r",|\bselect\b|\bfrom\b", code):
-        if found := _ALIASED.match(item):
+        if (found := _ALIASED.match(item)) and not _TOTAL.search(item):
             read = known.intersection(re.findall(r"\w+", found[1]))
             if len(read) == 1 and not re.search(r"\b(case|over|is)\b|[<>=]", found[1]):
                 aliases[read.pop()].add(found[2])

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.ddl import ddl, without_outside_keys
+from ssev_dbt.context.inherited import Documenter
 from ssev_dbt.context.retrieval.joins import KEY_NAME
-from ssev_dbt.context.retrieval.layers import Layers, entity, is_named, layer
+from ssev_dbt.context.retrieval.layers import MART, Layers, entity, is_named, layer
 from ssev_dbt.context.vectors import similarities
 from ssev_dbt.context.words import best_first, keyword_scores, question_stems, split
 from ssev_dbt.core.cache import Cache, digest
@@ -21,12 +22,14 @@ from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.llm.embeddings import Embedder
+from ssev_dbt.sql.column_roles import role_of
 
 if TYPE_CHECKING:
     from ssev_dbt.context.retrieval.index import TableIndex
 
 FIRST_SHARE = 0.25  # of the budget for the best table; the nth gets an nth of that
 MIN_TABLE_CHARS = 700  # characters: about 30 columns without their docs
+MART_SHARE = 0.06  # the least for a mart that matches well, which is often wide
 WEAK_SCORE = 0.35  # tables that score less are added only until WEAK_SHARE of the budget is used
 WEAK_SHARE = 0.5
 WIDE = range(60, 1000)  # columns; those of such a table are also matched by embedding
@@ -69,6 +72,7 @@ class Retriever:
         self._cache = cache
         self._progress = progress
         self._layers = Layers(catalog)
+        self.documented = Documenter(catalog, cache).documented
         self._lock = threading.Lock()
         self._index: TableIndex | None = None
 
@@ -101,11 +105,14 @@ class Retriever:
         room = self._budget
         # Marts first: they are never dropped, so a large project is seen to be large at once.
         for table in sorted(self._catalog.tables, key=layer, reverse=True):
-            if table.id in wanted or self._layers.replacement(table, question) is table:
+            if table.id in wanted or self._layers.is_shown(table, question):
                 tables.append(table)
                 room -= _prompt_chars(table, self._catalog)
                 if room < 0:
                     return None
+        tables = list(map(self.documented, tables))
+        if sum(_prompt_chars(table, self._catalog) for table in tables) > self._budget:
+            return None
         by_name = keyword_scores(question, [table.name for table in tables])
         by_all = keyword_scores(
             question, [" ".join((t.description, *(c.name for c in t.columns))) for t in tables]
@@ -124,7 +131,9 @@ class Retriever:
         for position, score in rank(self._index, question, self._embedder, pinned):
             table = self._catalog.tables[position]
             if position not in pinned:
-                table = self._layers.replacement(table, question)
+                table = self._layers.replacement(table, question, exact=False)
+                if self._layers.is_step_to_marts(table, question):
+                    continue
             if table.id not in seen:
                 seen.add(table.id)
                 yield table, score
@@ -142,12 +151,16 @@ class Retriever:
             return _trim(table, catalog, question, room, similarity if by_meaning else None)
 
         tables: list[Table] = []
+        whole: list[Table] = []
         left = self._budget
         minimum = min(MIN_TABLE_CHARS, self._budget // 5)
+        mart_minimum = max(minimum, int(self._budget * MART_SHARE))
         for place, (table, score) in enumerate(ranked):
             if score < WEAK_SCORE and self._budget - left > self._budget * WEAK_SHARE:
                 break
-            share = max(minimum, int(self._budget * FIRST_SHARE / (place + 1)))
+            least = mart_minimum if score >= WEAK_SCORE and layer(table) == MART else minimum
+            share = max(least, int(self._budget * FIRST_SHARE / (place + 1)))
+            whole.append(table := self.documented(table))
             trimmed_table = cut(table, place, min(share, left))
             cost = _prompt_chars(trimmed_table, catalog)
             if tables and (cost > left or (left < minimum and trimmed_table is not table)):
@@ -155,9 +168,7 @@ class Retriever:
             tables.append(trimmed_table)
             left -= cost
         for place, trimmed_table in enumerate(tables):
-            if left > minimum // 4 and trimmed_table is not (
-                table := catalog.by_id[trimmed_table.id]
-            ):
+            if left > minimum // 4 and trimmed_table is not (table := whole[place]):
                 room = left + _prompt_chars(trimmed_table, catalog)
                 tables[place] = cut(table, place, room)
                 left = room - _prompt_chars(tables[place], catalog)
@@ -244,11 +255,18 @@ def _columns_by_usefulness(
     foreign = {name.lower() for key in table.foreign_keys for name in key.columns}
     foreign |= {name.lower() for each in table.entities for name in each.columns}
     foreign |= {name.lower() for key in table.unique_keys for name in key}
+    row_marks = {name.lower() for name in table.grain}
+    if snapshot := table.snapshot:
+        row_marks |= set(re.findall(r"\w+", " ".join((*snapshot.key, snapshot.current)).lower()))
+        row_marks.add(snapshot.valid_from.lower())
     order = [
         *where(lambda column: column.name.lower() in primary),
         *matched[:BEST_MATCHES],
         *where(lambda column: column.name.lower() in foreign),
         *near[:BEST_MATCHES],
+        *where(lambda column: column.name.lower() in row_marks),
+        *where(lambda column: _TIME_TYPE.match(column.type))[:1],
+        *{role: at for at, role in reversed([*enumerate(map(role_of, columns))]) if role}.values(),
         *where(lambda column: KEY_NAME.fullmatch(column.name))[:8],
         # Questions need these without naming them: "who", "last month".
         *where(lambda column: _LABEL_NAME.search(column.name))[:2],
@@ -261,4 +279,6 @@ def _columns_by_usefulness(
 
 
 def _without_docs(column: Column) -> Column:
-    return replace(column, description="", accepted_values=())
+    """Its unit stays, since a sum is a hundred times off without it."""
+    unit = "in cents" if role_of(column) == "cents" else ""
+    return replace(column, description=unit, accepted_values=(), formula=None)

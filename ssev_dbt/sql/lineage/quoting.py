@@ -37,7 +37,7 @@ def _may_show(literal: exp.Expr, name: str, is_safe: IsSafe) -> bool:
     text = literal.name
     if _NO_VALUE.fullmatch(text) or PLACEHOLDER.fullmatch(text):
         return True
-    if literal.find_ancestor(exp.DataType, exp.Interval, exp.Group, exp.Limit):
+    if literal.find_ancestor(exp.DataType, exp.Interval, exp.Limit):
         return True
     compared = literal.find_ancestor(exp.Predicate, exp.Nullif, exp.RegexpLike, exp.If)
     if isinstance(compared, exp.If):
