@@ -8,6 +8,7 @@ from typing import Literal
 from sqlglot import exp
 
 from ssev_dbt.checks.prechecks import Precheck
+from ssev_dbt.context.conditions import ProjectRules
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.catalog import Catalog
@@ -39,6 +40,10 @@ class CheckContext:
     trust_keys: bool  # False where a tested key may since have stopped being unique
     recorded_values: Sequence[FilterValue]  # those that existed when the query was saved
     understood: Understanding | None = None  # what its generator says that the question asks
+    rules: ProjectRules | None = None
+    # For a check whose next step depends on an answer. Both are None with no warehouse.
+    run: Callable[[str], Result] | None = None
+    confirm: "Callable[[PossibleFinding], Finding | NotChecked | None] | None" = None
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -79,9 +84,17 @@ class NotChecked:
 
 
 @dataclass(frozen=True)
+class RuleOutcome:
+    """What came of holding a query to a rule, a term or a metric that applies to it."""
+
+    name: str
+    status: Literal["held", "broken", "unchecked"]
+
+
+@dataclass(frozen=True)
 class Check:
     kind: Kind
-    find: Callable[[CheckContext], Iterator[PossibleFinding | NotChecked]]
+    find: Callable[[CheckContext], Iterator[PossibleFinding | NotChecked | RuleOutcome]]
     _: KW_ONLY
     needs_question: bool = False
     reads_rows: bool = False  # it uses more of the result than whether it is empty

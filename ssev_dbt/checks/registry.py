@@ -3,11 +3,13 @@
 from ssev_dbt.checks import (
     absent_filter,
     all_null,
+    broken_rule,
     cross_join,
     fan_out,
     idle_join,
     integer_division,
     last_day,
+    metric_differs,
     missing_value,
     name_read_as_text,
     never_by_row,
@@ -22,6 +24,8 @@ from ssev_dbt.checks import (
 )
 
 CHECKS = (
+    metric_differs.CHECK,
+    broken_rule.CHECK,
     missing_value.CHECK,
     name_read_as_text.CHECK,
     wrong_join.CHECK,

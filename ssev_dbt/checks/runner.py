@@ -6,11 +6,19 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding, Reason
+from ssev_dbt.checks.base import (
+    Check,
+    CheckContext,
+    NotChecked,
+    PossibleFinding,
+    Reason,
+    RuleOutcome,
+)
 from ssev_dbt.checks.details import describe_difference, position_of
 from ssev_dbt.checks.filters import LOOKUP_SHARE, MAX_VALUES, Filter, filters
 from ssev_dbt.checks.prechecks import SharedScans
 from ssev_dbt.checks.probes import repeats_probe
+from ssev_dbt.context.conditions import ProjectRules
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.errors import OverBudget, QueryError, SsevError, TimedOut
@@ -42,6 +50,7 @@ class CheckRun:
     ran: tuple[Kind, ...]  # the checks that ran in full
     not_checked: tuple[NotChecked, ...]  # every other check, with the reason
     probed: ProbeResults
+    rules: tuple[RuleOutcome, ...] = ()
 
     def reported(self, query: Query) -> tuple[Finding, ...]:
         """The findings, then an `unchecked` one for each check that did not finish."""
@@ -56,8 +65,14 @@ class Checker:
     """With no session, it reports only what keys, types and accepted values prove."""
 
     def __init__(
-        self, guard: Guard, session: Session | None, values: Values | None, privacy: Privacy
+        self,
+        guard: Guard,
+        session: Session | None,
+        values: Values | None,
+        privacy: Privacy,
+        rules: ProjectRules | None = None,
     ) -> None:
+        self.rules = rules
         self._catalog = guard.catalog
         self._admit = cache(guard.admit)  # many queries call for the same probe
         self._session = session
@@ -97,6 +112,11 @@ class Checker:
         from ssev_dbt.checks.registry import CHECKS  # no prompt needs to wait for these
 
         checks = CHECKS if checks is None else checks
+        probed, session = ProbeResults(), self._session
+
+        def confirm(possible: PossibleFinding) -> Finding | NotChecked | None:
+            return self._confirm(query, possible, 1, SharedScans(()), probed)
+
         context = CheckContext(
             query=query,
             result=result,
@@ -107,12 +127,14 @@ class Checker:
             trust_keys=trust_keys or self._session is None,
             recorded_values=recorded_values,
             understood=understood,
+            rules=self.rules,
+            run=(lambda sql: session.run(self._admit(sql))) if session else None,
+            confirm=confirm if session else None,
         )
         found = [item for check in checks for item in _find(check, context)]
         possible = [item for item in found if isinstance(item, PossibleFinding)]
         possible = [item for item in possible if item.finding.key not in accepted]
         on_data = [item for item in possible if item.probes or item.correction]
-        probed = ProbeResults()
         shares = {check.kind: check.byte_share for check in checks}
         scans = SharedScans(precheck for item in on_data for precheck in item.prechecks)
         outcomes = parallel_map(
@@ -136,6 +158,7 @@ class Checker:
             tuple(check.kind for check in checks if check.kind not in unfinished),
             tuple(gaps),
             probed,
+            tuple(item for item in found if isinstance(item, RuleOutcome)),
         )
 
     def counts(self, probe: str, byte_share: float = 1) -> list[int]:
@@ -266,7 +289,9 @@ class Checker:
         return replace(finding, position=position, level=level)
 
 
-def _find(check: Check, context: CheckContext) -> Iterator[PossibleFinding | NotChecked]:
+def _find(
+    check: Check, context: CheckContext
+) -> Iterator[PossibleFinding | NotChecked | RuleOutcome]:
     if check.needs_question and not context.question:
         yield NotChecked(check.kind, "no_question")
         return

@@ -4,6 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ssev_dbt.context.metrics import (
+    initials,
+    named_metrics,
+    other_metrics,
+    readable_metrics,
+    tables_for_any_language,
+    with_sql,
+)
 from ssev_dbt.context.vectors import similarities
 from ssev_dbt.context.words import best_first, keyword_scores, question_stems, split, stems
 from ssev_dbt.core.cache import Cache
@@ -39,9 +47,18 @@ def relevant_definitions(
     asked = " ".join([question, *terms])
     rules = _relevant_rules(asked, tables, settings.rules, embedder, cache)
     shown = {table.id for table in tables}
-    metrics = _relevant_metrics(asked, catalog, embedder, cache)
-    usable = tuple(metric for metric in metrics if not shown or shown.issuperset(metric.tables))
-    return Definitions((*rules, *terms), usable)
+    named = named_metrics(asked, catalog)
+    metrics = list(dict.fromkeys((*named, *_relevant_metrics(asked, catalog, embedder, cache))))
+    if not shown:
+        metrics = metrics or other_metrics(catalog, tables_for_any_language(question, catalog), ())
+        return Definitions((*rules, *terms), tuple(metrics))
+    metrics += other_metrics(catalog, shown, metrics)
+    usable = (
+        with_sql(metric, catalog, cache) if metric in named else metric
+        for metric in metrics
+        if shown.issuperset(metric.tables)
+    )
+    return Definitions((*rules, *terms), tuple(usable))
 
 
 def rules_left_out(question: str, shown: Sequence[str], settings: Settings) -> list[str]:
@@ -62,6 +79,19 @@ def named_definitions(question: str, catalog: Catalog, settings: Settings) -> li
     return [definition for name, definition in defined if name in named]
 
 
+def named_rules(question: str, settings: Settings) -> list[str]:
+    """The terms, and the rules that define a name, whose words are all in the question."""
+    defined = [(name, rule) for rule in settings.rules if (name := defined_name(rule))]
+    defined += zip(settings.terms, _as_rules(settings.terms, settings), strict=True)
+    named = _names_in(question, [name for name, _ in defined], 1)
+    return [definition for name, definition in defined if name in named]
+
+
+def defined_name(rule: str) -> str:
+    """What a rule such as "Net sales means ..." defines. Empty for any other."""
+    return found[1] if (found := _DEFINES.match(rule)) else ""
+
+
 def _as_rules(terms: Iterable[str], settings: Settings) -> list[str]:
     return [f"{term}: {settings.terms[term]}" for term in terms]
 
@@ -70,7 +100,7 @@ def _terms_shown(question: str, terms: dict[str, str]) -> list[str]:
     order = _terms_used(question, terms)
     kept = {
         order[position]
-        for position in _positions_that_fit(RULE_CHARS, [term + terms[term] for term in order])
+        for position in positions_that_fit(RULE_CHARS, [term + terms[term] for term in order])
     }
     return [term for term in terms if term in kept]
 
@@ -107,7 +137,7 @@ def _relevant_rules(
     order = [position for position in best_first(scores) if scores[position] > 0]
     kept = sorted(
         order[position]
-        for position in _positions_that_fit(RULE_CHARS, [rules[position] for position in order])
+        for position in positions_that_fit(RULE_CHARS, [rules[position] for position in order])
     )
     return [rules[position] for position in kept]
 
@@ -115,11 +145,10 @@ def _relevant_rules(
 def _relevant_metrics(
     question: str, catalog: Catalog, embedder: Embedder, cache: Cache
 ) -> tuple[Metric, ...]:
-    unreadable = {out.table.id for out in catalog.left_out}
-    metrics = [metric for metric in catalog.metrics if unreadable.isdisjoint(metric.tables)]
+    metrics = readable_metrics(catalog)
     if not metrics:
         return ()
-    texts = [f"{' '.join(split(metric.name))}. {metric.description}" for metric in metrics]
+    texts = [". ".join((" ".join(split(m.name)), *m.synonyms, m.description)) for m in metrics]
     asked = question_stems(question)
     by_word = keyword_scores(question, texts)
     cosines = None
@@ -127,7 +156,8 @@ def _relevant_metrics(
         cosines = similarities(question, texts, embedder, cache, "metric-vectors")
     scores = []
     for position, metric in enumerate(metrics):
-        share = _share_of_words(metric.name, asked)
+        names = (metric.name, *metric.synonyms, *initials(metric))
+        share = max(_share_of_words(name, asked) for name in names)
         cosine = cosines[position] if cosines else 0
         described = len(asked.intersection(stems(metric.description))) > 1
         is_relevant = share >= 0.5 or described or cosine > RELATED_COSINE
@@ -152,7 +182,7 @@ def _share_of_words(name: str, asked: frozenset[str]) -> float:
     return len(words & asked) / max(len(words), 1)
 
 
-def _positions_that_fit(budget: int, texts: Sequence[str]) -> list[int]:
+def positions_that_fit(budget: int, texts: Sequence[str]) -> list[int]:
     """The positions of the first text, and of those after it that fit."""
     kept = []
     for position, text in enumerate(texts):

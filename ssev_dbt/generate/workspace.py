@@ -11,6 +11,7 @@ from typing import Any
 from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.build import ContextSources
+from ssev_dbt.context.conditions import ProjectRules
 from ssev_dbt.context.keys.probes import KeyProbes
 from ssev_dbt.context.live import forget_live_catalog, in_memory_warning, live_catalog
 from ssev_dbt.context.privacy.patterns import reject_mistyped
@@ -155,7 +156,9 @@ class Workspace:
                 if session
                 else None
             )
-            checker = Checker(view.guard, session, values, view.privacy)
+            rules = ProjectRules(settings, view.guard, cache)
+            rules.reject_mistakes()
+            checker = Checker(view.guard, session, values, view.privacy, rules)
             sources = ContextSources(
                 settings,
                 view.guard,

@@ -2,15 +2,17 @@
 
 import json
 from contextlib import contextmanager
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from ssev_dbt.checks.runner import Checker
+from ssev_dbt.context.conditions import ProjectRules
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.cache import Cache
-from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Table
-from ssev_dbt.core.settings import Connection, Settings
+from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Metric, Table
+from ssev_dbt.core.settings import Condition, Connection, Settings
 from ssev_dbt.sql.dialects import dialect_for, literal, quote, stored_name
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.warehouse import Warehouse
@@ -67,9 +69,19 @@ TABLES = {
     "shipments": ("order_id int, carrier text", "", {}, [(1, "Post"), (2, "Post"), (None, "Van")]),
 }
 
+SEMANTIC_MANIFEST = Path(__file__).with_name("store_metrics.json").read_text(encoding="utf-8")
+BIG_TICKET = Settings(
+    terms={"big ticket": "an order of 25 or more"},
+    conditions=(
+        Condition("big ticket: an order of 25 or more", "orders", "amount >= 25", ("big ticket",)),
+    ),
+)
+
 
 def store_catalog(dialect):
-    return Catalog(dialect, tuple(_table(name, dialect) for name in TABLES))
+    tables = tuple(_table(name, dialect) for name in TABLES)
+    takings = Metric("takings", "the amount of completed orders", tables=("model.store.orders",))
+    return Catalog(dialect, tables, metrics=(takings,), semantic_manifest=SEMANTIC_MANIFEST)
 
 
 def _table(name, dialect):
@@ -113,7 +125,8 @@ class Store:
         self.guard = Guard(catalog)
         privacy = Privacy(catalog, Settings(), Cache(None))
         values = session and Values(self.guard, session, privacy, Cache(None), "", Settings())
-        self.checker = Checker(self.guard, session, values, privacy)
+        rules = ProjectRules(BIG_TICKET, self.guard, answering=True)
+        self.checker = Checker(self.guard, session, values, privacy, rules)
 
     def run(self, sql):
         query = self.guard.admit(sql)

@@ -1,0 +1,214 @@
+"""The query counts rows that a business rule or a term leaves out, or restates one wrongly.
+
+A doubt. With no question it is an error, as only conditions in `ssev.yml` are then checked. Quiet
+where following the rule gives the same result, and where the question asks for those rows. See
+[rules and metrics](rules.md).
+
+Bad:
+    -- Question: How many big tickets are there?
+    select count(*) from orders where amount > 25
+
+Good:
+    -- Question: How many big tickets are there?
+    select count(*) from orders where amount >= 25
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from sqlglot import exp
+
+from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding, RuleOutcome
+from ssev_dbt.checks.probes import ProbeBuilder, editing
+from ssev_dbt.checks.row_tests import (
+    CannotTell,
+    RowTest,
+    on_alias,
+    overlap,
+    references,
+    row_tests,
+    table_node,
+)
+from ssev_dbt.checks.rule_scope import (
+    asks_for,
+    columns_of,
+    is_set_aside,
+    is_term,
+    mentions,
+    parts_of,
+    tables_under,
+)
+from ssev_dbt.context.conditions import ROW, quoted
+from ssev_dbt.context.rules import named_rules
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.core.errors import QueryError
+from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.settings import Condition
+from ssev_dbt.sql.blocks import Block
+
+KIND = Kind("broken_rule")
+
+
+def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked | RuleOutcome]:
+    rules = context.rules
+    # An answer's second pass has no question, which may be what set a rule aside.
+    if rules is None or (rules.answering and not context.question):
+        return
+    named = named_rules(context.question, rules.settings) if rules.answering else []
+    by_rule: dict[str, list[Condition]] = {rule: [] for rule in named}
+    for condition in rules.conditions:
+        by_rule.setdefault(condition.rule, []).append(condition)
+    for rule, conditions in by_rule.items():
+        yield from _check_rule(context, rule, conditions, rule in named)
+
+
+def _check_rule(
+    context: CheckContext, rule: str, conditions: list[Condition], is_named: bool
+) -> Iterator[PossibleFinding | NotChecked | RuleOutcome]:
+    assert context.rules
+    held, broken, why = False, [], "" if conditions else "It has no condition."
+    for condition in conditions:
+        if any(asks_for(context, phrase) for phrase in condition.unless):
+            continue
+        applies = not condition.when or any(mentions(context, name) for name in condition.when)
+        if not (applies or is_named):
+            continue
+        try:
+            tables = tables_under(context, condition)
+            verdicts = [_verdict(context, condition, table) for table in tables]
+        except CannotTell as reason:
+            why = str(reason)
+            continue
+        except QueryError:  # the warehouse's own words may quote data
+            why, is_named = "The query that tests it can't run here.", True
+            continue
+        findings = [verdict for verdict in verdicts if isinstance(verdict, Finding)]
+        if applies:
+            broken += findings
+        elif findings:
+            why = "The question may not mean it, and the query does not follow it."
+        held = held or True in verdicts
+        is_named = is_named and not (verdicts and not any(verdicts))  # it is set aside
+    if held and not context.rules.is_covered(rule):
+        why = why or "Only the rows that it counts were checked."
+    elif is_named and conditions and not (held or why):
+        why = "The query reads none of its tables, or the question sets it aside."
+
+    yield from map(PossibleFinding, broken)
+    if broken or why or held:
+        yield RuleOutcome(rule, "broken" if broken else "unchecked" if why else "held")
+    if why and is_named and not broken:
+        yield NotChecked(
+            KIND, "left_out", f"The query was not checked against {quoted(rule)}. {why}", rule
+        )
+
+
+@dataclass
+class _Correction:
+    """The edits that make a query follow a condition."""
+
+    filters: list[exp.Expr] = field(default_factory=list)
+    replaced: list[tuple[RowTest, exp.Expr]] = field(default_factory=list)
+    is_followed: bool = False  # some part needs no edit
+
+    def apply(self, builder: ProbeBuilder, table: Table, reads: list[tuple[Block, str]]) -> None:
+        for test, part in self.replaced:
+            builder.copy_of(test.node).replace(exp.paren(test.in_place(part)))
+        for block, alias in reads if self.filters else ():
+            wanted, select = exp.and_(*self.filters), builder.select_of(block)
+            if wanted.find(exp.Query) or any(join.side for join in block.joins):
+                rows = exp.select("*").from_(table_node(table, block.query.dialect, ROW))
+                node = builder.copy_of(block.nodes[alias])
+                node.replace(rows.where(on_alias(wanted, table, ROW)).subquery(alias))
+            else:
+                select.where(on_alias(wanted, table, alias), copy=False)
+
+
+def _verdict(context: CheckContext, condition: Condition, table: Table) -> Finding | bool:
+    """A finding, or True if the query follows the condition, or False if it is set aside."""
+    reads = references(context.blocks, table)
+    if not reads:
+        raise CannotTell("The checks could not follow the query.")
+    correction = _Correction()
+    parts = parts_of(context, table, condition)
+    # `amount >= 10 and amount < 20` is one test of one column.
+    for _, same_columns in groupby(sorted(parts, key=columns_of), columns_of):
+        part = exp.and_(*same_columns)
+        if not is_set_aside(context, condition, table, part):
+            _plan(context, condition, table, part, correction)
+    if not (correction.filters or correction.replaced):
+        return correction.is_followed
+    if context.confirm is None:
+        raise CannotTell("That needs the warehouse.")
+
+    dialect = context.query.dialect
+    missing = [*correction.filters, *(part for _, part in correction.replaced)]
+    wanted = exp.and_(*dict.fromkeys(missing)).sql(dialect, normalize_functions="lower")
+    finding = Finding(
+        KIND,
+        f"It does not follow the rule {quoted(condition.rule)}: the rows of {table.name} that "
+        f"count are those where {wanted}.",
+        "Count just those rows, unless others are asked for.",
+        f"{table.name} where {' '.join(condition.where.split())}",
+        level="doubt" if context.question else "error",
+    )
+    corrected = editing(reads[0][0], lambda builder: correction.apply(builder, table, reads))
+    outcome = context.confirm(PossibleFinding(finding, correction=corrected))
+    if isinstance(outcome, NotChecked):
+        raise QueryError(outcome.message)
+    return outcome or True
+
+
+def _plan(
+    context: CheckContext,
+    condition: Condition,
+    table: Table,
+    part: exp.Expr,
+    correction: _Correction,
+) -> None:
+    """Add the edit that this part of the condition calls for, given the query's own tests."""
+    tests = list(row_tests(context.blocks, table, columns_of(part)))
+    # A rule for one figure may share its query with another figure, which needs other rows.
+    one_is_enough = bool(condition.when) or len(references(context.blocks, table)) == 1
+    if one_is_enough and any(test.on_table == part and _binds(test) for test in tests):
+        correction.is_followed = True
+        return
+    if part.find(exp.Query) and condition.when and context.query.tree.find(exp.Div, exp.Case):
+        raise CannotTell("The query may compare its rows with the others.")
+    for test in tests if context.run else ():
+        rows = overlap(context, table, test.on_table, part)
+        if not rows.only_first and not rows.only_second:
+            if one_is_enough and _binds(test):
+                correction.is_followed = True
+                return
+        elif rows.only_first and not rows.both:
+            is_opposite = is_term(context, condition) and not rows.neither
+            if is_opposite and not test.is_filter:
+                correction.is_followed = True
+            elif context.question and not test.is_asked_for(context.question):
+                raise CannotTell("The query picks out the rows that it leaves out.")
+            return
+        elif (
+            condition.when
+            and not test.is_asked_for(context.question)
+            and (test.restates(part) or not test.is_filter)
+        ):
+            correction.replaced.append((test, part))
+            return
+    correction.filters.append(part)
+
+
+def _binds(test: RowTest) -> bool:
+    """Whether the test decides what counts. In an OR, or on the kept side of a join, it may not."""
+    if not test.is_filter:
+        return not test.node.find_ancestor(exp.Where, exp.Join) or bool(
+            test.node.find_ancestor(exp.Filter)
+        )
+    join = test.node.find_ancestor(exp.Join, exp.Select)
+    if isinstance(join, exp.Join) and join.side:
+        return join.side == "LEFT" and test.block.aliases(test.node) == {join.alias_or_name}
+    return True
+
+
+CHECK = Check(KIND, find, limit=None)
