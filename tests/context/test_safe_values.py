@@ -72,6 +72,10 @@ def visits(lab):
         ("klienci", "stan_cywilny", ["wolny", "w związku"]),
         ("clientes", "estado_salud", ["bueno", "malo"]),
         ("clientes", "c7", ["leve", "moderada", "grave"]),
+        ("kunden", "f3", ["aktiv", "neu", "offen", "Jürgen Müller"]),
+        ("t1", "c7", ["cukrzyca", "migrena"]),
+        ("pacjenci", "stan", ["ciężki", "stabilny"]),
+        ("abwesenheiten", "art", ["Urlaub", "Elternzeit"]),
         ("members", "party", ["D", "R"]),
         ("members", "party_code", ["D", "R"]),
         ("diagnoses", "code", ["I10", "B20"]),
@@ -104,6 +108,9 @@ def test_withheld_however_many_rows_share_them(table, column, cells):
         ("zamowienia", "status_zamowienia", ["nowe", "wysłane"]),
         ("siparisler", "odeme_turu", ["Nakit", "Havale"]),
         ("订单", "支付方式", ["微信", "支付宝", "银联"]),
+        ("kunden", "f3", ["aktiv", "gekündigt", "ruhend"]),
+        ("clientes", "f3", ["Bronce", "Plata", "Oro"]),
+        ("users", "f3", ["DE", "AT", "CH"]),
         ("acct", "sts_cd", ["A", "C"]),
         ("products", "sku", ["JAF-001", "BEV-004"]),
     ],
@@ -122,7 +129,7 @@ def test_a_category_under_any_name_needs_rows_that_share_it():
     "values", [["EN_COURS", "LIVRE"], ["курьер", "самовывоз", "почта"], ["DE01", "FR01"]]
 )
 def test_states_and_codes_in_any_language_are_shown_where_rows_share_them(values):
-    assert are_safe("t1", "c7", values, shared=True)
+    assert are_safe("orders", "c7", values, shared=True)
     assert not are_safe("t1", "c7", values, shared=False)
 
 
@@ -251,7 +258,7 @@ def test_precautions_and_longer_paths_are_allowed():
         assert personal(CUSTOMERS, personal_columns=(path,)) == {"nickname"}
 
 
-@pytest.mark.parametrize(("name", "shown"), [("personal_a", 38), ("personal_b", 22)])
+@pytest.mark.parametrize(("name", "shown"), [("personal_a", 40), ("personal_b", 28)])
 def test_at_most_one_in_ten_unmarked_personal_columns_is_sent(name, shown, tmp_path):
     tally = benchmark.measure(name, tmp_path)
     assert tally.personal > 50

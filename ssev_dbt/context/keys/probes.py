@@ -17,7 +17,7 @@ from ssev_dbt.warehouse.session import Session
 Probe = tuple[End, ...]  # a key, or a join as its referring end and its owner
 
 _ENTRY = "keys"
-_PER_QUERY = 25
+_PER_QUERY = 40
 _WORKERS = 4
 _QUERY_SECONDS, _TOTAL_SECONDS = 10, 30
 _BYTES_SHARE = 0.1

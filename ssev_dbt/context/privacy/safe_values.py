@@ -155,6 +155,12 @@ def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> boo
         return False
     if all(map(vocabulary.is_category, values)):
         return table_about != "sensitive" or subject == "category"
+    if (
+        subject not in ("person", "free_text")
+        and table_about != "sensitive"
+        and _are_known_categories(values)
+    ):
+        return True
     non_places = [value for value in values if not vocabulary.is_place(value)]
     if subject == "place":  # many places bear a person's name
         return _count(vocabulary.is_full_name, non_places) < max(2, 0.5 * len(values))
@@ -194,13 +200,21 @@ def _safe_by_values_alone(
         return is_category or table_about in _IMPERSONAL
     if is_category:
         return _share(_is_everyday, values) >= 0.7 or (
-            table_about != "person" and _are_states(values)
+            table_about != "person" and _are_states(values, table_about)
         )
     named = subject == "label" and table_about != "person"
     return (named or table_about == "thing") and _share(_has_everyday_word, values) >= 0.7
 
 
-def _are_states(values: list[str]) -> bool:
+def _are_known_categories(values: list[str]) -> bool:
+    """Most are known states, tiers or the like, and none of the rest reads as a name."""
+    others = [value for value in values if not vocabulary.is_category_in_any_language(value)]
+    if len(others) > 0.4 * len(values) or len(values) - len(others) < 2:
+        return vocabulary.are_iso_codes(values)
+    return not any(vocabulary.is_name(value) or vocabulary.is_trait(value) for value in others)
+
+
+def _are_states(values: list[str], table_about: Subject) -> bool:
     """Whether words that our lists lack are written as constants, or are as few as states are."""
     if any(map(_is_plainly_a_name, values)) or any(map(vocabulary.is_trait, values)):
         return False
@@ -208,6 +222,8 @@ def _are_states(values: list[str]) -> bool:
         return False
     if all(map(_CONSTANT.fullmatch, values)) and any("_" in value for value in values):
         return True
+    if table_about not in _IMPERSONAL:
+        return False  # its rows may be people, and the words their illnesses or beliefs
     in_lower_case = all(value.islower() and value.replace(" ", "").isalpha() for value in values)
     return len(values) <= _MAX_STATES and (in_lower_case or any(map(_is_everyday, values)))
 

@@ -53,7 +53,10 @@ SENSITIVE = WordSet("""
     partito partij sindica* syndica* gewerkschaft* lohn* einkommen ingreso renda reddito inkomen
     loon wynagrodzenie pensja maas dogum urodzenia wiek здоров* болезн* диагноз* религи* национальн*
     семейн* доход* зарплат* инвалид* возраст рождения *病名 *疾患 *宗教 *民族 *婚姻 婚姻* 健康*
-    診断* 诊断* 障害* *年収 *給与 *工资 *종교 건강* 질병* 혼인*
+    診断* 诊断* 障害* *年収 *給与 *工资 *종교 pacjen* hasta potila* pasien* pacient* пациент* *患者
+    *환자 *受診 *診療 *就诊 consulta wizyt* consultation verzuim* abwesen* ausencia assenz*
+    afastamento nieobecn* fravar franvaro sivilstand civilstand siviilisaaty kawin agama suku raca
+    razza inmate prisoner 건강* 질병* 혼인*
 """)
 PERSON = WordSet("""
     person people persona personne pessoa individual human user *user username login handle nick
@@ -98,13 +101,13 @@ CATEGORY = WordSet("""
     *sparte *zahlart *versandart *auftragsart *belegart *kanal *tarif *phase *segment einheit
     groesse grosse gamme formule forfait filiere moyen priorite secteur taille unite etape metodo
     medio modo modalidade modalita segmento prioridad prioridade priorita etapa clase grupo gruppo
-    tipologia tamano tamanho taglia talla colore cor rubro setor settore piano plano tarifa tariffa
+    tipologia tamano tamanho taglia talla colore rubro setor settore piano plano tarifa tariffa
     moeda valuta unidad unidade esito resultado canale reparto turno *soort *wijze *kanaal *groep
     *categorie afdeling abonnement prioriteit kleur maat rodzaj kategoria stan metoda sposob poziom
     pakiet waluta priorytet dzial kolor rozmiar durum durumu tur turu tip tipi *kategori kategorisi
     kanali yontem yontemi seviye paketi birim birimi renk *niva *satt *metod *metode avdelning
     avdeling *tila *tyyppi *luokka *tapa *kanava stav druh zpusob uroven allapot statusz tipus stare
-    jenis tipe tingkat loai programme вид способ канал тариф уровень приоритет отдел валюта
+    jenis tipe tingkat loai programme pln вид способ канал тариф уровень приоритет отдел валюта
     состояние сегмент этап класс стан категорія κατασταση τυπος κατηγορια حالة الحالة نوع النوع فئة
     الفئة סטטוס סוג קטגוריה
 """)
@@ -138,10 +141,10 @@ THING = WordSet("""
 EVENT = WordSet("""
     order sale purchase payment invoice charge refund transaction shipment delivery return line
     booking session visit click revenue expense budget forecast stock reading measurement ledger
-    calendar daily weekly monthly pedido commande bestellung ordine venta vente claim policy ticket
-    ordini bestellungen auftrag auftrage rechnung rechnungen lieferung factura facture fatura
-    fattura envio livraison entrega bestelling factuur zamowien* siparis* заказ* продаж* 注文* 受注*
-    売上* 订单* 주문*
+    calendar daily weekly monthly pedido commande bestellung ordine venta vente policy ticket ordini
+    bestellungen auftrag auftrage rechnung rechnungen lieferung factura facture fatura fattura envio
+    livraison entrega bestelling factuur zamowien* siparis* заказ* продаж* 注文* 受注* 売上* 订单*
+    주문*
 """)
 # These say how the thing is written down, and not what it is.
 LABEL = WordSet("""

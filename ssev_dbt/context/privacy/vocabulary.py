@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +32,47 @@ queued running stopped billing technical security onboarding webinar pickup invo
 subscription signup login logout checkout cart purchase click view download upgrade downgrade
 renewal inbound outbound internal external domestic international marketplace app store
 """
+# The same in other languages: states, tiers, periods, channels and ways to pay or deliver.
+_FOREIGN_CATEGORIES = """
+aktiv inaktiv offen geschlossen neu bezahlt storniert versandt versendet geliefert erledigt
+abgeschlossen abgelehnt genehmigt ausstehend gekundigt gesperrt entwurf bearbeitung in niedrig
+mittel hoch basis silber platin monatlich jahrlich bar karte rechnung lastschrift uberweisung
+filiale privat gewerbe vollzeit teilzeit ja nein sonstige
+actif inactif ouvert ferme nouveau paye annule expedie livre termine refuse valide attente cours en
+resilie brouillon rembourse faible moyen haute argent or platine essentiel mensuel annuel
+trimestriel especes carte virement prelevement magasin particulier professionnel oui non autre
+activo activa inactivo inactiva abierto cerrado nuevo pagado pagada cancelado cancelada enviado
+entregado completado rechazado aprobado pendiente suspendido borrador devuelto proceso baja media
+alta basico estandar bronce plata oro platino mensual anual trimestral semestral efectivo tarjeta
+transferencia tienda mayorista minorista empresa si otro
+ativo ativa inativo inativa aberto fechado novo pago entregue concluido recusado aprovado pendente
+faturado baixa padrao prata ouro mensal dinheiro cartao boleto pix loja sim nao outro
+attivo inattivo aperto chiuso nuovo pagato annullato spedito consegnato completato rifiutato
+approvato sospeso attesa bozza bassa argento mensile annuale contanti carta bonifico negozio altro
+actief inactief gesloten nieuw betaald geannuleerd verzonden geleverd bezorgd afgerond afgewezen
+goedgekeurd opgezegd laag hoog brons zilver goud maandelijks jaarlijks contant incasso ideal winkel
+aktywny aktywna nieaktywny nowy nowe otwarte zamkniete oplacone anulowane wyslane dostarczone
+zakonczone odrzucone oczekuje niski sredni wysoki srebrny zloty gotowka karta przelew blik sklep
+aktif pasif acik kapali yeni odendi iptal edildi teslim kargoda tamamlandi beklemede onaylandi
+reddedildi dusuk orta yuksek temel standart gumus altin aylik yillik nakit kart havale magaza
+oppen stangd ny betald betalt avbruten skickad levererad levert avslutad pausad guld kort faktura
+avoin suljettu uusi maksettu peruttu toimitettu aktiivinen valmis kulta hopea
+baru lunas batal dibatalkan dikirim selesai menunggu diproses nonaktif tunai emas perak
+активен активный неактивен новый открыт закрыт оплачен отменен отправлен доставлен выполнен завершен
+отклонен одобрен ожидает низкий средний высокий базовый стандарт премиум наличные карта перевод
+有効 無効 新規 完了 保留 キャンセル 処理中 発送済 解約 一般 ゴールド シルバー ブロンズ プラチナ 現金
+店舗 アプリ ウェブ 有效 无效 正常 已完成 已取消 已发货 已支付 待付款 待发货 处理中 普通 金卡 银卡
+现金 微信 支付宝 线上 线下 高 中 低 활성 비활성 신규 완료 취소 대기 배송중 배송완료 일반 골드 실버
+نشط جديد مكتمل ملغي مدفوع معلق ذهبي فضي نقدي
+"""
+# The commoner ISO codes of countries and currencies.
+_ISO_CODES = """
+AE AR AT AU BE BG BR CA CH CL CN CO CZ DE DK EE EG ES FI FR GB GR HK HR HU ID IE IL IN IT JP KE KR
+LT LU LV MA MX MY NG NL NO NZ PE PH PK PL PT RO RS RU SA SE SG SI SK TH TR TW UA UK US VN ZA ARE ARG
+AUS AUT BEL BRA CAN CHE CHN DEU DNK ESP FIN FRA GBR IDN IND IRL ITA JPN KOR MEX NLD NOR NZL POL PRT
+SGP SWE TUR USA ZAF AED AUD BRL CAD CHF CNY CZK DKK EUR GBP HKD HUF IDR INR JPY KRW MXN NOK NZD PLN
+RUB SAR SEK SGD TRY USD ZAR
+"""
 _TRAITS = """
 christian|christianity|catholic|protestant|orthodox|baptist|methodist|lutheran|anglican|mormon
 |evangeli\\w+|muslim|islam\\w*|sunni|shia|jewish|judaism|hindu\\w*|buddhis\\w+|sikh\\w*|atheis\\w+
@@ -55,6 +97,8 @@ christian|christianity|catholic|protestant|orthodox|baptist|methodist|lutheran|a
 |chretien\\w*|cristian[oa]s|christlich|ate[oa]|athee|homosex\\w+|heterosex\\w+|bisex\\w+
 |женат|замужем|холост|разведен\\w*|православ\\w+|мусульман\\w*|ислам|диабет\\w*|астма|беремен\\w+
 |既婚|未婚|已婚|離婚|离异|기혼|미혼|\\w*(?:糖尿|高血|妊娠|うつ|抑郁|仏教|佛教|基督|불교|기독교|당뇨|고혈압)\\w*
+|onkolog\\w+|oncolog\\w+|онколог\\w+|психиатр\\w+|psiquiatr\\w+|精神科|産科|ziekte|krank\\w*
+|baja medica|sposat[oa]|vedov[oa]|zwangerschap|schwangerschaft|embarazo|grossesse|overdose
 |undocumented|green card|permanent resident|h 1b|citizen|unemployed|homeless
 """
 _TRAIT = re.compile(rf"\b(?:{_TRAITS.replace(chr(10), '')})\b")
@@ -64,6 +108,7 @@ _HONORIFIC = re.compile(r"(?:mrs?|ms|miss|dr|prof|herr|frau|mme|sra?) \w")
 _PARTICLES = frozenset(("de", "da", "do", "dos", "del", "di", "la", "le", "van", "von", "der"))
 _UNSPACED_NAME = re.compile("[\u3040-\u9fff\uac00-\ud7af]{2,6}")
 _CATEGORY_WORDS = frozenset(_CATEGORIES.split())
+_ANY_CATEGORY_WORDS = _CATEGORY_WORDS | frozenset(fold(_FOREIGN_CATEGORIES).split())
 _ENDINGS = (("s", ""), ("es", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ies", "y"))
 
 
@@ -77,6 +122,17 @@ def is_place(value: str) -> bool:
 
 def is_category(value: str) -> bool:
     return _CATEGORY_WORDS.issuperset(fold(value).split())
+
+
+def is_category_in_any_language(value: str) -> bool:
+    """Weaker than `is_category`, since some of the words are names elsewhere."""
+    words = fold(value).split()
+    return bool(words) and _ANY_CATEGORY_WORDS.issuperset(words)
+
+
+def are_iso_codes(values: Sequence[str]) -> bool:
+    """One or two might be someone's initials."""
+    return len(values) > 2 and set(values) <= set(_ISO_CODES.split())
 
 
 def is_everyday(word: str) -> bool:
