@@ -12,6 +12,7 @@ from ssev_dbt.sql.lineage.logic import ModelLogic, model_logic
 from ssev_dbt.sql.lineage.quoting import IsSafe
 from ssev_dbt.sql.macros import expand_macros
 
+FORMAT = 1  # raise it when what is read from a model changes
 MAX_FILTERS = 8
 MAX_CODE_CHARS = 60_000  # a longer model would take over a second to read
 MAX_DEPTH = 12  # of ancestors
@@ -51,7 +52,7 @@ class Documenter:
     def _cached(self, table: Table) -> Table:
         if not table.code:
             return table
-        entry = f"documented/{digest(table.id)}", digest(RULES_VERSION, self._catalog.stamp)
+        entry = f"documented/{digest(table.id)}", digest(FORMAT, RULES_VERSION, self._catalog.stamp)
         found: Table | None = self._cache.get(*entry, Table) if self._catalog.stamp else None
         if found is None:
             found = self._document(table)
@@ -132,7 +133,10 @@ class Documenter:
         code = expand_macros(table.code, catalog.macros)
         names = [(t.id, t.name, t.refs, [c.name for c in t.columns]) for t in (table, *parents)]
         # Stamped apart from the catalog, so that a change to one model rereads only that.
-        entry = f"logic/{digest(table.id)}", digest(RULES_VERSION, code, catalog.dialect, names)
+        entry = (
+            f"logic/{digest(table.id)}",
+            digest(FORMAT, RULES_VERSION, code, catalog.dialect, names),
+        )
         logic: ModelLogic | None = self._cache.get(*entry, ModelLogic)
         if logic is None:
             if len(code) <= MAX_CODE_CHARS:

@@ -34,13 +34,18 @@ class ValueProbes:
         """Rows of (column's position, value, its count, the column's count of distinct values)."""
         return self._union(_commonest_branches(len(columns), limit), columns, self.scan_rows)
 
-    def overview(self, columns: Sequence[str], limit: int, dates: Sequence[str]) -> str:
+    def overview(
+        self, columns: Sequence[str], limit: int, dates: Sequence[str], counted: Sequence[str] = ()
+    ) -> str:
         """`commonest`, and from the same scan one more row, at position -1.
 
-        That row has the count of rows scanned, and then each date's least and greatest value.
+        That row has the count of rows scanned, then each date's least and greatest value, and
+        then how many values each of `counted` has.
         """
         first = len(columns)
-        scan = self._scan([*self._texts(columns), *map(self._column, dates)], self.scan_rows)
+        scan = self._scan(
+            [*self._texts(columns), *map(self._column, (*dates, *counted))], self.scan_rows
+        )
         total = (
             f"select -1 as place, cast(null as {self._text}) as found, count(*) as times,"
             " 0 as kinds from part_read"
@@ -48,12 +53,17 @@ class ValueProbes:
         union = _union_all([total, *_commonest_branches(first, limit)])
         numbers = range(first, first + len(dates))
         ends = "".join(f", min(c{n}) as low{n}, max(c{n}) as high{n}" for n in numbers)
+        others = range(numbers.stop, numbers.stop + len(counted))
+        ends += "".join(
+            f", count(case when c{n} is not null then 1 end) as filled{n}" for n in others
+        )
         ranges = f" left join (select -1 as place{ends} from part_read) as ends"
         return self._portable(
             f"with part_read as ({scan}) select together.*"
             + "".join(f", ends.low{n}, ends.high{n}" for n in numbers)
+            + "".join(f", ends.filled{n}" for n in others)
             + f" from ({union}) as together"
-            + (f"{ranges} on ends.place = together.place" if dates else "")
+            + (f"{ranges} on ends.place = together.place" if dates or counted else "")
         )
 
     def containing(self, columns: Sequence[str], words: Sequence[Spelling], limit: int) -> str:

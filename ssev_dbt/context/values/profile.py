@@ -76,6 +76,7 @@ class TableProfile(Struct, frozen=True):
     ranges: dict[str, tuple[str, str]] = {}
     judged: dict[str, bool] = {}  # whether it is safe, for each column in which a value was seen
     withheld: dict[str, Withheld] = {}  # the text columns that were not judged safe
+    all_null: tuple[str, ...] = ()  # the columns with no value, in a table that has rows
     whole: bool = False  # the scan reached the end of the table
     skipped: SkipCause | None = None  # why some or all of it could not be read
     # What live look-ups found in the columns whose lists are partial, by question, oldest first.
@@ -96,6 +97,7 @@ class TableProfile(Struct, frozen=True):
             self,
             cells={name: cells for name, cells in self.cells.items() if name in kept},
             lists={name: found for name, found in self.lists.items() if name in kept},
+            all_null=tuple(name for name in self.all_null if name in kept),
             ranges={name: ends for name, ends in self.ranges.items() if name in kept},
             asked={
                 question: {name: found for name, found in lists.items() if name in kept}

@@ -122,16 +122,22 @@ class Profiler:
             if column.name in profile.cells and kind_of(column.type) == "time"
         ]
         names = list(profile.lists)
-        if not dates and not names:
+        unseen = [name for name, cells in profile.cells.items() if cells and not self._seen[name]]
+        if not dates and not names and not unseen:
             return profile
-        rows = self._rows(self._probes.overview(names[:_COLUMNS_PER_QUERY], _COMMONEST, dates))
+        rows = self._rows(
+            self._probes.overview(names[:_COLUMNS_PER_QUERY], _COMMONEST, dates, unseen)
+        )
         [(_, _, scanned, _, *ends)] = (row for row in rows if row[0] == -1)
+        ends, counts = ends[: 2 * len(dates)], ends[2 * len(dates) :]
+        whole = scanned < self._probes.scan_rows
+        all_null = tuple(name for name, n in zip(unseen, counts, strict=True) if whole and not n)
         ranges = {}
         for name, low, high in zip(dates, ends[::2], ends[1::2], strict=True):
             if low is not None and not self._privacy.screen(self._table, name, (low, high)):
                 self._seen[name] += low, high
                 ranges[name] = cell_text(low), cell_text(high)
-        profile = replace(profile, ranges=ranges, whole=scanned < self._probes.scan_rows)
+        profile = replace(profile, ranges=ranges, whole=whole, all_null=all_null)
         for start in range(0, len(names), _COLUMNS_PER_QUERY):
             part = names[start : start + _COLUMNS_PER_QUERY]
             rows = self._rows(self._probes.commonest(part, _COMMONEST)) if start else rows

@@ -65,7 +65,9 @@ def _ranked_texts(
 ) -> Iterator[tuple[int, str, str]]:
     """Each note or sample row: its priority, its column ("" for a row) and its text."""
     for column in table.columns:
-        if ends := profile.ranges.get(column.name):
+        if column.name in profile.all_null:
+            yield _CATEGORY, column.name, "always NULL"
+        elif ends := profile.ranges.get(column.name):
             yield _RANGE, column.name, _range_note(*ends, profile.whole)
         elif (found := profile.lists.get(column.name)) and found.values:
             for rank, note in _list_note(column, found, dialect):
@@ -73,6 +75,7 @@ def _ranked_texts(
         elif (withheld_column := profile.withheld.get(column.name)) and withheld_column.form:
             yield _FULL_LIST, column.name, f"values withheld, of the form {withheld_column.form}"
     names = [column.name for column in table.columns if column.name in profile.cells]
+    names = [name for name in names if name not in profile.all_null]
     rows = zip(*(profile.cells[name] for name in names), strict=True)
     for number, row in enumerate(dict.fromkeys(rows)):
         line = f"-- {', '.join(row)}"

@@ -4,7 +4,7 @@ No Jinja is run. So each branch of an `if` is read, and only what all agree on i
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -23,6 +23,12 @@ from ssev_dbt.sql.parsing import convert_sqlglot_errors, parse_leniently
 MAX_PART_CHARS = 240
 _MAX_INLINED = 12  # expressions of earlier CTEs that one formula may take in
 _COMPUTED = ""  # stands for a table id in the source of a computed column
+# Macros that bring their own comma: after a window's partition keys, or on a line of a select list.
+_MORE_KEYS = re.compile(rf"(?i)(partition by[\w\s.,]*?\w)(?<!by)\s+(?={PLACEHOLDER.pattern})")
+_MORE_ITEMS = re.compile(
+    rf"(?i)(,\s*\n\s*{PLACEHOLDER.pattern})(?=\s*\n\s*(?!(?:from|as|and|or|is|in|over)\b)\w)"
+)
+_MACRO_CALL = re.compile(r"\{\{-?\s*[\w.]+\(")
 _END_IF = re.compile(r"\{%[-+]?\s*endif\b")
 
 
@@ -52,14 +58,15 @@ def model_logic(
         {name: part for name, part in first.copies.items() if _agree(known, name, part)},
         {name: part for name, part in first.formulas.items() if _agree(known, name, part)},
     )
+    base = first.base if all(logic.base == first.base for logic in known) else ""
     if len(known) < len(read):
-        return ModelLogic(copies, formulas)
+        return ModelLogic(copies, formulas, base=base)
     return ModelLogic(
         copies,
         formulas,
         tuple(part for part in first.filters if all(part in logic.filters for logic in known)),
         first.grain if all(logic.grain == first.grain for logic in known) else (),
-        first.base if all(logic.base == first.base for logic in known) else "",
+        base,
         all(logic.keeps_grain for logic in known),
     )
 
@@ -73,7 +80,9 @@ def _read(
 ) -> ModelLogic | None:
     for model in versions:
         with suppress(Refused), convert_sqlglot_errors(dialect):
-            tree = parse_leniently(model.sql, dialect)
+            tree = parse_leniently(
+                _MORE_ITEMS.sub(r"\1,", _MORE_KEYS.sub(r"\1, ", model.sql)), dialect
+            )
             if isinstance(tree, exp.Query):
                 logic = _LogicReader(model, parents, dialect, is_safe).logic(tree)
                 # A macro that was left out may have been part of any expression.
@@ -239,9 +248,12 @@ class _LogicReader(ModelTracer):
             [(table_id, name)] = found.sources
             if table_id != _COMPUTED:
                 return exp.column(name, self._by_id[table_id].name)
-            if next(room, None) is None:
+            computed = self._computed[int(name)]
+            # In a filter, a total would read as one over the whole table.
+            is_total = not expression.name and computed.node.find(exp.AggFunc)
+            if is_total or next(room, None) is None:
                 return exp.column(node.name)
-            inner = self._resolved(self._computed[int(name)], reads, room)
+            inner = self._resolved(computed, reads, room)
             return exp.paren(inner) if isinstance(inner, exp.Binary | exp.Predicate) else inner
 
         tree = expression.node.transform(resolve)
@@ -284,11 +296,12 @@ class _LogicReader(ModelTracer):
         same_name = {source for source in found if source[1].lower() == name.lower()}
         return same_name if same_name and (OTHERS in {column for _, column in found}) else found
 
-    def _text(self, tree: exp.Expr, name: str, is_safe: Callable[..., bool]) -> str | None:
+    def _text(self, tree: exp.Expr, name: str, is_safe: IsSafe) -> str | None:
         sql = mask_literals(tree, name, is_safe).sql(self._dialect, normalize_functions="lower")
         columns = {column.name.lower() for column in self.any_parent}
+        columns |= {computed.name.lower() for computed in self._computed}
         used = [self._model.placeholders[int(number)] for number in PLACEHOLDER.findall(sql)]
-        if any("(" not in placeholder.text for placeholder in used):
+        if any(not _MACRO_CALL.match(placeholder.text) for placeholder in used):
             return None  # a Jinja variable, which may be that of a loop
         return PLACEHOLDER.sub(
             lambda found: jinja_text(self._model.placeholders[int(found[1])], columns), sql

@@ -13,7 +13,7 @@ IsSafe = Callable[[str, str, str | float], bool]
 MASK = "[masked]"
 # Punctuation, 0 and 1, date parts and date formats say nothing about anyone.
 _NO_VALUE = re.compile(
-    r"[\W_]*|[01](\.0+)?|(\d+ )?(year|quarter|month|week|day|hour|minute|second|epoch)s?"
+    r"[\W_]*|null|[01](\.0+)?|(\d+ )?(year|quarter|month|week|day|hour|minute|second|epoch)s?"
     r"|(%\w|yyyy|mm|dd|[-/: ])+",
     re.IGNORECASE,
 )
