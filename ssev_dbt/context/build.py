@@ -105,7 +105,7 @@ def build_context(
         omitted=choice.omitted,
         nearest=choice.nearest,
         unbuilt=choice.unbuilt,
-        notes=tuple(sources.values.skipped) if sources.values else (),
+        notes=(*(sources.values.skipped if sources.values else ()), *keys.notes),
     )
 
 

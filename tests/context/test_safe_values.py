@@ -126,7 +126,8 @@ def test_a_category_under_any_name_needs_rows_that_share_it():
 
 
 @pytest.mark.parametrize(
-    "values", [["EN_COURS", "LIVRE"], ["курьер", "самовывоз", "почта"], ["DE01", "FR01"]]
+    "values",
+    [["TRAKCIE_REALIZACJI", "DO_ODBIORU"], ["курьер", "самовывоз", "почта"], ["DE01", "FR01"]],
 )
 def test_states_and_codes_in_any_language_are_shown_where_rows_share_them(values):
     assert are_safe("orders", "c7", values, shared=True)

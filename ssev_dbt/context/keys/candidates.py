@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ssev_dbt.context.ddl import real_names
@@ -150,6 +151,8 @@ def _by_name(tables: Sequence[Table]) -> Iterator[JoinCandidate]:
 
 def _fitting(table: Table, name: str, owners: Sequence[tuple[Table, str]]) -> tuple[End, ...]:
     """The owners that the column can refer to, the nearest by name and layer first."""
+    if not owners:
+        return ()
     fitting = [
         (owner, key)
         for owner, key in owners
@@ -178,6 +181,8 @@ def _end(table: Table, names: Sequence[str]) -> End:
 
 def _is_own_key(table: Table, name: str) -> bool:
     words = _refers_to(name)
+    if words and words[-1] not in stems(table.name):  # quicker to tell than the entity
+        return False
     return name.lower() in _ROW_ID_NAMES or bool(words and words == entity(table))
 
 
@@ -186,6 +191,7 @@ def _is_key_name(name: str) -> bool:
     return bool(_refers_to(name)) or (len(name) > 2 and name.lower().endswith("id"))
 
 
+@lru_cache(maxsize=50_000)
 def _refers_to(name: str) -> tuple[str, ...]:
     """The stems of `customer` for `customer_id`, `id_customer` or `customerid`."""
     words = split(name)
