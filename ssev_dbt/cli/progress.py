@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import sys
 import threading
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
 from ssev_dbt.core.progress import Progress
+from ssev_dbt.core.result import Result
 from ssev_dbt.core.wording import printable
 
 if TYPE_CHECKING:
     import rich.progress
+    from rich.console import RenderableType
+
+PROVISIONAL = "Provisional: the first query's result. The vote may choose another."
+PROVISIONAL_ROWS = 5
 
 
 class TerminalProgress(Progress):
@@ -25,18 +31,29 @@ class TerminalProgress(Progress):
         self._showing: tuple[str, int | None] | None = None
         self._stopped = self._asking = False
         self._noted: set[str] = set()
+        self._above: list[RenderableType] = []  # shown over the spinner, and cleared with it
 
     def stage(self, label: str, done: int | None = None, total: int | None = None) -> None:
         with self._lock:
             if self._stopped or self._asking or not self._at_terminal:
                 return
-            display = self._display = self._display or _start_display()
+            display = self._display = self._display or _start_display(self._above)
             if (label, total) != self._showing:
                 for task in display.task_ids:
                     display.remove_task(task)
                 display.add_task(printable(label), total=total)
                 self._showing = label, total
             display.update(display.task_ids[0], completed=done or 0)
+
+    def provisional(self, result: Result) -> None:
+        if not (display := self._display) or self._stopped:
+            return
+        from ssev_dbt.output.terminal import result_table, text
+
+        rows = result_table(
+            display.console, result.columns, result.rows, result.row_count, PROVISIONAL_ROWS
+        )
+        self._above[:] = [text(PROVISIONAL, "bold yellow"), rows]
 
     def idle(self) -> None:
         """While a model is answering, import what checking and showing its answer will need."""
@@ -80,11 +97,15 @@ class TerminalProgress(Progress):
                 self._display.stop()
 
 
-def _start_display() -> rich.progress.Progress:
+def _start_display(above: list[RenderableType]) -> rich.progress.Progress:
     from rich import progress
     from rich.console import Console
 
-    display = progress.Progress(
+    class Display(progress.Progress):
+        def get_renderables(self) -> Iterable[RenderableType]:
+            return [*above, *super().get_renderables()]
+
+    display = Display(
         progress.SpinnerColumn(),
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(20),

@@ -17,6 +17,7 @@ class Usage(Struct, frozen=True):
     queries: int = 0
     bytes_scanned: int | None = None  # where the engine reports it
     seconds: float = 0.0
+    cached_tokens: int = 0  # the prompt tokens that the provider says it read from its cache
 
 
 class Attempt(Struct, frozen=True):
@@ -74,7 +75,7 @@ class Answer(Struct, frozen=True):
     unchecked_rules: tuple[str, ...] = ()  # named by the question, or cited by a model
     warnings: tuple[str, ...] = ()
     hints: tuple[str, ...] = ()  # what to try next
-    reason: str = ""  # why nothing is written, or the question that would settle a split vote
+    reason: str = ""  # why it is not `high`; for a split vote, the question that would settle it
     readings: tuple[Reading, ...] = ()
     candidates: tuple[Attempt, ...] = ()
     picked: bool = False
@@ -82,6 +83,10 @@ class Answer(Struct, frozen=True):
     name: str | None = None
     files: tuple[str, ...] = ()  # those written, relative to the project's root
     usage: Usage = field(default_factory=Usage)
+    # What else the question may mean. No generator voted for these; `difference` is the meaning.
+    other_readings: tuple[Reading, ...] = ()
+    checked: tuple[str, ...] = ()  # the kinds of check that ran in full
+    not_checked: tuple[str, ...] = ()  # the others, with the reason
 
     @property
     def exit_code(self) -> int:

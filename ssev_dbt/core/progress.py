@@ -1,5 +1,7 @@
 """Progress reports from the lower layers to the user interface. By default, nothing is shown."""
 
+from ssev_dbt.core.result import Result
+
 
 class Progress:
     """Methods may be called from any thread."""
@@ -9,6 +11,9 @@ class Progress:
 
     def idle(self) -> None:
         """The calling thread has nothing to do until a model replies."""
+
+    def provisional(self, result: Result) -> None:
+        """The first working query's result, unmasked. The vote may yet choose another."""
 
     def note(self, message: str) -> None:
         """One line that the user should see now, such as a fallback being taken."""

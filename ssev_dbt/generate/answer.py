@@ -1,9 +1,10 @@
 """Builds the `Answer` and its stored evidence from a counted vote, with no model call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from ssev_dbt.checks.base import Reason
 from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Status
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.evidence import FORMAT, Evidence
@@ -11,10 +12,11 @@ from ssev_dbt.core.result import Row
 from ssev_dbt.core.wording import brief_result, counted, is_number
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.describe import describe, difference
+from ssev_dbt.generate.doubts import WARNED, other_readings, undefined_terms
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.select_answer import Selection
-from ssev_dbt.generate.vote import Outcome, undefined_terms
+from ssev_dbt.generate.vote import VOTES_FOR_HIGH, Outcome
 from ssev_dbt.generate.warnings import unchecked_rules, unchecked_term_warnings
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.llm.reply import Reply
@@ -26,6 +28,14 @@ DREW_MINORITY = (
 CONFIRMED_ERROR = "A check confirmed an error in this query. See the warnings."
 TYPED_PERSONAL = "The question holds what looks like personal data. It is sent and stored as typed."
 NAME_THE_MODEL = "Name the model or the columns that you mean, or define the term in ssev.yml."
+_WHY_NOT_CHECKED: dict[Reason, str] = {
+    "no_question": "there is no question",
+    "no_warehouse": "there is no warehouse",
+    "not_followed": "the query could not be followed",
+    "left_out": "a part of the query was passed over",
+    "rejected": "a probe could not run",
+    "over_limit": "a probe ran out of time or bytes",
+}
 
 
 def build_answer(
@@ -53,6 +63,11 @@ def build_answer(
         status, reason = "low", CONFIRMED_ERROR
     elif not selection.accepted:
         status, reason = "split", _which_is_meant(*readings[:2]) if readings[1:] else ""
+    others = tuple(_other_readings(job.executor, outcome, masked))
+    if status == "answered" and selection.confidence != "high":
+        reason = " ".join(_why_not_high(selection, readings, others))
+    elif not reason and status == "split":
+        reason = "As many generators found no answer, or doubted theirs. Is this what you mean?"
     return Answer(
         outcome.context.question,
         status,
@@ -71,6 +86,9 @@ def build_answer(
         hints=(*(() if selection.picked else _next_steps(job, selection)), *hints),
         reason=reason,
         readings=readings,
+        other_readings=others,
+        checked=winner.checks.ran if winner.checks else (),
+        not_checked=_not_checked(winner),
         candidates=_attempts(job.weights, outcome),
         picked=selection.picked,
         revision=revision,
@@ -113,6 +131,75 @@ def _readings(executor: Executor, outcome: Outcome, masked: bool) -> Iterable[Re
             best.result.row_count if best.result else None,
             difference(other, best.query) if other else "",
         )
+
+
+def _other_readings(executor: Executor, outcome: Outcome, masked: bool) -> Iterable[Reading]:
+    """Those that a backer of the winner offered, and that no generator voted for."""
+    offered = other_readings(executor, outcome.readings[0], outcome.context.question)
+    for number, other in enumerate(offered, len(outcome.groups) + 1):
+        assert other.reply and other.reply.other_reading
+        shown = executor.preview(other, masked)
+        yield Reading(
+            number,
+            other.query.sql if other.query else other.text or "",
+            other.query.dbt_sql if other.query else other.text or "",
+            (other.generator,),
+            0,
+            shown.columns,
+            shown.rows,
+            other.result.row_count if other.result else None,
+            other.reply.other_reading.meaning.rstrip("."),
+        )
+
+
+def _why_not_high(
+    selection: Selection, readings: Sequence[Reading], others: Sequence[Reading]
+) -> list[str]:
+    outcome, winner = selection.outcome, readings[0]
+    if selection.picked:
+        return [
+            CONFIRMED_ERROR if selection.confidence == "low" else "No vote confirmed this pick."
+        ]
+    reasons = []
+    if winner.row_count is None:
+        reasons.append("With no warehouse, no query was run.")
+    elif len(outcome.ballots) < VOTES_FOR_HIGH:
+        voted = counted(len(outcome.ballots), "query", "queries")
+        reasons.append(f"Only {voted} voted, and high confidence takes {VOTES_FOR_HIGH}.")
+    for rival in readings[1:2]:
+        how = f" that {rival.difference}" if rival.difference else ""
+        reasons.append(f"A query{how} {_gives_instead(winner, rival)}.")
+    if any(ballot.group is None for ballot in outcome.ballots):
+        reasons.append("A generator says that the project can't answer this.")
+    reasons += outcome.doubts[outcome.tally.ranking[0]]
+    reasons += [f'Read as "{it.difference}", it {_gives_instead(winner, it)}.' for it in others]
+    return list(dict.fromkeys(reasons)) or [WARNED]
+
+
+def _gives_instead(winner: Reading, other: Reading) -> str:
+    if other.row_count is None:
+        return "may give another result"
+    winner, other = _differing_rows(winner, other)
+    return f"gives {_figure(other, winner)}, and this one gives {_figure(winner, other)}"
+
+
+def _figure(reading: Reading, other: Reading) -> str:
+    """A single value is worth quoting even beside a result of another shape."""
+    if reading.row_count == 1 and len(reading.columns) == 1 and reading.rows:
+        blank = replace(reading, rows=((None,),))
+        is_alike = other.row_count == 1 and len(other.columns) == 1
+        return brief_result(reading, other if is_alike else blank)
+    return brief_result(reading, other)
+
+
+def _not_checked(winner: Candidate) -> tuple[str, ...]:
+    """A line for each reason, with the checks that it stopped."""
+    stopped: dict[Reason, dict[str, None]] = {}
+    for gap in winner.checks.not_checked if winner.checks else ():
+        stopped.setdefault(gap.reason, {})[gap.kind] = None
+    return tuple(
+        f"{', '.join(kinds)}: {_WHY_NOT_CHECKED[reason]}" for reason, kinds in stopped.items()
+    )
 
 
 def _which_is_meant(first: Reading, second: Reading) -> str:
@@ -191,8 +278,6 @@ def _next_steps(job: Job, selection: Selection) -> Iterable[str]:
     if names := outcome.context.unbuilt:
         yield f"Left out, as not built yet: {', '.join(names)}. Run `dbt build -s +{names[0]}`."
     yield from outcome.context.notes
-    if outcome.tally.confidence == "high" and all(model.small for model in job.settings.models):
-        yield "A small model often repeats its mistakes, so agreement shows less. Read the query."
     undecided = outcome.tally.confidence in ("split", "low") or not outcome.ballots
     if (
         undecided
@@ -249,7 +334,14 @@ def evidence_for(job: Job, selection: Selection) -> Evidence:
         confidence=selection.confidence or "unverified",
         sql_digest="",
         explanation=reply.explanation if reply else "",
-        assumptions=(*(reply.assumptions if reply else ()), *_ambiguity_notes(outcome)),
+        assumptions=(
+            *(reply.assumptions if reply else ()),
+            *_ambiguity_notes(outcome),
+            *(
+                f"It could also mean: {other.difference}."
+                for other in _other_readings(job.executor, outcome, masked=True)
+            ),
+        ),
         warnings=_all_warnings(job, selection),
         votes=selection.votes,
         picked=selection.picked,

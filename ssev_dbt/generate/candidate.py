@@ -24,11 +24,22 @@ class Candidate:
     reply: Reply | None = None
     declined: bool = False  # the model said that the project can't answer
     ambiguities: tuple[str, ...] = ()  # terms that its generator found unclear
+    other_reading: "Candidate | None" = None  # what else its generator thinks may be meant
+    observations: tuple[str, ...] = ()  # its generator's tool calls, with their masked results
     repairs: int = 0
 
-    def with_ambiguities_of(self, earlier: "Candidate") -> "Candidate":
-        """A later reply seldom repeats that a term is undefined, so carry that over."""
-        return replace(self, ambiguities=(*self.ambiguities, *earlier.ambiguities))
+    def with_doubts_of(self, earlier: "Candidate") -> "Candidate":
+        """A later reply seldom repeats what the question left open, so carry that over."""
+        return replace(
+            self,
+            ambiguities=(*self.ambiguities, *earlier.ambiguities),
+            other_reading=self.other_reading or earlier.other_reading,
+        )
+
+    @property
+    def look(self) -> str:
+        """What its generator asked to look up."""
+        return self.reply.look if self.reply else ""
 
     @property
     def works(self) -> bool:
@@ -47,6 +58,10 @@ class Candidate:
         return [finding.message for finding in self.findings if finding.level == "error"]
 
     @property
+    def flaws(self) -> frozenset[str]:
+        """The keys of the findings that another query could avoid."""
+        return frozenset(finding.key for finding in self.findings if finding.repairable)
+
+    @property
     def flawed(self) -> bool:
-        """Whether a check found something that another query could avoid."""
-        return any(finding.repairable for finding in self.findings)
+        return bool(self.flaws)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ssev_dbt.context.build import ContextSources
+from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.context.selection import without_downstream
 from ssev_dbt.core.cache import Cache
@@ -10,8 +11,9 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.generators import QueryWriter
 from ssev_dbt.generate.model_caller import ModelCaller, UsageLog
+from ssev_dbt.generate.query_writer import QueryWriter
+from ssev_dbt.generate.tools import Toolbox
 from ssev_dbt.generate.vote import VoteCounter
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.sql.guard import Guard
@@ -33,9 +35,9 @@ class Job:
     def catalog(self) -> Catalog:
         return self.executor.catalog
 
-    @property
-    def writer(self) -> QueryWriter:
-        return QueryWriter(self.caller, self.executor, self.settings.effort)
+    def writer(self, context: PromptContext) -> QueryWriter:
+        toolbox = Toolbox(self.executor, self.sources, context)
+        return QueryWriter(self.caller, self.executor, self.settings.effort, context, toolbox)
 
     @property
     def counter(self) -> VoteCounter:

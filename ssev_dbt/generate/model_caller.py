@@ -35,6 +35,7 @@ class UsageLog:
             queries=self.session.queries if self.session else 0,
             bytes_scanned=self.session.bytes_scanned if self.session else None,
             seconds=round(time.monotonic() - self.started, 3),
+            cached_tokens=sum(completion.cached_tokens for completion in self.completions),
         )
 
 

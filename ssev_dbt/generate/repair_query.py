@@ -22,8 +22,9 @@ from ssev_dbt.core.errors import (
 from ssev_dbt.core.settings import ModelAbilities
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.generators import FIRST_ROUND, generators_for, reachable
+from ssev_dbt.generate.generators import FIRST_ROUND, generators_for
 from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.query_writer import reachable
 from ssev_dbt.generate.vote import Outcome, unanimous
 from ssev_dbt.llm.completion import ChatModel, Completion, Message, Messages, Tool
 from ssev_dbt.repair.file_edits import named_tables
@@ -82,7 +83,7 @@ def repair_query(job: Job, failed: Candidate, background: str = "") -> Outcome:
     for batch in (generators[:first], generators[first:]):
         asked = reachable(job.caller, batch)
         drafts = [replace(failed, generator=generator.name) for generator in asked]
-        candidates += job.writer.refine(context, asked, drafts)
+        candidates += job.writer(context).refine(asked, drafts)
         outcome = job.counter.count(context, candidates)
         if unanimous(outcome.ballots):
             break

@@ -4,33 +4,76 @@ from collections.abc import Sequence
 
 from ssev_dbt.context.build import with_only_tables
 from ssev_dbt.context.prompts import PromptContext
-from ssev_dbt.core.settings import Effort
 from ssev_dbt.generate.agent import investigate
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.generators import (
-    FIRST_ROUND,
-    Generator,
-    QueryWriter,
-    generators_for,
-    reachable,
-)
+from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generators_for, model_of
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.vote import Outcome, VoteCounter, unanimous
+from ssev_dbt.generate.query_writer import reachable
+from ssev_dbt.generate.vote import VOTES_FOR_HIGH, Outcome, weight_by_group
 from ssev_dbt.sql.lineage import link_schema
+
+SMALL_FIRST_ROUND = 2  # a small model's third query adds nothing to two that agree
 
 
 def solve(job: Job, context: PromptContext) -> Outcome:
     """From the schema, values and examples that were chosen for a question, to a counted vote."""
     effort, generators = job.settings.effort, generators_for(job.settings)
+    if effort == "thorough":
+        return _two_stages(job, context, generators)
 
     # ReCAPAgent-SQL: explore the data first. The agent's own answer is one more candidate.
-    from_agent: list[Candidate] = []
+    candidates: list[Candidate] = []
     if effort == "deep":
-        context, from_agent = investigate(job.caller, job.executor, job.sources, context)
+        context, candidates = investigate(job.caller, job.executor, job.sources, context)
 
-    # PreSQL: each generator writes a query, which is run, checked and refined. Then they vote.
-    pre_sql = _pre_sql(job.writer, job.counter, context, generators, from_agent)
-    if not _needs_post_sql(effort, pre_sql, generators):
+    # The first round writes blind. Each query is run, checked and refined, and then they vote.
+    first = FIRST_ROUND
+    if all(generator.model.small for generator in generators):
+        first, generators = SMALL_FIRST_ROUND, generators[:FIRST_ROUND]
+    writer = job.writer(context)
+    candidates += writer.write(generators[:first])
+    outcome = job.counter.count(context, candidates)
+
+    # The rest see those queries and results, and get tools, while they can change the outcome.
+    waiting = generators[first:]
+    informed = {model_of(candidate.generator) for candidate in candidates if candidate.repairs}
+    while asked := _worth_asking(job, outcome, reachable(job.caller, waiting), informed, first):
+        candidates += writer.write(asked, earlier=candidates)
+        outcome = job.counter.count(context, candidates)
+        waiting = [generator for generator in waiting if generator not in asked]
+        informed |= {generator.model.name for generator in asked}
+    job.caller.require_a_model()
+    return outcome
+
+
+def _worth_asking(
+    job: Job, outcome: Outcome, waiting: Sequence[Generator], informed: set[str], enough: int
+) -> Sequence[Generator]:
+    """The fewest generators that could decide the vote. None once it is decided.
+
+    `informed` names the models that have been shown what the checks found.
+    """
+    ballots, weight_of = outcome.ballots, job.weights.of
+    if len({ballot.group for ballot in ballots}) == 1 and len(ballots) >= enough:
+        if not all(ballot.flawed for ballot in ballots):
+            return []
+        return [generator for generator in waiting if generator.model.name not in informed][:1]
+    totals = weight_by_group(ballots, weight_of)
+    leader = max(totals.values(), default=0)
+    half = (sum(totals.values()) + sum(weight_of(each.name) for each in waiting)) / 2
+    count = 0 if len(totals) > 1 else min(enough, VOTES_FOR_HIGH) - len(ballots)
+    while count < len(waiting) and leader + sum(weight_of(g.name) for g in waiting[:count]) <= half:
+        count += 1
+    return waiting[:count]
+
+
+def _two_stages(job: Job, context: PromptContext, generators: Sequence[Generator]) -> Outcome:
+    """The paper's recipe, in which every generator writes twice."""
+    # PreSQL: each generator writes a query, which is run, checked and refined.
+    writer = job.writer(context)
+    pre_sql = job.counter.count(context, writer.write(generators))
+    job.caller.require_a_model()
+    if pre_sql.winner is None or len(generators) == 1:
         return pre_sql
 
     # Schema linking: keep only the tables and columns that those queries use.
@@ -39,52 +82,14 @@ def solve(job: Job, context: PromptContext) -> Outcome:
     linked = with_only_tables(job.sources, context, tables)
 
     # PostSQL: each generator writes again from the linked schema, and refines that query.
-    post_sql = job.writer.write(context, reachable(job.caller, generators), linked)
+    post_sql = writer.write(reachable(job.caller, generators), linked=linked)
 
     # Weighted majority vote, among each generator's latest working query.
-    finalists = _latest_working(pre_sql.candidates, post_sql, keep_unflawed=effort != "thorough")
-    return job.counter.count(context, finalists, disputed=_disputed(pre_sql))
-
-
-def _pre_sql(
-    writer: QueryWriter,
-    counter: VoteCounter,
-    context: PromptContext,
-    generators: Sequence[Generator],
-    from_agent: list[Candidate],
-) -> Outcome:
-    """Ask the first few generators, and the rest only if those disagree or a check objects."""
-    first = len(generators) if writer.effort == "thorough" else FIRST_ROUND
-    candidates = from_agent + writer.write(context, generators[:first])
-    outcome = counter.count(context, candidates)
-    if not _settled(outcome) and (rest := reachable(writer.caller, generators[first:])):
-        outcome = counter.count(context, candidates + writer.write(context, rest))
-    writer.caller.require_a_model()
-    return outcome
-
-
-def _needs_post_sql(effort: Effort, pre_sql: Outcome, generators: Sequence[Generator]) -> bool:
-    if pre_sql.winner is None or len(generators) == 1:
-        return False
-    return effort == "thorough" or pre_sql.tally.confidence == "split" or pre_sql.winner.flawed
-
-
-def _settled(outcome: Outcome) -> bool:
-    return unanimous(outcome.ballots) and not any(ballot.flawed for ballot in outcome.ballots)
-
-
-def _disputed(outcome: Outcome) -> bool:
-    """Whether queries with no flaw disagree. Agreement after schema linking doesn't cancel that."""
-    return len({ballot.group for ballot in outcome.ballots if not ballot.flawed}) > 1
-
-
-def _latest_working(
-    earlier: Sequence[Candidate], later: Sequence[Candidate], keep_unflawed: bool
-) -> list[Candidate]:
-    working = {candidate.generator: candidate for candidate in later if candidate.works}
-    latest = []
-    for before in earlier:
-        after = working.get(before.generator, before)
-        is_worse = keep_unflawed and before.works and after.flawed and not before.flawed
-        latest.append(before if is_worse else after.with_ambiguities_of(before))
-    return latest
+    working = {candidate.generator: candidate for candidate in post_sql if candidate.works}
+    finalists = [
+        working.get(before.generator, before).with_doubts_of(before)
+        for before in pre_sql.candidates
+    ]
+    # Agreement after schema linking doesn't cancel a dispute among queries with no flaw.
+    disputed = len({ballot.group for ballot in pre_sql.ballots if not ballot.flawed}) > 1
+    return job.counter.count(context, finalists, disputed)

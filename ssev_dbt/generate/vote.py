@@ -1,7 +1,6 @@
-"""Groups candidates by their results, counts the weighted vote, and rates its confidence."""
+"""Counts the weighted vote among the readings, and rates its confidence."""
 
 import random
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,29 +11,26 @@ from ssev_dbt.core.answer import Confidence
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.core.settings import Settings, VoteOn, Voting
+from ssev_dbt.core.settings import Settings, Voting
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.doubts import DISPUTED, WARNED, is_unsure, reading_doubts
 from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.generators import model_of
 from ssev_dbt.generate.model_caller import UsageLog
+from ssev_dbt.generate.readings import group_by_result
 from ssev_dbt.generate.warnings import unchecked_term_warnings, unsent_rule_warnings
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.repair.hints import repair_hint
 
 # The share of its weight that a ballot keeps when its query has a repairable finding.
 FLAWED_WEIGHT = 0.25
+UNSURE_WEIGHT = 0.5  # the same, when its generator says that it is not sure
+REPEATED_MODEL_WEIGHT = 0.5  # and when another framing of its model gave the same answer
 VOTES_FOR_HIGH = 3
 MAX_CANDIDATES = 20
 TRUNCATED = (
     "The server truncated the prompt, so the model did not see the whole schema. Raise its context "
     "length (OLLAMA_CONTEXT_LENGTH or num_ctx in Ollama), or lower `context_tokens` in ssev.yml."
-)
-
-# The word "order" alone does not count: in most projects it means a purchase.
-_ASKS_FOR_ORDER = re.compile(
-    r"\b(sort|rank|ascending|descending|increasing|decreasing|alphabetic|chronologic|lexicograph"
-    r"|order(ed)?( them| it| the \w+)? by\b|in (the |reversed? )?order\b|top \d|bottom \d"
-    r"|\w+(est|st) (first|last)\b|from (the )?(\w+st|high|low|old|young|new|large|small)\b.* to\b)",
-    re.IGNORECASE,
 )
 
 
@@ -44,6 +40,7 @@ class Ballot(Struct, frozen=True):
     flawed: bool = False
     doubted: bool = False  # something rules out high confidence
     has_error: bool = False  # a check confirmed one
+    strength: float = 1  # the share of its generator's weight that it has, flaws aside
 
 
 @dataclass(frozen=True)
@@ -67,6 +64,7 @@ class Outcome:
     groups: list[list[Candidate]]
     ballots: tuple[Ballot, ...]
     tally: Tally
+    doubts: Sequence[list[str]] = ()  # for each group, what rules out high confidence
 
     @property
     def readings(self) -> list[list[Candidate]]:
@@ -97,33 +95,53 @@ class VoteCounter:
     ) -> Outcome:
         """`disputed` says that an earlier round disagreed, which rules out high confidence."""
         self.log.progress.stage("Voting")
-        groups = group_by_result(self.executor, candidates, context.question, self.settings.vote_on)
-        group_of = {
-            member.generator: index for index, members in enumerate(groups) for member in members
-        }
+        groups = group_by_result(
+            self.executor, candidates, context.question, self.settings.vote_on, context.is_own_sql
+        )
         prompt_warnings = self._prompt_warnings(context, candidates)
         for warning in prompt_warnings:
             self.log.warn(warning)
-        all_doubted = bool(
-            disputed
-            or prompt_warnings
-            or any(undefined_terms(candidate, context) for candidate in candidates)
-            or unchecked_term_warnings(self.settings, context)
-        )
-        ballots = tuple(
-            Ballot(
-                candidate.generator,
-                group_of.get(candidate.generator),
-                flawed=candidate.flawed,
-                doubted=bool(candidate.doubts) or candidate.empty or all_doubted,
-                has_error=bool(candidate.confirmed_errors),
-            )
-            for candidate in candidates
-            if candidate.works or candidate.declined
-        )
+        is_warned = bool(prompt_warnings or unchecked_term_warnings(self.settings, context))
+        small = {model.name for model in self.settings.models if model.small}
+        doubts = [
+            reading_doubts(self.executor, context, members, candidates, small)
+            + [WARNED] * is_warned
+            + [DISPUTED] * disputed
+            for members in groups
+        ]
+        ballots = self._ballots(context, candidates, groups, doubts)
         executed = self.executor.session is not None
         counted = tally(ballots, self.weights.of, self.settings.voting, context.question, executed)
-        return Outcome(context, tuple(candidates), groups, ballots, counted)
+        return Outcome(context, tuple(candidates), groups, ballots, counted, doubts)
+
+    def _ballots(
+        self,
+        context: PromptContext,
+        candidates: Sequence[Candidate],
+        groups: list[list[Candidate]],
+        doubts: list[list[str]],
+    ) -> tuple[Ballot, ...]:
+        group_of = {
+            member.generator: index for index, members in enumerate(groups) for member in members
+        }
+        voters = [candidate for candidate in candidates if candidate.works or candidate.declined]
+        has_several_models = len({model_of(voter.generator) for voter in voters}) > 1
+        heard: set[tuple[str, int | None]] = set()
+        ballots = []
+        for voter in voters:
+            group, strength = group_of.get(voter.generator), 1.0
+            if self.settings.effort != "thorough":
+                if has_several_models and (model_of(voter.generator), group) in heard:
+                    strength *= REPEATED_MODEL_WEIGHT
+                if is_unsure(self.executor, voter, context.question):
+                    strength *= UNSURE_WEIGHT
+            heard.add((model_of(voter.generator), group))
+            doubted = group is not None and bool(doubts[group])
+            has_error = bool(voter.confirmed_errors)
+            ballots.append(
+                Ballot(voter.generator, group, voter.flawed, doubted, has_error, strength)
+            )
+        return tuple(ballots)
 
     def count_given(self, question: str, texts: Sequence[str]) -> Outcome:
         """Vote on a caller's own queries. Each is run as it is written, with no repair."""
@@ -166,14 +184,9 @@ def tally(
     executed: bool = True,
 ) -> Tally:
     """Ballots come in the generators' order, and a tie goes to the earliest with no flaw."""
-    totals: dict[int, float] = {}
-    declined = 0.0
-    for ballot in ballots:
-        weight = weight_of(ballot.generator) * (FLAWED_WEIGHT if ballot.flawed else 1)
-        if ballot.group is None:
-            declined += weight
-        else:
-            totals[ballot.group] = totals.get(ballot.group, 0) + weight
+    weights = weight_by_group(ballots, weight_of)
+    declined = weights.get(None, 0.0)
+    totals = {group: weight for group, weight in weights.items() if group is not None}
     # Rounded, so that the order of adding never breaks a tie.
     whole = declined + sum(totals.values())
     shares = {group: round(total / whole, 9) for group, total in totals.items()}
@@ -192,6 +205,16 @@ def tally(
     return Tally(tuple(ranking), shares, confidence)
 
 
+def weight_by_group(
+    ballots: Sequence[Ballot], weight_of: Callable[[str], float]
+) -> dict[int | None, float]:
+    totals: dict[int | None, float] = {}
+    for ballot in ballots:
+        share = ballot.strength * (FLAWED_WEIGHT if ballot.flawed else 1)
+        totals[ballot.group] = totals.get(ballot.group, 0) + weight_of(ballot.generator) * share
+    return totals
+
+
 def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Confidence:
     if not executed or sum(ballot.group is not None for ballot in ballots) < 2:
         return "unverified"
@@ -202,49 +225,6 @@ def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Conf
 
 def unanimous(ballots: Sequence[Ballot]) -> bool:
     return len(ballots) >= VOTES_FOR_HIGH and len({ballot.group for ballot in ballots}) == 1
-
-
-def asks_for_order(question: str) -> bool:
-    return bool(_ASKS_FOR_ORDER.search(question))
-
-
-def group_by_result(
-    executor: Executor, candidates: Sequence[Candidate], question: str, on: VoteOn
-) -> list[list[Candidate]]:
-    """The working candidates, grouped. Each group starts with its least flawed query."""
-    ordered = asks_for_order(question)
-    groups: list[list[Candidate]] = []
-    for candidate in (candidate for candidate in candidates if candidate.works):
-        for members in groups:
-            if executor.agree(members[0], candidate, ordered, on):
-                members.append(candidate)
-                break
-        else:
-            groups.append([candidate])
-
-    def problems(candidate: Candidate) -> tuple[bool, int, bool]:
-        unsorted = ordered and candidate.query is not None and not candidate.query.ordered
-        return bool(candidate.confirmed_errors), len(candidate.findings), unsorted
-
-    return [sorted(members, key=problems) for members in groups]
-
-
-def undefined_terms(candidate: Candidate, context: PromptContext) -> list[list[str]]:
-    """The ambiguities that a generator named and no rule settles, each as [term, *readings]."""
-    definitions = [*context.rules, *(metric.name for metric in context.metrics)]
-    named = ([part.strip(" \"'`") for part in line.split("|")] for line in candidate.ambiguities)
-    return [
-        parts
-        for parts in named
-        if not any(_normalized(parts[0]) in _normalized(definition) for definition in definitions)
-    ]
-
-
-def _normalized(text: str) -> str:
-    """Spelled so that "Top performers" is found in "top_performer: ..."."""
-    return " " + "".join(
-        f"{word.removesuffix('s')} " for word in re.findall(r"[^\W_]+", text.lower())
-    )
 
 
 def _without_copies(log: UsageLog, candidates: Sequence[Candidate]) -> Iterator[Candidate]:

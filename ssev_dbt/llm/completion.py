@@ -55,6 +55,7 @@ class Completion(Struct, frozen=True):
     cut_off: bool = False  # hit the output limit, even after a retry with a higher one
     prompt_truncated: bool = False  # the server read only a part of the prompt
     tool_calls: tuple[ToolCall, ...] = ()
+    cached_tokens: int = 0  # of the prompt, as the provider reports them
 
     def as_message(self) -> Message:
         """This reply as a turn of the conversation. Follow it with the result of each tool call."""

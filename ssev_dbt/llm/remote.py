@@ -70,6 +70,7 @@ class RemoteModel:
             second,
             prompt_tokens=first.prompt_tokens + second.prompt_tokens,
             completion_tokens=first.completion_tokens + second.completion_tokens,
+            cached_tokens=first.cached_tokens + second.cached_tokens,
             calls=2,
         )
 
@@ -195,6 +196,9 @@ def read_response(body: Any, messages: Messages, endpoint: Endpoint, model: str)
         cut_off=reason in _CUT_OFF,
         prompt_truncated=_is_truncated(messages, prompt_tokens + _uncounted_cached_tokens(usage)),
         tool_calls=() if reason in _CUT_OFF else _tool_calls(choice["message"]),
+        cached_tokens=_count(usage, "prompt_tokens_details", "cached_tokens")
+        or _count(usage, "cache_read_input_tokens")
+        or _count(usage, "prompt_cache_hit_tokens"),
     )
 
 

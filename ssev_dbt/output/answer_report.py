@@ -41,13 +41,14 @@ def print_answer(console: Console, answer: Answer) -> None:
         if answer.row_count:
             console.print(result_table(console, answer.columns, answer.rows, answer.row_count))
             console.print()
-    if answer.reason:
+    answered = answer.status == "answered"
+    if answer.reason and not answered:
         console.print(text(answer.reason, "bold"), end="\n\n")
 
-    answered = answer.status == "answered"
     colour = _COLOURS.get(answer.confidence or "", "")
     sections = [
         ("Confidence", [_confidence(answer)] if answer.confidence else [], f"bold {colour}"),
+        ("Why", [answer.reason] if answered and answer.reason else [], "bold yellow"),
         ("Warning", answer.warnings, "bold yellow"),
         ("Undefined", answer.ambiguities, "bold yellow"),
         ("Change", _row_changes(answer, answer.revision) if answer.revision else [], "bold"),
@@ -55,7 +56,8 @@ def print_answer(console: Console, answer: Answer) -> None:
         ("Steps", answer.steps if answered else [], "bold"),
         ("Assumes", answer.assumptions if answered else [], "bold"),
         ("Rules", answer.rules, "bold"),
-        ("Unchecked", answer.unchecked_rules, "bold yellow"),
+        ("Checked", [", ".join(answer.checked)] if answer.checked else [], "bold"),
+        ("Unchecked", (*answer.unchecked_rules, *answer.not_checked), "bold yellow"),
         ("Hint", answer.hints, "bold cyan"),
         ("Wrote", answer.files, "bold green"),
     ]
@@ -89,7 +91,10 @@ def _confidence(answer: Answer) -> str:
     clean = (
         ", and the checks are clean" if answer.confidence == "high" and not answer.warnings else ""
     )
-    return f"{answer.confidence}: {votes} {'agree' if agreeing > 1 else 'gives this'}{clean}"
+    models = {name.rpartition("/")[0] for name in answer.readings[0].generators} - {""}
+    source = f" (from {counted(len(models), 'model')})" if models and agreeing > 1 else ""
+    verb = "agree" if agreeing > 1 else "gives this"
+    return f"{answer.confidence}: {votes} {verb}{source}{clean}"
 
 
 def _row_changes(answer: Answer, revision: Revision) -> list[str]:

@@ -102,7 +102,8 @@ def result_table(
 def cost(usage: Usage) -> Text:
     parts = [
         counted(usage.calls, "model call"),
-        counted(usage.prompt_tokens + usage.completion_tokens, "token"),
+        counted(usage.prompt_tokens + usage.completion_tokens, "token")
+        + (f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""),
         counted(usage.queries, "query", "queries"),
     ]
     if usage.bytes_scanned is not None:

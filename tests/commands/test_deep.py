@@ -49,7 +49,7 @@ def test_a_critique_widens_the_tables_and_the_refiner_mends(ssev):
     replies |= {"self-refiner": right, "generator": right}
     ssev.llm.reply(lambda request: replies.get(role_of(request), "OK"))
     answer = ssev.ask("How many things do we sell?", "--effort=deep")
-    tables = {role_of(r): re.findall(r"TABLE (\w+)", r.prompt) for r in ssev.llm.requests}
+    tables = {role_of(r): re.findall(r"TABLE (\w+)", r.prompt) for r in ssev.llm.requests[::-1]}
     assert (tables["critic"], tables["self-refiner"]) == (["orders"], ["orders", "products"])
     assert answer["candidates"][0]["reading"] == 1
 

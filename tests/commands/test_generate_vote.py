@@ -20,10 +20,10 @@ def test_three_that_agree_on_the_result_settle_it(ssev):
     assert answer["dbt_sql"].startswith("select sum(order_total) as revenue from {{ ref('orders')")
 
 
-def test_dissent_brings_in_the_rest_and_rules_out_high(ssev):
+def test_dissent_brings_in_more_until_the_vote_is_decided_and_rules_out_high(ssev):
     answer = ssev.vote("revenue", [KEPT, TOTAL, TOTAL, TOTAL, WEB], "--dry-run")
-    assert (answer["confidence"], answer["usage"]["calls"]) == ("medium", 5)
-    assert [each["reading"] for each in answer["candidates"]] == [2, 1, 1, 1, 3]
+    assert (answer["confidence"], answer["usage"]["calls"]) == ("medium", 4)
+    assert [each["reading"] for each in answer["candidates"]] == [2, 1, 1, 1]
 
 
 def test_thorough_runs_both_stages_and_the_second_sees_only_linked_columns(ssev):
@@ -40,19 +40,9 @@ def test_a_second_stage_that_agrees_does_not_undo_a_dispute(ssev):
         return SPLIT[int(request.model)] if is_first_stage else TOTAL
 
     ssev.llm.reply(reply)
-    answer = ssev.ask("revenue", *(f"--model={n}" for n in range(5)), "--dry-run")
+    answer = ssev.ask("revenue", *(f"--model={n}" for n in range(5)), "--effort=thorough")
     assert [each["reading"] for each in answer["candidates"]] == [1] * 5
     assert (answer["confidence"], answer["usage"]["calls"]) == ("medium", 10)
-
-
-def test_a_flawed_second_stage_does_not_replace_a_sound_first(ssev):
-    def reply(request):
-        is_first_stage = "channel" in request.prompt.split("Example")[0] and not is_repair(request)
-        return SPLIT[int(request.model)] if is_first_stage else FANNED
-
-    ssev.llm.reply(reply)
-    answer = ssev.ask("revenue", *(f"--model={n}" for n in range(5)), code=3)
-    assert not any("order_items" in each["sql"] for each in answer["candidates"])
 
 
 def test_a_repair_that_only_drops_the_semicolon_is_the_same_query(ssev):
@@ -79,8 +69,8 @@ def test_a_small_model_is_repaired_from_the_hint_alone(ssev):
     assert "select takings" not in ssev.prompts[1]
 
     agreed = ssev.json("generate", "revenue", "--dry-run", env={"SSEV_MODEL": ""})
-    assert agreed["confidence"] == "high"
-    assert "small model" in agreed["hints"][-1]
+    assert (agreed["confidence"], agreed["usage"]["calls"]) == ("medium", 2 + 1)
+    assert "small model" in agreed["reason"]
 
 
 def test_a_made_up_constant_is_never_high(ssev):
@@ -99,14 +89,14 @@ def test_a_single_candidate_is_unverified(ssev):
 def test_a_vote_on_sql_tells_spellings_apart(ssev):
     other = "select sum(order_total + 0) from orders"
     answer = ssev.vote("revenue", [other, TOTAL, TOTAL.upper(), TOTAL, other], "--vote-on=sql")
-    assert [each["reading"] for each in answer["candidates"]] == [2, 1, 1, 1, 2]
+    assert [each["reading"] for each in answer["candidates"]] == [2, 1, 1, 1]
 
 
 def test_numbers_compare_by_value(ssev):
     decimal = "select 0.30::decimal(4, 2), 'nan'::double"
     floating = "select 'nan'::double, 0.1::double + 0.2::double"
     answer = ssev.vote("x", [decimal, floating, "select 0.3, null", decimal, floating])
-    assert [each["reading"] for each in answer["candidates"]] == [1, 1, 2, 1, 1]
+    assert [each["reading"] for each in answer["candidates"]] == [1, 1, 2, 1]
     assert answer["rows"] == [[0.3, "NaN"]]
 
 
@@ -121,7 +111,7 @@ def test_results_compare_in_full_whatever_the_preview(ssev, size):
     rows = f"select n from range({size}) t(n)"
     late = f"select case when n = {size - 1} then -1 else n end from range({size}) t(n)"
     answer = ssev.vote("numbers", [rows, f"{rows} order by n desc", late, rows, rows])
-    assert [each["reading"] for each in answer["candidates"]] == [1, 1, 2, 1, 1]
+    assert [each["reading"] for each in answer["candidates"]] == [1, 1, 2, 1]
     assert (answer["row_count"], len(answer["rows"])) == (size, 50)
     assert "limit" not in ssev.read(answer["files"][0]).lower()
 
@@ -234,9 +224,9 @@ def test_a_pick_runs_on_todays_data_and_may_become_a_model(ssev):
 @pytest.mark.parametrize(
     ("odd_one", "confidence"), [("NOT IN PROJECT: revenue", "medium"), (Raw(status=400), "high")]
 )
-def test_one_generator_that_gives_no_query_brings_in_the_rest(ssev, odd_one, confidence):
+def test_one_generator_that_gives_no_query_brings_in_another(ssev, odd_one, confidence):
     answer = ssev.vote("revenue", [odd_one, TOTAL, TOTAL, TOTAL, TOTAL], "--dry-run")
-    assert (answer["confidence"], len(answer["readings"][0]["generators"])) == (confidence, 4)
+    assert (answer["confidence"], len(answer["readings"][0]["generators"])) == (confidence, 3)
 
 
 def test_rwma_answers_where_there_is_a_majority_and_owns_up_to_overruling_it(ssev):

@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from ssev_dbt.generate.vote import Ballot, asks_for_order, tally
+from ssev_dbt.generate.readings import asks_for_order
+from ssev_dbt.generate.vote import Ballot, tally
 from ssev_dbt.generate.weights import Weights
 
 
