@@ -116,6 +116,7 @@ def main() -> None:
     workspace = Workspace(DbtOptions(str(root), str(root)), {}, SILENT)
     try:
         with workspace.job() as job:
+            job.executor.checker.rules.start_answering()
             measure(job.executor, cases, options.show)
     finally:
         workspace.close()

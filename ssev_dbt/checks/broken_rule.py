@@ -78,7 +78,10 @@ def _check_rule(
             tables = tables_under(context, condition)
             verdicts = [_verdict(context, condition, table) for table in tables]
         except CannotTell as reason:
-            why = str(reason)
+            why, is_named = (
+                str(reason),
+                is_named or bool(context.run and not context.rules.answering),
+            )
             continue
         except QueryError:  # the warehouse's own words may quote data
             why, is_named = "The query that tests it can't run here.", True

@@ -47,7 +47,7 @@ def tables_under(context: CheckContext, condition: Condition) -> list[Table]:
     table, read = table_named(context.catalog, condition.table), context.query.tables
     if own := [other for other in read if other.id == table.id]:
         return own
-    if not context.question:
+    if not (context.rules and context.rules.answering):
         return []
     upstream = _ancestors(context.catalog, table)
     related = [t for t in read if t.id in upstream or table.id in _ancestors(context.catalog, t)]
@@ -100,7 +100,8 @@ def is_set_aside(context: CheckContext, condition: Condition, table: Table, part
         origins = map(block.origin, value.find_all(exp.Column))
         return any(o and o[0].id == table.id and o[1].name.lower() in columns for o in origins)
 
-    if context.question:
+    assert context.rules
+    if context.rules.answering:
         groups = ((block, group) for block in context.blocks for group in block.groups or ())
         is_named = any(phrase_spans(context.question, word) for word in words)
         return is_named and not condition.when and any(reads_it(*group) for group in groups)

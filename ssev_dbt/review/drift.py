@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from ssev_dbt.checks import fan_out, missing_value
+from ssev_dbt.checks import broken_rule, fan_out, missing_value
 from ssev_dbt.checks.base import Check, NotChecked
 from ssev_dbt.checks.filters import filters
 from ssev_dbt.checks.probes import repeats_probe
@@ -26,7 +26,7 @@ from ssev_dbt.sql.query import Query
 
 _GRAIN = Kind("grain")
 # Only these fail a file. Older evidence holds no record of newer checks, so those only warn.
-_CAN_FAIL = (missing_value.KIND, fan_out.KIND)
+_CAN_FAIL = (missing_value.KIND, fan_out.KIND, broken_rule.KIND)
 _COVER = "Cover it with a dbt test."
 _UNNAMED = re.compile(r"column_\d+")  # offline, for an expression that has no alias
 _PIVOT = re.compile(r"\bpivot\b", re.IGNORECASE)
@@ -98,7 +98,19 @@ class Drift:
     def failing_checks(self, result: Result) -> list[Cause]:
         """They may use the whole byte budget, since there are no candidates to keep it for."""
         checks = [replace(check, byte_share=1) for check in CHECKS if check.kind in _CAN_FAIL]
-        return self._run(checks, result)
+        others = [check for check in checks if check.kind != broken_rule.KIND]
+        return [*self._run(others, result), *self._broken_rules(result)]
+
+    def _broken_rules(self, result: Result) -> list[Cause]:
+        """A condition in ssev.yml fails any file. The saved question says which ones apply."""
+        question = self.evidence.question if self.evidence else ""
+        run = self.executor.checker.run(
+            self.query, result, question, checks=[broken_rule.CHECK], accepted=self._accepted
+        )
+        causes = [
+            replace(cause, level="failed") for cause in map(self._cause, run.findings) if cause
+        ]
+        return [*causes, *(_not_checked(gap) for gap in run.not_checked if gap.subject)]
 
     def warning_checks(self, result: Result) -> list[Cause]:
         """Those that read rows are cached apart, so that new data leaves the others cached."""

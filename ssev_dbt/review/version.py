@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 from msgspec.structs import replace
 
 from ssev_dbt.checks.runner import Checker
+from ssev_dbt.context.conditions import ProjectRules
 from ssev_dbt.context.live import live_catalog, with_real_columns
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.selection import select_tables
@@ -46,7 +47,9 @@ class Version:
 
     def checker(self, session: Session) -> Checker:
         values = Values(self.guard, session, self.privacy, _NO_CACHE, "", self.settings)
-        return Checker(self.guard, session, values, self.privacy)
+        return Checker(
+            self.guard, session, values, self.privacy, ProjectRules(self.settings, self.guard)
+        )
 
     def key(self, node_id: str) -> tuple[tuple[str, ...], ...]:
         """What the YAML declares unique, though a column of it may be gone."""

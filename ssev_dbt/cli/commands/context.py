@@ -30,6 +30,11 @@ def command(question: str, every: bool, **flags: Any) -> None:
         shown = counted(len(context.tables), "table")
         for note in (f"\n{shown} shown, {context.omitted:,} left out.", *context.notes):
             run.progress.note(note)
+        for condition in context.conditions:
+            scope = f", for {', '.join(condition.when)}" if condition.when else ""
+            scope += f", unless asked for {', '.join(condition.unless)}" if condition.unless else ""
+            held = f"{condition.table} where {condition.where}{scope}"
+            run.progress.note(f'Queries are held to: {held} ("{condition.rule}")')
 
     with invoke(**flags) as run:
         run.show(run.ssev.context(question), show)

@@ -11,7 +11,6 @@ semantic_models:
       - {name: ordered, type: time, expr: ordered_at, type_params: {time_granularity: day}}
       - {name: state, type: categorical, expr: status}
       - {name: channel, type: categorical}
-      - {name: has_order, type: categorical, expr: "1"}
     measures:
       - {name: amount, agg: sum, expr: order_total}
       - {name: purchases, agg: sum, expr: "1"}
@@ -26,6 +25,12 @@ semantic_models:
       - {name: customer, type: primary, expr: customer_id}
     dimensions:
       - {name: country, type: categorical}
+  - name: paid_orders
+    model: ref('paid_orders')
+    entities:
+      - {name: purchase, type: primary, expr: order_id}
+    dimensions:
+      - {name: is_paid, type: categorical, expr: "1"}
 
 metrics:
   - name: net_revenue
@@ -53,7 +58,7 @@ metrics:
     label: Bookings
     type: simple
     type_params: {measure: amount}
-    filter: "{{ Dimension('purchase__has_order') }} = 1"
+    filter: "{{ Dimension('purchase__is_paid') }} = 1"
   - name: lost_sales
     label: Lost sales
     type: simple

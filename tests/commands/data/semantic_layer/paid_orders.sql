@@ -1,0 +1,1 @@
+select distinct order_id from {{ ref('raw_payments') }}
