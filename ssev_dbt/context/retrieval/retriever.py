@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -138,6 +139,16 @@ class Retriever:
                 seen.add(table.id)
                 yield table, score
 
+    @cached_property
+    def _room_for_weak(self) -> float:
+        """More in a project that nearly fits, so that one new table doesn't hide half the rest."""
+        size = 0
+        for table in self._catalog.tables:
+            size += _prompt_chars(table, self._catalog)
+            if size * WEAK_SHARE > self._budget:
+                return self._budget * WEAK_SHARE
+        return self._budget * self._budget / max(size, self._budget)
+
     def _fit_to_budget(self, question: str, ranked: Iterable[tuple[Table, float]]) -> list[Table]:
         """Gives each table a share of the budget, then what is left to those that were cut."""
         catalog = self._catalog
@@ -156,7 +167,7 @@ class Retriever:
         minimum = min(MIN_TABLE_CHARS, self._budget // 5)
         mart_minimum = max(minimum, int(self._budget * MART_SHARE))
         for place, (table, score) in enumerate(ranked):
-            if score < WEAK_SCORE and self._budget - left > self._budget * WEAK_SHARE:
+            if score < WEAK_SCORE and self._budget - left > self._room_for_weak:
                 break
             least = mart_minimum if score >= WEAK_SCORE and layer(table) == MART else minimum
             share = max(least, int(self._budget * FIRST_SHARE / (place + 1)))
