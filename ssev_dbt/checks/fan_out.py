@@ -1,10 +1,13 @@
-"""A join repeats the rows that are summed, averaged or counted, also through CTEs and subqueries.
+"""A join repeats the rows that are summed, averaged or counted, with or without dbt tests.
 
-`count(*)` is taken to count the table that its alias or the question names: `count(*) as
-order_count` over orders joined to their items is a fan-out.
+The rows are followed through CTEs, subqueries, `UNION ALL` and an earlier `GROUP BY`, and into
+window functions. `count(*)` is taken to count the table that its alias or the question names:
+`count(*) as order_count` over orders joined to their items is a fan-out.
 
-An error. Quiet for `count(*)` of the many side, `count(distinct)`, `min`, `max`, `quantity *
-price` at the grain of the items, and a row that appears once in each group.
+An error, but a doubt for a price, and for an average of something that each row looks up. Quiet for
+`count(*)` of the many side, `count(distinct)`, `min`, `max`, `quantity * price` at the grain of the
+items, a row that appears once in each group, and a value that is meant to count once for each row
+of the many side, as in "the average price of the items sold".
 
 Bad:
     select sum(o.amount) from orders o join order_items i on i.order_id = o.id
@@ -13,21 +16,27 @@ Good:
     select sum(amount) from orders where id in (select order_id from order_items)
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks.aggregates import Aggregate, SourceStep, is_many_side, measures
+from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks.aggregates import Aggregate, is_many_side, measures, merged_by
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.probes import ProbeBuilder, over
-from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.core.wording import entity
-from ssev_dbt.sql.blocks import Block, FixedValues
+from ssev_dbt.checks.lineage import only_table, outputs_of, passes_rows_on
+from ssev_dbt.checks.prechecks import Precheck, any_repeat
+from ssev_dbt.checks.repeats import counting_once, repetition_probe
+from ssev_dbt.core.findings import Finding, Kind, Level
+from ssev_dbt.core.wording import entity, words
+from ssev_dbt.sql.blocks import FixedValues
 
 KIND = Kind("fan_out")
+_PER_UNIT = {"price", "rate", "unit", "each", "per", "tariff", "msrp"}
+_WEIGHTED = re.compile(r"(?i)\bweight(?:ed|ing)\b|\b(?:each|every) time\b|\bonce (?:for|per)\b")
+_SOLD = re.compile(r"(?i)(?<!been )(?<!were )(?<!was )(?<!ever )\b(?:sold|sales|revenue|paid)\b")
 
 
 @dataclass(frozen=True)
@@ -36,22 +45,26 @@ class _Multiplier:
 
     name: str
     declared: bool  # it is the many side of a declared relationship
+    is_first: bool  # the query selects from it, and looks the measure up
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
-        groups = _groups(block)
-        if groups is None:
-            continue
-        for measure in measures(block, context.question):
+        for measure in measures(block, context.question, context.blocks):
+            groups = groups_of(measure)
+            if groups is None:
+                continue
             multipliers = list(_multipliers(measure, groups, context.trust_keys))
-            if multipliers and _matters(measure, groups):
-                yield _possible_finding(measure, groups, multipliers, context.trust_keys)
+            if not multipliers or not _matters(measure, groups):
+                continue
+            if level := _level(context.question, measure, multipliers):
+                yield _possible_finding(measure, groups, multipliers, level, context.trust_keys)
 
 
-def _groups(block: Block) -> list[exp.Expr] | None:
+def groups_of(measure: Aggregate) -> list[exp.Expr] | None:
     """The expressions that the rows are grouped by. None where no probe could tell."""
-    groups = list(block.groups or ())
+    block = measure.steps[0].block
+    groups = list(block.groups or () if measure.groups is None else measure.groups)
     for condition in filter(block.reaches_out, block.conditions):
         sides = [side for side in condition.iter_expressions() if not block.reaches_out(side)]
         if not isinstance(condition, exp.EQ) or len(sides) != 1:
@@ -64,21 +77,71 @@ def _pinned(
     measure: Aggregate, groups: list[exp.Expr], rows: bool, trust_keys: bool = True
 ) -> Iterator[FixedValues]:
     """What the grouping fixes at each step towards the measure, with or without its row."""
-    for step in measure.steps:
+    for step, below in zip(measure.steps, (*measure.steps[1:], None), strict=True):
         aliases = step.aliases if rows else ()
         yield FixedValues(step.block, groups, aliases, matched=True, trust_keys=trust_keys)
-        inner = step.block.sources[step.aliases[0]]
-        if isinstance(inner, Block):
+        if below:
+            outputs = outputs_of(step.block.sources[step.aliases[0]], below.block)
             fixed = FixedValues(step.block, groups, matched=True).of(step.aliases[0])
-            groups = [inner.outputs[name] for name in fixed if name in inner.outputs]
+            groups = [outputs[name] for name in fixed if name in outputs]
+
+
+def _repeating(measure: Aggregate, groups: list[exp.Expr], trust_keys: bool) -> list[FixedValues]:
+    """The steps at which a row may be repeated. GROUP BY or DISTINCT may merge the repeats."""
+    first, *below = _pinned(measure, groups, rows=True, trust_keys=trust_keys)
+    steps = [first]
+    for pinned in below:
+        if passes_rows_on(pinned.block) or not all(map(pinned.fixes, merged_by(pinned.block))):
+            steps.append(pinned)
+    return [pinned for pinned in steps if pinned.loose]
 
 
 def _multipliers(
     measure: Aggregate, groups: list[exp.Expr], trust_keys: bool
 ) -> Iterator[_Multiplier]:
-    for pinned in _pinned(measure, groups, rows=True, trust_keys=trust_keys):
+    for pinned in _repeating(measure, groups, trust_keys):
+        block = pinned.block
         for alias in pinned.loose:
-            yield _Multiplier(pinned.block.source_name(alias), is_many_side(pinned, alias))
+            is_first = isinstance(block.nodes[alias].parent, exp.From)
+            yield _Multiplier(block.source_name(alias), is_many_side(pinned, alias), is_first)
+
+
+def _prechecks(
+    measure: Aggregate, groups: list[exp.Expr], trust_keys: bool
+) -> Iterator[Precheck | None]:
+    """That a joined table repeats its join columns. None where no such test would settle it."""
+    for pinned in _repeating(measure, groups, trust_keys):
+        block = pinned.block
+        while pinned.loose:
+            alias = next(filter(pinned.of, pinned.loose), pinned.loose[0])
+            origins = [block.origin(exp.column(name, alias)) for name in pinned.of(alias)]
+            table, columns = only_table(block.sources[alias]), [o[1] for o in origins if o]
+            if not table or not columns or is_many_side(pinned, alias):
+                yield None
+                return
+            yield any_repeat(table, columns, block.query.dialect)
+            pinned = FixedValues(block, pinned.values, {*pinned.rows, alias}, True, trust_keys)
+
+
+def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) -> Level | None:
+    """None where a value is meant to count once for each row of the many side."""
+    last = measure.steps[-1]
+    if measure.counts or len(last.aliases) > 1 or len(multipliers) > 1:
+        return "error"
+    many, own = multipliers[0], last.names[0]
+    is_price = any(_PER_UNIT.intersection(words(column.name)) for column in last.columns)
+    is_mean = not isinstance(measure.call, exp.Sum)
+    if _WEIGHTED.search(question):
+        return None
+    if not (is_price or is_mean):
+        return "error"
+    own_place, many_place = (asked_rows.mention(question, name) for name in (own, many.name))
+    is_about_many = many_place is not None and (own_place is None or many_place < own_place)
+    if is_about_many or asked_rows.follows(question, "per|each|every|across|over", many.name):
+        return None
+    if is_price and ((many.is_first and own_place is None) or _SOLD.search(question)):
+        return None
+    return "doubt" if is_price or many.is_first else "error"
 
 
 def _matters(measure: Aggregate, groups: list[exp.Expr]) -> bool:
@@ -94,7 +157,11 @@ def _matters(measure: Aggregate, groups: list[exp.Expr]) -> bool:
 
 
 def _possible_finding(
-    measure: Aggregate, groups: list[exp.Expr], multipliers: list[_Multiplier], trust_keys: bool
+    measure: Aggregate,
+    groups: list[exp.Expr],
+    multipliers: list[_Multiplier],
+    level: Level,
+    trust_keys: bool,
 ) -> PossibleFinding:
     block, tables = measure.steps[0].block, measure.steps[-1].names
     row = entity(tables[0]) if len(tables) == 1 else f"pair of {' and '.join(tables)}"
@@ -106,7 +173,8 @@ def _possible_finding(
     else:
         hint = f"Aggregate {joined} in a CTE before joining, or test it with EXISTS."
     message = f"{cause}: each {row} may be counted several times."
-    finding = Finding(KIND, message, hint, measure.subject, level="error")
+    finding = Finding(KIND, message, hint, measure.subject, level=level)
+    prechecks = list(_prechecks(measure, groups, trust_keys))
     return PossibleFinding(
         finding,
         tuple(
@@ -115,6 +183,9 @@ def _possible_finding(
             if reading
         ),
         partial(_verdict, finding, cause, row),
+        prechecks=tuple(filter(None, prechecks)) if all(prechecks) else (),
+        correction=counting_once(measure, groups, trust_keys),
+        stands_uncorrected=True,
         declared=any(multiplier.declared for multiplier in multipliers),
         node=measure.call,
     )
@@ -130,50 +201,6 @@ def _verdict(finding: Finding, cause: str, row: str, counts: Sequence[int]) -> F
         return replace(finding, message=f"{cause}: {distinct:,} rows are counted as {counted:,}.")
     times = f"{counted / distinct:.1f}".removesuffix(".0")
     return replace(finding, message=f"{cause}: each {row} is counted {times} times on average.")
-
-
-def repetition_probe(measure: Aggregate, groups: list[exp.Expr], trust_keys: bool) -> str:
-    """Counts the measure's own rows within each group, and the joined rows that they become."""
-    block = measure.steps[0].block
-    builder = ProbeBuilder(block)
-    last = measure.steps[-1]
-    identity = [
-        column for alias in last.aliases for column in _identify(builder, last, alias, trust_keys)
-    ]
-    for outer, inner in reversed(list(zip(measure.steps, measure.steps[1:], strict=False))):
-        names = [f"ssev_key_{place}" for place in range(len(identity))]
-        passed = [exp.alias_(column, name) for column, name in zip(identity, names, strict=True)]
-        builder.select_of(inner.block).select(*passed, copy=False)
-        identity = [exp.column(name, outer.aliases[0]) for name in names]
-    for condition in filter(block.reaches_out, block.conditions):
-        builder.drop_condition(condition)
-    # A tested key may be NULL in many rows, and so may a row that an outer join left unmatched.
-    present = [column.is_(exp.null()).not_() for column in identity]
-    keys = [f"v{place}" for place in range(len(identity) + len(groups))]
-    builder.rows([*identity, *groups], [*present, *measure.contributes])
-    return builder.sql(
-        lambda rows: over(over(rows, "count(*) as n").group_by(*keys), "count(*)", "sum(n)"),
-    )
-
-
-def _identify(
-    builder: ProbeBuilder, step: SourceStep, alias: str, trust_keys: bool
-) -> list[exp.Expr]:
-    """Columns that tell a source's rows apart. Where no key does, the rows get numbered."""
-    source = step.block.sources[alias]
-    names = source.unique_keys[0] if isinstance(source, Table) and source.unique_keys else ()
-    key = [exp.column(name.lower(), alias) for name in names]
-    if key and trust_keys:
-        return [*key]
-    mentioned = [c for c in step.block.select.find_all(exp.Column) if c.table == alias]
-    used = {column.name: column for column in (*mentioned, *key)}
-    # Snowflake demands an order, and any will do. Partitions keep a large table's sort small.
-    order = exp.Order(expressions=[next(iter(used.values()), exp.null()).copy()])
-    number = exp.Window(this=exp.RowNumber(), partition_by=[c.copy() for c in key], order=order)
-    columns = [*(column.as_(name) for name, column in used.items()), number.as_("ssev_row")]
-    item = builder.copy_of(step.block.nodes[alias])
-    item.replace(exp.select(*columns).from_(item.copy()).subquery(alias))
-    return [*key, exp.column("ssev_row", alias)]
 
 
 CHECK = Check(KIND, find)

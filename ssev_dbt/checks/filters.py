@@ -33,6 +33,7 @@ class Filter:
     # Counts matches: of a pattern, a number, or a column inside lower() or trim(). Else empty.
     probe: str
     node: exp.Expr  # the constant that holds the value
+    choice: int  # the same for the values of one IN list, and for those of one OR
 
     @property
     def column_label(self) -> str:
@@ -95,7 +96,15 @@ def _filters(block: Block, is_outermost: bool, dialect: str) -> Iterator[Filter]
         proven = required and empty_without_match and not block.has_subtotals
         if id(test) not in lists:
             lists[id(test)] = frozenset(map(_text, test.expressions))
-        yield Filter(*origin, value, lists[id(test)], keeps, proven, probe, item)
+        yield Filter(*origin, value, lists[id(test)], keeps, proven, probe, item, _choice(test))
+
+
+def _choice(test: exp.Expr) -> int:
+    """The id of the widest OR that a test is an alternative of, or of the widest AND NOT."""
+    connector = exp.And if is_negated(test) else exp.Or
+    while isinstance(test.parent, connector | exp.Paren | exp.Not):
+        test = test.parent
+    return id(test)
 
 
 def _comparisons(block: Block) -> Iterator[tuple[exp.Expr, exp.Expr, exp.Expr]]:

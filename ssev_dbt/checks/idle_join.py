@@ -20,7 +20,7 @@ from sqlglot import exp
 
 from ssev_dbt.checks.aggregates import Aggregate, SourceStep
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.fan_out import repetition_probe
+from ssev_dbt.checks.repeats import repetition_probe
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, singular, words

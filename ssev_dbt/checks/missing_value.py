@@ -8,8 +8,9 @@ is that there are none.
 
 An error where the data holds the value in another case, accent or spacing, or holds a near one
 that the question spells and the query doesn't. Otherwise a doubt. Quiet for numbers and dates, for
-leaving out an accepted value that has no rows, and for a list of spellings that holds the right
-one.
+leaving out an accepted value that has no rows, and for a list of values or an `OR` of patterns in
+which another one matches, unless the value is misspelt or stands for a thing that the question
+lists.
 
 Bad:
     select id from customers where city = 'Zurich'
@@ -19,6 +20,7 @@ Good:
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -32,6 +34,8 @@ from ssev_dbt.sql.query import Query
 KIND = Kind("missing_value")
 _LETTERS_PER_TYPO = 5
 _LISTED = 12
+_MOST_OTHERS = 20  # values of the same list, among which one that exists is looked for
+_LISTS_THINGS = re.compile(r"(?i),|\b(?:or|and|nor|oder|und|ou|et|y|o)\b")
 _SIGNS = re.compile(r"[+#<>=*$€£]|(?<!\w)-|-(?!\w)")
 
 
@@ -42,6 +46,9 @@ def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked]:
     if result and len(unproven) > MAX_VALUES:
         message = f"Only the first {MAX_VALUES} filter values were looked up."
         yield NotChecked(KIND, "left_out", message, "filter values")
+    by_choice = defaultdict(list)
+    for found in unproven[:MAX_VALUES]:
+        by_choice[found.choice, found.column_label].append(found)
     recorded = set(context.recorded_values)
     for number, found in enumerate(unproven):
         existed = found.stored in recorded
@@ -52,12 +59,15 @@ def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked]:
             yield NotChecked(KIND, "left_out", message, found.column_label)
             continue
         probe = found.lookup_sql(query.dialect)
-        verdict = partial(_verdict, context, found, existed)
+        choices = by_choice[found.choice, found.column_label]
+        others = [other for other in choices[: _MOST_OTHERS + 1] if other is not found]
+        verdict = partial(_verdict, context, found, others, existed)
         accepted = found.column.accepted_values
         is_unaccepted = accepted and not found.probe and found.value not in accepted
         declared = verdict([0]) if is_unaccepted and not context.values else None
         finding = declared or Finding(KIND, "", subject=found.column_label)
-        yield PossibleFinding(finding, (probe,), verdict, declared=bool(declared), node=found.node)
+        probes = (probe, *(other.lookup_sql(query.dialect) for other in others))
+        yield PossibleFinding(finding, probes, verdict, declared=bool(declared), node=found.node)
 
 
 def subject_of(found: Filter, personal: bool) -> str:
@@ -72,9 +82,9 @@ def is_harmless(found: Filter, query: Query) -> bool:
 
 
 def _verdict(
-    context: CheckContext, found: Filter, existed: bool, counts: Sequence[int]
+    context: CheckContext, found: Filter, others: list[Filter], existed: bool, counts: Sequence[int]
 ) -> Finding | None:
-    if any(counts):
+    if any(counts[:1]):
         return None
     values, privacy = context.values, context.privacy
     nearest: Sequence[str] = ()
@@ -86,10 +96,26 @@ def _verdict(
     finding = _finding(
         found, context.query, context.question, nearest, personal, privacy.shows_values, home
     )
+    held = [other.value for other, count in zip(others, counts[1:], strict=False) if count]
+    may_be_typo = personal and "%" not in found.value  # no near values can rule it out
+    if held and not (existed or may_be_typo) and _is_spare(found, held, nearest, context.question):
+        return None
     if finding is None and existed:  # a value that has gone is always reported
         message = f"No row of {found.column_label} holds '{found.value}'."
         return Finding(KIND, message, subject=subject_of(found, personal), repairable=False)
     return finding
+
+
+def _is_spare(found: Filter, held: list[str], nearest: Sequence[str], question: str) -> bool:
+    """Whether a value that no row holds only stands by, beside the `held` ones of its list."""
+    for value in nearest:
+        is_covered = any(fold(other) in fold(value) for other in held)
+        if _alike(found.value, value) and not is_covered:
+            return False
+    if "%" in found.value or _spells(question, found.value):
+        return True
+    # In "Britain or Germany", 'UK' beside 'DE' is all that stands for Britain.
+    return len(held) > len(_LISTS_THINGS.findall(question))
 
 
 def _finding(

@@ -258,7 +258,7 @@ class Checker:
 
         if scans.rule_out(possible.prechecks, run):
             return None
-        counts = [count for probe in possible.probes for count in run(probe)]
+        counts = [count for probe in possible.probes for count in run(probe) or [0]]
         if possible.verdict:
             return possible.verdict(counts)
         return possible.finding if all(counts) else None

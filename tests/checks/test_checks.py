@@ -21,7 +21,8 @@ def test_probes_keep_the_case_of_names(store, engine):
         f"select sum({name}) as total from j"
     )
     assert store.found(mixed_case) == ["fan_out:products.listprice"]
-    assert store.checker.check(*store.run(mixed_case), "", False) == store.check(mixed_case)
+    (distrusting,) = store.checker.check(*store.run(mixed_case), "", False)
+    assert distrusting.figures.lower() == "total is 35 as written, and 15 when corrected."
 
     query, result = store.run(f"select o.id, i.quantity from {ITEMS}")
     columns = result.columns

@@ -67,6 +67,29 @@ TABLES = {
         [(1, "card", 5), (1, "card", 5), (2, "cash", 25), (3, "card", 40)],
     ),
     "shipments": ("order_id int, carrier text", "", {}, [(1, "Post"), (2, "Post"), (None, "Van")]),
+    "members": (
+        "id int, plan text, sponsor_id int",
+        "id",
+        {},
+        [(1, "basic", 1), (2, "gold", 2), (3, "silver", None), (4, None, 2)],
+    ),
+    "visits": (
+        "id int, member_id int, minutes int, deleted_at timestamp",
+        "id",
+        {"member_id": "members"},
+        [(1, 1, 30, "2024-03-01 10:00:00"), (2, 1, 45, None), (3, 2, 60, None)],
+    ),
+    "accounts": ("id int, is_test int", "id", {}, [(1, 0), (2, 1), (3, None)]),
+    "plan_history": (
+        "plan text, fee int, dbt_valid_from date, dbt_valid_to date",
+        "",
+        {},
+        [
+            ("basic", 10, "2023-01-01", "2024-01-01"),
+            ("basic", 15, "2024-01-01", None),
+            ("gold", 20, "2023-01-01", None),
+        ],
+    ),
 }
 
 SEMANTIC_MANIFEST = Path(__file__).with_name("store_metrics.json").read_text(encoding="utf-8")
@@ -115,6 +138,8 @@ def _constant(value, kind, dialect):
     if kind == "int":
         nullable = "Nullable(Int32)" if dialect == "clickhouse" else "int"
         return f"cast(null as {nullable})" if value is None else str(value)
+    if value is None:
+        return "null" if kind == "text" or dialect == "clickhouse" else f"cast(null as {kind})"
     text = literal(value, dialect)
     return text if kind == "text" or dialect == "sqlite" else f"cast({text} as {kind})"
 

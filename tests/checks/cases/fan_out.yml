@@ -61,6 +61,51 @@ fail:
   subject: orders.amount
 - sql: select sum(o.amount) from orders o, unnest([1, 2]) as t(n)
   subject: orders.amount
+- sql: >-
+    select sum(o.amount) as total from orders o join order_items i on i.order_id = o.id where
+    i.quantity > 0
+  figures: total is 160 as written, and 75 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select o.status, sum(o.amount) as total, sum(i.quantity) as units from orders o join order_items
+    i on i.order_id = o.id group by o.status order by 1
+  figures: total totals 160 as written, and 75 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select distinct o.customer_id, sum(o.amount) over (partition by o.customer_id) as total
+    from orders o join order_items i on i.order_id = o.id
+  figures: total totals 160 as written, and 75 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select sum(amount) as total from (select price as amount from products union all select
+    1 union all select o.amount from orders o join order_items i on i.order_id = o.id) as
+    t
+  subject: orders.amount
+  figures: total is 173 as written, and 88 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select sum(o.amount) from orders o join (select order_id from payments union all select
+    order_id from shipments) e on e.order_id = o.id
+- sql: >-
+    with t as (select o.id, i.product_id, max(o.amount) as amount from orders o join order_items
+    i on i.order_id = o.id group by o.id, i.product_id) select sum(amount) as total from t
+  figures: total is 160 as written, and 75 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select sum(amount) from (select distinct o.id, o.amount, i.product_id from orders o join
+    order_items i on i.order_id = o.id) as t
+- sql: >-
+    with t as (select i.product_id, sum(o.amount) as amount from orders o join order_items
+    i on i.order_id = o.id group by i.product_id) select sum(amount) as total from t
+  figures: total is 160 as written, and 75 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: select sum(o.amount) from orders o join customers c on c.referrer_id = o.customer_id
+  level: error
+- sql: select avg(p.price) from order_items i join products p on p.id = i.product_id and i.id < 6
+  question: What is the average price of the products that have been ordered?
+  level: doubt
+- sql: select avg(o.amount) from order_items i join orders o on o.id = i.order_id
+  level: doubt
 pass:
 - sql: select status, sum(amount) from orders group by status
   probed: false
@@ -133,4 +178,34 @@ pass:
     i on i.order_id = o.id
   probed: true
 - sql: select sum(p.paid) from payments p left join shipments s on s.order_id = p.order_id
+  probed: true
+- sql: select avg(p.price) from order_items i join products p on p.id = i.product_id
+  question: What is the average price of the items sold?
+- sql: >-
+    select i.order_id, sum(p.price) from order_items i join products p on p.id = i.product_id
+    group by 1
+  probed: false
+- sql: select sum(p.price) from order_items i join products p on p.id = i.product_id
+  probed: false
+- sql: select avg(o.amount) from orders o join order_items i on i.order_id = o.id
+  question: Average order amount, weighted by its number of items
+- sql: >-
+    select i.id, sum(i.quantity) over (partition by o.id), count(*) over (partition by o.id)
+    from orders o join order_items i on i.order_id = o.id
+  probed: false
+- sql: >-
+    with t as (select o.id, max(o.amount) as amount from orders o join order_items i on i.order_id
+    = o.id group by o.id) select sum(amount) from t
+  probed: false
+- sql: >-
+    with t as (select i.product_id, max(o.amount) as most from orders o join order_items i
+    on i.order_id = o.id group by 1) select sum(most) from t
+  probed: false
+- sql: >-
+    with t as (select o.status, sum(i.quantity) as n from orders o join order_items i on i.order_id
+    = o.id group by 1) select sum(n) from t
+  probed: false
+- sql: >-
+    select o.status from orders o join order_items i on i.order_id = o.id group by 1 order
+    by sum(o.amount) desc limit 1
   probed: true

@@ -6,6 +6,7 @@ fail:
   subject: customers.city=Oslo
   engines: all
 - sql: select id from orders where status in ('completed', 'done')
+  question: Which orders are completed or sent back?
   subject: orders.status=done
 - sql: select id from orders where status <> 'Refunded'
   subject: orders.status=Refunded
@@ -20,6 +21,10 @@ fail:
   subject: orders.customer_id=Ada
   engines:
   - sqlite
+- sql: select id from orders where status in ('completed', 'Refunded')
+  subject: orders.status=Refunded
+- sql: select id from products where title like '%tea%' or title like 'J%'
+  subject: products.title=%tea%
 pass:
 - sql: select id from orders where status = 'completed'
   probed: false
@@ -32,3 +37,13 @@ pass:
 - sql: select count(*) from orders where customer_id = '1'
   engines:
   - sqlite
+- sql: select id from products where title ilike '%tea%' or title ilike '%chai%'
+  question: Which products are tea or chai?
+- sql: select id from orders where status in ('completed', 'done')
+  probed: true
+- sql: select id from orders where status = 'completed' or status = 'done'
+  question: Which orders are finished?
+- sql: select id from customers where city not in ('Oslo', 'Bergen')
+  probed: true
+- sql: select id from customers where city in ('Oslo', 'Bergen')
+  question: Customers in Oslo or Bergen

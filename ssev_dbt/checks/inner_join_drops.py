@@ -1,0 +1,137 @@
+"""An inner join drops rows that the question includes: those with a NULL key, or a count of zero.
+
+It takes a sign in the question: "all customers", "including those with none", "the fewest", an
+average for each row of the other table, or a list or total that a joined table only labels.
+
+An error where the question asks for the rows with no match. Otherwise a doubt. Quiet where the
+question wants only the rows that have a match, and where a filter picks rows of a table that is
+looked up.
+
+Bad:
+    -- Question: Count each customer's orders, including those with none
+    select c.name, count(*) as n from customers c
+    join orders o on o.customer_id = c.id group by c.name
+
+Good:
+    -- Question: Count each customer's orders, including those with none
+    select c.name, count(o.id) as n from customers c
+    left join orders o on o.customer_id = c.id group by c.name
+"""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.join_edits import count_matches, equal_columns, is_inner, keep_unmatched
+from ssev_dbt.checks.lineage import downstream, is_own_key, tests_for_null
+from ssev_dbt.checks.prechecks import any_null
+from ssev_dbt.checks.probes import ProbeBuilder, editing
+from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.wording import singular, words
+from ssev_dbt.sql.blocks import Block, conjuncts
+
+KIND = Kind("inner_join_drops")
+_FEWEST = re.compile(r"\b(?:fewest|fewer than|less than|at most|no more than)\b")
+
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
+    if asked_rows.wants_only_matched(context.question):
+        return
+    for block in context.blocks:
+        if block.outer or any(join.side in ("RIGHT", "FULL") for join in block.joins):
+            continue
+        for join in filter(is_inner, block.joins):
+            for pair in equal_columns(block, join)[:1]:
+                # Only the first two sources can change places.
+                for kept, key in (pair, pair[::-1]) if join is block.joins[0] else (pair,):
+                    if found := _loss(context, block, join, kept, key):
+                        yield found
+
+
+def _loss(
+    context: CheckContext, block: Block, join: exp.Join, kept: exp.Column, key: exp.Column
+) -> PossibleFinding | None:
+    """The rows of `kept` that are lost because no `key` is equal."""
+    question, origin = context.question, block.origin(kept)
+    name, joined = block.source_name(kept.table), block.source_name(key.table)
+    is_parent = is_own_key(block, kept.table, kept.name)
+    if is_parent and _includes_zero(context, block, kept, key):
+        message = f"The inner join to {joined} drops the rows of {name} that have none."
+        prechecks = ()
+    elif not is_parent and origin and _includes_null(context, block, kept, key):
+        message = f"The inner join to {joined} drops the rows where {block.label(kept)} is NULL."
+        prechecks = (any_null(*origin, context.query.dialect),)
+    else:
+        return None
+
+    def mend(builder: ProbeBuilder) -> None:
+        keep_unmatched(builder, block, join, key)
+        if is_parent:
+            count_matches(builder, block, key)
+
+    finding = Finding(
+        KIND,
+        message,
+        f"Start from {name}, and LEFT JOIN {joined} with its conditions in ON.",
+        f"{name}, {joined}".lower(),
+        level="error" if asked_rows.wants_unmatched(question) else "doubt",
+    )
+    return PossibleFinding(finding, prechecks=prechecks, correction=editing(block, mend), node=join)
+
+
+def _includes_zero(context: CheckContext, block: Block, kept: exp.Column, key: exp.Column) -> bool:
+    question, name = context.question, block.source_name(kept.table)
+    child = block.sources[key.table]
+    is_counted = isinstance(child, Block) and bool(child.groups)
+    if is_own_key(block, key.table, key.name) and not is_counted:
+        return False
+    by_parent = any(kept.table in block.aliases(group) for group in block.groups or ())
+    if asked_rows.wants_unmatched(question):
+        return asked_rows.mention(question, name) is not None and (by_parent or not block.groups)
+    if not (by_parent or is_counted):
+        return False
+    later = downstream(block, context.blocks)
+    calls = [call for each in later[0 if is_counted else 1 :] for call in each.aggregates]
+    if any(isinstance(call, exp.Avg) for call in calls):
+        return asked_rows.follows(question, "per", name, 0) or asked_rows.wants_all(question, name)
+    counts = any(isinstance(c, exp.Count) for c in (child if is_counted else block).aggregates)
+    is_low = _FEWEST.search(asked_rows.plain(question)) and any(map(_keeps_low_values, later))
+    return asked_rows.wants_all(question, name) or bool(counts and is_low)
+
+
+def _keeps_low_values(block: Block) -> bool:
+    order, having = (block.select.args.get(clause) for clause in ("order", "having"))
+    if having:
+        return any(
+            isinstance(test, exp.LT | exp.LTE) and isinstance(test.this, exp.Count)
+            for test in conjuncts(having.this)
+        )
+    return bool(order and block.select.args.get("limit") and not order.expressions[0].args["desc"])
+
+
+def _includes_null(context: CheckContext, block: Block, kept: exp.Column, key: exp.Column) -> bool:
+    question, origin = context.question, block.origin(kept)
+    if not origin or origin[1].not_null or tests_for_null(context.blocks, origin):
+        return False
+    if asked_rows.wants_unmatched(question):
+        return True
+    is_picked = any(block.aliases(each) == {key.table} for each in block.conditions)
+    if is_picked or block.select.args.get("limit") or block.select.args.get("having"):
+        return False
+    name = block.source_name(kept.table)
+    if asked_rows.wants_all(question, name):
+        return True
+    # "List the orders with their courier" is about orders, and "orders by courier" may not be.
+    own, other = (asked_rows.mention(question, block.source_name(c.table)) for c in (kept, key))
+    if block.groups is None:
+        is_list = words(question)[:1] in (["list"], ["show"], ["give"])
+        return is_list and own is not None and own <= 3 and (other is None or other >= own)
+    role = set(words(kept.name)) - {"id", "key", "by"}
+    is_named = other is not None or role & {singular(word) for word in words(question)}
+    return own is not None and not is_named
+
+
+CHECK = Check(KIND, find, needs_question=True)

@@ -1,0 +1,111 @@
+"""`<>`, `NOT IN`, `NOT LIKE` or `NOT` also leaves out the rows in which the column is NULL.
+
+A doubt. Quiet where the query tests that column for NULL, for `<> ''` and `<> 0`, and where the
+question is about rows that have a value ("a known city", "a code other than").
+
+Bad:
+    select count(*) from members where plan <> 'basic'
+
+Good:
+    select count(*) from members where plan <> 'basic' or plan is null
+"""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
+
+from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import tests_for_null
+from ssev_dbt.checks.prechecks import any_null
+from ssev_dbt.checks.probes import replacing
+from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.wording import words
+from ssev_dbt.sql.blocks import Block
+
+KIND = Kind("not_equal_nulls")
+_HAS_A_VALUE = re.compile(
+    r"\b(?:known|recorded|named|stated|assigned|filled|another|a different|some other"
+    r"|(?:a|an|some|any)(?: \w+){1,3} (?:other than|but not|that (?:is|was) not)"
+    r"|(?:someone|somebody|something) (?:else|other)"
+    r"|(?:ignor|exclud)\w+ (?:the )?(?:null|blank)s?)\b"
+)
+_WITH_NULLS = re.compile(r"\b(?:unknown|includ\w+|or none|or no|no known|not known)\b")
+
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
+    question = asked_rows.plain(context.question)
+    if _HAS_A_VALUE.search(question) and not _WITH_NULLS.search(question):
+        return
+    for block in context.blocks:
+        for test, column in _exclusions(block):
+            origin = block.origin(column)
+            if not origin or origin[1].not_null or tests_for_null(context.blocks, origin):
+                continue
+            if _is_handled(block, test, column) or _asks_for_a_value(question, column):
+                continue
+            name = block.label(column)
+            finding = Finding(
+                KIND,
+                f"The test that leaves out values of {name} also leaves out its NULLs.",
+                f"Add `or {name} is null`, unless rows with no value are to go too.",
+                name,
+            )
+            with_nulls = exp.paren(exp.or_(test.copy(), column.is_(exp.null())))
+            yield PossibleFinding(
+                finding,
+                prechecks=(any_null(*origin, context.query.dialect),),
+                correction=replacing(block, test, with_nulls),
+                node=test,
+            )
+
+
+def _exclusions(block: Block) -> Iterator[tuple[exp.Expr, exp.Column]]:
+    """The negative tests that decide whether a row is kept or aggregated, each with its column."""
+    filtered = [c.parent if isinstance(c.parent, exp.Filter) else c for c in block.aggregates]
+    for part in (*block.conditions, *filtered):
+        for test in find_all_in_scope(part, exp.NEQ, exp.Not, exp.Like, exp.ILike):
+            above = test.find_ancestor(exp.Not, exp.Is, exp.Coalesce, exp.Select)
+            if isinstance(above, exp.Select) and (column := _excluded(test)):
+                yield test, column
+
+
+def _excluded(test: exp.Expr) -> exp.Column | None:
+    if isinstance(test, exp.Not):
+        test = test.this.unnest()
+        if isinstance(test, exp.Column):
+            return test
+        if not isinstance(test, exp.In | exp.EQ | exp.Like | exp.ILike) or test.args.get("negate"):
+            return None
+    elif isinstance(test.parent, exp.Escape) or not (
+        isinstance(test, exp.NEQ) or test.args.get("negate")
+    ):
+        return None
+    value, *others = test.iter_expressions()
+    if isinstance(value, exp.Literal):
+        value, others = others[0], [value]
+    while isinstance(value, exp.Lower | exp.Upper | exp.Trim | exp.Paren):
+        value = value.this
+    if any(other.find(exp.Column, exp.Query, exp.Null) for other in others):
+        return None
+    is_blank = any(isinstance(o, exp.Literal) and o.name.strip() in ("", "0") for o in others)
+    return value if isinstance(value, exp.Column) and not is_blank else None
+
+
+def _is_handled(block: Block, test: exp.Expr, column: exp.Column) -> bool:
+    """Whether an enclosing CASE or OR tests the column for NULL."""
+    whole = test.find_ancestor(exp.AggFunc, exp.Filter, exp.Select)
+    tests = whole.find_all(exp.Is) if whole and whole is not block.select else ()
+    return any(each.this == column for each in tests)
+
+
+def _asks_for_a_value(question: str, column: exp.Column) -> bool:
+    """As "orders that have a courier, but not Post" does. "Without a courier" does not."""
+    nouns = "|".join(re.escape(word) for word in words(column.name) if word != "id")
+    pattern = rf"(?<!not )(?<!n t )\b(?:with|ha(?:s|ve|d)|used?) (?:a|an|some) (?:{nouns})\b"
+    return bool(nouns and re.search(pattern, question)) and not _WITH_NULLS.search(question)
+
+
+CHECK = Check(KIND, find, limit=None)

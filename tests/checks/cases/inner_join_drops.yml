@@ -1,0 +1,59 @@
+fail:
+- sql: >-
+    select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id where
+    o.amount > 5 group by c.name
+  question: Orders over 5 for every customer
+  level: doubt
+  figures: It gives 2 rows as written, and 3 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select c.name, count(*) as n from orders o join customers c on c.id = o.customer_id group
+    by c.name
+  question: Orders by customer, even those that never ordered
+  level: error
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select avg(n) as mean from (select c.id, count(*) as n from customers c join orders o
+    on o.customer_id = c.id group by c.id) as t
+  question: What is the average number of orders per customer?
+  figures: mean is 1.5 as written, and 1 when corrected.
+- sql: >-
+    select c.name from customers c join orders o on o.customer_id = c.id group by c.name order
+    by count(*) limit 1
+  question: Which customer has the fewest orders?
+- sql: >-
+    with t as (select customer_id, count(*) as n from orders group by 1) select c.name, t.n
+    from customers c join t on t.customer_id = c.id
+  question: Show all customers with their number of orders
+- sql: select m.id, c.name from members m join customers c on c.id = m.sponsor_id
+  question: List the members with their sponsor's name
+  message: The inner join to customers drops the rows where members.sponsor_id is NULL.
+  engines: [duckdb, postgres, sqlite]
+- sql: >-
+    select c.city, count(*) as n from members m join customers c on c.id = m.sponsor_id group
+    by c.city
+  question: Break all members down by their sponsor's city
+pass:
+- sql: >-
+    select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group
+    by c.name
+  question: How many orders did each customer place?
+- sql: >-
+    select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group
+    by c.name
+  question: Orders for all customers who have ordered
+- sql: >-
+    select c.name from customers c join orders o on o.customer_id = c.id group by c.name order
+    by count(*) desc limit 1
+  question: Which customer has the most orders?
+- sql: select m.id, c.name from members m join customers c on c.id = m.sponsor_id
+  question: List the members that have a sponsor, and its name
+- sql: select m.id from members m join customers c on c.id = m.sponsor_id where c.city = 'Oslo'
+  question: List all members sponsored from Oslo
+- sql: select o.id, c.name from orders o join customers c on c.id = o.customer_id
+  question: List all orders with the customer's name
+- sql: select o.id, sum(p.paid) from orders o join payments p on p.order_id = o.id group by
+    1
+  question: Payments for every order, including those with none
+- sql: select m.id, c.name from members m join customers c on c.id = m.sponsor_id
+  probed: false

@@ -1,0 +1,28 @@
+fail:
+- sql: select count(*) as n from members where plan <> 'basic'
+  subject: members.plan
+  figures: n is 2 as written, and 3 when corrected.
+  engines: [duckdb, postgres, sqlite]
+- sql: select id from members where plan not in ('basic', 'gold')
+- sql: select id from members where lower(plan) not like 'b%'
+- sql: >-
+    with m as (select * from members) select count(case when 'basic' <> plan then 1 end) from
+    m
+- sql: select count(*) from members where not plan = 'basic'
+  question: How many members are not on the basic plan?
+pass:
+- sql: select id from members where plan <> 'basic' and plan is not null
+- sql: select id from members where coalesce(plan, '') <> 'basic'
+- sql: select id from members where plan is distinct from 'basic'
+- sql: select id from members where plan <> ''
+  probed: false
+- sql: select id from members where plan <> 'basic'
+  question: Members on a plan other than basic
+- sql: select id from members where plan <> 'basic'
+  question: Members that have a plan, basic aside
+- sql: select id from members where plan <> 'basic' and id < 3
+  probed: true
+- sql: select id from orders where status <> 'refunded'
+  probed: true
+- sql: select id from orders where id <> 1
+  probed: false
