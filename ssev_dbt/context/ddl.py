@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from types import MappingProxyType
 
 from msgspec.structs import replace
@@ -152,6 +153,7 @@ def _column_list(names: tuple[str, ...], dialect: str) -> str:
     return f"({', '.join(_quoted(name, dialect) for name in names)})"
 
 
+@lru_cache(maxsize=4096)
 def _quoted(name: str, dialect: str) -> str:
     # No BigQuery column has a dot in its name: there it leads to a field of a STRUCT.
     parts = name.split(".") if traits(dialect).splits_names_at_dots else [name]
@@ -177,6 +179,7 @@ def _joined(remarks: Iterable[str]) -> str:
     return "; ".join([*(r if r.endswith("..") else r.removesuffix(".") for r in first), last])
 
 
+@lru_cache(maxsize=4096)
 def _shortened(text: str, limit: int) -> str:
     text = " ".join(text.split())
     return text if len(text) <= limit else text[: limit - 3] + "..."

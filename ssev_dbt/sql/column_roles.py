@@ -27,6 +27,7 @@ _CENTS_DOCS = re.compile(r"(?i)\bin (\w+ )?(cents|pence|minor units|smallest cur
 _OTHER_UNIT = re.compile(r"(?i)\b(dollars|euros|pounds|major|converted|divided|not in)\b")
 
 
+@lru_cache(maxsize=4096)
 def role_of(column: Column) -> Role | None:
     name, kind = " ".join(words(column.name)), kind_of(column.type)
     if role := _role_by_name(name, kind):
@@ -55,7 +56,6 @@ def counted_rows(column: Column, dialect: str, qualifier: str = "") -> str:
     return f"{name} = {yes}" if role in ("live", "current") else f"coalesce({name}, {no}) = {no}"
 
 
-@lru_cache(maxsize=4096)
 def _role_by_name(name: str, kind: str) -> Role | None:
     if _DELETION_TIME.fullmatch(name):
         return "deleted"

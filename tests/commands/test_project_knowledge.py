@@ -33,6 +33,26 @@ FILES = {
     "macros/functions.sql": "{% macro duckdb__scalar_function_sql(r) %}create or replace macro "
     "{{ r.render() }}(x) as {{ model.compiled_code }}{% endmacro %}",
     "models/gross.sql": GROSS,
+    "macros/halve.sql": "{% macro half_price(x, parts=2) %}{{ x }} / {{ parts }}{% endmacro %}",
+    "models/sales.sql": "select id, status, {{ half_price('amount') }} as half, "
+    "date '2024-01-01' as sold_on from {{ ref('orders') }}",
+    "models/metricflow_time_spine.sql": "select date '2024-01-01' as date_day",
+    "models/semantic.yml": """semantic_models:
+  - name: sales
+    model: ref('sales')
+    description: Orders in the sale.
+    defaults: {agg_time_dimension: sold_on}
+    entities: [{name: sale, type: primary, expr: id, description: The till's number.}]
+    dimensions:
+      - {name: sold_on, type: time, type_params: {time_granularity: day}}
+      - {name: stage, type: categorical, expr: status, description: Whether it is settled.}
+    measures: [{name: takings, agg: sum, expr: half, description: Money taken.}]
+metrics: [{name: takings, label: Takings, type: simple, type_params: {measure: takings}}]
+saved_queries:
+  - name: weekly_report
+    description: For the board.
+    query_params: {metrics: [takings], group_by: ["Dimension('sale__stage')"]}
+""",
     "models/sources.yml": "sources: [{name: erp, schema: erp, tables: [{name: ledger}]}]",
 }
 
@@ -74,6 +94,20 @@ def test_the_warehouses_comments_are_shown(ssev):
     prompt = ssev("context", "total amount in ledger").stdout
     assert "-- Reversals are left out\nCREATE TABLE ledger" in prompt
     assert "amt INTEGER -- In cents" in prompt
+
+
+def test_semantic_docs_macros_and_saved_queries_reach_the_prompt(ssev):
+    prompt = ssev("context", "the board report at half price").stdout
+    for fact in (
+        "-- Orders in the sale.",
+        "-- sale: The till's number",
+        "-- stage: Whether it is settled",
+        "-- Its sum is takings: Money taken; = orders.amount / 2",
+        "- half_price(x) is x / 2",
+    ):
+        assert fact in prompt
+    example = prompt.partition("weekly report: For the board.\n```sql")[2].partition("```")[0]
+    assert dict(ssev.sql(example)) == {"paid": 22.5}
 
 
 def test_a_function_is_offered_and_written_as_a_dependency(ssev, llm):

@@ -1,8 +1,10 @@
 import pytest
 
-from ssev_dbt.context.examples import similar
+from ssev_dbt.context.examples import from_models, similar, without_personal_values
+from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Example, Relation
+from ssev_dbt.core.settings import Settings
 from ssev_dbt.sql.guard import Guard
 from tests.support.retrieval import NoEmbedder, WordEmbedder, catalog_of, table
 
@@ -46,3 +48,21 @@ def test_the_model_is_started_only_to_choose_among_many():
     find("turnover", own[:3], embedder=embedder)
     assert not embedder.loaded
     assert find("turnover", own, embedder=embedder)[0].question == "Revenue"
+
+
+def test_a_model_is_an_example_only_if_the_tables_that_it_reads_are_shown():
+    code = "-- Ask Ann\nselect id, sum(amount) as revenue from {{ ref('orders') }} group by 1"
+    mart = table("revenue", "id revenue", parents=("orders",), code=code)
+    guard = Guard(catalog_of(ORDERS, mart))
+    [found] = from_models("revenue by month", [ORDERS], guard)
+    assert found.sql == "select id, sum(amount) as revenue from orders group by 1"
+    assert not list(from_models("revenue by month", [mart], guard))
+    assert not list(from_models("staff on leave", [ORDERS], guard))
+
+
+def test_an_example_holds_no_personal_literal():
+    catalog = catalog_of(table("users", "id email status", relation=ORDERS.relation))
+    sql = "select id from users where email = 'ann@example.com' and status = 'active'"
+    privacy = Privacy(catalog, Settings(), Cache(None))
+    masked = without_personal_values(saved("Users", sql), Guard(catalog), privacy).sql
+    assert "ann@" not in masked and "'active'" in masked

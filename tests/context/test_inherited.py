@@ -187,3 +187,8 @@ def test_columns_that_are_all_null_are_marked(lab):
     lab.execute("create table t as select range n, null::int a, nullif(n // 9, 0) b from range(10)")
     notes = lab.command(model("t")).values_of("t").notes
     assert notes.get("a") == "always NULL" and "b" not in notes
+
+
+def test_a_table_that_is_joined_twice_keeps_its_aliases():
+    code = f"select a.id, coalesce(a.status, b.status) as s {FROM} a, {{{{ ref('raw') }}}} b"
+    assert "= coalesce(a.status, b.status)" in shown(mart(code, "id s"))

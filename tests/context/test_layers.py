@@ -85,3 +85,24 @@ def test_a_table_with_unknown_columns_stays():
 def test_a_scratch_copy_gives_way_to_its_source():
     copy = table("stg_orders_tmp", "id user_id cents", parents=("raw_orders",))
     assert shown(RAW, copy) == {"raw_orders"}
+
+
+@pytest.mark.parametrize(("description", "kept"), [("", "orders"), ("All orders.", "sales")])
+def test_of_a_mart_and_its_plain_copy_the_better_documented_is_shown(description, kept):
+    code = "{{ config(materialized='view') }} select * from main.orders"
+    copy = table("sales", "id amount", parents=("orders",), code=code, description=description)
+    assert shown(table("orders", "id amount"), copy) == {kept}
+
+
+@pytest.mark.parametrize(("question", "is_shown"), [("amounts", False), ("weight by day", True)])
+def test_an_intermediate_model_is_shown_only_for_what_its_marts_lack(question, is_shown):
+    step = table("int_days", "day amount weight", parents=("stg_orders",), code="group by 1")
+    days = table("daily", "day amount", parents=("int_days",), code="select day, amount from x")
+    assert ("int_days" in shown(STAGING, step, days, question=question)) == is_shown
+
+
+@pytest.mark.parametrize(("question", "kept"), [("orders", False), ("orders by coupon", True)])
+def test_in_a_large_project_a_source_stays_only_for_a_column_that_is_asked_about(question, kept):
+    logs = [table(f"log_{n}", "id level detail") for n in range(600)]
+    raw = table("raw_orders", "id user_id cents coupon", kind="source")
+    assert ("raw_orders" in shown(raw, STAGING, *logs, question=question)) == kept

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import or_
 
 from ssev_dbt.context.words import question_stems, split, stems
@@ -18,7 +18,7 @@ _LAYER_WORDS = {RAW: {"raw", "source", "seed"}, STAGING: {"staging", "intermedia
 _NOT_SQL = re.compile(r"--.*|\{%-?\s*if is_incremental(?s:.{0,2000}?)endif")
 _DROPS_ROWS = re.compile(r"\b(where|having|qualify|limit|join)\b")
 _MERGES_ROWS = re.compile(r"\b(group by|group_by|distinct)\b")
-_TOTAL = re.compile(r"\b(sum|count|min|max|avg|\w+_agg) ?\(")
+_NO_RENAME = re.compile(r"\b(case|over|is)\b|[<>=]|\b(sum|count|min|max|avg|\w+_agg) ?\(")
 _PLAIN_COPY = re.compile(r"select (\*|[\w, \"]+) from (\{\{[^{}]*\}\}|[\w.\"`])+;?")
 _ALIASED = re.compile(r"(.*) as \W?(\w+)")
 
@@ -41,7 +41,7 @@ def _is_intermediate(table: Table) -> bool:
 
 
 def _is_plain_copy(model: Table, original: Table) -> bool:
-    code = " ".join(_NOT_SQL.sub("", without_config(model.code).lower()).split())
+    code = _bare_code(model.code)
     return (
         model.kind == "model"
         and model.materialized != "incremental"  # it may keep rows that the original has lost
@@ -168,11 +168,9 @@ class Layers:
                     if child.id in seen or child.kind != "model" or len(seen) > MAX_SEARCHED:
                         continue
                     seen.add(child.id)
-                    code = " ".join(_NOT_SQL.sub("", child.code.lower()).split())
+                    code = _bare_code(child.code)
                     child_names = _with_aliases(names, code)
-                    fewer_rows = filtered or bool(
-                        _DROPS_ROWS.search(code) or _MERGES_ROWS.search(code)
-                    )
+                    fewer_rows = filtered or _loses_rows(code)
                     available = {column.name.lower() for column in child.columns}
                     has = [bool(available & column) for column in child_names]
                     if (
@@ -211,9 +209,28 @@ def _with_aliases(columns: list[set[str]], code: str) -> list[set[str]]:
     """Each column's names, with those that `... as name` gives it in a model's code."""
     known = set().union(*columns)
     aliases = defaultdict(set)
-    for item in re.split(r",|\bselect\b|\bfrom\b", code):
-        if (found := _ALIASED.match(item)) and not _TOTAL.search(item):
-            read = known.intersection(re.findall(r"\w+", found[1]))
-            if len(read) == 1 and not re.search(r"\b(case|over|is)\b|[<>=]", found[1]):
-                aliases[read.pop()].add(found[2])
-    return [names.union(*(aliases[name] for name in names)) for names in columns]
+    for words, alias in _renames(code):
+        if len(read := known & words) == 1:
+            aliases[read.pop()].add(alias)
+    return [names.union(*(aliases[n] for n in names if n in aliases)) for names in columns]
+
+
+@lru_cache(maxsize=256)
+def _renames(code: str) -> list[tuple[frozenset[str], str]]:
+    """The words and the alias of each select item that may only rename or convert a column."""
+    items = (item for item in re.split(r",|\bselect\b|\bfrom\b", code) if " as " in item)
+    return [
+        (frozenset(re.findall(r"\w+", found[1])), found[2])
+        for found in filter(None, map(_ALIASED.match, items))
+        if not _NO_RENAME.search(found[1])
+    ]
+
+
+@lru_cache(maxsize=256)
+def _bare_code(code: str) -> str:
+    return " ".join(_NOT_SQL.sub("", without_config(code).lower()).split())
+
+
+@lru_cache(maxsize=256)
+def _loses_rows(code: str) -> bool:
+    return bool(_DROPS_ROWS.search(code) or _MERGES_ROWS.search(code))

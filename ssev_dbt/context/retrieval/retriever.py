@@ -282,6 +282,9 @@ def _columns_by_usefulness(
         # Questions need these without naming them: "who", "last month".
         *where(lambda column: _LABEL_NAME.search(column.name))[:2],
         *where(lambda column: _TIME_TYPE.match(column.type))[:2],
+        *matched[: 2 * BEST_MATCHES],
+        # A wide table's own facts come first, before the many columns that it joins in.
+        *range(min(len(columns), FIRST_COLUMNS // 2)),
         *matched,
         *near[: 4 * BEST_MATCHES],
         *range(len(columns)),

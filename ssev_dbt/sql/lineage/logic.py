@@ -242,6 +242,9 @@ class _LogicReader(ModelTracer):
                 return node
             found = self.column(node, expression.scope)
             reads.update(self._stored_sources(found.sources, node.name))
+            rows = expression.scope.tables.values()
+            if sum(any(c.sources == found.sources for c in row) for row in rows) > 1:
+                return node  # one table under two aliases, which only those tell apart
             own_name = self._output_names.get(found.sources)
             if not found.direct or len(found.sources) != 1 or own_name:
                 return exp.column(own_name if found.direct and own_name else node.name)
