@@ -4,11 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from ssev_dbt.core.errors import SetupError, UsageError
-from ssev_dbt.core.files import read_yaml
+from ssev_dbt.core.files import parse_yaml, read_text, read_yaml
 from ssev_dbt.project.environment import dbt_variable, render
 
 PROJECT_FILE = "dbt_project.yml"
@@ -64,6 +65,11 @@ def find_root(given: str | None) -> Path:
     )
 
 
+@lru_cache(maxsize=64)  # a command asks for the layout several times
+def _parsed(text: str, path: Path) -> Any:
+    return parse_yaml(text, path)
+
+
 class Layout:
     """The settings and folders of one project or package, from its `dbt_project.yml`."""
 
@@ -71,7 +77,10 @@ class Layout:
         self.root = root
         self.file = root / PROJECT_FILE
         try:
-            self._settings = read_yaml(self.file) if self.file.exists() else {"name": root.name}
+            exists = self.file.exists()
+            self._settings = (
+                _parsed(read_text(self.file), self.file) if exists else {"name": root.name}
+            )
             shared = read_yaml(root / "vars.yml") if (root / "vars.yml").is_file() else None
         except UsageError as error:
             raise SetupError(error.message, error.hint) from error

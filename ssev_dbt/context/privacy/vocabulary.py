@@ -101,19 +101,20 @@ christian|christianity|catholic|protestant|orthodox|baptist|methodist|lutheran|a
 |baja medica|sposat[oa]|vedov[oa]|zwangerschap|schwangerschaft|embarazo|grossesse|overdose
 |undocumented|green card|permanent resident|h 1b|citizen|unemployed|homeless
 """
-_TRAIT = re.compile(rf"\b(?:{_TRAITS.replace(chr(10), '')})\b")
+# Compiled on first use: a command that finds its values in the cache judges none.
+_TRAIT = rf"\b(?:{_TRAITS.replace(chr(10), '')})\b"
 # A blood group, or a diagnosis in ICD-10.
 _MEDICAL_CODE = re.compile(r"(?i:(?:A|B|AB|O|0) ?(?:[+−-]|pos|neg)\w*)|[A-TV-Z]\d\d\.\d{1,3}")
 _HONORIFIC = re.compile(r"(?:mrs?|ms|miss|dr|prof|herr|frau|mme|sra?) \w")
 _PARTICLES = frozenset(("de", "da", "do", "dos", "del", "di", "la", "le", "van", "von", "der"))
-_UNSPACED_NAME = re.compile("[\u3040-\u9fff\uac00-\ud7af]{2,6}")
+_UNSPACED_NAME = "[\u3040-\u9fff\uac00-\ud7af]{2,6}"
 _CATEGORY_WORDS = frozenset(_CATEGORIES.split())
 _ANY_CATEGORY_WORDS = _CATEGORY_WORDS | frozenset(fold(_FOREIGN_CATEGORIES).split())
 _ENDINGS = (("s", ""), ("es", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"), ("ies", "y"))
 
 
 def is_trait(value: str) -> bool:
-    return bool(_MEDICAL_CODE.fullmatch(value.strip()) or _TRAIT.search(fold(value)))
+    return bool(_MEDICAL_CODE.fullmatch(value.strip()) or re.search(_TRAIT, fold(value)))
 
 
 def is_place(value: str) -> bool:
@@ -162,7 +163,7 @@ def is_full_name(value: str) -> bool:
     if is_category(value) or is_place(value):
         return False
     given, family = _word_list("given_names"), _word_list("family_names")
-    if _UNSPACED_NAME.fullmatch(key):
+    if re.fullmatch(_UNSPACED_NAME, key):
         cuts = ((key[:n], key[n:]) for n in (1, 2, 3))
         return any(a in family and (b in given or len(key) == 3 == len(b) + 1) for a, b in cuts)
     words = [word for word in key.split() if word not in _PARTICLES]
@@ -179,7 +180,7 @@ def is_full_name(value: str) -> bool:
 
 def is_unspaced(value: str) -> bool:
     """Whether it is a short Chinese, Japanese or Korean word, as a name is."""
-    return bool(_UNSPACED_NAME.fullmatch(fold(value)))
+    return bool(re.fullmatch(_UNSPACED_NAME, fold(value)))
 
 
 def is_login(value: str) -> bool:
