@@ -20,7 +20,7 @@ from tests.support.engines import ENGINES, fresh_target
 from tests.warehouse.helpers import load, unguarded, warehouse_for
 
 PAIRS = yaml.safe_load(Path(__file__).with_name("value_pairs.yml").read_text())
-REAL = ("duckdb", "postgres", "sqlite", "trino", "spark", "clickhouse")
+REAL = ("duckdb", "postgres", "sqlite")
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +56,9 @@ def test_pairs(open_session, monkeypatch, engine, held):
             a, sign, b = re.split(" ([=!]=) ", line)
             if session.same(two_rows(a), two_rows(b), False) != (sign == "=="):
                 wrong.append(line)
-            if engine in REAL and not session.same(two_rows(a), two_rows(a, "w"), False):
+            if engine not in ("snowflake", "bigquery") and not session.same(
+                two_rows(a), two_rows(a, "w"), False
+            ):
                 wrong.append(a)
         assert (wrong, session.notes) == ([], [])
 
