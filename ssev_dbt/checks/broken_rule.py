@@ -93,7 +93,7 @@ def _check_rule(
             why = "The question may not mean it, and the query does not follow it."
         held = held or True in verdicts
         is_named = is_named and not (verdicts and not any(verdicts))  # it is set aside
-    if held and not context.rules.is_covered(rule):
+    if (held or broken) and not context.rules.is_covered(rule):
         why = why or "Only the rows that it counts were checked."
     elif is_named and conditions and not (held or why):
         why = "The query reads none of its tables, or the question sets it aside."
@@ -101,7 +101,7 @@ def _check_rule(
     yield from map(PossibleFinding, broken)
     if broken or why or held:
         yield RuleOutcome(rule, "broken" if broken else "unchecked" if why else "held")
-    if why and is_named and not broken:
+    if why and is_named:
         yield NotChecked(
             KIND, "left_out", f"The query was not checked against {quoted(rule)}. {why}", rule
         )

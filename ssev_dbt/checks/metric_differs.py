@@ -196,7 +196,8 @@ def _figures(top: exp.Expr) -> Iterator[exp.Expr]:
     ):
         is_value = isinstance(node, exp.Func | exp.Binary | exp.Filter | exp.WithinGroup)
         is_value = is_value and not isinstance(node, exp.Predicate | exp.Connector | exp.If)
-        is_number = is_value and not node.is_type(*_NO_NUMBER)
+        is_windowed = isinstance(node.parent, exp.Window) and node.arg_key == "this"
+        is_number = is_value and not is_windowed and not node.is_type(*_NO_NUMBER)
         if is_number and has_aggregate(node) and not node.find(exp.Window, exp.Query):
             yield node
 

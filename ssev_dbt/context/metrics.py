@@ -96,7 +96,9 @@ def is_name_of(column: str, metric: Metric) -> bool:
 
 def column_metrics(query: Query, catalog: Catalog) -> list[Metric]:
     """The metrics that a query says it computes, by naming a column after one."""
-    aliases = {normalized_name(alias.alias) for alias in query.tree.find_all(exp.Alias)}
+    tree = query.resolved or query.tree
+    outputs = set(map(normalized_name, tree.named_selects if isinstance(tree, exp.Query) else ()))
+    aliases = outputs & {normalized_name(alias.alias) for alias in query.tree.find_all(exp.Alias)}
     read = {table.id for table in query.tables}
     return [
         metric

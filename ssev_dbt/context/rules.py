@@ -67,18 +67,6 @@ def rules_left_out(question: str, shown: Sequence[str], settings: Settings) -> l
     return [rule for rule in dict.fromkeys(wanted) if rule not in shown]
 
 
-def named_definitions(question: str, catalog: Catalog, settings: Settings) -> list[str]:
-    """The rules, terms and metrics that the question calls by name."""
-    defined = [(found[1], rule) for rule in settings.rules if (found := _DEFINES.match(rule))]
-    defined += zip(settings.terms, _as_rules(settings.terms, settings), strict=True)
-    # In "orders by day", the word names the table, though a metric may share it.
-    tables = {table.name.lower() for table in catalog.tables}
-    metrics = (metric.name for metric in catalog.metrics if metric.name.lower() not in tables)
-    defined += ((name, f"metric {name}") for name in metrics)
-    named = _names_in(question, [name for name, _ in defined], 1)
-    return [definition for name, definition in defined if name in named]
-
-
 def named_rules(question: str, settings: Settings) -> list[str]:
     """The terms, and the rules that define a name, whose words are all in the question."""
     defined = [(name, rule) for rule in settings.rules if (name := defined_name(rule))]

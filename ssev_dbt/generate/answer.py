@@ -15,9 +15,9 @@ from ssev_dbt.generate.describe import describe, difference
 from ssev_dbt.generate.doubts import WARNED, other_readings, undefined_terms
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.rules import checked_rules
 from ssev_dbt.generate.select_answer import Selection
 from ssev_dbt.generate.vote import VOTES_FOR_HIGH, Outcome
-from ssev_dbt.generate.warnings import unchecked_rules, unchecked_term_warnings
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.llm.reply import Reply
 
@@ -57,6 +57,7 @@ def build_answer(
     readings = tuple(_readings(job.executor, outcome, masked))
     shown = job.executor.preview(winner, masked) if model_text else readings[0]
     reply = outcome.winner.reply
+    held, unchecked = checked_rules(job.executor, outcome.context, outcome.winner)
     status: Status = "answered"
     reason = ""
     if not selection.accepted and selection.confidence == "low":
@@ -81,7 +82,8 @@ def build_answer(
         steps=tuple(describe(outcome.winner.query)),
         assumptions=reply.assumptions if reply else (),
         ambiguities=_ambiguity_notes(outcome),
-        unchecked_rules=unchecked_rules(job.settings, outcome.context, outcome.readings[0]),
+        rules=held,
+        unchecked_rules=unchecked,
         warnings=_all_warnings(job, selection),
         hints=(*(() if selection.picked else _next_steps(job, selection)), *hints),
         reason=reason,
@@ -105,7 +107,6 @@ def _all_warnings(job: Job, selection: Selection) -> tuple[str, ...]:
         warnings.append(TYPED_PERSONAL)
     if outcome.winner:
         warnings += [found.message for backer in outcome.readings[0] for found in backer.findings]
-        warnings += unchecked_term_warnings(job.settings, outcome.context)
         if outcome.winner.empty:
             warnings.append("The query returns no rows.")
         if outcome.tally.drew_minority:
@@ -343,6 +344,7 @@ def evidence_for(job: Job, selection: Selection) -> Evidence:
             ),
         ),
         warnings=_all_warnings(job, selection),
+        rules=checked_rules(job.executor, outcome.context, outcome.winner)[0],
         votes=selection.votes,
         picked=selection.picked,
     )

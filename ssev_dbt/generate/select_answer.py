@@ -112,6 +112,8 @@ def select_answer(
     before: Candidate | None = None,
 ) -> Selection:
     """`before` is the answer that is being revised."""
+    if rules := job.executor.checker.rules:
+        rules.start_answering()
     if split and request.pick is not None:
         outcome, votes = _pick(job.executor, job.log, split, request.pick)
         selection = replace(Selection.of(outcome), votes=votes, picked=bool(outcome.winner))

@@ -9,6 +9,7 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generators_for, model_of
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.query_writer import reachable
+from ssev_dbt.generate.rules import derive_conditions
 from ssev_dbt.generate.vote import VOTES_FOR_HIGH, Outcome, weight_by_group
 from ssev_dbt.sql.lineage import link_schema
 
@@ -18,6 +19,7 @@ SMALL_FIRST_ROUND = 2  # a small model's third query adds nothing to two that ag
 def solve(job: Job, context: PromptContext) -> Outcome:
     """From the schema, values and examples that were chosen for a question, to a counted vote."""
     effort, generators = job.settings.effort, generators_for(job.settings)
+    derive_conditions(job.caller, job.executor, job.sources, context)
     if effort == "thorough":
         return _two_stages(job, context, generators)
 

@@ -18,7 +18,8 @@ from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.generators import model_of
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.readings import group_by_result
-from ssev_dbt.generate.warnings import unchecked_term_warnings, unsent_rule_warnings
+from ssev_dbt.generate.rules import outvoted_by_a_metric, with_metrics_bound
+from ssev_dbt.generate.warnings import unsent_rule_warnings
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.repair.hints import repair_hint
 
@@ -95,13 +96,14 @@ class VoteCounter:
     ) -> Outcome:
         """`disputed` says that an earlier round disagreed, which rules out high confidence."""
         self.log.progress.stage("Voting")
+        candidates = with_metrics_bound(self.executor, context.question, candidates)
         groups = group_by_result(
             self.executor, candidates, context.question, self.settings.vote_on, context.is_own_sql
         )
         prompt_warnings = self._prompt_warnings(context, candidates)
         for warning in prompt_warnings:
             self.log.warn(warning)
-        is_warned = bool(prompt_warnings or unchecked_term_warnings(self.settings, context))
+        is_warned = bool(prompt_warnings)
         small = {model.name for model in self.settings.models if model.small}
         doubts = [
             reading_doubts(self.executor, context, members, candidates, small)
@@ -127,9 +129,10 @@ class VoteCounter:
         voters = [candidate for candidate in candidates if candidate.works or candidate.declined]
         has_several_models = len({model_of(voter.generator) for voter in voters}) > 1
         heard: set[tuple[str, int | None]] = set()
+        outvoted = outvoted_by_a_metric(self.executor, context.question, voters)
         ballots = []
         for voter in voters:
-            group, strength = group_of.get(voter.generator), 1.0
+            group, strength = group_of.get(voter.generator), float(voter.generator not in outvoted)
             if self.settings.effort != "thorough":
                 if has_several_models and (model_of(voter.generator), group) in heard:
                     strength *= REPEATED_MODEL_WEIGHT
@@ -158,7 +161,7 @@ class VoteCounter:
                 return replace(candidate, error=f"{candidate.error}\n{hint}".strip())
             return executor.check(candidate, question)
 
-        candidates = parallel_map(run, range(len(texts)))
+        candidates = with_metrics_bound(executor, question, parallel_map(run, range(len(texts))))
         context = PromptContext(question, executor.catalog, executor.privacy, ())
         outcome = self.count(context, list(_without_copies(self.log, candidates)))
         return replace(outcome, candidates=tuple(candidates))

@@ -1,16 +1,12 @@
 """Warnings about what an answer leaves undone: business rules, and requests for dbt config."""
 
 import re
-from collections.abc import Sequence
-from textwrap import shorten
 
+from ssev_dbt.context.conditions import quoted
 from ssev_dbt.context.prompts import PromptContext
-from ssev_dbt.context.rules import RULE_CHARS, named_definitions, rules_left_out
+from ssev_dbt.context.rules import RULE_CHARS, rules_left_out
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.core.wording import counted
-from ssev_dbt.generate.candidate import Candidate
-
-_QUOTED_CHARS = 80
 
 # "Incremental revenue" is a measure, not a request for an incremental model.
 _MEASURES = (
@@ -57,40 +53,14 @@ def unsent_rule_warnings(settings: Settings, context: PromptContext) -> list[str
         return []
     return [
         f"The prompt leaves out {counted(len(rules), 'rule')} of ssev.yml, such as "
-        f"{_quoted(rules[-1])}: it holds {RULE_CHARS:,} characters of them. Shorten the rules, "
+        f"{quoted(rules[-1])}: it holds {RULE_CHARS:,} characters of them. Shorten the rules, "
         "or move definitions to `terms`, which are sent only when a question uses them."
     ]
-
-
-def unchecked_term_warnings(settings: Settings, context: PromptContext) -> list[str]:
-    """A warning for each definition that the question names. No check reads definitions."""
-    return [
-        f"The query was not checked against {_quoted(definition)}, which the question names."
-        for definition in _named_rules(settings, context)
-    ]
-
-
-def unchecked_rules(
-    settings: Settings, context: PromptContext, winners: Sequence[Candidate]
-) -> tuple[str, ...]:
-    """The rules that the question names, and those that the winning replies cite."""
-    prose = " ".join(winner.reply.prose for winner in winners if winner.reply)
-    numbers = {int(number) for number in re.findall(r"\bR(\d{1,4})\b", prose)}
-    cited = (rule for number, rule in enumerate(context.rules, 1) if number in numbers)
-    return tuple(dict.fromkeys((*_named_rules(settings, context), *cited)))
-
-
-def _named_rules(settings: Settings, context: PromptContext) -> list[str]:
-    return named_definitions(_users_question(context), context.catalog, settings)
 
 
 def _users_question(context: PromptContext) -> str:
     """Empty when a file is repaired, where the question is our own wording of the task."""
     return "" if context.is_own_sql else context.question
-
-
-def _quoted(rule: str) -> str:
-    return f'"{shorten(rule, _QUOTED_CHARS, placeholder="...")}"'
 
 
 def unmet_requests(question: str, is_model: bool) -> list[str]:

@@ -107,9 +107,7 @@ class Drift:
         run = self.executor.checker.run(
             self.query, result, question, checks=[broken_rule.CHECK], accepted=self._accepted
         )
-        causes = [
-            replace(cause, level="failed") for cause in map(self._cause, run.findings) if cause
-        ]
+        causes = [cause for cause in map(self._cause, run.findings) if cause]
         return [*causes, *(_not_checked(gap) for gap in run.not_checked if gap.subject)]
 
     def warning_checks(self, result: Result) -> list[Cause]:
@@ -150,7 +148,7 @@ class Drift:
         if finding.kind == missing_value.KIND:
             return self._missing_value(finding)
         message = f"{finding.message} {finding.figures}".strip()
-        hint, level = finding.hint, _level(fails=False)
+        hint, level = finding.hint, _level(fails=finding.kind == broken_rule.KIND)
         if finding.kind == fan_out.KIND:
             hint, level = f"Look for duplicate keys upstream. {hint}", _level(bool(self.evidence))
         if self.evidence:

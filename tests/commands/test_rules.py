@@ -3,11 +3,9 @@
 import pytest
 import yaml
 
-from ssev_dbt.context.rules import RULE_CHARS, named_definitions, rules_left_out
-from ssev_dbt.core.catalog import Metric
+from ssev_dbt.context.rules import RULE_CHARS, rules_left_out
 from ssev_dbt.core.settings import Settings
 from tests.support.command import fenced
-from tests.support.retrieval import catalog_of, table
 
 TOTAL = "select sum(order_total) as total from orders"
 NET = "the total of orders that were not refunded"
@@ -40,24 +38,21 @@ def test_a_definition_that_the_question_names_is_not_called_applied(ssev, settin
         assert api.verify("What are net sales?", queries).confidence == "medium"
 
 
-def test_a_rule_that_a_reply_cites_is_shown_as_unchecked(ssev):
+def test_a_rule_with_no_condition_is_shown_as_unchecked(ssev):
     configure(ssev, rules=["Totals are in euros.", TEST_ACCOUNT])
     ssev.llm.reply(fenced(TOTAL, "Explanation: Adds up orders, following R2."))
     answer = ssev.ask("revenue", "--dry-run")
-    assert (answer["rules"], answer["unchecked_rules"]) == ([], [TEST_ACCOUNT])
-
-
-def test_a_metric_is_named_by_all_its_words_unless_they_name_a_table():
-    metrics = tuple(Metric(name, "x") for name in ("net_revenue", "orders", "revenue_growth"))
-    catalog = catalog_of(table("orders"), metrics=metrics)
-    assert named_definitions("Net revenue of orders", catalog, Settings()) == ["metric net_revenue"]
+    assert (answer["rules"], answer["unchecked_rules"]) == (
+        [],
+        ["Totals are in euros.", TEST_ACCOUNT],
+    )
 
 
 def test_forty_rules_are_all_sent(ssev):
     configure(ssev, rules=many_rules(40))
     ssev.llm.reply(TOTAL)
     assert ssev.ask("the sum of order totals", "--dry-run")["warnings"] == []
-    assert all(rule in ssev.prompts[0] for rule in many_rules(40))
+    assert all(rule in ssev.prompts[-1] for rule in many_rules(40))
 
 
 def test_rules_that_do_not_fit_are_counted_and_rule_out_high(ssev):
@@ -65,7 +60,7 @@ def test_rules_that_do_not_fit_are_counted_and_rule_out_high(ssev):
     configure(ssev, rules=rules)
     ssev.llm.reply(TOTAL)
     answer = ssev.ask("the sum of order totals", "--dry-run")
-    missing = sum(rule not in ssev.prompts[0] for rule in rules)
+    missing = sum(rule not in ssev.prompts[-1] for rule in rules)
     assert answer["confidence"] == "medium"
     assert f"leaves out {missing} rules" in answer["warnings"][0]
     assert answer["warnings"][0] in ssev.json("context", "the sum of order totals")["notes"]
