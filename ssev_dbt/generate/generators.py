@@ -118,11 +118,10 @@ def generator_prompt(
 ) -> Messages:
     if not gets_small_prompt(generator, context):
         return prompt(template, context, may_look=generator.model.abilities.tool_calls, **task)
-    own = tuple(example for example in context.examples if example.origin != "built-in")
     # Value lists would double its prompt, and matching values lead it to add filters.
     values = {key: TableValues(sample=full.sample) for key, full in context.values.items()}
     task["framing"] = generator.framing.small_task
-    return prompt("small_model", replace(context, examples=own, values=values), system="", **task)
+    return prompt("small_model", replace(context, values=values), system="", **task)
 
 
 def gets_small_prompt(generator: Generator, context: PromptContext) -> bool:

@@ -106,3 +106,9 @@ def test_in_a_large_project_a_source_stays_only_for_a_column_that_is_asked_about
     logs = [table(f"log_{n}", "id level detail") for n in range(600)]
     raw = table("raw_orders", "id user_id cents coupon", kind="source")
     assert ("raw_orders" in shown(raw, STAGING, *logs, question=question)) == kept
+
+
+def test_a_documented_scratch_copy_still_gives_way():
+    names = "id user_id cents _loaded_at"
+    copy = table("o_tmp", names, parents=("raw_orders",), code="select * from x", description="A.")
+    assert shown(RAW, copy) == {"raw_orders"}

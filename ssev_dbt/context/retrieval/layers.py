@@ -44,6 +44,7 @@ def _is_plain_copy(model: Table, original: Table) -> bool:
     code = _bare_code(model.code)
     return (
         model.kind == "model"
+        and not _is_tmp_model(model)  # which always gives way to its source
         and model.materialized != "incremental"  # it may keep rows that the original has lost
         and _have_same_columns(model, original)
         and bool(_PLAIN_COPY.fullmatch(code))
@@ -141,7 +142,8 @@ class Layers:
     def _better_twin(self, table: Table) -> Table | None:
         """Of a model and its plain copy in the same layer, the one with more docs and keys."""
         parents = [self._catalog.by_id.get(parent) for parent in table.parents]
-        for other in filter(None, (*parents, *self._children.get(table.id, ()))):
+        near: list[Table] = [*filter(None, parents), *self._children.get(table.id, ())]
+        for other in near:
             if len(other.columns) != len(table.columns) or other.id not in self._readable:
                 continue
             original, copy = (other, table) if other.id in table.parents else (table, other)
