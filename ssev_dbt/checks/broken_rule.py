@@ -40,6 +40,7 @@ from ssev_dbt.checks.rule_scope import (
     tables_under,
 )
 from ssev_dbt.context.conditions import ROW, quoted
+from ssev_dbt.context.phrases import phrase_spans
 from ssev_dbt.context.rules import named_rules
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryError
@@ -48,6 +49,7 @@ from ssev_dbt.core.settings import Condition
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("broken_rule")
+_ONE_FIGURE = " If another figure of the query needs other rows, use a CASE in the aggregate."
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked | RuleOutcome]:
@@ -95,7 +97,7 @@ def _check_rule(
         is_named = is_named and not (verdicts and not any(verdicts))  # it is set aside
     if (held or broken) and not context.rules.is_covered(rule):
         why = why or "Only the rows that it counts were checked."
-    elif is_named and conditions and not (held or why):
+    elif is_named and conditions and not (held or broken or why):
         why = "The query reads none of its tables, or the question sets it aside."
 
     yield from map(PossibleFinding, broken)
@@ -152,7 +154,7 @@ def _verdict(context: CheckContext, condition: Condition, table: Table) -> Findi
         KIND,
         f"It does not follow the rule {quoted(condition.rule)}: the rows of {table.name} that "
         f"count are those where {wanted}.",
-        "Count just those rows, unless others are asked for.",
+        "Count just those rows, unless others are asked for." + _ONE_FIGURE * bool(condition.when),
         f"{table.name} where {' '.join(condition.where.split())}",
         level="doubt" if context.question else "error",
     )
@@ -172,34 +174,67 @@ def _plan(
 ) -> None:
     """Add the edit that this part of the condition calls for, given the query's own tests."""
     tests = list(row_tests(context.blocks, table, columns_of(part)))
-    # A rule for one figure may share its query with another figure, which needs other rows.
-    one_is_enough = bool(condition.when) or len(references(context.blocks, table)) == 1
-    if one_is_enough and any(test.on_table == part and _binds(test) for test in tests):
+    same = [test for test in tests if test.on_table == part]
+    if _are_enough(context, condition, table, same):
         correction.is_followed = True
         return
     if part.find(exp.Query) and condition.when and context.query.tree.find(exp.Div, exp.Case):
         raise CannotTell("The query may compare its rows with the others.")
-    for test in tests if context.run else ():
-        rows = overlap(context, table, test.on_table, part)
-        if not rows.only_first and not rows.only_second:
-            if one_is_enough and _binds(test):
-                correction.is_followed = True
-                return
-        elif rows.only_first and not rows.both:
+    others = [test for test in tests if test not in same and context.run]
+    overlaps = [(test, overlap(context, table, test.on_table, part)) for test in others]
+    same += [test for test, rows in overlaps if not (rows.only_first or rows.only_second)]
+    if _are_enough(context, condition, table, same):
+        correction.is_followed = True
+        return
+    for test, rows in overlaps:
+        if rows.only_first and not rows.both:
             is_opposite = is_term(context, condition) and not rows.neither
-            if is_opposite and not test.is_filter:
+            is_negated = not any(asks_for(context, name) for name in condition.when)
+            if is_opposite and (is_negated or not test.is_filter):
                 correction.is_followed = True
             elif context.question and not test.is_asked_for(context.question):
                 raise CannotTell("The query picks out the rows that it leaves out.")
             return
-        elif (
-            condition.when
-            and not test.is_asked_for(context.question)
-            and (test.restates(part) or not test.is_filter)
-        ):
+        is_a_try = condition.when and (test.restates(part) or not test.is_filter)
+        if is_a_try and test not in same and not test.is_asked_for(context.question):
             correction.replaced.append((test, part))
             return
     correction.filters.append(part)
+
+
+def _are_enough(
+    context: CheckContext, condition: Condition, table: Table, tests: list[RowTest]
+) -> bool:
+    """Whether these tests, each the same as the condition, decide all that it applies to."""
+    tests = list(filter(_binds, tests))
+    if not tests or is_term(context, condition):
+        return bool(tests)
+    if len(references(context.blocks, table)) == 1 and any(test.is_filter for test in tests):
+        return True
+    if not condition.when:
+        return False
+    # The rule is for one figure, and the query may hold another that needs other rows.
+    figures = [(block, call) for block in context.blocks for call in block.aggregates]
+    named = [
+        (block, call)
+        for block, call in figures
+        if (column := call.find_ancestor(exp.Alias))
+        and any(phrase_spans(column.alias, name) for name in condition.when)
+    ]
+    amounts = [(block, call) for block, call in figures if isinstance(call, exp.Sum | exp.Avg)]
+    covered = [any(_decides(test, *figure) for test in tests) for figure in named or amounts]
+    if not named and any(covered) and not all(covered):
+        raise CannotTell("It is not clear which of the query's figures it is about.")
+    return all(covered)
+
+
+def _decides(test: RowTest, block: Block, call: exp.Expr) -> bool:
+    """Whether a test chooses the rows of an aggregate, there or in a block that it reads."""
+    if test.block is block:
+        whole = call.parent if isinstance(call.parent, exp.Filter) else call
+        return test.is_filter or any(node is test.node for node in whole.walk())
+    inner = (source for source in block.sources.values() if isinstance(source, Block))
+    return any(test.block is source or _decides(test, source, call) for source in inner)
 
 
 def _binds(test: RowTest) -> bool:

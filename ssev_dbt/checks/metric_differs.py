@@ -22,7 +22,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding, RuleOutcome
 from ssev_dbt.checks.metric_formula import Formula, formula_of
-from ssev_dbt.checks.metric_totals import compare_results
+from ssev_dbt.checks.metric_totals import asks_only_for, compare_results
 from ssev_dbt.checks.probes import ProbeBuilder, editing, over
 from ssev_dbt.checks.row_tests import (
     CannotTell,
@@ -100,6 +100,8 @@ def _compare(context: CheckContext, metric: Metric) -> Finding | bool:
             if (found := _compare_in_groups(context, metric, formula, path, finding)) is None:
                 return True
             possible = possible or found
+    if formula and not possible and _only_picks_rows(context, metric, formula):
+        return False
     possible = possible or compare_results(context, metric, compiled, finding)
     if possible is None:
         return True
@@ -108,6 +110,18 @@ def _compare(context: CheckContext, metric: Metric) -> Finding | bool:
     if isinstance(outcome, NotChecked):
         raise QueryError(outcome.message)
     return outcome or True
+
+
+def _only_picks_rows(context: CheckContext, metric: Metric, formula: Formula) -> bool:
+    """In "the value of completed orders", the name of a count only says which rows are meant."""
+    first, *others = formula.measures
+    is_count = isinstance(formula.expression, exp.Count) or _adds_ones(first.value)
+    return (
+        is_count
+        and not (others or asks_only_for(context.question, metric))
+        and metric not in column_metrics(context.query, context.catalog)
+        and any(test.on_table == first.condition for test in _tests_of_its_filter(context, formula))
+    )
 
 
 def _paths(context: CheckContext, formula: Formula) -> list[Path]:

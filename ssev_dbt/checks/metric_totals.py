@@ -19,7 +19,7 @@ from ssev_dbt.core.wording import is_number
 from ssev_dbt.project.metric_sql import MetricSql, metric_sql
 
 _PLAIN_WORDS = frozenset(
-    stems("total overall show per day daily week weekly month monthly quarter year yearly")
+    stems("total overall number count show day daily week weekly month monthly quarter year yearly")
 )
 _UNLIKE = "The query is built too differently to compare, or asks for other rows."
 
@@ -51,11 +51,15 @@ def compare_results(
     return PossibleFinding(finding, correction=lambda: compiled.sql)
 
 
+def asks_only_for(question: str, metric: Metric) -> bool:
+    names = " ".join((metric.name, *metric.synonyms))
+    return set(stems(question)) <= _PLAIN_WORDS.union(stems(names))
+
+
 def _asks_for_all(context: CheckContext, metric: Metric, compiled: MetricSql) -> bool:
     """Whether the query is meant to give the metric itself, over all its rows."""
     assert context.rules and context.result
-    names = " ".join((metric.name, *metric.synonyms))
-    if set(stems(context.question)) <= _PLAIN_WORDS.union(stems(names)):
+    if asks_only_for(context.question, metric):
         return True
     tree, known = context.query.tree, constants(context.rules.guard.admit(compiled.sql).tree)
     clauses = tree.find_all(exp.Where, exp.Having, exp.Join, exp.Limit)

@@ -24,7 +24,7 @@ class CannotTell(Exception):
     """A query could not be held to a rule or a metric. The message says why."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RowTest:
     """A test in a query that reads only some columns of one table."""
 

@@ -104,7 +104,12 @@ def is_set_aside(context: CheckContext, condition: Condition, table: Table, part
     if context.rules.answering:
         groups = ((block, group) for block in context.blocks for group in block.groups or ())
         is_named = any(phrase_spans(context.question, word) for word in words)
-        return is_named and not condition.when and any(reads_it(*group) for group in groups)
+        is_key = any(singular_words(name)[-1:] in (("id",), ("key",)) for name in columns)
+        return (
+            is_named
+            and not (condition.when or is_key)
+            and any(reads_it(*group) for group in groups)
+        )
     # A model that passes the column on leaves the choice to its readers.
     last = outermost(context.blocks)
     shown = [value for value in last.outputs.values() if not has_aggregate(value)] if last else []

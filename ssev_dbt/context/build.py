@@ -101,6 +101,7 @@ def build_context(
         previous_sql,
         shows_values=sources.settings.samples,
         keys=keys,
+        conditions=sources.settings.conditions,
         reusable=reusable_sql(question, sources.guard, sources.settings.samples),
         omitted=choice.omitted,
         nearest=choice.nearest,

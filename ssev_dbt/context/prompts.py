@@ -16,6 +16,7 @@ from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.reusable import ReusableSql
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
+from ssev_dbt.core.settings import Condition
 from ssev_dbt.sql.dialects import traits
 
 
@@ -38,6 +39,7 @@ class PromptContext:
     shows_values: bool = True
     keys: Keys = field(default_factory=Keys)  # those found in the data, and every join
     reusable: ReusableSql = field(default_factory=ReusableSql)
+    conditions: tuple[Condition, ...] = ()  # only those of ssev.yml: no prompt depends on a cache
     # The rest is for the user, not the model: the best-matching tables, relevant models that are
     # not built, and why some values were not sampled.
     nearest: tuple[str, ...] = ()
@@ -80,6 +82,7 @@ def prompt(
         "today": date.today().isoformat(),
         "omitted": context.omitted,
         "rules": context.rules,
+        "conditions": context.conditions,
         "metrics": context.metrics,
         "reusable": context.reusable,
         "examples": context.examples,

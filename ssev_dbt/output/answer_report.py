@@ -57,12 +57,17 @@ def print_answer(console: Console, answer: Answer) -> None:
         ("Assumes", answer.assumptions if answered else [], "bold"),
         ("Rules", answer.rules, "bold"),
         ("Checked", [", ".join(answer.checked)] if answer.checked else [], "bold"),
-        ("Unchecked", (*answer.unchecked_rules, *answer.not_checked), "bold yellow"),
+        ("Unchecked", (*_first_rules(answer.unchecked_rules), *answer.not_checked), "bold yellow"),
         ("Hint", answer.hints, "bold cyan"),
         ("Wrote", answer.files, "bold green"),
     ]
     console.print(labelled(sections))
     console.print(cost(answer.usage))
+
+
+def _first_rules(rules: Sequence[str], most: int = 5) -> Sequence[str]:
+    rest = f"{counted(len(rules) - most, 'more rule')}, which --json lists."
+    return rules if len(rules) <= most + 1 else (*rules[:most], rest)
 
 
 def _print_readings(console: Console, readings: Sequence[Reading], label: str) -> None:

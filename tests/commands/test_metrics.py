@@ -150,7 +150,7 @@ def test_another_figure_is_found_and_its_correction_holds(executor, question, sq
         ("net revenue of cancelled orders", f"{ALL} where status = 'cancelled'"),
         ("net revenue plus 10%", f"select sum(order_total) * 1.1 from orders where {DONE}"),
         (
-            "the largest of the completed orders",
+            "the largest net revenue",
             f"select max(order_total) from orders where {DONE}",
         ),
         ("closing total by channel", "select channel, sum(order_total) from orders group by 1"),
@@ -160,6 +160,11 @@ def test_what_can_not_be_compared_is_neither_held_nor_found(executor, question, 
     run = checked(executor, question, sql)
     assert [outcome.status for outcome in run.rules] == ["unchecked"]
     assert "metric_differs" not in [finding.kind for finding in run.findings]
+
+
+def test_the_name_of_a_count_may_only_say_which_rows_are_meant(executor):
+    run = checked(executor, "the value of completed orders", NET)
+    assert (run.rules, run.findings) == ((), ())
 
 
 def test_the_answer_names_the_metric_and_is_high(ssev):

@@ -140,6 +140,34 @@ def test_a_written_condition_needs_no_call(ssev, question, sql, rules, is_broken
     assert not calls_for_conditions(ssev) and RULE in ssev.prompts[0]
 
 
+DONE = "status = 'completed'"
+ONLY_DONE = f"sum(case when {DONE} then order_total end)"
+COUNT_DONE = f"(select count(*) from orders where {DONE})"
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_held"),
+    [
+        (f"count(*) as n, {ONLY_DONE} as revenue", True),
+        (f"sum(order_total) as booked, {ONLY_DONE} as revenue", True),
+        (f"sum(order_total) as revenue, {ONLY_DONE} as other", False),
+        (f"sum(order_total) as total, {COUNT_DONE} as n", False),
+    ],
+)
+def test_a_rule_for_one_figure_must_hold_for_that_figure(ssev, columns, is_held):
+    configure(ssev, rules=[WRITTEN | {"where": DONE, "when": "revenue"}])
+    with ssev.api() as api:
+        answer = api.verify("revenue, and one more figure", [f"select {columns} from orders"])
+    assert (answer.rules, bool(answer.warnings)) == ((RULE,) * is_held, not is_held)
+
+
+def test_grouping_by_a_key_does_not_set_its_rule_aside(ssev):
+    configure(ssev, rules=[WRITTEN | {"where": "customer_id <> 2"}])
+    sql = "select customer_id, count(*) as n from orders group by 1"
+    with ssev.api() as api:
+        assert "does not follow" in api.verify("orders per customer", [sql]).warnings[0]
+
+
 def test_a_condition_may_hold_a_subquery(ssev):
     where = "customer_id not in (select customer_id from customers where country = 'Germany')"
     configure(
