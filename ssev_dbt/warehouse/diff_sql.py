@@ -180,6 +180,8 @@ class DiffSql:
             return name
         if own.kind is ValueKind.NESTED:
             return self.syntax.json.format(name)
+        if own.kind is ValueKind.VARBINARY:
+            return f"to_hex({name})"
         if shared.is_float:
             digits = self._text(name) if own.kind is ValueKind.FLOAT4 else name
             return f"cast({digits} as {self.syntax.float})"
@@ -194,12 +196,14 @@ class DiffSql:
 
     def _marked_text(self, place: int) -> str:
         """With its length, so that no two lists of values join into the same text."""
-        text = self._text(f"c{place}")
-        if self.columns[place].is_number and not self.columns[place].is_float:
+        column, text = self.columns[place], self._text(f"c{place}")
+        if column.is_number and not column.is_float:
             # 1.5 and 1.50 are one value.
-            text = (
-                f"case when {text} like '%.%' then rtrim(rtrim({text}, '0'), '.') else {text} end"
-            )
+            rtrim = (self.syntax or FingerprintSyntax).rtrim.format
+            trimmed = rtrim(rtrim(text, "'0'"), "'.'")
+            text = f"case when {text} like '%.%' then {trimmed} else {text} end"
+        elif self.syntax and column.old.kind is column.new.kind is ValueKind.BOOLEAN:
+            text = self._text(f"cast(c{place} as {self.syntax.integer})")  # as Redshift needs
         return f"coalesce({self._text(f'length({text})')} || ':' || {text}, '-')"
 
     def _text(self, value: str) -> str:

@@ -35,7 +35,7 @@ class ValueKind(Enum):
     NANOSECONDS = r"timestamp_ns"  # hashed as its own text, as a cast would drop digits
     TIMESTAMP_TZ = r"timestamp with time zone"
     TIMESTAMP = r"date(time)?(32|64)?|timestamp[\w ]*"
-    NESTED = r"json|record|struct|array|variant|object|map|bytes|geography|row|tuple"
+    NESTED = r"json|record|struct|array|variant|object|map|bytes|geography|row|tuple|super"
     VARBINARY = r"varbinary"
     OTHER = r"(?s).*"
 
@@ -64,6 +64,7 @@ class FingerprintSyntax:
     text: str = "varchar"
     timestamp: str = "cast({} as timestamp)"
     json: str = "cast({} as varchar)"
+    rtrim: str = "rtrim({}, {})"  # a text, and the characters to take off its end
     barrier: str = ""  # keeps a subquery's expressions from being computed once for each use
     keeps_order: bool = False  # whether a subquery's rows keep their ORDER BY
     # The query as a subquery with new column names, as its own may be missing or repeated.

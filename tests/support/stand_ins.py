@@ -210,13 +210,19 @@ def databricks_on(spark):
 # The message that reports the server's version. The driver can't parse Debian's.
 _SERVER_VERSION = re.compile(rb"S\0\0\0.server_version\0[^\0]*\0", re.S)
 REDSHIFT_VERSION = b"S\0\0\0\x19server_version\08.0.2\0"
-SVV_ALL_COLUMNS = """
+REDSHIFT_OBJECTS = """
     create or replace view public.svv_all_columns as
     select table_catalog as database_name, table_schema as schema_name, table_name, column_name,
         ordinal_position, data_type,
         col_description(format('%I.%I', table_schema, table_name)::regclass, ordinal_position)
             as remarks
-    from information_schema.columns"""
+    from information_schema.columns;
+    create view public.svv_all_tables as
+    select table_catalog as database_name, table_schema as schema_name, table_name,
+        obj_description(format('%I.%I', table_schema, table_name)::regclass) as remarks
+    from information_schema.tables;
+    create function public.farmfingerprint64(text) returns bigint
+    immutable return hashtextextended($1, 0)"""
 
 
 @contextmanager
@@ -245,6 +251,6 @@ def redshift_on(postgres):
                 pipe(server, self.request)
 
     with closing(postgres_connection(postgres)) as connection:
-        connection.cursor().execute(SVV_ALL_COLUMNS)
+        connection.cursor().execute(REDSHIFT_OBJECTS)
     with _serving(ThreadingTCPServer(("127.0.0.1", 0), Handler)) as port:
         yield postgres | {"type": "redshift", "port": port, "sslmode": "disable"}

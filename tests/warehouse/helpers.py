@@ -83,7 +83,8 @@ def _in_dialect(statement, kind):
         return re.sub(r"\bvarchar\b", "string", statement) + " using parquet"
     if kind == "clickhouse" and statement.startswith("create table"):
         statement = re.sub(r"\bstring\b", "String", statement)
-        return f"{statement} order by () settings data_type_default_nullable = 1"
+        order = "" if "order by" in statement else " order by ()"
+        return f"{statement}{order} settings data_type_default_nullable = 1"
     return statement
 
 

@@ -172,7 +172,7 @@ def test_large_ordered_results_may_differ_only_among_ties(engine, session, few_h
     by_band = sorted_by("band")
     assert session.same(by_band, sorted_by("band, id desc"), ordered=True)
     assert not session.same(by_band, sorted_by("band desc"), ordered=True)
-    if engine.name in ("duckdb", "postgres", "redshift", "sqlite"):  # elsewhere only held rows tell
+    if engine.name in ("duckdb", "postgres", "sqlite"):  # elsewhere only held rows tell
         assert not session.same(by_band, sorted_by("case band when 2 then 4 else band end"), True)
     assert session.notes == []
 

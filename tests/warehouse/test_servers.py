@@ -97,8 +97,6 @@ def test_a_result_of_many_batches_arrives_whole_and_in_order(server, session):
 
 
 def test_a_large_result_is_counted_and_compared_without_fetching_it(server, session, monkeypatch):
-    if server.name == "redshift":
-        pytest.skip("Redshift's large results are compared here, as a stream")
     rows = 30_000 if server.name == "athena" else 500_000  # its stand-in holds each whole result
 
     def halves(odd_one):
@@ -155,12 +153,17 @@ def test_columns_come_with_their_comments(server, session):
             server.target,
             "create table {schema}.noted (id int, net int)",
             "comment on column {schema}.noted.net is 'After tax'",
+            "comment on table {schema}.noted is 'Sales'",
         )
     else:
-        load(server.target, "create table {schema}.noted (id int, net int comment 'After tax')")
+        columns = "(id int, net int comment 'After tax')"
+        order = "order by ()" if server.name == "clickhouse" else ""
+        load(server.target, f"create table {{schema}}.noted {columns} {order} comment 'Sales'")
     table = table_in(server.target, "noted")
     columns = session.columns([table])[table.id]
     assert [(it.name, it.description) for it in columns] == [("id", ""), ("net", "After tax")]
+    if server.name != "athena":  # only its Glue catalog has a table's comment
+        assert session.comments([table]) == {table.id: {"": "Sales"}}
 
 
 def test_an_error_is_the_servers_own_sentence(session):

@@ -60,6 +60,7 @@ class Athena(TrinoSQL):
             kinds=[value_kind(column["Type"]) for column in columns],
             rows=converted(self._rows(query_id, page, task), readers),
             count=lambda _: self.count_rows(sql, len(columns), task),
+            types=[column["Type"] for column in columns],
         )
 
     def is_connection_error(self, error: Exception) -> bool:

@@ -119,6 +119,11 @@ def string_literal(value: str) -> str:
     return "'" + value.replace("'", "''") + "'"
 
 
+def escaped_literal(value: str) -> str:
+    """A string literal, for an engine where a backslash escapes."""
+    return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+
 def columns_by_table(
     tables: list[Table],
     rows: Iterable[Row],

@@ -12,10 +12,13 @@ from ssev_dbt.core.result import Row
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
+    Comments,
     Engine,
     RowStream,
     columns_by_table,
+    comments_by_table,
     converted,
+    escaped_literal,
     float4,
     relation_of,
     string_literal,
@@ -52,6 +55,7 @@ class ClickHouse(Engine):
         timestamp="toTimeZone(toDateTime64({}, 6), 'UTC')",
         json="toString({})",
         renamed=_renamed,
+        rtrim="trim(trailing {1} from {0})",
     )
 
     def __init__(self, login: Login) -> None:
@@ -86,14 +90,19 @@ class ClickHouse(Engine):
             kinds = [ValueKind.of(_WRAPPERS.sub(r"\1 ", name).split()[0]) for name in types]
             rows = result.enter_context(self._client.rows(f"{comment} {sql}\n", settings))
             readers = [float4 if kind is ValueKind.FLOAT4 else None for kind in kinds]
-            yield RowStream(names, kinds, converted(rows, readers), count)
+            yield RowStream(names, kinds, converted(rows, readers), count, types)
 
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
-        database = string_literal(relation_of(tables[0]).schema.replace("\\", "\\\\"))
+        database = escaped_literal(relation_of(tables[0]).schema)
         sql = f"""
             select table, name, type, comment from system.columns
             where database = {database} order by table, position"""
         return columns_by_table(tables, self.all_rows(sql, task), lambda it: it.identifier)
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        database = escaped_literal(relation_of(tables[0]).schema)
+        sql = f"select name, '', comment from system.tables where database = {database}"
+        return comments_by_table(tables, self.all_rows(sql, task), lambda it: it.identifier)
 
     def is_connection_error(self, error: Exception) -> bool:
         try:

@@ -7,22 +7,33 @@ from typing import Any
 from databricks.sql.exc import ServerOperationError
 
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.warehouse.engines.base import Columns, columns_by_table, fetch_rows, relation_of
+from ssev_dbt.warehouse.engines.base import (
+    Columns,
+    Comments,
+    columns_by_table,
+    comments_by_table,
+    escaped_literal,
+    fetch_rows,
+    relation_of,
+)
 from ssev_dbt.warehouse.engines.spark import Execution, Spark
 from ssev_dbt.warehouse.task import QueryTask
 
 
 class Databricks(Spark):
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
-        first = relation_of(tables[0])
-        schema = first.schema.lower().replace("\\", "\\\\").replace("'", "\\'")
-        sql = f"""
-            select table_name, column_name, full_data_type, comment
-            from `{first.database.replace("`", "``")}`.information_schema.columns
-            where table_schema = '{schema}' order by table_name, ordinal_position"""
+        cells = "table_name, column_name, full_data_type, comment"
+        sql = f"select {cells} from {_listing('columns', tables)} order by 1, ordinal_position"
         with self.ignoring_query_errors(task):  # only Unity Catalog has an information_schema
             return columns_by_table(tables, self.all_rows(sql, task))
         return super().columns(tables, task)
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        sql = f"select table_name, '', comment from {_listing('tables', tables)}"
+        with self.ignoring_query_errors(task):
+            rows = self.all_rows(sql, task)
+            return comments_by_table(tables, rows, lambda it: it.identifier.lower())
+        return super().comments(tables, task)
 
     def is_connection_error(self, error: Exception) -> bool:
         return not isinstance(error, ServerOperationError) and super().is_connection_error(error)
@@ -51,6 +62,13 @@ class Databricks(Spark):
 
     def _cursor(self) -> Any:
         return self.handle._conn.cursor()  # dbt's handle only runs a statement to its end
+
+
+def _listing(view: str, tables: list[Table]) -> str:
+    """The rows of an information_schema view for the schema of these tables."""
+    first = relation_of(tables[0])
+    catalog, schema = first.database.replace("`", "``"), escaped_literal(first.schema.lower())
+    return f"`{catalog}`.information_schema.{view} where table_schema = {schema}"
 
 
 def _without_numpy(cell: Any) -> Any:

@@ -12,26 +12,46 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
+    Comments,
+    Reader,
     RowStream,
     columns_by_table,
+    comments_by_table,
     converted,
+    escaped_literal,
     fetch_rows,
     float4,
     parsed_json,
     relation_of,
-    string_literal,
 )
 from ssev_dbt.warehouse.engines.generic import Generic
-from ssev_dbt.warehouse.fingerprint_sql import ValueKind
+from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
 from ssev_dbt.warehouse.task import QueryTask
 
 _MAX_FETCH_ROWS = 1000  # on a cluster of one node
 _CANCEL_REQUEST = struct.pack("!ii", 16, 80877102)  # the protocol's length and code for it
-# By type OID: real, char(n), whose padding Redshift ignores, and super.
-_READERS = {700: float4, 1042: lambda text: text.rstrip(" "), 4000: parsed_json}
+_TYPES = {  # by OID
+    16: "boolean", 20: "bigint", 21: "smallint", 23: "integer", 700: "float4", 701: "float",
+    1042: "char", 1082: "date", 1114: "timestamp", 1184: "timestamp with time zone",
+    1700: "numeric", 4000: "super",
+}  # fmt: skip
+_READERS: dict[str, Reader] = {
+    "char": lambda text: text.rstrip(" "),  # Redshift ignores the padding
+    "float4": float4,
+    "super": parsed_json,
+}
 
 
 class Redshift(Generic):
+    syntax = FingerprintSyntax(
+        hash="farmFingerprint64({})",
+        finite="abs({}) < 'Infinity'",  # here NaN is greater than infinity
+        exact="case when abs({0}) < 1e33 then cast({0} as decimal(38, 4)) end",
+        float="double precision",
+        text="varchar(65535)",  # a plain varchar would cut at 256 bytes
+        json="json_serialize({})",
+    )
+
     def connect(self) -> Any:
         self.login.credentials.autocommit = True  # we begin each transaction, as read-only
         handle = self.login.open()
@@ -49,8 +69,8 @@ class Redshift(Generic):
             return cursor.execute(f"fetch {min(count, _MAX_FETCH_ROWS)} from {name}").fetchall()
 
         def count(_: int) -> int:
-            cursor.execute(f"close {name}")
-            return int(cursor.execute(f"select count(*) from ({sql}\n) as answer").fetchone()[0])
+            cursor.execute("rollback")
+            return self.count_rows(sql, len(types), task)
 
         try:
             with task.interruptible(self._cancel):
@@ -59,12 +79,14 @@ class Redshift(Generic):
                 cursor.execute(f"/* {TAG} */ declare {name} cursor for ({sql}\n)")
                 first = [tuple(row) for row in fetch(1)]  # describes the result
                 description = cursor.description
+                types = [_TYPES.get(column[1], "text") for column in description]
                 rows = chain(first, fetch_rows(fetch, task))
                 yield RowStream(
                     names=[column[0] for column in description],
-                    kinds=[ValueKind.OTHER] * len(description),
-                    rows=converted(rows, [_READERS.get(column[1]) for column in description]),
+                    kinds=[ValueKind.of(name) for name in types],
+                    rows=converted(rows, [_READERS.get(name) for name in types]),
                     count=count,
+                    types=types,
                 )
         finally:
             with suppress(Exception):
@@ -72,16 +94,16 @@ class Redshift(Generic):
 
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         # This view also lists late-binding views, external tables and other databases.
-        first = relation_of(tables[0])
-        database, schema = (
-            string_literal(name.lower().replace("\\", "\\\\"))
-            for name in (first.database, first.schema)
-        )
         sql = f"""
             select lower(table_name), column_name, data_type, remarks from svv_all_columns
-            where lower(database_name) = {database} and lower(schema_name) = {schema}
-            order by table_name, ordinal_position"""
+            where {_in_schema(tables)} order by table_name, ordinal_position"""
         return columns_by_table(tables, self.all_rows(sql, task))
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        sql = (
+            f"select lower(table_name), '', remarks from svv_all_tables where {_in_schema(tables)}"
+        )
+        return comments_by_table(tables, self.all_rows(sql, task), lambda it: it.identifier.lower())
 
     def error_message(self, error: Exception) -> str:
         fields = error.args[0] if error.args else None  # the server's message, detail and hint
@@ -94,3 +116,9 @@ class Redshift(Generic):
         with socket.create_connection(self._address, timeout=5) as wire:
             wire.sendall(_CANCEL_REQUEST + self.handle._backend_key_data)
             wire.recv(1)  # the server closes it once it has acted
+
+
+def _in_schema(tables: list[Table]) -> str:
+    first = relation_of(tables[0])
+    database, schema = (escaped_literal(name.lower()) for name in (first.database, first.schema))
+    return f"lower(database_name) = {database} and lower(schema_name) = {schema}"

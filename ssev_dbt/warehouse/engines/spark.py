@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import date
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Any
 
 from ssev_dbt.core.catalog import Table
@@ -15,6 +15,7 @@ from ssev_dbt.core.result import Row
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
+    Comments,
     Engine,
     Reader,
     RowStream,
@@ -46,6 +47,7 @@ class Spark(Engine):
         text="string",
         timestamp="unix_micros(cast({} as timestamp))",
         json="to_json({})",
+        rtrim="trim(trailing {1} from {0})",  # Spark's rtrim takes the characters first
     )
 
     def __init__(self, login: Login) -> None:
@@ -67,14 +69,20 @@ class Spark(Engine):
         """Spark has no information_schema, and only DESCRIBE works on every kind of table."""
         found: Columns = {}
         for table in tables:
-            task.restart_clock()
-            relation = relation_of(table)
-            describe = f"describe table {relation.sql}"
-            with self.ignoring_query_errors(task), self._statement(describe, task) as stream:
-                # Sections on partitions follow the columns.
-                listed = takewhile(lambda row: row[0] and not row[0].startswith("# "), stream.rows)
-                rows = [(relation.identifier.lower(), *row) for row in listed]
-                found |= columns_by_table([table], rows)
+            # Sections on partitions follow the columns.
+            described = self._describe("table", table, task)
+            listed = takewhile(lambda row: row[0] and not row[0].startswith("# "), described)
+            name = relation_of(table).identifier.lower()
+            found |= columns_by_table([table], ((name, *row) for row in listed))
+        return found
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        found: Comments = {}
+        for table in tables:
+            described = self._describe("table extended", table, task)
+            details = dropwhile(lambda row: row[0] != "# Detailed Table Information", described)
+            if comment := next((row[1] for row in details if row[0] == "Comment"), None):
+                found[table.id] = {"": comment}
         return found
 
     def is_connection_error(self, error: Exception) -> bool:
@@ -106,6 +114,14 @@ class Spark(Engine):
         ways = {"session": self._by_session, "odbc": self._by_odbc}
         return ways.get(self.login.credentials.method, self._by_thrift)(sql, task)
 
+    def _describe(self, what: str, table: Table, task: QueryTask) -> list[Row]:
+        """No rows for a table that is not built. Each table has the whole time limit."""
+        task.restart_clock()
+        sql = f"describe {what} {relation_of(table).sql}"
+        with self.ignoring_query_errors(task), self._statement(sql, task) as stream:
+            return list(stream.rows)
+        return []
+
     @contextmanager
     def _statement(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
         if self._server_seconds != task.server_seconds:
@@ -120,6 +136,7 @@ class Spark(Engine):
                 kinds=[ValueKind.FLOAT4 if it == "float" else ValueKind.of(it) for it in types],
                 rows=rows,
                 count=lambda read: read + sum(1 for _ in rows),
+                types=types,
             )
 
     @contextmanager

@@ -6,7 +6,18 @@ from typing import Any
 
 from trino.exceptions import TrinoDataError, TrinoQueryError
 
-from ssev_dbt.warehouse.engines.base import TAG, RowStream, converted, fetch_rows, parsed_json
+from ssev_dbt.core.catalog import Table
+from ssev_dbt.warehouse.engines.base import (
+    TAG,
+    Comments,
+    RowStream,
+    comments_by_table,
+    converted,
+    fetch_rows,
+    parsed_json,
+    relation_of,
+    string_literal,
+)
 from ssev_dbt.warehouse.engines.trino_sql import TrinoSQL, require_query, value_kind
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
@@ -51,11 +62,19 @@ class Trino(TrinoSQL):
                 names, types = zip(*(column[:2] for column in cursor.description), strict=True)
                 readers = [_reader(name) for name in types]
                 rows = converted(fetch_rows(cursor.fetchmany, task), readers)
-                yield RowStream(names, [value_kind(name) for name in types], rows, count)
+                yield RowStream(names, [value_kind(name) for name in types], rows, count, types)
                 task.raise_if_stopped()  # the client ends a cancelled query's rows without an error
         finally:
             with suppress(Exception):
                 cursor.cancel()
+
+    def comments(self, tables: list[Table], task: QueryTask) -> Comments:
+        first = relation_of(tables[0])
+        sql = f"""
+            select table_name, '', comment from system.metadata.table_comments
+            where catalog_name = {string_literal(first.database.lower())}
+              and schema_name = {string_literal(first.schema.lower())}"""
+        return comments_by_table(tables, self.all_rows(sql, task), lambda it: it.identifier.lower())
 
     def is_connection_error(self, error: Exception) -> bool:
         return not isinstance(error, TrinoQueryError | TrinoDataError | ValueError)
