@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.feedback import brings_new_finding
 from ssev_dbt.generate.generators import model_of
 from ssev_dbt.generate.readings import same_reading
 
@@ -65,7 +64,8 @@ def other_readings(
     """
     found: list[Candidate] = []
     for other in (backer.other_reading for backer in backers):
-        if other is None or (other.flawed and brings_new_finding(other, backers[0])):
+        reading = other.reply.other_reading if other and other.reply else None
+        if not (other and reading and reading.is_plausible) or other.flaws - backers[0].flaws:
             continue
         known = (each for each in (backers[0], *found) if each.works and other.works)
         if not any(same_reading(executor, each, other, question) for each in known):

@@ -26,7 +26,6 @@ from ssev_dbt.llm.reply import read_reply
 MAX_REPAIRS = 3
 MAX_ATTEMPTS_SHOWN = 4
 MAX_OBSERVATIONS = 8
-PLAUSIBLE_PERCENT = 20  # another reading that its own author rates lower is far-fetched
 IDLE_SECONDS = 0.8  # by then the requests have left, and the adapter has mostly loaded
 CUT_OFF = "The reply was cut off at the output limit. Raise the model's `max_tokens` in ssev.yml."
 NO_QUERY = "It asked to look at the data, and gave no query."
@@ -85,12 +84,13 @@ class QueryWriter:
         if self.effort == "thorough" or self.context.is_own_sql:
             return parallel_map(lambda pair: self._refine(*pair), pairs)
         peers = [*earlier, *drafts]
+        shown = {kind for each in self._distinct(earlier) for kind in _kinds(each)}
         done: dict[str, Candidate] = {}
         alike: list[list[Draft]] = []
         for generator, draft in pairs:
             if mended := self._mended_like(draft, peers):
                 done[generator.name] = mended
-            elif any(each.repairs and self._same_problem(each, draft) for each in earlier):
+            elif not draft.look and _kinds(draft) and _kinds(draft) <= shown:
                 done[generator.name] = draft  # its prompt held that problem already
             elif group := next((g for g in alike if self._same_problem(g[0][1], draft)), None):
                 group.append((generator, draft))
@@ -239,6 +239,12 @@ def with_observations(context: PromptContext, seen: Sequence[str]) -> PromptCont
     return replace(context, observations=observations[-MAX_OBSERVATIONS:])
 
 
+def _kinds(candidate: Candidate) -> set[str]:
+    """The kinds of problem that a working query has, counting an empty result as one."""
+    flaws = {finding.kind for finding in candidate.findings if finding.repairable}
+    return {*flaws} or ({"no_rows"} if candidate.empty else set())
+
+
 def _on_one_line(candidate: Candidate) -> str:
     return " ".join((candidate.text or "").split()).rstrip("; ")
 
@@ -258,10 +264,12 @@ def candidate_from(
         candidate = Candidate(generator, declined=True)
     else:
         candidate = Candidate(generator, error="The reply was empty.")
-    other = None
-    if (reading := reply.other_reading) and candidate.works:
-        is_plausible = reading.percent is None or reading.percent >= PLAUSIBLE_PERCENT
-        if is_plausible or reply.sure is False:
-            other = execute_candidate(executor, generator, reading.sql, question)
-            other = replace(other, reply=reply)
+    other, reading = None, reply.other_reading
+    # If it gives the same result, it also lifts its generator's doubts.
+    if (
+        reading
+        and candidate.works
+        and (reading.is_plausible or reply.sure is False or reply.ambiguities)
+    ):
+        other = replace(execute_candidate(executor, generator, reading.sql, question), reply=reply)
     return replace(candidate, reply=reply, ambiguities=reply.ambiguities, other_reading=other)

@@ -12,7 +12,6 @@ from typing import Any
 
 from sqlglot import exp
 
-from ssev_dbt.context.words import split
 from ssev_dbt.core.result import Result, is_finite, value_text
 from ssev_dbt.core.settings import VoteOn
 from ssev_dbt.core.wording import is_number, singular, words
@@ -22,6 +21,7 @@ from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.compare import same_rows
 
 MAX_COLUMNS = 30  # wider results must be equal
+MAX_EXTRA_LABELS = 2
 MAX_RATIO = 10  # a larger figure that is 100 times another is money in cents, not a percentage
 MAX_EXACT_FLOAT = 2**53
 
@@ -35,6 +35,7 @@ _ASKS_FOR_ORDER = re.compile(
 _ASKS_FOR_PERCENT = re.compile(r"%|\b(per ?cent|pct|pourcent|por ?cent|pro[zc]ent)", re.IGNORECASE)
 _ASKS_FOR_FRACTION = re.compile(r"\b(fraction|ratio|proportion)\b", re.IGNORECASE)
 _ASKS_FOR_ROUNDING = re.compile(r"\bround(ed)?\b|\bdecimals?\b|\bnearest\b", re.IGNORECASE)
+_ASKS_WHICH = re.compile(r"(which|who)\b", re.IGNORECASE)
 _PLACES = re.compile(r"\b(\d|one|two|three|four) decimal", re.IGNORECASE)
 _DIGITS = {"one": "1", "two": "2", "three": "3", "four": "4"}
 
@@ -102,10 +103,22 @@ def _misfit(candidate: Candidate, question: str) -> int:
         misfit += int(_DIGITS.get(places[1].lower(), places[1])) not in _rounded_to(candidate.query)
     elif _ASKS_FOR_ROUNDING.search(question):
         misfit += not _rounded_to(candidate.query)
-    asked = {singular(word) for word in split(question)}
-    labels = [column for column in _columns(candidate.result) if column.is_label]
-    misfit -= sum({singular(word) for word in words(label.name)} <= asked for label in labels)
-    return misfit + (candidate.result.row_count > 1 and not labels)  # figures with nothing to name
+    labels = [column.name for column in _columns(candidate.result) if column.is_label]
+    if not labels:  # figures with nothing to name them
+        return misfit + (candidate.result.row_count > 1 or bool(_ASKS_WHICH.match(question)))
+    return misfit - len(labels) * _names_all(question, labels, candidate.query)
+
+
+def _names_all(question: str, labels: list[str], query: Query) -> bool:
+    """Whether each label has words of its own in the question, and not just as a filter."""
+    filtered = {
+        column.name.lower()
+        for where in query.tree.find_all(exp.Where)
+        for column in where.find_all(exp.Column)
+    }
+    needed = Counter(singular(word) for label in labels for word in words(label))
+    is_named = needed <= Counter(map(singular, words(question)))
+    return is_named and filtered.isdisjoint(map(str.lower, labels))
 
 
 @dataclass(frozen=True)
@@ -139,6 +152,8 @@ def differ_only_in_form(a: Candidate, b: Candidate, ordered: bool) -> bool:
     rows = narrow.result.row_count
     comparable = narrow.result.complete and wide.result.complete and rows == wide.result.row_count
     if not (comparable and rows) or len(wide.columns) > MAX_COLUMNS:
+        return False
+    if len(wide.columns) - len(narrow.columns) > MAX_EXTRA_LABELS:
         return False
     spare, paired = _columns(wide.result), []
     for column in _columns(narrow.result):

@@ -10,7 +10,7 @@ from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generators_for,
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.query_writer import reachable
 from ssev_dbt.generate.rules import derive_conditions
-from ssev_dbt.generate.vote import VOTES_FOR_HIGH, Outcome, weight_by_group
+from ssev_dbt.generate.vote import Outcome, weight_by_group
 from ssev_dbt.sql.lineage import link_schema
 
 SMALL_FIRST_ROUND = 2  # a small model's third query adds nothing to two that agree
@@ -53,17 +53,19 @@ def _worth_asking(
 ) -> Sequence[Generator]:
     """The fewest generators that could decide the vote. None once it is decided.
 
-    `informed` names the models that have been shown what the checks found.
+    `enough` ballots that agree decide it. Where every query has a flaw, only models that have
+    not yet been `informed` of it are asked, and only while they could outweigh the others.
     """
     ballots, weight_of = outcome.ballots, job.weights.of
-    if len({ballot.group for ballot in ballots}) == 1 and len(ballots) >= enough:
-        if not all(ballot.flawed for ballot in ballots):
-            return []
-        return [generator for generator in waiting if generator.model.name not in informed][:1]
     totals = weight_by_group(ballots, weight_of)
-    leader = max(totals.values(), default=0)
-    half = (sum(totals.values()) + sum(weight_of(each.name) for each in waiting)) / 2
-    count = 0 if len(totals) > 1 else min(enough, VOTES_FOR_HIGH) - len(ballots)
+    leader, cast = max(totals.values(), default=0), sum(totals.values())
+    if len(ballots) >= enough and all(ballot.flawed for ballot in ballots) and leader > cast / 2:
+        fresh = [generator for generator in waiting if generator.model.name not in informed]
+        return fresh[:1] if sum(weight_of(each.name) for each in fresh) > cast else []
+    if len(ballots) >= enough and len(totals) == 1:
+        return []
+    half = (cast + sum(weight_of(each.name) for each in waiting)) / 2
+    count = 0 if len(totals) > 1 else enough - len(ballots)
     while count < len(waiting) and leader + sum(weight_of(g.name) for g in waiting[:count]) <= half:
         count += 1
     return waiting[:count]

@@ -221,7 +221,8 @@ def weight_by_group(
 def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Confidence:
     if not executed or sum(ballot.group is not None for ballot in ballots) < 2:
         return "unverified"
-    if unanimous(ballots) and not any(ballot.doubted for ballot in ballots):
+    sound = [ballot for ballot in ballots if not ballot.flawed]
+    if share > 0.5 and unanimous(sound) and not any(ballot.doubted for ballot in sound):
         return "high"
     return "medium" if share > 0.5 else "split"
 

@@ -12,6 +12,7 @@ from ssev_dbt.core.understanding import Period, SortKey, Understanding
 
 Part = TypeVar("Part")
 
+PLAUSIBLE_PERCENT = 20  # another reading that its own author rates lower is far-fetched
 _START, _COLON = r"^[ \t>#*_`-]{0,20}", r"[*_` ]{0,5}:[*_` ]{0,5}"
 _LINE = re.IGNORECASE | re.MULTILINE
 # The object holds lists but no other object, so its end is the first closing brace.
@@ -20,11 +21,11 @@ _UNDERSTOOD = re.compile(
     r"(?:\n?```\w*\s*(\{[^{}]{0,2000}\})\s*```|(\{[^{}]{0,2000}\})`?)",
     _LINE,
 )
-_SURE = re.compile(rf"{_START}sure{_COLON}(yes|no)\b[^\w\n]*(.*)", _LINE)
+_SURE = re.compile(rf"{_START}sure{_COLON}['\"]?(yes|no)\b[^\w\n]*(.*)", _LINE)
 _LOOK = re.compile(rf"{_START}need to look{_COLON}(.*)", _LINE)
 _OTHER_READING = re.compile(
     rf"{_START}other reading{_COLON}(?:(\d{{1,3}})(?:\.\d+)? ?%[ |:,*-]*)?(.*)"
-    r"(?:\n\s{0,20}```\w*\n([\s\S]{1,50000}?)```)?",
+    r"(\n(?:(?![ \t]*```).*\n){0,4})[ \t]*```\w*\n([\s\S]{1,50000}?)```",
     _LINE,
 )
 _SORT_KEY = re.compile(r"(.+?)\s+(asc|desc)(?:ending)?(?:\s+nulls\s+\w+)?", re.IGNORECASE)
@@ -37,14 +38,21 @@ class OtherReading(Struct, frozen=True):
     sql: str
     percent: int | None  # the model's own chance that it is the one meant
 
+    @property
+    def is_plausible(self) -> bool:
+        return self.percent is None or self.percent >= PLAUSIBLE_PERCENT
+
 
 def take_other_reading(text: str) -> tuple[OtherReading | None, str]:
     """The other reading, and the reply without it, so that its query is not taken as the answer."""
     found = _OTHER_READING.search(text)
-    if not (found and found[3] and found[2].strip()):
+    if found is None:
         return None, text
+    rest = text[: found.start()] + _OTHER_READING.sub(r"\3", text[found.start() :])
+    if not re.search(r"```|\bselect\b", rest, re.IGNORECASE):
+        return None, text  # the only query is the answer
     percent = int(found[1]) if found[1] else None
-    return OtherReading(found[2], found[3].strip(), percent), _OTHER_READING.sub("", text)
+    return OtherReading(found[2], found[4].strip(), percent), rest
 
 
 def take_sureness(text: str) -> tuple[bool | None, str, str]:

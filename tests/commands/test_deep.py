@@ -3,7 +3,10 @@
 import random
 import re
 
+import pytest
+
 from tests.support.command import fenced
+from tests.support.scripted_model import call_tool
 
 QUESTION = "How many orders did our busiest customer place?"
 BUSIEST = "select customer_id, count(*) from orders group by 1 order by 2 desc, 1 limit 1"
@@ -52,6 +55,39 @@ def test_a_critique_widens_the_tables_and_the_refiner_mends(ssev):
     tables = {role_of(r): re.findall(r"TABLE (\w+)", r.prompt) for r in ssev.llm.requests[::-1]}
     assert (tables["critic"], tables["self-refiner"]) == (["orders"], ["orders", "products"])
     assert answer["candidates"][0]["reading"] == 1
+
+
+@pytest.mark.parametrize("reviewer", ["critic", "validator"])
+@pytest.mark.parametrize(
+    ("back_to", "again"),
+    [
+        ("plan", ["planner", "retriever", "schema", "action"]),
+        ("retrieve", ["retriever", "schema", "action"]),
+        ("link", ["schema", "action"]),
+    ],
+)
+def test_a_review_sends_the_agent_back(ssev, reviewer, back_to, again):
+    right, wrong = (f"select count(*) from {table}" for table in ("products", "orders"))
+    objection = [f"PROBLEM: it counts sales\nBACK TO: {back_to}", "OK"]
+
+    def reply(request):
+        sql = right if "it counts sales" in request.prompt else wrong
+        return {"action": sql, "generator": right, reviewer: objection}.get(role_of(request), "OK")
+
+    ssev.llm.reply(reply)
+    answer = ssev.ask("How many things do we sell?", "--effort=deep", "--dry-run")
+    roles = list(map(role_of, ssev.llm.requests))
+    assert roles[roles.index(reviewer) + 1 : -3] == [*again, "critic", "validator"]
+    assert (answer["candidates"][0]["reading"], answer["confidence"]) == (1, "high")
+
+
+def test_what_the_agent_sees_with_tools_reaches_the_generators(ssev):
+    count = "select count(*) from orders"
+    actions = [call_tool("run_query", sql=BUSIEST), count]
+    ssev.llm.reply(lambda request: actions if role_of(request) == "action" else count)
+    ssev.ask(QUESTION, "--effort=deep", "--dry-run")
+    [[customer, orders]] = ssev.sql(BUSIEST)
+    assert f"-- {customer}, {orders}" in ssev.prompts[-1]
 
 
 def test_probes_pass_the_guard_and_are_masked(ssev):

@@ -35,6 +35,12 @@ def test_one_sound_query_leads_four_with_a_proven_flaw_but_a_person_decides():
     assert (counted.ranking, counted.confidence) == ((1, 0), "split")
 
 
+def test_a_dissenter_with_a_flaw_does_not_rule_out_high():
+    ballots = [Ballot("a", 0, flawed=True), *(Ballot(name, 1) for name in "bcd")]
+    assert tally(ballots, lambda _: 1).confidence == "high"
+    assert tally(ballots[:3], lambda _: 1).confidence == "medium"
+
+
 def test_as_many_refusals_as_backers_is_no_answer():
     assert count(0, 0, None, None).ranking == ()
 

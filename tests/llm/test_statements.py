@@ -56,6 +56,12 @@ def test_another_reading_is_never_taken_for_the_answer():
     assert (other.percent, other.meaning, other.sql) == (30, "one total", OTHER)
 
 
+def test_lines_may_come_between_another_reading_and_its_query():
+    reply = read_reply(fenced(SQL, f"Other reading: one total\nExplanation: x\n\n{fenced(OTHER)}"))
+    assert (reply.sql, reply.explanation, reply.other_reading.sql) == (SQL, "x", OTHER)
+    assert read_reply(f"Other reading: none\n{fenced(SQL)}").sql == SQL
+
+
 @pytest.mark.parametrize(("line", "look"), [("the role codes", "the role codes"), ("none", "")])
 def test_a_request_to_look(line, look):
     reply = read_reply(fenced(SQL, f"Sure: yes\nNeed to look: {line}\nOther reading: none"))
