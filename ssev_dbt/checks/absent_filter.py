@@ -1,5 +1,8 @@
 """The question has a quoted value, a year or an accepted value that the query never uses.
 
+Or the generator stated a filter on a column that the query never reads, or a period and the query
+has no condition at all. That works in any language.
+
 A doubt. Quiet for a quoted term that no row holds, and for everyday words such as "placed".
 
 Bad:
@@ -49,6 +52,27 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     yield from _quoted(context, used, aliases)
     yield from map(PossibleFinding, _years(context))
     yield from map(PossibleFinding, _accepted(context, used, {name.lower() for name in read}))
+    yield from map(PossibleFinding, _stated(context, {name.lower() for name in read}))
+
+
+def _stated(context: CheckContext, read: set[str]) -> Iterator[Finding]:
+    stated = context.understood
+    if not stated:
+        return
+    tests = context.query.tree.find_all(exp.Where, exp.Having, exp.Qualify, exp.If, exp.Literal)
+    is_unfiltered = all(isinstance(test, exp.Literal) and test.is_number for test in tests)
+    if (
+        stated.period
+        and stated.period.first_day
+        and is_unfiltered
+        and not context.query.tree.find(exp.Join)
+    ):
+        message = "The question is about a period, but the query filters on none."
+        yield Finding(KIND, message, "Filter the rows on that period.", "period")
+    for name in stated.filters:
+        if name not in read and _is_column(context, name):
+            message = f"The question restricts {name}, but the query never reads it."
+            yield Finding(KIND, message, f"Filter on {name}.", name)
 
 
 def _finding(value: str, column: str = "") -> Finding:

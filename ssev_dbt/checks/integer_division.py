@@ -1,4 +1,4 @@
-"""The engine divides integers to an integer, and some row loses a remainder.
+"""The engine, or `//` between two totals, divides to an integer, and some row loses a remainder.
 
 An error where the divisor is an aggregate, as in a share or a mean. Otherwise a doubt. Quiet for
 `floor(a / b)`, `a / 10 * 10`, and buckets in `GROUP BY`.
@@ -20,7 +20,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.sql.blocks import Block, aggregates_rows
+from ssev_dbt.sql.blocks import Block, aggregates_rows, has_aggregate
 from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("integer_division")
@@ -29,6 +29,7 @@ KIND = Kind("integer_division")
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     dialect = context.query.dialect
     for block in context.blocks:
+        yield from _ratios_of_totals(block)
         for division in find_all_in_scope(block.select, exp.Div):
             sides = (division.left, division.right)
             if not division.args.get("typed") or _is_meant(block, division):
@@ -53,6 +54,17 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 stands_if_equal=True,
                 declared=declared,
                 node=division,
+            )
+
+
+def _ratios_of_totals(block: Block) -> Iterator[PossibleFinding]:
+    for division in find_all_in_scope(block.select, exp.IntDiv):
+        if has_aggregate(division.left) and has_aggregate(division.right):
+            text = block.label(division)
+            finding = Finding(KIND, f"{text} drops the remainder.", "Divide with / instead.", text)
+            exact = exp.Div(this=_as_decimal(division.left), expression=division.right.copy())
+            yield PossibleFinding(
+                finding, correction=replacing(block, division, exact), node=division
             )
 
 

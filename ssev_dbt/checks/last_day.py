@@ -4,7 +4,8 @@
 of whole months ends with `<` on the month's last day.
 
 An error with `=`, or where the range is to include the last day of a month. Otherwise a doubt.
-Quiet for a range from one first of the month to another.
+Quiet for a range from one first of the month to another, and where the question stops before that
+day.
 
 Bad:
     select count(*) from orders where ordered_at between '2024-01-01' and '2024-01-31'
@@ -13,29 +14,21 @@ Good:
     select count(*) from orders where ordered_at >= '2024-01-01' and ordered_at < '2024-02-01'
 """
 
-import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import date
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
+from ssev_dbt.checks.asked import asks
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.periods import DAY, MIRRORED, comparisons, literal_day
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, replacing
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("last_day")
-_DAY = timedelta(days=1)
-_TYPED_LITERALS = (exp.Cast, exp.Date, exp.Timestamp, exp.Datetime, exp.TsOrDsToDate, exp.StrToDate)
-_MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
-    exp.LTE: exp.GTE,
-    exp.GTE: exp.LTE,
-    exp.LT: exp.GT,
-    exp.GT: exp.LT,
-    exp.EQ: exp.EQ,
-}
 
 # The comparison, the value compared, how it is bounded, and the bound.
 Bound = tuple[exp.Expr, exp.Expr, type[exp.Expr], date]
@@ -48,7 +41,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             starts = [d for _, v, k, d in bounds if v == value and k is exp.GTE and d < day]
             whole_months = any(start.day == 1 for start in starts)
             if kind is exp.LT:  # `< '2024-01-31'` in a range that was meant to be January
-                dropped = whole_months and (day + _DAY).day == 1
+                dropped = whole_months and (day + DAY).day == 1 and not _stops_before(context, day)
             else:  # a range from one first of the month to another is meant to stop there
                 dropped = kind in (exp.LTE, exp.EQ) and not (whole_months and day.day == 1)
                 dropped = dropped and not _is_date(value, context.query.dialect)
@@ -57,32 +50,20 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
 
 
 def _bounds(block: Block) -> Iterator[Bound]:
-    for test in find_all_in_scope(block.select, exp.Between, *_MIRRORED):
-        sides: list[tuple[exp.Expr, type[exp.Expr], exp.Expr]]
-        if isinstance(test, exp.Between):
-            sides = [
-                (test.this, exp.GTE, test.args["low"]),
-                (test.this, exp.LTE, test.args["high"]),
-            ]
-        else:
-            sides = [
-                (test.this, type(test), test.expression),
-                (test.expression, _MIRRORED[type(test)], test.this),
-            ]
-        for value, kind, bound in sides:
-            if isinstance(value, exp.Column) and (day := _day(bound)) and day < date.max:
+    for test in find_all_in_scope(block.select, exp.Between, *MIRRORED):
+        for value, kind, bound in comparisons(test):
+            if isinstance(value, exp.Column) and (day := literal_day(bound)) and day < date.max:
                 yield test, value, kind, day
 
 
-def _day(bound: exp.Expr) -> date | None:
-    while isinstance(bound, (*_TYPED_LITERALS, exp.Paren)) and bound.this:
-        bound = bound.this
-    if not (bound.is_string and re.fullmatch(r"\d{4}-\d\d-\d\d", bound.name)):
-        return None
-    try:
-        return date.fromisoformat(bound.name)
-    except ValueError:
-        return None
+def _stops_before(context: CheckContext, day: date) -> bool:
+    """Whether the question leaves that day out, as "before 31 January" does."""
+    if context.understood and (period := context.understood.period):
+        return period.last_day == day - DAY
+    before = r"(?:before|prior to|excluding|except|not including|without|vor|voor|avant|antes)"
+    return asks(
+        context, rf"{before} (?:\w+ ){{0,3}}(?:{day.day}(?:st|th)?|last day)|{day.day - 1}(?:th)?"
+    )
 
 
 def _is_date(value: exp.Expr, dialect: str) -> bool:
@@ -92,7 +73,7 @@ def _is_date(value: exp.Expr, dialect: str) -> bool:
 
 def _possible_finding(block: Block, bound: Bound) -> PossibleFinding:
     test, value, kind, day = bound
-    name, after = block.label(value), day + _DAY
+    name, after = block.label(value), day + DAY
     # Any other bound may be meant as "before that day".
     means_whole_day = kind is exp.EQ or (kind is exp.LTE and after.day == 1)
     finding = Finding(

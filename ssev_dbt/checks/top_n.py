@@ -1,6 +1,7 @@
 """The question asks for the top N, and the query has no order, or another limit.
 
-A doubt. Quiet for a filter on a rank.
+N is the limit that the generator stated, in any language, or else comes from English wording. A
+doubt. Quiet for a filter on a rank.
 
 Bad:
     -- Question: Top 2 orders
@@ -30,13 +31,23 @@ _TOP = re.compile(rf"\b(?:top|bottom)[ -]{_N}\b{_UNIT}|\bthe {_N} {_SUPERLATIVE}
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    if top := _TOP.search(context.question.lower().strip()):
-        wanted = top[1] or top[2]
-        size = _NUMBERS.index(wanted) + 1 if wanted in _NUMBERS else int(wanted)
+    if asked := size_asked(context):
+        size, wording = asked
         if fault := _ranking_fault(context, size):
-            message = f'The question asks for "{top[0]}", but the query {fault}.'
+            message = f"The question asks for {wording}, but the query {fault}."
             hint = f"Order by the measure that ranks them, and keep {size}."
             yield PossibleFinding(Finding(KIND, message, hint, "ranking"))
+
+
+def size_asked(context: CheckContext) -> tuple[int, str] | None:
+    """How many rows a ranking is to keep, and the words for that."""
+    if top := _TOP.search(context.question.lower().strip()):
+        wanted = top[1] or top[2]
+        return _NUMBERS.index(wanted) + 1 if wanted in _NUMBERS else int(wanted), f'"{top[0]}"'
+    stated = context.understood
+    if stated and stated.order and stated.limit and stated.limit > 1:
+        return stated.limit, f"the first {stated.limit}"
+    return None
 
 
 def _ranking_fault(context: CheckContext, size: int) -> str:

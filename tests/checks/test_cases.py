@@ -1,5 +1,6 @@
 """Runs cases/KIND.yml and the examples in each check's docstring on the store's tables."""
 
+import json
 import re
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import yaml
 
 from ssev_dbt.checks.registry import CHECKS
+from ssev_dbt.llm.statements import take_understanding
 from tests.checks import manual
 from tests.support.engines import ENGINES
 from tests.support.store import Store, store_catalog
@@ -19,6 +21,7 @@ BY_KIND = {check.kind: check for check in CHECKS}
 class Case(msgspec.Struct, forbid_unknown_fields=True):
     sql: str
     question: str = ""
+    understood: dict | None = None  # as a generator's reply states it
     engines: list[str] | str = msgspec.field(default_factory=lambda: ["duckdb"])  # or "all"
     # Of a failing case's one finding.
     subject: str | None = None
@@ -28,10 +31,16 @@ class Case(msgspec.Struct, forbid_unknown_fields=True):
     level: str | None = None
     probed: bool | None = None  # whether it takes a query to clear a passing case
 
+    def findings(self, store):
+        line = f"Understood: {json.dumps(self.understood)}"
+        stated = self.understood and take_understanding(line)[0]
+        return store.check(self.sql, self.question, stated)
+
 
 def example(text):
-    notes = dict(re.findall(r"^-- (Question|Engine): (.*)\n", text, re.MULTILINE))
-    return Case(text, notes.get("Question", ""), [notes.get("Engine", "duckdb")])
+    notes = dict(re.findall(r"^-- (Question|Understood|Engine): (.*)\n", text, re.MULTILINE))
+    understood = json.loads(notes.get("Understood", "null"))
+    return Case(text, notes.get("Question", ""), understood, [notes.get("Engine", "duckdb")])
 
 
 def cases(verdict):
@@ -49,7 +58,7 @@ def cases(verdict):
 
 @pytest.mark.parametrize(("engine", "kind", "case"), cases("fail"))
 def test_fails(store, engine, kind, case):
-    findings = store.check(case.sql, case.question)
+    findings = case.findings(store)
     assert {finding.kind for finding in findings} == {kind}
     for name in ("subject", "message", "figures", "level"):
         if (expected := getattr(case, name)) is not None:
@@ -62,7 +71,7 @@ def test_fails(store, engine, kind, case):
 
 @pytest.mark.parametrize(("engine", "kind", "case"), cases("pass"))
 def test_passes(store, engine, kind, case):
-    assert store.check(case.sql, case.question) == ()
+    assert case.findings(store) == ()
     if case.probed is not None:
         assert (store.session.queries > 1) == case.probed
         assert store.checker.check(*store.run(case.sql), "", trust_keys=False) == ()

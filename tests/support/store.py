@@ -67,6 +67,36 @@ TABLES = {
         [(1, "card", 5), (1, "card", 5), (2, "cash", 25), (3, "card", 40)],
     ),
     "shipments": ("order_id int, carrier text", "", {}, [(1, "Post"), (2, "Post"), (None, "Van")]),
+    "invoices": (
+        "id int, currency text, fee int, amount_cents int, weight text, issued_on date",
+        "id",
+        {},
+        [
+            (1, "EUR", 1, 1000, "9", "2023-01-10"),
+            (2, "EUR", 2, 2000, "100", "2023-02-10"),
+            (3, "EUR", 3, 3000, "250", "2023-03-10"),
+            (4, "EUR", 4, 4000, "70", "2023-06-10"),
+            (5, "EUR", 5, 5000, "12", "2023-06-20"),
+            (6, "GBP", 6, 6000, "30", "2023-11-10"),
+            (7, "GBP", 7, 7000, "80", "2024-01-20"),
+        ],
+    ),
+    "balances": (
+        "account_id int, balance_date date, closing_balance int, balance_change int",
+        "",
+        {},
+        [
+            (account, f"2024-01-0{day}", account * 10 + day * 3 - 3, day)
+            for account in (1, 2)
+            for day in (1, 2, 3)
+        ],
+    ),
+    "quotes": (
+        "office int, sent int, won int, win_pct int",
+        "",
+        {},
+        [(1, 2, 1, 50), (2, 10, 1, 10)],
+    ),
     "members": (
         "id int, plan text, sponsor_id int",
         "id",
@@ -157,8 +187,8 @@ class Store:
         query = self.guard.admit(sql)
         return query, self.session and self.session.run(query)
 
-    def check(self, sql, question=""):
-        return self.checker.check(*self.run(sql), question)
+    def check(self, sql, question="", understood=None):
+        return self.checker.check(*self.run(sql), question, understood=understood)
 
     def found(self, sql, question=""):
         return [f"{finding.kind}:{finding.subject}" for finding in self.check(sql, question)]

@@ -1,14 +1,24 @@
 fail:
 - question: Revenue in 2024
   sql: select sum(amount) from orders
-- question: 2023 revenue
-  sql: select id from orders where year(due_on) = 2024
+- question: 2022 revenue
+  sql: select id from invoices where year(issued_on) = 2023
 - question: Customers in 'Oslo'
   sql: select name from customers
 - question: Customers in 'Oslo' with ids
   sql: select name from customers where id > 1
 - question: Count refunded orders
   sql: select count(*) as refunded from orders
+- question: Combien de commandes remboursées ?
+  sql: select count(*) as n from orders
+  understood:
+    filters: [status]
+  subject: status
+- question: Combien de commandes en janvier ?
+  sql: select count(*) as n from orders
+  understood:
+    period: ['2024-01-01', '2024-01-31']
+  subject: period
 pass:
 - question: Orders after 2023
   sql: select id from orders where year(due_on) >= 2024
@@ -20,3 +30,7 @@ pass:
   sql: select status, count(*) from orders group by 1
 - question: How many orders were placed?
   sql: select count(*) from orders
+- question: Combien de commandes ?
+  sql: select count(*) as n from orders
+  understood:
+    filters: [statut]

@@ -16,6 +16,7 @@ fail:
   engines:
   - postgres
   - sqlite
+- sql: select sum(quantity) // count(*) as mean from order_items
 pass:
 - sql: select amount / 3 from orders
   probed: false
@@ -42,3 +43,5 @@ pass:
   engines: all
 - sql: select amount / 20 as band, count(*) as n from orders group by 1
   engines: all
+- sql: select amount // 7 as weeks from orders
+  probed: false

@@ -23,3 +23,9 @@ pass:
   probed: false
 - sql: select count(*) as n from orders where ordered_at <= '2024-01-30'
   probed: true
+- question: Orders due this January, before 31 January
+  sql: select id from orders where due_on >= '2024-01-01' and due_on < '2024-01-31'
+- question: 1月31日より前が期限の注文
+  sql: select id from orders where due_on >= '2024-01-01' and due_on < '2024-01-31'
+  understood:
+    period: ['2024-01-01', '2024-01-30']

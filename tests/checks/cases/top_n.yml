@@ -5,6 +5,11 @@ fail:
   sql: select id from orders order by amount desc limit 1
 - question: The 2 largest orders
   sql: select id from orders order by amount desc
+- question: Les deux plus grosses commandes
+  sql: select id from orders order by amount desc limit 1
+  understood:
+    order: [amount desc]
+    limit: 2
 pass:
 - question: Top 2 orders
   sql: select id from orders order by amount desc limit 2

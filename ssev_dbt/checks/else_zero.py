@@ -1,0 +1,86 @@
+"""A condition inside `COUNT` gives 0 or false where it fails, and those rows are counted too.
+
+It covers `count(case ... else 0 end)`, `count(if(c, 1, 0))` and `count(a = b)`, also where a CTE
+works out the flag. That is an error. `ELSE 0` inside `AVG` or `MIN` of a column is a doubt, quiet
+where the question or the column's name speaks of zero or of all rows.
+
+Bad:
+    select count(case when status = 'refunded' then 1 else 0 end) as refunds from orders
+
+Good:
+    select count(case when status = 'refunded' then 1 end) as refunds from orders
+"""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
+
+from ssev_dbt.checks.asked import is_meant
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.probes import replacing
+from ssev_dbt.checks.tracing import definitions
+from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.sql.blocks import Block
+
+KIND = Kind("else_zero")
+_ZERO_IS_MEANT = r"zero\w*|0|nothing|none|including|counting|all|every|per|share|rate"
+_ALL_ARE_MEANT = r"total|all|known|recorded|non ?null|not null|filled|rows"
+
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
+    for block in context.blocks:
+        for call in find_all_in_scope(block.select, exp.Count, exp.Avg, exp.Min):
+            value = call.this
+            if isinstance(value, exp.Distinct) and len(value.expressions) == 1:
+                value = value.expressions[0]
+            if not value or not (kept := _without_failures(context, block, call, value)):
+                continue
+            text, counts = block.label(call, tables=False), isinstance(call, exp.Count)
+            effect = "counts" if counts else "takes in a zero for"
+            finding = Finding(
+                KIND,
+                f"{text} also {effect} the rows where its condition fails.",
+                "Give NULL where the condition fails: use CASE WHEN with no ELSE.",
+                text,
+                level="error" if counts else "doubt",
+            )
+            correction = replacing(block, value, kept)
+            yield PossibleFinding(finding, correction=correction, declared=counts, node=call)
+
+
+def _without_failures(
+    context: CheckContext, block: Block, call: exp.Expr, value: exp.Expr
+) -> exp.Expr | None:
+    """The value with NULL where its condition fails, if it has a constant there."""
+    counts = isinstance(call, exp.Count)
+    for definition in definitions(context, block, value):
+        flag = definition.value
+        is_truth = isinstance(flag, exp.Predicate | exp.Connector | exp.Not)
+        if is_truth or flag.is_type(exp.DataType.Type.BOOLEAN):
+            is_stored = isinstance(flag, exp.Column)
+            if not counts or isinstance(value.parent, exp.Distinct):
+                return None
+            if is_stored and is_meant(context, call, _ALL_ARE_MEANT):
+                return None
+            return exp.case().when(value.copy(), "1")
+        if not isinstance(flag, exp.Case | exp.If):
+            continue
+        otherwise = flag.args.get("default") or flag.args.get("false")
+        if not otherwise or otherwise.sql().lower() not in ("0", "0.0", "false", "''"):
+            continue
+        results = [branch.args["true"] for branch in flag.args.get("ifs") or [flag]]
+        is_measure = all(result.find(exp.Column) for result in results)
+        if not counts and (not is_measure or is_meant(context, call, _ZERO_IS_MEANT)):
+            return None
+        if definition.steps:
+            return exp.Nullif(this=value.copy(), expression=otherwise.copy()) if counts else None
+        kept = flag.copy()
+        if isinstance(kept, exp.If):
+            return exp.Case(ifs=[exp.If(this=kept.this, true=kept.args["true"])])
+        kept.set("default", None)
+        return kept
+    return None
+
+
+CHECK = Check(KIND, find)

@@ -1,0 +1,161 @@
+"""Rows are ranked the opposite way to what was asked, or are cut off with no order at all.
+
+The direction is the one that the generator stated, in any language. With no statement, it comes
+from the question's superlative, if it has only one kind. It covers `ORDER BY` and a filter on a
+rank. A doubt. Quiet for an order by a rank or by a negated value.
+
+Bad:
+    -- Question: Which order is the largest?
+    select id from orders order by amount limit 1
+
+Good:
+    -- Question: Which order is the largest?
+    select id from orders order by amount desc limit 1
+"""
+
+import re
+from collections.abc import Iterator
+
+from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
+
+from ssev_dbt.checks import top_n
+from ssev_dbt.checks.asked import asks, has_words
+from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.probes import replacing
+from ssev_dbt.checks.tracing import definitions, final_blocks
+from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.wording import words
+from ssev_dbt.sql.blocks import Block
+
+KIND = Kind("wrong_order")
+_LARGE = (
+    r"(?:high|larg|bigg|great|long|heavi|tall|busi|cost?li|prici|dear)est|most|maximum|top|"
+    r"best selling|"
+    r"meisten|(?:höchs|größ|teuers|schwers|längs)te\w?|meeste|hoogste|grootste|duurste|zwaarste|"
+    r"flest|"
+    r"(?:le|la|les) plus(?! (?:bas|petit|faible|court|ancien|récent))|mayor(?:es)?"
+)
+_SMALL = (
+    r"(?:low|small|few|short|light|cheap|quiet)est|least|minimum|bottom|"
+    r"wenigsten|(?:niedrigs|kleins|billigs|günstigs|leichtes|kürzes)te\w?|minste|laagste|"
+    r"goedkoopste|"
+    r"(?:le|la|les) moins|menor(?:es)?"
+)
+_LATE = (
+    r"latest|newest|most recent(?:ly)?|youngest|neuesten?|nieuwste|plus récente?s?|más recientes?"
+)
+_EARLY = r"earliest|oldest|least recent(?:ly)?|longest (?:standing|serving)|ältesten?|oudste"
+_NO_SUPERLATIVE = re.compile(r"\bat (?:the )?(?:least|most)\b")
+_REVERSED = r"rank\w*|position|place|rn|tier|priority"
+_DATE = r"date|time|year|month|day|at|on|birth\w*|dob|born"
+
+
+def find(context: CheckContext) -> Iterator[PossibleFinding]:
+    rankings = list(_rankings(context))
+    if context.understood and context.understood.order:
+        yield from _against_statement(context, rankings)
+    elif len(rankings) == 1:
+        block, item = rankings[0]
+        descending = _direction_asked(context, block, item)
+        if descending is not None and descending != bool(item.args.get("desc")):
+            yield _possible_finding(block, item, descending)
+    elif not rankings and asks(context, f"{_LARGE}|{_SMALL}|{_LATE}|{_EARLY}"):
+        yield from _unordered(context)
+
+
+def _rankings(context: CheckContext) -> Iterator[tuple[Block, exp.Ordered]]:
+    """The leading sort keys that decide which rows are kept, or else that of the result."""
+    cutting = []
+    for block in context.blocks:
+        if (order := block.select.args.get("order")) and block.select.args.get("limit"):
+            cutting.append((block, order.expressions[0]))
+        for window in find_all_in_scope(block.select, exp.Window):
+            is_rank = isinstance(window.this, exp.RowNumber | exp.Rank | exp.DenseRank)
+            if is_rank and (order := window.args.get("order")):
+                cutting.append((block, order.expressions[0]))
+    yield from cutting
+    for block in final_blocks(context) if not cutting else ():
+        is_asked = context.understood or asks(
+            context, r"\w+est first|most \w* ?first|(?:de|a)scending|from \w+ to"
+        )
+        if is_asked and (order := block.select.args.get("order")):
+            yield block, order.expressions[0]
+
+
+def _against_statement(
+    context: CheckContext, rankings: list[tuple[Block, exp.Ordered]]
+) -> Iterator[PossibleFinding]:
+    assert context.understood
+    stated = context.understood.order[0]
+    named = [(block, item) for block, item in rankings if stated.column in _names(block, item)]
+    if named and all(bool(item.args.get("desc")) != stated.descending for _, item in named):
+        yield _possible_finding(*named[0], stated.descending)
+    elif not rankings:
+        yield from _unordered(context)
+
+
+def _names(block: Block, item: exp.Ordered) -> set[str]:
+    key = block.selected(item.this)
+    names = {name for name, output in block.outputs.items() if output == key}
+    return names | {key.name} if isinstance(key, exp.Column) else names
+
+
+def _direction_asked(context: CheckContext, block: Block, item: exp.Ordered) -> bool | None:
+    """True for descending. None where the question doesn't settle it for this key."""
+    key = definitions(context, block, block.selected(item.this))[0].value
+    name = key.name if isinstance(key, exp.Column) else ""
+    if key.find(exp.Neg, exp.Case, exp.Window, exp.Rand, exp.Predicate) or has_words(
+        name, _REVERSED
+    ):
+        return None
+    text = _NO_SUPERLATIVE.sub("", " ".join(words(context.question)))
+    if stated := set(re.findall(r"\b(de|a)scending\b", text)):
+        return "de" in stated if len(stated) == 1 else None
+    # In "from highest to lowest" the first decides. A tie-break is about another key.
+    text = re.sub(
+        r"\bto (?:the )?(?:\w+est|most|least)\b|\w+est (?:\w+ ){1,2}first (?:on|for) ties?",
+        "",
+        text,
+    )
+    is_date = key.is_type(*exp.DataType.TEMPORAL_TYPES)
+    late, early = has_words(text, _LATE), has_words(text, _EARLY)
+    text = re.sub(rf"\b(?:{_LATE}|{_EARLY})\b", "", text)
+    large, small = has_words(text, _LARGE), has_words(text, _SMALL)
+    if is_date:
+        return late if late != early and not (large or small) else None
+    if has_words(name, "age") and late != early and asks(context, "oldest|youngest"):
+        return early
+    if late or early or large == small or has_words(name, f"{_DATE}|id|name"):
+        return None
+    return large
+
+
+def _possible_finding(block: Block, item: exp.Ordered, descending: bool) -> PossibleFinding:
+    name = block.label(block.selected(item.this), tables=False)
+    wanted, given = ("highest", "lowest") if descending else ("lowest", "highest")
+    finding = Finding(
+        KIND,
+        f"The question asks for the {wanted} {name} first, but the query puts the {given} first.",
+        f"Order by it {'descending' if descending else 'ascending'}.",
+        name,
+    )
+    turned = exp.Ordered(this=item.this.copy(), desc=descending, nulls_first=False)
+    return PossibleFinding(
+        finding, correction=replacing(block, item, turned), declared=True, node=item
+    )
+
+
+def _unordered(context: CheckContext) -> Iterator[PossibleFinding]:
+    tree, result = context.query.tree, context.result
+    limit = tree.args.get("limit")
+    if not limit or tree.find(exp.Order, exp.Max, exp.Min) or top_n.size_asked(context):
+        return
+    if result and limit.text("expression") == str(result.row_count) and tree.find(exp.Table):
+        message = "The question asks for a ranking, but LIMIT keeps rows in no order."
+        yield PossibleFinding(
+            Finding(KIND, message, "Order by what ranks them.", "ranking"), node=limit
+        )
+
+
+CHECK = Check(KIND, find, needs_question=True)

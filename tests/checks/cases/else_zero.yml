@@ -1,0 +1,28 @@
+fail:
+- sql: select count(case when status = 'refunded' then 1 else 0 end) as n from orders
+  engines: [duckdb, postgres, sqlite, bigquery, snowflake]
+  level: error
+- sql: select count(status = 'refunded') as n from orders
+  engines: [duckdb, postgres]
+  figures: n is 3 as written, and 1 when corrected.
+- sql: select count(if(amount > 20, id, 0)) over () as n from orders
+- sql: >-
+    select count(distinct case when amount > 20 then customer_id else 0 end) as n from orders
+- sql: >-
+    with f as (select case when amount > 20 then 1 else 0 end as big from orders union all select
+    0 from payments) select count(big) as n from f
+  engines: [duckdb, postgres]
+  figures: n is 7 as written, and 2 when corrected.
+- sql: select avg(case when status = 'completed' then amount else 0 end) as mean from orders
+  level: doubt
+pass:
+- sql: select sum(case when amount > 20 then 1 else 0 end) as n from orders
+  probed: false
+- sql: select avg(case when amount > 20 then 1 else 0 end) as n from orders
+  probed: false
+- sql: select count(case when amount > 20 then 1 else null end) as n from orders
+  probed: false
+- sql: select count(case when amount > 1 then 1 else 0 end) as n from orders
+  probed: true
+- question: Mean amount, with refunds as zero
+  sql: select avg(case when status = 'completed' then amount else 0 end) as mean from orders

@@ -1,0 +1,25 @@
+fail:
+- sql: select extract(month from issued_on) as m, count(*) as n from invoices group by 1
+  engines: [duckdb, postgres, bigquery, snowflake]
+  figures: It gives 5 rows as written, and 6 when corrected.
+- sql: select strftime('%m', issued_on) as m, count(*) as n from invoices group by 1
+  engines: [sqlite]
+- sql: >-
+    with i as (select to_char(issued_on, 'Mon') as m from invoices) select m, count(*) as n from
+    i group by 1
+  engines: [postgres]
+- question: Invoices in January
+  sql: select count(*) as n from invoices where month(issued_on) = 1
+- question: Invoices in January
+  sql: select count(*) filter (where month(issued_on) = 1) as n from invoices
+pass:
+- sql: >-
+    select year(issued_on) as y, month(issued_on) as m, count(*) as n from invoices group by all
+- sql: >-
+    select month(issued_on) as m, count(*) as n from invoices where year(issued_on) = 2023 group
+    by 1
+  probed: true
+- sql: select month(issued_on) as month_of_year, count(*) as n from invoices group by 1
+  probed: false
+- question: Is billing seasonal?
+  sql: select month(issued_on) as m, count(*) as n from invoices group by 1

@@ -1,0 +1,36 @@
+fail:
+- question: 最も高い注文を2件
+  sql: select id from orders order by amount limit 2
+  understood:
+    order: [amount desc]
+    limit: 2
+  engines: [duckdb, postgres]
+  subject: amount
+- question: The most recent order
+  sql: select id from orders order by ordered_at limit 1
+- question: The cheapest order of at least 5
+  sql: select id from orders order by amount desc limit 1
+- question: List orders, highest first
+  sql: select id from orders order by amount
+- question: The biggest order
+  sql: select id from (select id, rank() over (order by amount) as r from orders) t where r =
+    1
+- question: Which order is the largest?
+  sql: select id from orders limit 1
+  subject: ranking
+pass:
+- question: 最も安い注文を2件
+  sql: select id from orders order by amount limit 2
+  understood:
+    order: [amount asc]
+    limit: 2
+- question: The largest order
+  sql: select id from orders order by -amount limit 1
+- question: The order that has waited longest
+  sql: select id from orders order by ordered_at limit 1
+- question: List orders from smallest to largest
+  sql: select id from orders order by amount
+- question: The largest order, lowest id first on ties
+  sql: select id from orders order by amount desc, id limit 1
+- question: Show any order
+  sql: select id from orders limit 1
