@@ -59,19 +59,9 @@ _ABOUT_NOW = re.compile(
 )
 
 
-def prompt(
-    template: str, context: PromptContext, rotation: int = 0, system: str = "system", **task: Any
-) -> Messages:
-    """Renders the system and user templates. With `system=""` there is no system message.
-
-    `rotation` varies the order of the tables: an odd one reverses it, an even one shifts it.
-    """
+def prompt(template: str, context: PromptContext, system: str = "system", **task: Any) -> Messages:
+    """Renders the system and user templates. With `system=""` there is no system message."""
     tables = parents_first(context.keys.applied_to(context.tables))
-    if rotation % 2:
-        tables.reverse()
-    elif rotation:
-        start = len(tables) // 2 + rotation // 2 - 1
-        tables = tables[start:] + tables[:start]
     dialect = context.catalog.dialect
     system = "own_sql" if context.is_own_sql else system
     fields = task | {
