@@ -127,7 +127,7 @@ def test_an_inner_join_is_a_filter():
 )
 def test_no_personal_literal_is_quoted(condition, secret):
     text = shown(mart(f"select id, {condition} as flag {FROM} where {condition}", "id flag"))
-    assert secret not in text and "[masked]" in text
+    assert secret not in text and "[withheld]" in text
 
 
 def test_a_personal_column_is_followed_through_a_cte():

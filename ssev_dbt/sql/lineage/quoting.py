@@ -10,7 +10,7 @@ from ssev_dbt.sql.lineage.models import PLACEHOLDER, Placeholder
 # Whether a value may be shown, given the names of its table (if known) and its column.
 IsSafe = Callable[[str, str, str | float], bool]
 
-MASK = "[masked]"
+MASK = "[withheld]"
 # Punctuation, 0 and 1, date parts and date formats say nothing about anyone.
 _NO_VALUE = re.compile(
     r"[\W_]*|null|[01](\.0+)?|(\d+ )?(year|quarter|month|week|day|hour|minute|second|epoch)s?"
