@@ -1,7 +1,7 @@
 """`AND` and `OR` are mixed with no brackets, so a condition holds for one alternative only.
 
-It is taken for a slip where the alternatives test one column, where the question says "either",
-or where an alternative escapes a join, a period or the filter on deleted and test rows.
+With no question, it is taken for a slip where the alternatives test one column, or where one of
+them escapes a join or the filter on deleted and test rows.
 
 A doubt. Quiet where each alternative has conditions of its own on the same columns, and where the
 question sets the alternatives apart ("all refunded orders, plus completed ones over 20").
@@ -23,13 +23,12 @@ from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
-from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.column_roles import role_of
 
 KIND = Kind("and_or")
 _SET_APART = re.compile(
     r"(?i)[,;] (?:or|and also|plus)\b|\b(?:plus|together with|as well as|along with|or else"
-    r"|regardless|whatever|(?:of|at|in|from) any|or (?:any|all|every))\b"
+    r"|regardless|whatever|(?:of|at|in|from) any|or (?:any|all|every|both|those)|the latter)\b"
 )
 
 
@@ -78,12 +77,10 @@ def _is_slip(question: str, block: Block, choices: list[exp.Expr], common: list[
     escapes_join = any(len(block.aliases(each)) > 1 for each in common if each.find(exp.EQ))
     if escapes_join or any(role_of(c) in ("deleted", "test", "live") for _, c in origins):
         return True
-    if _SET_APART.search(question) or any(choice.unnest().find(exp.Is) for choice in choices):
-        return False  # `x is null or x > 1 and ...` is how a guard is written
-    if len({frozenset(_columns(choice)) for choice in choices}) == 1:
-        return True
-    in_period = any(kind_of(column.type) == "time" for _, column in origins)
-    return bool(question) and (in_period or "either" in question.lower())
+    if question:
+        return not _SET_APART.search(question)
+    is_guard = any(choice.unnest().find(exp.Is) for choice in choices)  # `x is null or x > 1 and`
+    return not is_guard and len({frozenset(_columns(choice)) for choice in choices}) == 1
 
 
 CHECK = Check(KIND, find)

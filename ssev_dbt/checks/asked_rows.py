@@ -13,7 +13,8 @@ _WANTS_UNMATCHED = re.compile(
 )
 _ONLY_MATCHED = re.compile(
     r"\b(?:at least (?:one|once|1)|only|(?:that|who|which) (?:ha(?:s|ve|d)|were|was|got|did|\w+ed)"
-    r"|(?:with|having) (?:a|an|any|some)|(?:exclud|ignor|omitt?)(?:e|ing)?|leav(?:e|ing) out)\b"
+    r"|(?:with|having) (?:a|an|any|some)|(?:exclud|ignor|omitt?)(?:e|ing)?|leav(?:e|ing) out"
+    r"|(?:for|among|of|per)(?: \w+){1,2} with(?! (?:their|its|the|no|zero)\b))\b"
 )
 _DISTINCT = re.compile(
     r"(?i)\b(?:distin[ct]|uniq|únic|differ|diferent|différ|verschi|unterschiedl|dedup|duplicat)"
@@ -48,9 +49,14 @@ def wants_only_matched(question: str) -> bool:
 
 
 def wants_all(question: str, table: str) -> bool:
-    whole = r"all|every|whole|entire|each of the \d+"
+    whole = r"all|every|whole|entire|each of (?:the|our)"
     return follows(question, whole, table) and not wants_only_matched(question)
 
 
 def wants_distinct(question: str) -> bool:
     return bool(_DISTINCT.search(question))
+
+
+def counts(question: str, table: str, gap: int = 1) -> bool:
+    """Whether it asks how many rows of a table there are."""
+    return follows(question, "how many|number of|count(?: of)?|most|fewest", table, gap=gap)

@@ -48,7 +48,7 @@ _STILL_COUNT = re.compile(
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    if _EVERY_ROW.search(context.question):
+    if _asks_for_marked_rows(context.question):
         return
     missed: dict[tuple[str, tuple[Column, ...]], list[tuple[Block, str]]] = {}
     for block, alias, table in table_reads(context.blocks):
@@ -68,7 +68,7 @@ def _unused_markers(
         return ()
     used = used_columns(block, alias, context.blocks)
     settled = {_is_deletion(c) for c in markers if c.name.lower() in used}
-    settled |= {_is_deletion(c) for c in markers if _is_wanted(context.question, table, c)}
+    settled |= {_is_deletion(column) for column in markers if _still_count(table, column)}
     if join := _lookup(context, block, alias):
         # An order still counts once its product is deleted, but not if its customer is a test.
         settled |= {True} if join == "inner" else {True, False}
@@ -79,10 +79,15 @@ def _is_deletion(column: Column) -> bool:
     return role_of(column) == "deleted"
 
 
-def _is_wanted(question: str, table: Table, column: Column) -> bool:
+def _asks_for_marked_rows(question: str) -> bool:
+    named = re.search(f"{_DELETED}|{_TEST}", question, re.IGNORECASE)
+    is_wanted = named and not _LEFT_OUT.search(question[max(0, named.start() - 30) : named.start()])
+    return bool(is_wanted or _EVERY_ROW.search(question))
+
+
+def _still_count(table: Table, column: Column) -> bool:
+    """Whether the docs say that the marked rows are to be counted."""
     topic = re.compile(_DELETED if _is_deletion(column) else _TEST, re.IGNORECASE)
-    if named := topic.search(question):
-        return not _LEFT_OUT.search(question[max(0, named.start() - 30) : named.start()])
     about = [text for text in table.description.split(". ") if topic.search(text)]
     return any(map(_STILL_COUNT.search, (column.description, *about)))
 

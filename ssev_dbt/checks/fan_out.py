@@ -26,14 +26,15 @@ from sqlglot import exp
 from ssev_dbt.checks import asked_rows
 from ssev_dbt.checks.aggregates import Aggregate, is_many_side, measures, merged_by
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.lineage import only_table, outputs_of, passes_rows_on
+from ssev_dbt.checks.lineage import is_own_key, only_table, outputs_of, passes_rows_on
 from ssev_dbt.checks.prechecks import Precheck, any_repeat
 from ssev_dbt.checks.repeats import counting_once, repetition_probe
 from ssev_dbt.core.findings import Finding, Kind, Level
-from ssev_dbt.core.wording import entity, words
+from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import FixedValues
 
 KIND = Kind("fan_out")
+_LABEL = re.compile("name|title|email")  # as good as a key to group by
 _PER_UNIT = {"price", "rate", "unit", "each", "per", "tariff", "msrp"}
 _WEIGHTED = re.compile(r"(?i)\bweight(?:ed|ing)\b|\b(?:each|every) time\b|\bonce (?:for|per)\b")
 _SOLD = re.compile(r"(?i)(?<!been )(?<!were )(?<!was )(?<!ever )\b(?:sold|sales|revenue|paid)\b")
@@ -55,7 +56,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             if groups is None:
                 continue
             multipliers = list(_multipliers(measure, groups, context.trust_keys))
-            if not multipliers or not _matters(measure, groups):
+            if not multipliers or not _matters(context.question, measure, groups, multipliers):
                 continue
             if level := _level(context.question, measure, multipliers):
                 yield _possible_finding(measure, groups, multipliers, level, context.trust_keys)
@@ -133,27 +134,46 @@ def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) ->
     is_mean = not isinstance(measure.call, exp.Sum)
     if _WEIGHTED.search(question):
         return None
+    is_named = asked_rows.follows(question, "for every|for each|across|over all", many.name, 1)
+    if many.is_first and is_named:
+        return None
     if not (is_price or is_mean):
         return "error"
     own_place, many_place = (asked_rows.mention(question, name) for name in (own, many.name))
-    is_about_many = many_place is not None and (own_place is None or many_place < own_place)
-    if is_about_many or asked_rows.follows(question, "per|each|every|across|over", many.name):
+    if many_place is not None and (is_price or many.is_first):
+        # "The products that were ordered" are each meant once, and "an item's product" is not.
+        own_word = "" if own_place is None else words(question)[own_place]
+        if singular(own_word) == own_word or many_place < (own_place or 0):
+            return None
+    if asked_rows.follows(question, "per|across|over", many.name, 1):
         return None
     if is_price and ((many.is_first and own_place is None) or _SOLD.search(question)):
         return None
     return "doubt" if is_price or many.is_first else "error"
 
 
-def _matters(measure: Aggregate, groups: list[exp.Expr]) -> bool:
+def _matters(
+    question: str, measure: Aggregate, groups: list[exp.Expr], multipliers: list[_Multiplier]
+) -> bool:
     """With one row of the measure to a group, a count is of its matches and a mean is exact."""
     if isinstance(measure.call, exp.Sum) and not measure.counts:
         return True
     *_, pinned = _pinned(measure, groups, rows=False)
-    aliases = measure.steps[-1].aliases
-    own_columns = any(pinned.of(alias) for alias in aliases)
-    if measure.counts and own_columns and not measure.named:
-        return False  # `count(c.name) ... group by c.name` is a way to write count(*)
-    return not pinned.rows.issuperset(aliases)
+    last = measure.steps[-1]
+    if pinned.rows.issuperset(last.aliases):
+        return False
+    grouped = {name for alias in last.aliases for name in pinned.of(alias)}
+    if not measure.counts or not grouped or measure.named:
+        return True
+    # `count(c.name) ... group by c.name` is a way to write count(*). So may `count(c.id)` be.
+    if any(column.name in grouped for column in last.columns) or any(map(_LABEL.search, grouped)):
+        return False
+    block = measure.steps[0].block
+    counted = {frozenset(block.aliases(c)) for c in block.aggregates if isinstance(c, exp.Count)}
+    if len(counted - {frozenset()}) > 1:
+        return True  # counts of two tables are not both meant as count(*)
+    is_key = any(is_own_key(last.block, column.table, column.name) for column in last.columns)
+    return is_key and not any(asked_rows.counts(question, many.name) for many in multipliers)
 
 
 def _possible_finding(

@@ -30,10 +30,13 @@ from ssev_dbt.checks.lineage import downstream, is_own_key, tests_for_null
 from ssev_dbt.checks.prechecks import any_null
 from ssev_dbt.checks.probes import ProbeBuilder, editing
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.core.wording import singular, words
+from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import Block, conjuncts
 
 KIND = Kind("inner_join_drops")
+_LIST = "^(?:list|show|give)(?: me)?"
+_INCLUDED = re.compile(r"\b(?:included|including|their own (?:line|row|group))\b")
+_IN_TOTAL = re.compile(r"\b(?:in total|in all|overall|altogether)\b")
 _FEWEST = re.compile(r"\b(?:fewest|fewer than|less than|at most|no more than)\b")
 
 
@@ -97,9 +100,15 @@ def _includes_zero(context: CheckContext, block: Block, kept: exp.Column, key: e
     calls = [call for each in later[0 if is_counted else 1 :] for call in each.aggregates]
     if any(isinstance(call, exp.Avg) for call in calls):
         return asked_rows.follows(question, "per", name, 0) or asked_rows.wants_all(question, name)
-    counts = any(isinstance(c, exp.Count) for c in (child if is_counted else block).aggregates)
-    is_low = _FEWEST.search(asked_rows.plain(question)) and any(map(_keeps_low_values, later))
-    return asked_rows.wants_all(question, name) or bool(counts and is_low)
+    counting = child if isinstance(child, Block) and is_counted else block
+    return asked_rows.wants_all(question, name) or seeks_low_counts(question, counting, later)
+
+
+def seeks_low_counts(question: str, counting: Block, later: list[Block]) -> bool:
+    """Whether the question and the query look for the fewest, of which zero is one."""
+    counts = any(isinstance(call, exp.Count) for call in counting.aggregates)
+    is_asked = bool(_FEWEST.search(asked_rows.plain(question)))
+    return counts and is_asked and any(map(_keeps_low_values, later))
 
 
 def _keeps_low_values(block: Block) -> bool:
@@ -122,16 +131,17 @@ def _includes_null(context: CheckContext, block: Block, kept: exp.Column, key: e
     if is_picked or block.select.args.get("limit") or block.select.args.get("having"):
         return False
     name = block.source_name(kept.table)
-    if asked_rows.wants_all(question, name):
+    text = asked_rows.plain(question)
+    if asked_rows.wants_all(question, name) or _INCLUDED.search(text):
         return True
     # "List the orders with their courier" is about orders, and "orders by courier" may not be.
-    own, other = (asked_rows.mention(question, block.source_name(c.table)) for c in (kept, key))
     if block.groups is None:
-        is_list = words(question)[:1] in (["list"], ["show"], ["give"])
-        return is_list and own is not None and own <= 3 and (other is None or other >= own)
-    role = set(words(kept.name)) - {"id", "key", "by"}
-    is_named = other is not None or role & {singular(word) for word in words(question)}
-    return own is not None and not is_named
+        is_first = isinstance(block.nodes[kept.table].parent, exp.From)
+        is_listed = asked_rows.follows(question, f"{_LIST}(?: the| each| our)?", name, gap=0)
+        return is_listed or (is_first and bool(re.match(rf"{_LIST} (?:all|every) \w+ with", text)))
+    role = {*words(kept.name), *entity(block.source_name(key.table)).split()} - {"id", "key"}
+    is_named = role.intersection(map(singular, words(question)))
+    return not is_named and bool(_IN_TOTAL.search(text))
 
 
 CHECK = Check(KIND, find, needs_question=True)

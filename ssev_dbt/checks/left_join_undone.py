@@ -123,11 +123,12 @@ def _is_to_keep(
     is_lookup = is_own_key(block, key.table, key.name)
     if is_counted and filtered:  # a test of a total, as HAVING would make
         return asked_rows.wants_all(question, kept)
-    if is_lookup and filtered:  # "orders of customers in Oslo"
-        return False
+    if is_lookup and filtered:  # "orders of customers in Oslo", not "with the customer if in Oslo"
+        return asked_rows.wants_all(question, kept) and "if" in words(question)
     aggregated = [each for each in downstream(block, context.blocks) if each.groups is not None]
     if not aggregated:
-        return not question or asked_rows.follows(question, "every|each", kept)
+        says_any = "any" in words(question) and asked_rows.wants_all(question, kept)
+        return not question or says_any or asked_rows.follows(question, "every|each", kept)
     groups = [
         column for group in aggregated[0].groups or () for column in group.find_all(exp.Column)
     ]

@@ -10,7 +10,7 @@ An error where the data holds the value in another case, accent or spacing, or h
 that the question spells and the query doesn't. Otherwise a doubt. Quiet for numbers and dates, for
 leaving out an accepted value that has no rows, and for a list of values or an `OR` of patterns in
 which another one matches, unless the value is misspelt or stands for a thing that the question
-lists.
+lists. With no question, all the values that a model's `CASE` arms test count as one list.
 
 Bad:
     select id from customers where city = 'Zurich'
@@ -35,6 +35,8 @@ KIND = Kind("missing_value")
 _LETTERS_PER_TYPO = 5
 _LISTED = 12
 _MOST_OTHERS = 20  # values of the same list, among which one that exists is looked for
+_CODE_LENGTH = 3
+_ASKS_IF_ANY = re.compile(r"(?i)(?:do|does|did|is|are|was|were|has|have)\b.*\bany\b")
 _LISTS_THINGS = re.compile(r"(?i),|\b(?:or|and|nor|oder|und|ou|et|y|o)\b")
 _SIGNS = re.compile(r"[+#<>=*$€£]|(?<!\w)-|-(?!\w)")
 
@@ -46,9 +48,16 @@ def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked]:
     if result and len(unproven) > MAX_VALUES:
         message = f"Only the first {MAX_VALUES} filter values were looked up."
         yield NotChecked(KIND, "left_out", message, "filter values")
-    by_choice = defaultdict(list)
+
+    def list_of(found: Filter) -> tuple[int, str]:
+        """A model sorts a column's values over many CASE arms, which together are one list."""
+        is_model = not context.question and not found.keeps
+        return 0 if is_model else found.choice, found.column_label
+
+    lists: dict[tuple[int, str], dict[str, Filter]] = defaultdict(dict)
     for found in unproven[:MAX_VALUES]:
-        by_choice[found.choice, found.column_label].append(found)
+        for key in {list_of(found), (0, found.column_label)}:
+            lists[key].setdefault(found.value, found)
     recorded = set(context.recorded_values)
     for number, found in enumerate(unproven):
         existed = found.stored in recorded
@@ -59,8 +68,9 @@ def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked]:
             yield NotChecked(KIND, "left_out", message, found.column_label)
             continue
         probe = found.lookup_sql(query.dialect)
-        choices = by_choice[found.choice, found.column_label]
-        others = [other for other in choices[: _MOST_OTHERS + 1] if other is not found]
+        others = [f for f in lists[list_of(found)].values() if f.value != found.value][
+            :_MOST_OTHERS
+        ]
         verdict = partial(_verdict, context, found, others, existed)
         accepted = found.column.accepted_values
         is_unaccepted = accepted and not found.probe and found.value not in accepted
@@ -100,17 +110,29 @@ def _verdict(
     may_be_typo = personal and "%" not in found.value  # no near values can rule it out
     if held and not (existed or may_be_typo) and _is_spare(found, held, nearest, context.question):
         return None
+    if (
+        finding
+        and not (finding.repairable or existed)
+        and _asks_if_any(context.question, found, nearest)
+    ):
+        return None
     if finding is None and existed:  # a value that has gone is always reported
         message = f"No row of {found.column_label} holds '{found.value}'."
         return Finding(KIND, message, subject=subject_of(found, personal), repairable=False)
     return finding
 
 
+def _asks_if_any(question: str, found: Filter, nearest: Sequence[str]) -> bool:
+    """Whether "none" is an answer that it expects, for a value in the form of those that exist."""
+    is_code = [len(value) <= _CODE_LENGTH and value.isupper() for value in (found.value, *nearest)]
+    return bool(nearest and _ASKS_IF_ANY.match(question)) and len(set(is_code)) == 1
+
+
 def _is_spare(found: Filter, held: list[str], nearest: Sequence[str], question: str) -> bool:
     """Whether a value that no row holds only stands by, beside the `held` ones of its list."""
     for value in nearest:
-        is_covered = any(fold(other) in fold(value) for other in held)
-        if _alike(found.value, value) and not is_covered:
+        is_covered = value in held or any("%" in o and fold(o) in fold(value) for o in held)
+        if _is_typo(found.value, value) and not is_covered:
             return False
     if "%" in found.value or _spells(question, found.value):
         return True
@@ -182,16 +204,26 @@ def _same_but_for_case_and_spacing(wanted: str, held: str) -> bool:
 
 
 def _alike(wanted: str, held: str) -> bool:
-    """Whether one text may be another's spelling. Other digits always mean another thing."""
+    """Whether one text may be another's spelling, or some of its words."""
+    one, other = fold(wanted), fold(held)
+    is_part = bool(one) and f" {one} " in f" {other} " and _digits(one) == _digits(other)
+    return is_part or _is_typo(wanted, held)
+
+
+def _digits(text: str) -> list[str]:
+    return [char for char in text if char.isdigit()]
+
+
+def _is_typo(wanted: str, held: str) -> bool:
+    """Other digits always mean another thing."""
     from rapidfuzz.distance import OSA
 
     one, other = fold(wanted), fold(held)
-    if [char for char in one if char.isdigit()] != [char for char in other if char.isdigit()]:
+    if _digits(one) != _digits(other):
         return False
     # "active" is not a typo of "inactive".
     typos = min(len(one), len(other)) // _LETTERS_PER_TYPO if one[:1] == other[:1] else 0
-    close = OSA.distance(one.replace(" ", ""), other.replace(" ", "")) <= typos
-    return close or bool(one and f" {one} " in f" {other} ")
+    return OSA.distance(one.replace(" ", ""), other.replace(" ", "")) <= typos
 
 
 def _declared_elsewhere(found: Filter, tables: Sequence[Table]) -> tuple[str, str] | None:

@@ -1,7 +1,7 @@
 """`<>`, `NOT IN`, `NOT LIKE` or `NOT` also leaves out the rows in which the column is NULL.
 
-A doubt. Quiet where the query tests that column for NULL, for `<> ''` and `<> 0`, and where the
-question is about rows that have a value ("a known city", "a code other than").
+A doubt. Quiet where the query tests that column for NULL or groups by it, for `<> ''` and `<> 0`,
+and where the question is about rows that have a value ("a known city", "a code other than").
 
 Bad:
     select count(*) from members where plan <> 'basic'
@@ -27,7 +27,8 @@ from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("not_equal_nulls")
 _HAS_A_VALUE = re.compile(
-    r"\b(?:known|recorded|named|stated|assigned|filled|another|a different|some other"
+    r"(?<!not )(?<!n t )\b(?:known|recorded|named|stated|assigned|filled|our own|another"
+    r"|a different|some other"
     r"|(?:a|an|some|any)(?: \w+){1,3} (?:other than|but not|that (?:is|was) not)"
     r"|(?:someone|somebody|something) (?:else|other)"
     r"|(?:ignor|exclud)\w+ (?:the )?(?:null|blank)s?)\b"
@@ -46,6 +47,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 continue
             if _is_handled(block, test, column) or _asks_for_a_value(question, column):
                 continue
+            if column in (block.groups or ()) and not _WITH_NULLS.search(question):
+                continue  # NULL would only be one more group
             name = block.label(column)
             finding = Finding(
                 KIND,

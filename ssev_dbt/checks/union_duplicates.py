@@ -10,6 +10,7 @@ Good:
     select sum(paid) from (select paid from payments union all select amount from orders) as money
 """
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
@@ -23,6 +24,8 @@ from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("union_duplicates")
+_ADDED_UP = re.compile(r"(?i)\b(?:plus|together|combined|events|entries|transactions)\b")
+_COUNTS_PERIODS = re.compile(r"(?i)\b(?:many|of) (?:\w+ )?(?:day|date|week|month|year)s\b")
 _KEY_WORDS = {"id", "key", "no", "number", "code", "year", "month", "week", "day"}
 
 
@@ -60,13 +63,25 @@ def _are_separate_rows(context: CheckContext, sides: list[Block]) -> bool:
     ):
         return has_amount
     # The rest takes a question about the rows of each side: "how many payments and refunds".
-    own = [_tables(side) - shared for side in sides]
+    own = [_tables(side) - shared or shared for side in sides]
     if not all(any(asked_rows.mention(context.question, t) is not None for t in s) for s in own):
         return False
     if not any(isinstance(call, exp.Count) for _, call in calls):
-        return has_amount and not later
-    counting = "how many|number of|count(?: of)?(?: the| all)?"
-    return any(asked_rows.follows(context.question, counting, t, 0) for side in own for t in side)
+        return has_amount and not later and len(set(own)) > 1
+    # "How many orders have a payment or a shipment" counts the values of order_id.
+    keys = [name.removesuffix("_id") for name in sides[0].outputs]
+    return (
+        not _COUNTS_PERIODS.search(context.question)
+        and not any(asked_rows.counts(context.question, key) for key in keys)
+        and (
+            any(
+                asked_rows.counts(context.question, table, 3 if shared else 0)
+                for side in own
+                for table in side
+            )
+            or bool(_ADDED_UP.search(context.question))
+        )
+    )
 
 
 def _sums(block: Block, call: exp.Expr, later: list[Block], sides: list[Block]) -> bool:

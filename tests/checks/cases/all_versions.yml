@@ -11,6 +11,9 @@ fail:
     h.plan = m.plan
   figures: It gives 5 rows as written, and 4 when corrected.
   engines: [duckdb, postgres, sqlite]
+- sql: select sum(fee) as total from plan_history where dbt_valid_from <= '2024-02-01'
+  figures: total is 45 as written, and 35 when corrected.
+  engines: [duckdb, postgres, sqlite]
 pass:
 - sql: select * from plan_history
   probed: false

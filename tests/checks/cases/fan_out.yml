@@ -106,7 +106,22 @@ fail:
   level: doubt
 - sql: select avg(o.amount) from order_items i join orders o on o.id = i.order_id
   level: doubt
+- sql: >-
+    select o.status, count(o.id) from orders o join order_items i on i.order_id = o.id group by 1
+  subject: orders
+- sql: >-
+    select o.id, count(i.id), count(distinct p.method) from orders o join order_items i on
+    i.order_id = o.id join payments p on p.order_id = o.id group by 1
+  subject: order_items
 pass:
+- sql: select sum(o.amount) from order_items i join orders o on o.id = i.order_id
+  question: Add up the order's amount for every item
+- sql: >-
+    select o.status, count(o.id) from orders o join order_items i on i.order_id = o.id group by 1
+  question: How many items are there for each status?
+- sql: >-
+    select c.name, count(c.id) from customers c join orders o on o.customer_id = c.id group by 1
+  probed: false
 - sql: select status, sum(amount) from orders group by status
   probed: false
 - sql: >-

@@ -26,6 +26,10 @@ fail:
     o.amount > 5 or o.status = 'refunded'
 pass:
 - sql: >-
+    select c.name, count(*) from customers c left join orders o on o.customer_id = c.id where
+    o.amount > 5 group by 1
+  question: For customers with orders over 5, how many has each?
+- sql: >-
     select c.name from customers c left join orders o on o.customer_id = c.id where o.id is
     null
   probed: false

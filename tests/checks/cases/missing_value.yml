@@ -26,6 +26,11 @@ fail:
 - sql: select id from products where title like '%tea%' or title like 'J%'
   subject: products.title=%tea%
 pass:
+- sql: >-
+    select sum(case when method = 'card' then paid end), sum(case when method = 'voucher' then
+    paid end) from payments
+- sql: select count(*) from customers where city = 'Lisbon'
+  question: Do we have any customers in Lisbon?
 - sql: select id from orders where status = 'completed'
   probed: false
 - sql: select id from orders where status <> 'lost'

@@ -11,6 +11,7 @@ fail:
 - sql: select count(*) from members where not plan = 'basic'
   question: How many members are not on the basic plan?
 pass:
+- sql: select plan, count(*) from members where plan <> 'basic' group by plan
 - sql: select id from members where plan <> 'basic' and plan is not null
 - sql: select id from members where coalesce(plan, '') <> 'basic'
 - sql: select id from members where plan is distinct from 'basic'

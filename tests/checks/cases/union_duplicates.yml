@@ -10,6 +10,14 @@ fail:
   question: How many payments and shipments are there together?
 - sql: select order_id, paid from payments union select id, amount from orders
   question: List the payments and the orders with their amounts
+- sql: >-
+    select order_id, count(*) from (select order_id, 'paid' as kind from payments union select
+    order_id, 'sent' from shipments) as t group by 1
+  question: Count the events, payments plus shipments, for each order
+- sql: >-
+    select count(*) from (select order_id from payments where method = 'card' union select
+    order_id from payments where method = 'cash') as t
+  question: How many card and cash payments are there?
 pass:
 - sql: >-
     select count(*) from (select order_id from payments union select order_id from shipments)
