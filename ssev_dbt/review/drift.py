@@ -103,6 +103,8 @@ class Drift:
 
     def _broken_rules(self, result: Result) -> list[Cause]:
         """A condition in ssev.yml fails any file. The saved question says which ones apply."""
+        if not ((rules := self.executor.checker.rules) and rules.conditions):
+            return []
         question = self.evidence.question if self.evidence else ""
         run = self.executor.checker.run(
             self.query, result, question, checks=[broken_rule.CHECK], accepted=self._accepted
