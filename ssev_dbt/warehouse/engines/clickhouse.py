@@ -127,7 +127,7 @@ class _Client:
     """
 
     def __init__(self, credentials: Any) -> None:
-        self._is_native = is_native(credentials)
+        self._is_native = _uses_native_protocol(credentials)
         module, name = ("native", "ChNativeClient") if self._is_native else ("http", "ChHttpClient")
         wrapper = object.__new__(
             getattr(import_module(f"dbt.adapters.clickhouse.{module}client"), name)
@@ -154,7 +154,7 @@ class _Client:
                 yield rows
 
 
-def is_native(credentials: Any) -> bool:
+def _uses_native_protocol(credentials: Any) -> bool:
     return bool(
         credentials.driver == "native" if credentials.driver else credentials.port in (9000, 9440)
     )
