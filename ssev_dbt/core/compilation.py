@@ -10,6 +10,7 @@ class CompiledNode(Struct, frozen=True):
     error: str = ""  # why there is no SQL
     refused: bool = False  # its Jinja asked for something that may write
     inspected: tuple[str, ...] = ()  # the parents that its Jinja asked the warehouse about
+    queried: tuple[str, ...] = ()  # those of them whose rows it read
 
 
 class Scope(Struct, frozen=True):

@@ -41,9 +41,9 @@ def summary(review: Review) -> str:
     if not models:
         return f"No model differs from {review.base}." if review.base else "There is no model."
     own = [model for model in models if model.change != "downstream"]
-    levels = [finding.level for model in models for finding in model.findings]
+    levels: list[str] = [finding.level for model in models for finding in model.findings]
     found = [counted(levels.count(level), level) for level in _LEVEL_STYLES if level in levels]
-    statuses = [model.status for model in models]
+    statuses: list[str] = [model.status for model in models]
     gaps = [f"{statuses.count(it)} {it}" for it in ("partly", "skipped") if it in statuses]
     scope = f"{counted(len(own), 'model')}{f' changed since {review.base}' if review.base else ''}"
     words = f"{scope}: {', '.join(found) or 'no finding'}."
@@ -123,7 +123,7 @@ def _total(name: str, before: Total, after: Total) -> str:
     old, new = ("NULL" if value is None else f"{value:,}" for value in (before, after))
     share = ""
     if before and after is not None and is_finite(before) and is_finite(after):
-        change = (float(after) - float(before)) / abs(float(before))
+        change = float(after) / float(before) - 1
         share = f" ({change:+,.1%})" if abs(change) >= 0.0005 else ""
     return f"{name} {old} -> {new}{share}"
 

@@ -13,6 +13,7 @@ from ssev_dbt.core.errors import SetupError, SsevError
 from ssev_dbt.project.artifacts import Node, read_artifact, read_manifest
 from ssev_dbt.project.compiled import run_compile, sql_or_error
 from ssev_dbt.project.manifest import build_catalog
+from ssev_dbt.project.overrides import resolve_ref_overrides
 from ssev_dbt.project.partial import MAX_ROUNDS, PartialProject
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.runner import UnguardedDbt
@@ -56,6 +57,7 @@ class CompiledProject:
     selected: set[str]  # by the selectors
     sql: dict[str, str | SsevError]  # an ephemeral parent is a name in it, not yet a CTE
     inspected: dict[str, tuple[str, ...]]  # the parents that each node's Jinja looked into
+    queried: dict[str, tuple[str, ...]]  # those of them whose rows it read
     broken: dict[Path, SetupError]  # files that were set aside, so that dbt could parse the rest
 
 
@@ -84,11 +86,12 @@ def compile_project(
                     raise
     manifest, graph = read_manifest(path), read_artifact(path, _Graph, "Run this again.")
     return CompiledProject(
-        build_catalog(manifest),
+        resolve_ref_overrides(project, build_catalog(manifest), max_age=0),
         {n.unique_id: n for n in (*manifest.relations, *manifest.analyses, *manifest.tests)},
         graph.nodes | graph.exposures,
         set(reply.selected),
         {node_id: sql_or_error(project, node) for node_id, node in reply.nodes.items()},
         {node_id: node.inspected for node_id, node in reply.nodes.items()},
+        {node_id: node.queried for node_id, node in reply.nodes.items()},
         partial.set_aside,
     )

@@ -134,8 +134,8 @@ def state_base(project: Project, state: Path) -> Base:
     parts: dict[tuple[str, str], list[str]] = defaultdict(list)
     for key, node in (*found.nodes.items(), *disabled, *found.macros.items()):
         if key.startswith(("model.", "analysis.", "macro.")):
-            path = node.original_file_path.replace("\\", "/")
-            parts[node.package_name, path].append(node.macro_sql or node.raw_code or "")
+            name = node.original_file_path.replace("\\", "/")
+            parts[node.package_name, name].append(node.macro_sql or node.raw_code or "")
     files: Files = {}
     for layout in project.layout.with_packages():
         old = {path: texts for (package, path), texts in parts.items() if package == layout.name}

@@ -41,7 +41,9 @@ def changes_between(old: CompiledProject, new: CompiledProject) -> dict[str, Cha
         elif node_id in both and _definition(old, node_id) != _definition(new, node_id):
             changes[node_id] = "modified"
     below = descendants(new, changes) & new.sql.keys()
-    return {id_: "downstream" for id_ in below if id_.startswith(QUERIES)} | changes
+    for node_id in sorted(id_ for id_ in below if id_.startswith(QUERIES)):
+        changes.setdefault(node_id, "downstream")
+    return changes
 
 
 def _definition(project: CompiledProject, node_id: str) -> tuple[object, ...]:
@@ -68,8 +70,8 @@ def may_move(old: Version, new: Version, node_id: str, done: dict[str, ModelRevi
     """Whether a model, whose own SQL is as it was, reads something that changed."""
     parents = {id_: done[id_] for id_ in new.compiled.graph[node_id].parents if id_ in done}
     moved = {id_: model.diff for id_, model in parents.items() if _moves(model)}
-    if not moved:
-        return False
+    if not moved or inspected_changes(new, node_id, done):
+        return bool(moved)
     try:
         queries = old.query(node_id), new.query(node_id)
     except SsevError:
@@ -83,6 +85,23 @@ def may_move(old: Version, new: Version, node_id: str, done: dict[str, ModelRevi
         or any((id_, name.lower()) in read for name in _moved_columns(diff))
         for id_, diff in moved.items()
     )
+
+
+def inspected_changes(new: Version, node_id: str, done: dict[str, ModelReview]) -> list[str]:
+    """The parents whose changed data its Jinja queries. That query sees only what is built."""
+    words = set(re.findall(r"\w+", (new.compiled.nodes[node_id].raw_code or "").lower()))
+    parents = (done[id_] for id_ in new.compiled.queried.get(node_id, ()) if id_ in done)
+    return [model.name for model in parents if _moves(model) and _effect([model], words)]
+
+
+def runs(version: Version, node_id: str, session: Session) -> bool:
+    try:
+        session.run(version.query(node_id))
+    except (TimedOut, OverBudget):
+        return True
+    except (QueryError, SetupError):
+        return False
+    return True
 
 
 def compare(
@@ -107,9 +126,7 @@ def compare(
         return None, [f"Its data was not compared. {error}"]
     except QueryFailed:
         session.run(after.query)
-        try:
-            session.run(old.query(node_id))
-        except QueryFailed:
+        if not runs(old, node_id, session):
             return None, ["Its data was not compared, as its old version does not run."]
         return None, ["Its data was not compared, as the warehouse refused the comparing query."]
     except (Refused, SetupError):
@@ -118,7 +135,7 @@ def compare(
 
 def _side(version: Version, node_id: str, session: Session) -> Side:
     query = version.query(node_id)
-    return Side(query, version.privacy, session.describe(query))
+    return Side(query, version.privacy_for(node_id), session.describe(query))
 
 
 def failing_tests(
@@ -174,9 +191,13 @@ def dependents(
     for id_ in (id_ for id_ in done if id_ in below and _moves(done[id_])):
         model, node = done[id_], new.nodes[id_]
         moved.add(id_)
-        effect = "breaks" if model.breaks else "moves" if model.diff else "not_compared"
-        kind = "saved_answer" if node.generated else node.resource_type
-        found.append(Dependent(kind, model.name, effect))  # type: ignore[arg-type]
+        effect = _effect([model], None) or "moves"
+        if node.generated:
+            found.append(Dependent("saved_answer", model.name, effect))
+        else:
+            found.append(
+                Dependent("model" if id_.startswith("model.") else "analysis", model.name, effect)
+            )
     for id_ in (id_ for id_ in done if id_ in moved):
         tests = (finding for finding in done[id_].findings if finding.kind == "test")
         found += [Dependent("test", finding.subject, "breaks") for finding in tests]

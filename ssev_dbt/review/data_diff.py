@@ -28,12 +28,17 @@ class Side:
     privacy: Privacy
     columns: Sequence[ResultColumn]
 
-    def withheld(self, name: str, cells: Sequence[Any]) -> bool:
-        """Whether any of these values of a column may not be shown."""
-        names = tuple(column.name for column in self.columns)
-        rows = tuple(tuple(cell if own == name else None for own in names) for cell in cells)
-        masked = self.privacy.mask_result(self.query, Result(names, rows, len(rows)))
-        return masked.rows != rows
+    def withheld(self, names: Sequence[str], rows: Sequence[Row]) -> set[int]:
+        """The places, among these of its columns, whose values may not be shown."""
+        every = tuple(column.name for column in self.columns)
+        named = (dict(zip(names, row, strict=True)) for row in rows)
+        whole = tuple(tuple(map(row.get, every)) for row in named)
+        masked = self.privacy.mask_result(self.query, Result(every, whole, len(whole))).rows
+        return {
+            place
+            for place, name in enumerate(names)
+            if any(row[every.index(name)] is MASK for row in masked)
+        }
 
 
 def one_sided(side: Side, rows: int, added: bool) -> DataDiff:
@@ -133,7 +138,8 @@ def _null_shares(
 
 def _withheld(column: SharedColumn, cells: list[Any], old: Side, new: Side) -> bool:
     """A mark in either version counts, so that a change which drops one shows nothing."""
-    return old.withheld(column.old.name, cells) or new.withheld(column.new.name, cells)
+    rows = [(cell,) for cell in cells]
+    return bool(old.withheld([column.old.name], rows) or new.withheld([column.new.name], rows))
 
 
 def _categories(
@@ -157,19 +163,10 @@ def _examples(
     rows: RowDiff, shared: list[SharedColumn], key: list[int], old: Side, new: Side
 ) -> tuple[ExampleRow, ...]:
     found = [row for pair in rows.examples for row in pair if row]
-    hidden: set[int] = set()
-    for side, own in ((old, [c.old.name for c in shared]), (new, [c.new.name for c in shared])):
-        names = tuple(column.name for column in side.columns)
-        named = [dict(zip(own, row, strict=True)) for row in found]
-        whole = tuple(tuple(row.get(name) for name in names) for row in named)
-        masked = (
-            side.privacy.mask_result(side.query, Result(names, whole, len(whole)))
-            if found
-            else None
-        )
-        for row in masked.rows if masked else ():
-            cells = dict(zip(names, row, strict=True))
-            hidden.update(place for place, name in enumerate(own) if cells[name] is MASK)
+    if not found:
+        return ()
+    hidden = old.withheld([column.old.name for column in shared], found)
+    hidden |= new.withheld([column.new.name for column in shared], found)
 
     def shown(row: Row | None, places: Sequence[int]) -> dict[str, Any] | None:
         if row is None:
@@ -182,6 +179,7 @@ def _examples(
         if before and after:
             differ = (at for at in rows.changed_columns if repr(before[at]) != repr(after[at]))
             same = [at for at in places if at not in rows.changed_columns and at not in hidden]
+            same.sort(key=lambda at: not shared[at].new.name.lower().endswith("id"))
             places = [*(key or same[:2]), *sorted(differ)]
         examples.append(ExampleRow(shown(before, places), shown(after, places)))
     return tuple(examples)

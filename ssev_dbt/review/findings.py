@@ -34,7 +34,7 @@ def check_model(
     version: Version, node_id: str, query: Query, source: str, session: Session
 ) -> Iterator[Outcome]:
     """Raises QueryFailed if the model does not run."""
-    result, checker = session.run(query), version.checker(session)
+    result, checker = session.run(query), version.checker(node_id, session)
     run = checker.run(query, result, trust_keys=False)
     for finding in run.findings:
         yield _in_source(finding, query, source, version)
@@ -47,7 +47,7 @@ def failure(error: SsevError, version: Version, node_id: str, source: str) -> Ou
     """An error if the model is at fault, and else why it could not be reviewed."""
     node, words = version.compiled.nodes[node_id], f"{error.message} {error.hint}".strip()
     table = version.compiled.catalog.by_id.get(node_id)
-    if missed := version.inspected_unbuilt(node_id):
+    if missed := version.misread_parents(node_id):
         return needs_built(missed)
     if isinstance(error, TimedOut | OverBudget):
         return words
@@ -55,7 +55,7 @@ def failure(error: SsevError, version: Version, node_id: str, source: str) -> Ou
         query = version.query(node_id)
         if table and table.setup:
             return f"It does not run without its {table.setup}, which a review never runs."
-        text = version.privacy.mask_error(query, error.message)
+        text = version.privacy_for(node_id).mask_error(query, error.message)
         cause = " ".join(text.partition("\n\n")[0].split())
         line = _line_of_name(re.findall(r"[\"'`]([\w.]+)[\"'`]", cause), source, last=False)
         hint = "Correct it. If it needs a parent's new code, build that or use --base."
@@ -74,8 +74,8 @@ def failure(error: SsevError, version: Version, node_id: str, source: str) -> Ou
 
 def needs_built(parents: list[str]) -> str:
     return (
-        f"Its Jinja looks into {', '.join(parents)}, which is not built, so dbt may build other "
-        "SQL than this. Build that, or use --defer."
+        f"Its Jinja looks into {', '.join(parents)}, which is not built with today's columns, "
+        "so dbt may build other SQL than this. Build that, or use --defer."
     )
 
 
@@ -106,8 +106,8 @@ def _tokens(lines: _Numbered) -> _Numbered:
 
 def _counterpart(written: _Numbered, rendered: _Numbered, place: int) -> tuple[int, int, int, int]:
     """The range of `written` that a place in `rendered` stands for, and the range it is in."""
-    texts = ([text for _, text in items] for items in (written, rendered))
-    matcher = SequenceMatcher(None, *texts, autojunk=len(rendered) > 2000)
+    old, new = ([text for _, text in items] for items in (written, rendered))
+    matcher = SequenceMatcher(None, old, new, autojunk=len(rendered) > 2000)
     change, start, end, first, last = next(op for op in matcher.get_opcodes() if place < op[4])
     if change == "equal":
         return start + place - first, start + place - first + 1, place, place + 1

@@ -71,10 +71,7 @@ class ModelReview(Struct, frozen=True):
     not_checked: tuple[str, ...] = ()  # why it is `partly` or `skipped`
     change: Change | None = None  # None with no base
     downstream: tuple[Dependent, ...] = ()  # of a model that was itself changed
-
-    @property
-    def breaks(self) -> bool:
-        return self.diff is None and any(finding.level == "error" for finding in self.findings)
+    breaks: bool = False  # it does not compile or run, or reads a model that does not
 
 
 class Review(Struct, frozen=True):

@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -40,7 +40,9 @@ from ssev_dbt.review.comparison import (
     dependents,
     descendants,
     failing_tests,
+    inspected_changes,
     may_move,
+    runs,
 )
 from ssev_dbt.review.findings import Outcome, check_model, failure, needs_built
 from ssev_dbt.review.report import Change, FailOn, ModelFinding, ModelReview, Review, Status, passes
@@ -138,7 +140,7 @@ def _compile(
 
     if base is None:
         return new(), None
-    steps = [new, partial(old, base)]
+    steps: list[Callable[[], CompiledProject]] = [new, partial(old, base)]
     compiled = parallel_map(lambda step: step(), steps)
     return compiled[0], compiled[1]
 
@@ -175,7 +177,9 @@ def _broken_files(new: CompiledProject, project: Project) -> Iterator[ModelRevie
         at = re.search(r"\bline (\d+)", error.message)
         line = int(at[1]) if at else 1
         finding = ModelFinding("compile", "error", error.message, line, path.stem, error.hint)
-        yield ModelReview(path.stem, project.layout.relative(path), "reviewed", (finding,))
+        yield ModelReview(
+            path.stem, project.layout.relative(path), "reviewed", (finding,), breaks=True
+        )
 
 
 @dataclass(frozen=True)
@@ -191,7 +195,7 @@ class _Run:
         chosen = sorted(compiled.selected, key=lambda node_id: compiled.nodes[node_id].path)
 
         def one(node_id: str) -> ModelReview:
-            model = self._model(None, version, node_id, None)
+            model = self._model(None, version, node_id, None, {})
             self.workspace.progress.stage("Reviewing", next(done), len(chosen))
             return model
 
@@ -219,14 +223,19 @@ class _Run:
             ready = [i for i in waiting if i in removed or pending.isdisjoint(now.graph[i].parents)]
             waiting = [node_id for node_id in waiting if node_id not in ready]
             ready = [i for i in ready if changes[i] != "downstream" or may_move(old, new, i, done)]
-            found = parallel_map(lambda i: self._model(old, new, i, changes[i]), ready, _WORKERS)
+            found = parallel_map(
+                lambda i: self._model(old, new, i, changes[i], done), ready, _WORKERS
+            )
             done.update(zip(ready, found, strict=True))
         return [
             model
             if model.change == "downstream"
             else replace(model, downstream=dependents(now, node_id, done))
             for node_id, model in done.items()
-            if model.change != "downstream" or not model.diff or model.diff.changed
+            if model.change != "downstream"
+            or model.not_checked
+            or not model.diff
+            or model.diff.changed
         ]
 
     def _open(self, compiled: CompiledProject, changed: Collection[str]) -> Version:
@@ -234,13 +243,22 @@ class _Run:
         return open_version(compiled, changed, self.session, self.settings, production)
 
     def _model(
-        self, old: Version | None, new: Version, node_id: str, change: Change | None
+        self,
+        old: Version | None,
+        new: Version,
+        node_id: str,
+        change: Change | None,
+        done: dict[str, ModelReview],
     ) -> ModelReview:
         version = old if old and change == "removed" else new
         node = version.compiled.nodes[node_id]
         path, source = self._source(node)
+        parents = (done[id_] for id_ in version.compiled.graph[node_id].parents if id_ in done)
+        if broken := next((parent for parent in parents if parent.breaks), None):
+            gaps: tuple[str, ...] = (f"It reads {broken.name}, which does not run.",)
+            return ModelReview(node.name, path, "skipped", (), None, gaps, change, breaks=True)
         outcomes: list[Outcome] = []
-        diff, ran = None, False
+        diff, ran, breaks = None, False, False
         # Its own session, so that its rows are let go of when it is done.
         with self.session.apart() as session:
             try:
@@ -253,15 +271,27 @@ class _Run:
                 if old and diff and diff.changed:
                     has_grain = any(not isinstance(o, str) and o.kind == "grain" for o in outcomes)
                     outcomes += failing_tests(old, new, node_id, has_grain, session)
-                if missed := version.inspected_unbuilt(node_id):
+                if missed := version.misread_parents(node_id):
                     outcomes = [needs_built(missed)]
+                elif (
+                    old and change != "removed" and (seen := inspected_changes(new, node_id, done))
+                ):
+                    outcomes.append(
+                        f"Its Jinja queries {', '.join(seen)} as built, not as changed."
+                    )
             except (QueryError, SetupError) as error:
-                outcomes.append(failure(error, new, node_id, source))
+                outcome = failure(error, new, node_id, source)
+                breaks = not isinstance(outcome, str)
+                if breaks and old and change == "downstream" and not runs(old, node_id, session):
+                    outcome, breaks = "It did not run before this change either.", False
+                outcomes.append(outcome)
         gaps = tuple(dict.fromkeys(item for item in outcomes if isinstance(item, str)))
         findings = [item for item in outcomes if not isinstance(item, str)]
         findings.sort(key=lambda finding: (finding.level != "error", finding.line))
         status: Status = "reviewed" if not gaps else "partly" if ran else "skipped"
-        return ModelReview(node.name, path, status, tuple(findings), diff, gaps, change)
+        return ModelReview(
+            node.name, path, status, tuple(findings), diff, gaps, change, breaks=breaks
+        )
 
     def _source(self, node: Node) -> tuple[str, str]:
         """Its path and its text. dbt's own copy of the text has lost any first, empty lines."""

@@ -33,10 +33,11 @@ class Version:
     compiled: CompiledProject
     sql: dict[str, str | SsevError]  # as the guard takes it, by dbt's unique_id
     inlined: dict[str, str | SsevError]  # the models that are read from their code
-    unbuilt: set[str]
+    outdated: set[str]  # not built, or built with other columns than its code now gives
     guard: InliningGuard
     privacy: Privacy
     settings: Settings
+    excluded: set[str]  # by ssev.yml; they are reviewed, but none of their values is shown
 
     def query(self, node_id: str) -> Query:
         """Raises why the node did not compile, or why the guard refused it."""
@@ -45,10 +46,16 @@ class Version:
             raise sql
         return self.guard.admit(sql)
 
-    def checker(self, session: Session) -> Checker:
-        values = Values(self.guard, session, self.privacy, _NO_CACHE, "", self.settings)
+    def privacy_for(self, node_id: str) -> Privacy:
+        if node_id not in self.excluded:
+            return self.privacy
+        return Privacy(self.guard.catalog, replace(self.settings, samples=False), _NO_CACHE)
+
+    def checker(self, node_id: str, session: Session) -> Checker:
+        privacy = self.privacy_for(node_id)
+        values = Values(self.guard, session, privacy, _NO_CACHE, "", self.settings)
         return Checker(
-            self.guard, session, values, self.privacy, ProjectRules(self.settings, self.guard)
+            self.guard, session, values, privacy, ProjectRules(self.settings, self.guard)
         )
 
     def key(self, node_id: str) -> tuple[tuple[str, ...], ...]:
@@ -56,14 +63,14 @@ class Version:
         table = self.compiled.catalog.by_id.get(node_id)
         return table.unique_keys if table else ()
 
-    def inspected_unbuilt(self, node_id: str) -> list[str]:
-        """The parents that its Jinja, or that of an inlined parent, looked for and missed."""
+    def misread_parents(self, node_id: str) -> list[str]:
+        """The parents that its Jinja, or that of an inlined parent, looked into in vain."""
         waiting = [node_id]
         for child in waiting:  # grows as it is walked
             parents = self.compiled.graph[child].parents
             waiting += [id_ for id_ in parents if id_ in self.inlined and id_ not in waiting]
         missed = {id_ for child in waiting for id_ in self.compiled.inspected.get(child, ())}
-        return sorted(self.compiled.nodes[id_].name for id_ in missed & self.unbuilt)
+        return sorted(self.compiled.nodes[id_].name for id_ in missed & self.outdated)
 
 
 def open_version(
@@ -80,8 +87,6 @@ def open_version(
     live = live_catalog(only_stored, session, _NO_CACHE, "", settings, production)
     unbuilt = {out.table.id for out in live.left_out}
     tables = documented.by_id | live.by_id
-    for table_id in _excluded(documented, settings):
-        tables[table_id] = replace(tables[table_id], personal=True)
 
     sql = {node_id: _runnable(compiled, node_id) for node_id in compiled.sql}
     inlined = {
@@ -98,18 +103,22 @@ def open_version(
         catalog = replace(live, tables=readable, left_out=missing)
         return InliningGuard(catalog, settings.allow_functions, inlined)
 
-    without_columns = guard()
+    without_columns, outdated = guard(), set(unbuilt)
     read = {parent for node_id in sql for parent in compiled.graph[node_id].parents}
     for node_id, code in inlined.items():
         if node_id in read and isinstance(code, str):
             with suppress(QueryError):  # reported where the model itself is reviewed
                 found = session.describe(without_columns.admit(code))
                 columns = tuple(Column(column.name, column.type) for column in found)
+                if _names(columns) != _names(tables[node_id].columns):
+                    outdated.add(node_id)
                 docs = replace(tables[node_id], columns=documented.by_id[node_id].columns)
                 tables[node_id] = with_real_columns(docs, columns)
     final = guard()
+    selection = select_tables(documented, settings.select, settings.exclude)
+    excluded = {out.table.id for out in selection.left_out if out.cause == "excluded"}
     privacy = Privacy(final.catalog, settings, _NO_CACHE)
-    return Version(compiled, sql, inlined, unbuilt, final, privacy, settings)
+    return Version(compiled, sql, inlined, outdated, final, privacy, settings, excluded)
 
 
 def parents_first(compiled: CompiledProject, node_ids: Iterable[str]) -> list[str]:
@@ -118,10 +127,8 @@ def parents_first(compiled: CompiledProject, node_ids: Iterable[str]) -> list[st
     return [node_id for node_id in TopologicalSorter(parents).static_order() if node_id in wanted]
 
 
-def _excluded(catalog: Catalog, settings: Settings) -> list[str]:
-    """What ssev.yml keeps from prompts is reviewed, but its values stay out of reports."""
-    selection = select_tables(catalog, settings.select, settings.exclude)
-    return [out.table.id for out in selection.left_out if out.cause == "excluded"]
+def _names(columns: Iterable[Column]) -> set[str]:
+    return {column.name.lower() for column in columns if "." not in column.name}
 
 
 def _runnable(compiled: CompiledProject, node_id: str) -> str | SsevError:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.core.result import Row
-from ssev_dbt.warehouse.diff_sql import FLOAT_NOISE, PRIME, DiffSql
+from ssev_dbt.warehouse.diff_sql import FLOAT_NOISE, PRIME, DiffSql, SharedColumn
 from ssev_dbt.warehouse.fingerprint_sql import ValueKind
 
 Run = Callable[[str], list[Row]]
@@ -19,6 +19,7 @@ _VOLATILE = re.compile(
     r"|array_agg|group_concat|list|collect_\w+|any_value)\s*\(",
     re.IGNORECASE,
 )
+_RANDOM = re.compile(r"\brand(?:om)?\s*\(", re.IGNORECASE)
 # The least of n hashes is about PRIME / n. Below this, a column has too many values to count.
 _LEAST_HASH_OF_FEW_VALUES = PRIME // 200_000
 
@@ -64,7 +65,7 @@ def diff_rows(sql: DiffSql, key: Sequence[int], run: Run) -> RowDiff:
     if _are_equal(sql, diff):
         return diff
     if _VOLATILE.search(sql.old) and _VOLATILE.search(sql.new):
-        diff.unstable = _unstable(sql, key, run)
+        diff.unstable = _unstable(sql, run)
     if diff.unstable:
         key = [] if set(key) & set(diff.unstable) else key
         compared = [place for place in compared if place not in diff.unstable]
@@ -128,17 +129,18 @@ def _differing(sql: DiffSql, before: Summary, after: Summary) -> list[int]:
     ]
 
 
-def _unstable(sql: DiffSql, key: Sequence[int], run: Run) -> list[int]:
-    """The columns in which each version differs from itself. Floats have their own tolerance."""
-    unstable = {place for place, column in enumerate(sql.columns) if not column.is_float}
-    unstable |= (
-        set(range(len(sql.columns))) if re.search(r"(?i)\brand(om)?\s*\(", sql.new) else set()
-    )
-    for text, pick in ((sql.old, "old"), (sql.new, "new")):
+def _unstable(sql: DiffSql, run: Run) -> list[int]:
+    """The columns in which each version differs from itself.
+
+    A float that differs by noise alone is still compared, with its tolerance.
+    """
+    is_random = bool(_RANDOM.search(sql.new))
+    unstable = {at for at, column in enumerate(sql.columns) if is_random or not column.is_float}
+    versions = {sql.old: [c.old for c in sql.columns], sql.new: [c.new for c in sql.columns]}
+    for text, columns in versions.items():
         if not (unstable and sql.syntax):
             return []
-        own = [replace(c, old=getattr(c, pick), new=getattr(c, pick)) for c in sql.columns]
-        twice = replace(sql, old=text, new=text, columns=own)
+        twice = replace(sql, old=text, new=text, columns=[SharedColumn(c, c) for c in columns])
         unstable &= set(_differing(sql, *_summaries(twice, [], [], run)))
     return sorted(unstable)
 

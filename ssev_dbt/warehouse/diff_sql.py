@@ -76,6 +76,7 @@ class DiffSql:
             smallest = "0"
             if self.syntax and column.new.kind is ValueKind.OTHER:
                 smallest = f"min(abs(mod({self._digest([place])}, {PRIME})))"
+                smallest = f"cast({smallest} as {self.syntax.float})"
             figures += [f"count(c{place})", self._total(place), self._hash_sum(f"h{place}")]
             figures.append(smallest)
         return f"select side, {', '.join(figures)}\nfrom {self._rows(hashes)}\ngroup by side"
@@ -120,7 +121,7 @@ class DiffSql:
         )
         spread = f"abs(mod({example}, {_EXAMPLES}))" if self.syntax else "0"
         return (
-            f"select outcome, sum(n_old), sum(n_new), min(example)"
+            f"select outcome, sum(n_old), sum(n_new), {self._text('min(example)')}"
             f"{''.join(f', sum({flag})' for flag in flags)}\n"
             f"from (select {outcome} as outcome, {example} as example, {spread} as spread, "
             f"{', '.join(['n_old', 'n_new', *flags])}\n"
@@ -130,17 +131,17 @@ class DiffSql:
         )
 
     def examples(
-        self, key: Sequence[int], differing: Sequence[int], digests: Collection[object]
+        self, key: Sequence[int], differing: Sequence[int], digests: Collection[str]
     ) -> str:
         """The rows that `matches` gave as examples: side, both digests, then every column."""
         hashes = {"k": self._digest(key), "r": self._digest([*key, *differing])}
         listed = ", ".join(
-            literal(digest, self.dialect) if isinstance(digest, str) else str(digest)
-            for digest in digests
+            str(int(digest)) if self.syntax else literal(digest, self.dialect) for digest in digests
         )
         cells = "".join(f", c{place}" for place in range(len(self.columns)))
         return (
-            f"select side, k, r{cells} from {self._rows(hashes)}\n"
+            f"select side, {self._text('k')} as by_key, {self._text('r')} as by_row{cells}\n"
+            f"from {self._rows(hashes)}\n"
             f"where k in ({listed}) or r in ({listed}) limit 200"
         )
 

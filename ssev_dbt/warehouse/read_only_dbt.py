@@ -95,9 +95,10 @@ def _apply_scope(scope: Scope) -> list[str]:
     return selected
 
 
-def _noting(method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    given = map(str, [*args, *kwargs.values()])
-    _compiling.asked = " ".join([getattr(_compiling, "asked", ""), *given])
+def _noting(name: str, method: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    given = " ".join(map(str, [*args, *kwargs.values()]))
+    asked = getattr(_compiling, "asked", {})
+    asked.setdefault(name, set()).update(re.findall(r"[\w$]+", given.lower()))
     return method(*args, **kwargs)
 
 
@@ -109,7 +110,7 @@ def _limit_macros() -> None:
     def attribute(original: Any, adapter: Any, name: str) -> Any:
         found = original(adapter, name)
         if name in _INSPECTING_METHODS:
-            return partial(_noting, found)
+            return partial(_noting, name, found)
         if name in READING_METHODS:
             return found
         return partial(_refuse, f"Its Jinja calls adapter.{name}(), which may write.")
@@ -212,6 +213,12 @@ _OPENERS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _parents_named(node: Any, manifest: Any, methods: Iterable[str]) -> tuple[str, ...]:
+    words = {word for name in methods for word in _compiling.asked.get(name, ())}
+    parents = (manifest.nodes.get(parent) for parent in node.depends_on_nodes)
+    return tuple(it.unique_id for it in parents if it and it.alias.lower() in words)
+
+
 def _record_nodes(by_id: bool) -> dict[str, CompiledNode]:
     """Fills as dbt compiles. dbt would stop at the first node that fails; here it goes on."""
     from dbt.task.compile import CompileRunner
@@ -219,7 +226,7 @@ def _record_nodes(by_id: bool) -> dict[str, CompiledNode]:
     nodes: dict[str, CompiledNode] = {}
 
     def compile_node(original: Any, runner: Any, manifest: Any) -> Any:
-        node, _compiling.refusal, _compiling.asked = runner.node, "", ""
+        node, _compiling.refusal, _compiling.asked = runner.node, "", {}
         try:
             node = original(runner, manifest)
             outcome = CompiledNode(sql=getattr(node, "compiled_code", None) or "")
@@ -230,10 +237,11 @@ def _record_nodes(by_id: bool) -> dict[str, CompiledNode]:
         if _compiling.refusal:  # an adapter may swallow the error, and so render other SQL
             outcome = CompiledNode(error=_compiling.refusal, refused=True)
         if by_id:
-            words = set(re.findall(r"[\w$]+", _compiling.asked.lower()))
-            parents = (manifest.nodes.get(parent) for parent in node.depends_on_nodes)
-            inspected = (it.unique_id for it in parents if it and it.alias.lower() in words)
-            nodes[node.unique_id] = msgspec.structs.replace(outcome, inspected=tuple(inspected))
+            nodes[node.unique_id] = msgspec.structs.replace(
+                outcome,
+                inspected=_parents_named(node, manifest, _INSPECTING_METHODS),
+                queried=_parents_named(node, manifest, ["execute"]),
+            )
         elif node.package_name == runner.config.project_name:
             nodes[node.original_file_path.replace("\\", "/")] = outcome
         return node

@@ -43,7 +43,7 @@ class InliningGuard(Guard):
         return self._latest, mentions
 
     def _sql_of(self, table: Table, within: tuple[str, ...]) -> str:
-        if table.id not in self._code:
+        if table.id not in self._code or table.id in within:  # the latter is `{{ this }}`
             return super()._sql_of(table, within)
         return quote_short(f"{_PREFIX}{self._places[table.id]}", self.catalog.dialect)
 
@@ -76,10 +76,13 @@ class InliningGuard(Guard):
                 with convert_sqlglot_errors(self.catalog.dialect):
                     parsed, mentions = self._inspect(code, by_project_code=True)
                     calls = self.function_names.renamed(parsed, lambda it: it.relation.sql)
-                    sql = warehouse_text(parsed, mentions, lambda it: self._sql_of(it, ()), calls)
+                    sql = warehouse_text(
+                        parsed, mentions, lambda it: self._sql_of(it, (table.id,)), calls
+                    )
             except Refused as error:
                 message = f"It reads {table.name}, which can't be inlined. {error.message}"
                 raise ParentNotInlined(message, error.hint) from error
             parents = {m.table.id: m.table for m in mentions if m.table.id in self._code}
+            parents.pop(table.id, None)
             self._ctes[table.id] = f"{self._sql_of(table, ())} as (\n{sql}\n)", [*parents.values()]
         return self._ctes[table.id]
