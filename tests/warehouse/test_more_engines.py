@@ -131,3 +131,12 @@ def test_not_in_skips_null_on_clickhouse_so_it_is_no_finding(clickhouse, tmp_pat
     with open_warehouse(clickhouse, tmp_path) as (warehouse, catalog):
         store = Store(warehouse.session(), catalog)
         assert (store.run(sql)[1].rows, store.found(sql)) == (((3,),), [])
+
+
+@on("clickhouse")
+def test_clickhouse_sends_only_the_first_rows_of_a_large_result(clickhouse, connect):
+    target = clickhouse | {"custom_settings": {"max_result_rows": 20_000}}
+    sql = "select number as n, number, number from numbers_mt(3000000) order by n desc"
+    result = connect(target).session().run(unguarded(sql))
+    assert result.row_count == 3_000_000
+    assert result.rows == tuple((n, n, n) for n in range(2_999_999, 2_989_999, -1))

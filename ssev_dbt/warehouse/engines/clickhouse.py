@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -69,8 +69,14 @@ class ClickHouse(Engine):
         with self._client.rows(changeable, {}) as rows:
             self._changeable = {name for name, value in rows if name != "readonly" or value == "0"}
 
+    def first_rows(
+        self, sql: str, count: int, task: QueryTask
+    ) -> AbstractContextManager[RowStream]:
+        # Closing a result early makes the HTTP driver download the rest.
+        return self.stream(sql, task, count)
+
     @contextmanager
-    def stream(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
+    def stream(self, sql: str, task: QueryTask, limit: int | None = None) -> Iterator[RowStream]:
         settings = {**_SETTINGS, "max_execution_time": task.server_seconds}
         settings = {name: value for name, value in settings.items() if name in self._changeable}
         comment = f"/* {TAG} {uuid.uuid4()} */"
@@ -88,7 +94,8 @@ class ClickHouse(Engine):
             with self._client.rows(f"{comment} describe ({sql}\n)", settings) as described:
                 names, types = zip(*(row[:2] for row in described), strict=True)
             kinds = [ValueKind.of(_WRAPPERS.sub(r"\1 ", name).split()[0]) for name in types]
-            rows = result.enter_context(self._client.rows(f"{comment} {sql}\n", settings))
+            sent = f"select * from ({sql}\n) limit {limit}" if limit else f"{sql}\n"
+            rows = result.enter_context(self._client.rows(f"{comment} {sent}", settings))
             readers = [float4 if kind is ValueKind.FLOAT4 else None for kind in kinds]
             yield RowStream(names, kinds, converted(rows, readers), count, types)
 

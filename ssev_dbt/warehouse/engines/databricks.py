@@ -21,6 +21,8 @@ from ssev_dbt.warehouse.task import QueryTask
 
 
 class Databricks(Spark):
+    _server_seconds = 0  # the session's time limit, as last set
+
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
         cells = "table_name, column_name, full_data_type, comment"
         sql = f"select {cells} from {_listing('columns', tables)} order by 1, ordinal_position"
@@ -42,11 +44,12 @@ class Databricks(Spark):
         with closing(self._cursor()) as cursor:
             cursor.execute(sql)
 
-    def set_server_limit(self, seconds: int) -> None:
-        self.run_blocking(f"set statement_timeout = {seconds}")
-
     @contextmanager
     def execute(self, sql: str, task: QueryTask) -> Iterator[Execution]:
+        if self._server_seconds != task.server_seconds:
+            self._server_seconds = task.server_seconds
+            with self.ignoring_query_errors(task):  # a cluster may forbid the setting
+                self.run_blocking(f"set statement_timeout = {task.server_seconds}")
         # The blocking call can't be cancelled in its first seconds, before it has the query's ID.
         with closing(self._cursor()) as cursor:
             cursor.execute_async(sql)

@@ -53,7 +53,7 @@ class Spark(Engine):
     def __init__(self, login: Login) -> None:
         super().__init__(login)
         self.handle = login.open()
-        self._server_seconds = 0
+        self.run_blocking("select 1")  # the session method starts Spark on its first query
 
     def stream(self, sql: str, task: QueryTask) -> AbstractContextManager[RowStream]:
         # Spark has no read-only mode, but only a query parses between brackets.
@@ -106,9 +106,6 @@ class Spark(Engine):
         with closing(self.handle.handle.cursor()) as cursor:
             cursor.execute(sql)
 
-    def set_server_limit(self, seconds: int) -> None:
-        self.run_blocking(f"set spark.sql.thriftServer.queryTimeout = {seconds}")
-
     def execute(self, sql: str, task: QueryTask) -> AbstractContextManager[Execution]:
         """dbt's own cursor polls every five seconds, and can't be cancelled meanwhile."""
         ways = {"session": self._by_session, "odbc": self._by_odbc}
@@ -124,10 +121,6 @@ class Spark(Engine):
 
     @contextmanager
     def _statement(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
-        if self._server_seconds != task.server_seconds:
-            self._server_seconds = task.server_seconds
-            with self.ignoring_query_errors(task):  # a cluster may forbid the setting
-                self.set_server_limit(task.server_seconds)
         with self.execute(f"/* {TAG} */ {sql}", task) as (description, rows):
             types = [_type_name(column[1]) for column in description]
             rows = converted(rows, [_READERS.get(name) for name in types])
@@ -144,8 +137,17 @@ class Spark(Engine):
         from TCLIService.ttypes import TOperationState as State
 
         running = (State.INITIALIZED_STATE, State.PENDING_STATE, State.RUNNING_STATE)
+        client = self.handle.handle.client
+
+        def send_with_limit(request: Any) -> Any:
+            # PyHive leaves this field out. A SET could outlast us, where users share one session.
+            request.queryTimeout = task.server_seconds
+            del client.ExecuteStatement
+            return client.ExecuteStatement(request)
+
         # Only one thread may use a Thrift connection, so this one polls, and cancels too.
         with closing(self.handle.handle.cursor()) as cursor:
+            client.ExecuteStatement = send_with_limit
             cursor.execute(sql, async_=True)
             try:
                 task.poll(lambda: cursor.poll().operationState in running)
@@ -161,6 +163,7 @@ class Spark(Engine):
 
     @contextmanager
     def _by_odbc(self, sql: str, task: QueryTask) -> Iterator[Execution]:
+        self.handle.handle.timeout = task.server_seconds
         with closing(self.handle.handle.cursor()) as cursor, task.interruptible(cursor.cancel):
             cursor.execute(sql)
             yield cursor.description, fetch_rows(cursor.fetchmany, task)
