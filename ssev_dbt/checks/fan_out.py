@@ -117,7 +117,9 @@ def _prechecks(
             alias = next(filter(pinned.of, pinned.loose), pinned.loose[0])
             origins = [block.origin(exp.column(name, alias)) for name in pinned.of(alias)]
             table, columns = only_table(block.sources[alias]), [o[1] for o in origins if o]
-            if not table or not columns or is_many_side(pinned, alias):
+            # The table after FROM tends to be the largest, and the probe then costs less.
+            is_first = isinstance(block.nodes[alias].parent, exp.From)
+            if not table or not columns or is_first or is_many_side(pinned, alias):
                 yield None
                 return
             yield any_repeat(table, columns, block.query.dialect)

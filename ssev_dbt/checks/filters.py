@@ -102,7 +102,7 @@ def _filters(block: Block, is_outermost: bool, dialect: str) -> Iterator[Filter]
 def _choice(test: exp.Expr) -> int:
     """The id of the widest OR that a test is an alternative of, or of the widest AND NOT."""
     connector = exp.And if is_negated(test) else exp.Or
-    while isinstance(test.parent, connector | exp.Paren | exp.Not):
+    while test.parent and isinstance(test.parent, connector | exp.Paren | exp.Not):
         test = test.parent
     return id(test)
 

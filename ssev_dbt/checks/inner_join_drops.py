@@ -27,7 +27,7 @@ from ssev_dbt.checks import asked_rows
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.join_edits import count_matches, equal_columns, is_inner, keep_unmatched
 from ssev_dbt.checks.lineage import downstream, is_own_key, tests_for_null
-from ssev_dbt.checks.prechecks import any_null
+from ssev_dbt.checks.prechecks import Precheck, any_null
 from ssev_dbt.checks.probes import ProbeBuilder, editing
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, singular, words
@@ -63,7 +63,7 @@ def _loss(
     is_parent = is_own_key(block, kept.table, kept.name)
     if is_parent and _includes_zero(context, block, kept, key):
         message = f"The inner join to {joined} drops the rows of {name} that have none."
-        prechecks = ()
+        prechecks: tuple[Precheck, ...] = ()
     elif not is_parent and origin and _includes_null(context, block, kept, key):
         message = f"The inner join to {joined} drops the rows where {block.label(kept)} is NULL."
         prechecks = (any_null(*origin, context.query.dialect),)

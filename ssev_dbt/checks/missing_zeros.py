@@ -42,7 +42,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         if len(block.sources) != 1 or len(block.groups or ()) != 1 or block.outer:
             continue
-        (key,), later = block.groups or (), downstream(block, context.blocks)
+        (key,), later = block.groups or [], downstream(block, context.blocks)
         origin = block.origin(key)
         if not (origin and isinstance(key, exp.Column)) or any(each.joins for each in later):
             continue
@@ -75,7 +75,7 @@ def _parent(catalog: Catalog, child: Table, column: str) -> tuple[Table, str] | 
     if len(named) != 1 or named[0].id == child.id:
         return None
     own_key = named[0].column(column) or named[0].column("id")
-    return own_key and (named[0], own_key.name)
+    return (named[0], own_key.name) if own_key else None
 
 
 def _start_from(parent: Table, parent_key: str, key: exp.Column, builder: ProbeBuilder) -> None:
