@@ -1,4 +1,4 @@
-"""Four tools for coding agents, over stdio. Each returns the JSON of its command's `--json`."""
+"""Tools for coding agents, over stdio. Each returns the JSON of its command's `--json`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -60,6 +60,14 @@ def build_server(ssev: Ssev) -> MCPServer:
         If it is "low", the winner has the error in `warnings` and is not saved: fix it.
         """
         return _reply(lambda: ssev.verify(question, candidates, kind=kind, name=name, write=write))
+
+    @reads
+    def show(name: str | None = None) -> str:
+        """Run a saved answer on today's data, and check it again. Needs no model.
+
+        With no `name`, list the saved answers. Prefer an approved one to asking again.
+        """
+        return _reply(lambda: ssev.show(name))
 
     @reads
     def context(question: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from ssev_dbt.api import context, generate
-from ssev_dbt.core.answer import Answer
+from ssev_dbt.core.answer import Answer, SavedAnswers
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
 from ssev_dbt.generate.select_answer import Request, WriteOptions
@@ -99,6 +99,18 @@ class Ssev:
         options = WriteOptions(kind, name)
         request = self._request(question, options, not write, flags=settings, candidates=texts)
         return generate.generate(self._workspace, request)
+
+    @overload
+    def show(self, name: None = None) -> SavedAnswers: ...
+    @overload
+    def show(self, name: PathText) -> Answer: ...
+    def show(self, name: PathText | None = None) -> Answer | SavedAnswers:
+        """Run a saved answer on today's data, with no model. With no name, list them all."""
+        from ssev_dbt.api.show import list_answers, show
+
+        if name is None:
+            return list_answers(self._workspace)
+        return show(self._workspace, fspath(name), self._masked)
 
     def context(self, question: str, **settings: Any) -> context.Context:
         """What the models would be sent for a question."""

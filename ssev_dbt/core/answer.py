@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from ssev_dbt.core.evidence import Vote
 from ssev_dbt.core.result import Row
 
 Confidence = Literal["high", "medium", "low", "split", "unverified"]
@@ -58,6 +59,24 @@ class Revision(Struct, frozen=True):
     removed: tuple[Row, ...] = ()
 
 
+class Saved(Struct, frozen=True):
+    """What the project records of an answer."""
+
+    name: str
+    kind: str
+    path: str  # of its SQL, from the project's root
+    question: str
+    confidence: str  # when it was saved
+    votes: tuple[Vote, ...]
+    approved: str  # when, as an ISO time; empty if never, or if it was edited since
+    edited: bool  # by hand, since its evidence was stored
+
+
+class SavedAnswers(Struct, frozen=True):
+    answers: tuple[Saved, ...]
+    warnings: tuple[str, ...]  # one for each file that can't be read
+
+
 class Answer(Struct, frozen=True):
     question: str
     status: Status
@@ -87,6 +106,7 @@ class Answer(Struct, frozen=True):
     other_readings: tuple[Reading, ...] = ()
     checked: tuple[str, ...] = ()  # the kinds of check that ran in full
     not_checked: tuple[str, ...] = ()  # the others, with the reason
+    saved: Saved | None = None  # from `show`
 
     @property
     def exit_code(self) -> int:

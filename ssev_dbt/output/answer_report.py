@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from rich.console import Console
 
-from ssev_dbt.core.answer import Answer, Reading, Revision
+from ssev_dbt.core.answer import Answer, Reading, Revision, Saved, SavedAnswers
 from ssev_dbt.core.wording import counted
-from ssev_dbt.output.terminal import cost, labelled, print_code, result_table, text
+from ssev_dbt.output.terminal import cost, labelled, plain_table, print_code, result_table, text
 
 if TYPE_CHECKING:  # printing an answer should not load these
     from ssev_dbt.scaffold.scaffold import PlannedModel, Scaffold
@@ -28,6 +28,8 @@ SPLIT_ROWS = 5
 
 
 def print_answer(console: Console, answer: Answer) -> None:
+    if answer.saved:
+        console.print(text(answer.question, "bold"), end="\n\n")
     if answer.status == "split":
         _print_readings(console, answer.readings, "Reading")
         for reading in answer.readings[SPLIT_READINGS:]:
@@ -59,10 +61,27 @@ def print_answer(console: Console, answer: Answer) -> None:
         ("Checked", [", ".join(answer.checked)] if answer.checked else [], "bold"),
         ("Unchecked", (*_first_rules(answer.unchecked_rules), *answer.not_checked), "bold yellow"),
         ("Hint", answer.hints, "bold cyan"),
+        ("Saved", [_saved_in(answer.saved)] if answer.saved else [], "bold"),
         ("Wrote", answer.files, "bold green"),
     ]
     console.print(labelled(sections))
     console.print(cost(answer.usage))
+
+
+def print_saved_answers(console: Console, saved: SavedAnswers) -> None:
+    table = plain_table("name", "kind", "confidence", "question")
+    table.columns[0].overflow = "fold"
+    for each in saved.answers:
+        standing = "edited" if each.edited else each.confidence + ", approved" * bool(each.approved)
+        table.add_row(*map(text, (each.name, each.kind, standing, each.question)))
+    none = text('No answer is saved yet. Write one with `dbt-ssev generate "question"`.')
+    console.print(table if saved.answers else none)
+    if saved.warnings:
+        console.print(labelled([("Warning", saved.warnings, "bold yellow")]))
+
+
+def _saved_in(saved: Saved) -> str:
+    return f"{saved.path}, approved on {saved.approved[:10]}" if saved.approved else saved.path
 
 
 def _first_rules(rules: Sequence[str], most: int = 5) -> Sequence[str]:
@@ -86,6 +105,11 @@ def _confidence(answer: Answer) -> str:
     votes = f"{agreeing} of {len(answer.candidates)} queries"
     if answer.confidence == "low":
         return f"low: {'your pick, though ' if answer.picked else ''}a check confirmed an error"
+    if (saved := answer.saved) and not answer.picked:
+        if saved.edited or len(saved.votes) < 2:
+            return answer.confidence or ""
+        votes = f"{sum(vote.agreed for vote in saved.votes)} of {len(saved.votes)} queries"
+        return f"{answer.confidence}: {votes} agreed when it was saved"
     if answer.picked:
         return "your pick from a split vote" if answer.confidence == "split" else "your pick"
     if answer.row_count is None:

@@ -73,7 +73,7 @@ def test_the_official_client_drives_every_tool(ssev):
                 return text if result.is_error else strict_json(text)
 
             tools = {tool.name for tool in (await client.list_tools()).tools}
-            assert tools == {"generate", "verify", "context", "check"}
+            assert tools == {"generate", "verify", "context", "show", "check"}
             assert "orders" in (await call("context", question="orders"))["tables"]
             assert "empty" in await call("context", question=" ")
 
@@ -85,6 +85,8 @@ def test_the_official_client_drives_every_tool(ssev):
 
             written = await call("generate", question="addresses", write=True)
             assert written["files"][0] == "analyses/addresses.sql"
+            assert (await call("show"))["answers"][0]["name"] == "addresses"
+            assert (await call("show", name="addresses"))["rows"] == written["rows"]
             assert (await call("check"))["ok"]
 
             ssev.write("models/newcomer.sql", "select 5 as n")
