@@ -1,10 +1,11 @@
 """The earlier version of a project, as the files in which it differs from the one on disk."""
 
 import os
+import re
 import subprocess
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,10 +13,14 @@ from msgspec import Struct
 from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.files import read_text
 from ssev_dbt.project.artifacts import read_artifact, read_manifest
+from ssev_dbt.project.compiled_project import CompiledProject
 from ssev_dbt.project.project import Project
 
 Files = dict[Path, str | None]  # other text for a file, or None for no such file
 _PACKAGE_LISTS = ("packages.yml", "dependencies.yml", "package-lock.yml")
+_BEYOND_VARS = re.compile(
+    r"\b(?:target|env_var|execute|adapter|flags|modules|this|run_started_at|invocation_id)\b"
+)
 _FETCH = "In GitHub Actions, give actions/checkout `fetch-depth: 0`."
 
 
@@ -25,6 +30,24 @@ class Base:
     files: Files
     notes: list[str] = field(default_factory=list)
     is_pieced_together: bool = False  # so a file that does not parse is set aside
+    # By unique_id: SQL that vars of the time went into, and the parents' names in it.
+    recorded: dict[str, tuple[str, dict[str, str]]] = field(default_factory=dict)
+
+    def with_recorded_sql(self, compiled: CompiledProject) -> CompiledProject:
+        """The recorded SQL in place of what today's vars give, reading this target's tables."""
+        sql = dict(compiled.sql)
+        for node_id, (text, relations) in self.recorded.items():
+            if isinstance(own := sql.get(node_id), str):
+                for parent, name in relations.items():
+                    node = compiled.nodes.get(parent)
+                    if name not in own and node and node.relation_name:
+                        text = re.sub(
+                            rf"{re.escape(name)}(?!\w)",
+                            node.relation_name.replace("\\", r"\\"),
+                            text,
+                        )
+                sql[node_id] = text
+        return replace(compiled, sql=sql)
 
 
 def git_base(project: Project, ref: str) -> Base:
@@ -109,21 +132,30 @@ def _seed_note(name: str) -> str:
     return f"{name} changed. Both versions read the seed as it is loaded, so that is not compared."
 
 
+class _DependsOn(Struct, gc=False):
+    nodes: list[str] = []
+    macros: list[str] = []
+
+
 class _StateFile(Struct, gc=False):
     package_name: str = ""
     original_file_path: str = ""
     macro_sql: str = ""
     raw_code: str | None = None
+    compiled_code: str | None = None
+    relation_name: str | None = None
+    depends_on: _DependsOn | None = None
 
 
 class _StateFiles(Struct):
     nodes: dict[str, _StateFile]
+    sources: dict[str, _StateFile] = {}
     macros: dict[str, _StateFile] = {}
     disabled: dict[str, list[_StateFile]] | None = None
 
 
 def state_base(project: Project, state: Path) -> Base:
-    """A manifest holds the code of models and macros. It does not hold the project's vars."""
+    """A manifest holds the code of models and macros. Vars show only in its compiled SQL."""
     manifest = project.manifest_in(state)
     name = read_manifest(manifest).metadata.project_name
     if name and name != project.name:
@@ -154,7 +186,31 @@ def state_base(project: Project, state: Path) -> Base:
                     files[path] = None
             elif not _holds(text, old[name], name in macros):
                 files[path] = "\n".join(old[name])
-    return Base(str(state), files, is_pieced_together=True)
+    base = Base(str(state), files, is_pieced_together=True)
+    adapter = f"macro.dbt_{project.connection().adapter}."  # a build adds its macros to each node
+    tables = found.nodes | found.sources
+    for key, node in found.nodes.items():
+        is_own_query = node.package_name == project.name and key.startswith(("model.", "analysis."))
+        path = project.root / node.original_file_path.replace("\\", "/")
+        if is_own_query and _only_vars_went_in(node, adapter) and (path in files or path.is_file()):
+            parents = node.depends_on.nodes if node.depends_on else []
+            names = {
+                id_: it for id_ in parents if id_ in tables and (it := tables[id_].relation_name)
+            }
+            base.recorded[key] = node.compiled_code or "", names
+            files.setdefault(path, node.raw_code)
+    return base
+
+
+def _only_vars_went_in(node: _StateFile, adapter: str) -> bool:
+    """Whether its compiled SQL would be the same for any target and time, given the same vars."""
+    code, compiled = node.raw_code or "", node.compiled_code or ""
+    calls_macros = node.depends_on and any(
+        not macro.startswith(("macro.dbt.", adapter)) or macro.endswith(".is_incremental")
+        for macro in node.depends_on.macros
+    )
+    is_plain = not (calls_macros or _BEYOND_VARS.search(code) or "__dbt__cte__" in compiled)
+    return bool(compiled and is_plain and re.search(r"\bvar\s*\(", code))
 
 
 def _holds(text: str, parts: list[str], is_macros: bool) -> bool:

@@ -85,6 +85,7 @@ def _review(
     if workspace.offline:
         raise UsageError("A review needs the warehouse.", "Leave out --offline.")
     models: list[ModelReview] = []
+    notes = list(base.notes) if base else []
     if not base or base.files or edits or names:
         warehouse = workspace.warehouse(project.connection(), settings)
         warehouse.warm()  # while dbt compiles
@@ -97,13 +98,17 @@ def _review(
                 settings = replace(settings, samples=False)
             run = _Run(workspace, scratch, settings, session, edits)
             models = run.changed(old, new, bool(names)) if old else run.selected(new)
-            models += _broken_files(new, project)
+            for model in _broken_files(new, project):
+                if not names or any(model.name in name for name in names):
+                    models.append(model)
+                else:
+                    notes.append(f"{model.path} was set aside. {model.findings[0].message}")
     found = tuple(models)
     return Review(
         passes(found, fail_on),
         found,
         base.label if base else None,
-        tuple(base.notes) if base else (),
+        tuple(notes),
         project.root.relative_to(repository_root(project.root)).as_posix(),
     )
 
@@ -132,11 +137,12 @@ def _compile(
     def old(base: Base) -> CompiledProject:
         with _scratch(project) as own:
             try:
-                return compile_project(own, base.files, ["fqn:*"], scope, base.is_pieced_together)
+                found = compile_project(own, base.files, ["fqn:*"], scope, base.is_pieced_together)
             except DbtFailed as error:
                 message = f"The base, {base.label}, does not parse: {error.cause}"
                 hint = "Compare with a version that passes `dbt parse`, or review with no base."
                 raise SetupError(message, hint) from error
+        return base.with_recorded_sql(found)
 
     if base is None:
         return new(), None

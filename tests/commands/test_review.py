@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from ssev_dbt.review.review import review_edits
+from tests.support.shop import dbt
 
 FAN_OUT = """{{ config(materialized='incremental') }}
 
@@ -133,12 +134,20 @@ def test_a_change_is_followed_downstream_and_nothing_is_touched(ssev):
 
 
 def test_a_manifest_is_a_base_too(ssev, tmp_path):
+    ssev.write(
+        "models/few.sql",
+        "select * from {{ ref('stg_products') }} where product_id <= {{ var('most') }}",
+    )
+    ssev.write("dbt_project.yml", ssev.read("dbt_project.yml") + "vars: {most: 3}\n")
+    dbt(ssev.root, "run", "--select", "few")
     shutil.copy(ssev.root / "target/manifest.json", tmp_path)
+    edit(ssev, "dbt_project.yml", "most: 3", "most: 5")
     edit(ssev, TOTALS, "unit_price)", "unit_price) * 10")
     ssev.write("models/fresh.sql", "select order_id from {{ ref('orders') }}")
     (ssev.root / "analyses/completed_orders_by_channel.sql").unlink()
     shown = ssev("review", "--state", tmp_path, "--fail-on", "change", code=1).output
     assert "(+900.0%)" in shown
+    assert "3 -> 5 rows: 2 added" in shown
     assert "models/fresh.sql  added" in shown
     assert "completed_orders_by_channel.sql  removed" in shown
 
