@@ -78,7 +78,7 @@ def _repeated_keys(context: CheckContext, union: exp.Union, first: Block) -> Pos
 
 
 def _is_selection(side: Block) -> bool:
-    is_whole = not any(map(side.select.args.get, ("limit", "qualify")))
+    is_whole = not any(map(side.select.args.get, ("joins", "limit", "qualify")))
     return len(side.sources) == 1 and passes_rows_on(side) and is_whole and bool(side.filters)
 
 

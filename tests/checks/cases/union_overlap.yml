@@ -7,6 +7,10 @@ fail:
 - sql: select count(*) from (select order_id from payments union all select order_id from order_items) t
   question: How many orders have a payment or an item?
 pass:
+- sql: >-
+    select o.id from orders o semi join shipments s on s.order_id = o.id where o.amount > 5
+    union all select id from orders where amount > 30
+  probed: false
 - sql: select id from orders where amount < 20 union all select id from orders where amount > 20
   probed: true
 - sql: >-
