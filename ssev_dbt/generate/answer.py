@@ -1,23 +1,22 @@
 """Builds the `Answer` and its stored evidence from a counted vote, with no model call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from ssev_dbt.checks.base import Reason
 from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Status
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.evidence import FORMAT, Evidence
-from ssev_dbt.core.result import Row
-from ssev_dbt.core.wording import brief_result, counted, is_number
+from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.describe import describe, difference
-from ssev_dbt.generate.doubts import WARNED, other_readings, undefined_terms
+from ssev_dbt.generate.doubts import other_readings, undefined_terms
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.reasons import CONFIRMED_ERROR, not_checked, which_is_meant, why_not_high
 from ssev_dbt.generate.rules import checked_rules
 from ssev_dbt.generate.select_answer import Selection
-from ssev_dbt.generate.vote import VOTES_FOR_HIGH, Outcome
+from ssev_dbt.generate.vote import Outcome
 from ssev_dbt.generate.weights import Weights
 from ssev_dbt.llm.reply import Reply
 
@@ -25,17 +24,8 @@ MANY_OMITTED = 20  # fewer are mostly the staging models and sources under what 
 DREW_MINORITY = (
     "RWMA drew this answer by lot, and most of the weight gave another. `--voting wmv` takes that."
 )
-CONFIRMED_ERROR = "A check confirmed an error in this query. See the warnings."
 TYPED_PERSONAL = "The question holds what looks like personal data. It is sent and stored as typed."
 NAME_THE_MODEL = "Name the model or the columns that you mean, or define the term in ssev.yml."
-_WHY_NOT_CHECKED: dict[Reason, str] = {
-    "no_question": "there is no question",
-    "no_warehouse": "there is no warehouse",
-    "not_followed": "the query could not be followed",
-    "left_out": "a part of the query was passed over",
-    "rejected": "a probe could not run",
-    "over_limit": "a probe ran out of time or bytes",
-}
 
 
 def build_answer(
@@ -63,10 +53,10 @@ def build_answer(
     if not selection.accepted and selection.confidence == "low":
         status, reason = "low", CONFIRMED_ERROR
     elif not selection.accepted:
-        status, reason = "split", _which_is_meant(*readings[:2]) if readings[1:] else ""
+        status, reason = "split", which_is_meant(*readings[:2]) if readings[1:] else ""
     others = tuple(_other_readings(job.executor, outcome, masked))
     if status == "answered" and selection.confidence != "high":
-        reason = " ".join(_why_not_high(selection, readings, others))
+        reason = " ".join(why_not_high(selection, readings, others))
     elif not reason and status == "split":
         reason = "As many generators found no answer, or doubted theirs. Is this what you mean?"
     return Answer(
@@ -90,7 +80,7 @@ def build_answer(
         readings=readings,
         other_readings=others,
         checked=winner.checks.ran if winner.checks else (),
-        not_checked=_not_checked(winner),
+        not_checked=not_checked(winner),
         candidates=_attempts(job.weights, outcome),
         picked=selection.picked,
         revision=revision,
@@ -151,82 +141,6 @@ def _other_readings(executor: Executor, outcome: Outcome, masked: bool) -> Itera
             other.result.row_count if other.result else None,
             other.reply.other_reading.meaning.rstrip("."),
         )
-
-
-def _why_not_high(
-    selection: Selection, readings: Sequence[Reading], others: Sequence[Reading]
-) -> list[str]:
-    outcome, winner = selection.outcome, readings[0]
-    if selection.picked:
-        return [
-            CONFIRMED_ERROR if selection.confidence == "low" else "No vote confirmed this pick."
-        ]
-    reasons = []
-    if winner.row_count is None:
-        reasons.append("With no warehouse, no query was run.")
-    elif len(outcome.ballots) < VOTES_FOR_HIGH:
-        voted = counted(len(outcome.ballots), "query", "queries")
-        reasons.append(f"Only {voted} voted, and high confidence takes {VOTES_FOR_HIGH}.")
-    for rival in readings[1:2]:
-        how = f" that {rival.difference}" if rival.difference else ""
-        reasons.append(f"A query{how} {_gives_instead(winner, rival)}.")
-    if any(ballot.group is None for ballot in outcome.ballots):
-        reasons.append("A generator says that the project can't answer this.")
-    reasons += outcome.doubts[outcome.tally.ranking[0]]
-    reasons += [f'Read as "{it.difference}", it {_gives_instead(winner, it)}.' for it in others]
-    return list(dict.fromkeys(reasons)) or [WARNED]
-
-
-def _gives_instead(winner: Reading, other: Reading) -> str:
-    if other.row_count is None:
-        return "may give another result"
-    winner, other = _differing_rows(winner, other)
-    return f"gives {_figure(other, winner)}, and this one gives {_figure(winner, other)}"
-
-
-def _figure(reading: Reading, other: Reading) -> str:
-    """A single value is worth quoting even beside a result of another shape."""
-    if reading.row_count == 1 and len(reading.columns) == 1 and reading.rows:
-        blank = replace(reading, rows=((None,),))
-        is_alike = other.row_count == 1 and len(other.columns) == 1
-        return brief_result(reading, other if is_alike else blank)
-    return brief_result(reading, other)
-
-
-def _not_checked(winner: Candidate) -> tuple[str, ...]:
-    """A line for each reason, with the checks that it stopped."""
-    stopped: dict[Reason, dict[str, None]] = {}
-    for gap in winner.checks.not_checked if winner.checks else ():
-        stopped.setdefault(gap.reason, {})[gap.kind] = None
-    return tuple(
-        f"{', '.join(kinds)}: {_WHY_NOT_CHECKED[reason]}" for reason, kinds in stopped.items()
-    )
-
-
-def _which_is_meant(first: Reading, second: Reading) -> str:
-    first, second = _differing_rows(first, second)
-    gives = brief_result(first, second), brief_result(second, first)
-    how = f"; the second {second.difference}" if second.difference else ""
-    return f"One reading gives {gives[0]}, the other {gives[1]}{how}. Which do you mean?"
-
-
-def _differing_rows(first: Reading, second: Reading) -> tuple[Reading, Reading]:
-    """Keep the rows whose first column matches and whose values differ, to quote side by side."""
-    by_label = {repr(row[0]): row for row in second.rows}
-    pairs = [(row, by_label.get(repr(row[0]))) for row in first.rows]
-    differing = [(row, other) for row, other in pairs if other and row_key(row) != row_key(other)]
-    if not differing or len(by_label) < len(second.rows):
-        return first, second
-    ours, theirs = zip(*differing, strict=True)
-    return replace(first, rows=ours), replace(second, rows=theirs)
-
-
-def row_key(row: Row) -> tuple[str, ...]:
-    """Equal for rows that differ only in the type or the last digits of a number."""
-    return tuple(
-        f"{float(cell):.13g}" if is_number(cell) and abs(float(cell)) < 1e12 else repr(cell)
-        for cell in row
-    )
 
 
 def why_unanswered(outcome: Outcome) -> str:

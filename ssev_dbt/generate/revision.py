@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from ssev_dbt.core.answer import Revision
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.result import Result, Row
-from ssev_dbt.generate.answer import row_key
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.reasons import row_key
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer
 from ssev_dbt.project.project import Project
