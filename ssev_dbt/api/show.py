@@ -8,9 +8,10 @@ from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.core.answer import Answer, Confidence, Saved, SavedAnswers
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SsevError, UsageError
-from ssev_dbt.generate.answer import CONFIRMED_ERROR, build_answer
+from ssev_dbt.generate.answer import build_answer
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.reasons import CONFIRMED_ERROR
 from ssev_dbt.generate.select_answer import Selection
 from ssev_dbt.generate.vote import Outcome, Tally
 from ssev_dbt.generate.workspace import Workspace
