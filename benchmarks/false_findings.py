@@ -32,7 +32,10 @@ from ssev_dbt.warehouse.compare import same_rows
 from ssev_dbt.warehouse.warehouse import Warehouse
 
 # The kinds that no count on the data stands behind.
-UNCONFIRMED = {"wrong_join", "no_count", "no_average", "no_table", "top_n", "absent_filter"}
+UNCONFIRMED = {
+    *("wrong_join", "no_count", "no_average", "no_median", "no_table", "top_n", "absent_filter"),
+    *("wrong_order", "wrong_period", "wrong_weekday", "dead_condition"),
+}
 SETTINGS = Settings(query_timeout=20)
 
 

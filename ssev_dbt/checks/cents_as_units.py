@@ -53,13 +53,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 continue
             if has_words(name, CURRENCIES) and name != trace.column.name.lower():
                 yield _possible_finding(block, value, trace, f"is given as {name}", "error")
-            elif asks(context, CURRENCIES) or (context.question and _hides_unit(block, name)):
+            elif asks(context, CURRENCIES) or (context.question and block.groups is not None):
                 yield _possible_finding(block, value, trace, "is not converted", "doubt")
-
-
-def _hides_unit(block: Block, name: str) -> bool:
-    """A total with no name of its own is headed by its column's, which says cents."""
-    return block.groups is not None and not name.startswith("_col")
 
 
 def _added_to_units(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:

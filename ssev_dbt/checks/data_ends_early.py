@@ -83,7 +83,7 @@ def _verdict(context: CheckContext, kept: DateRange, counts: Sequence[int]) -> F
     first = kept.first or numbered_day(counts[3])
     if first >= today or not held.days:
         return None
-    end = min(kept.last or (first if kept.first else today), today)
+    end = min(kept.last or (today if held.last < first else first), today)
     is_running = held.last >= first and asks(context, _STILL_RUNNING)
     if is_running or not held.is_silence(end - held.last):
         return None

@@ -16,16 +16,17 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks.asked import is_meant
+from ssev_dbt.checks.asked import asks, is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.checks.tracing import definitions
 from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("else_zero")
 _ZERO_IS_MEANT = r"zero\w*|0|nothing|none|including|counting|all|every|per|share|rate"
-_ALL_ARE_MEANT = r"total|all|known|recorded|non ?null|not null|filled|rows"
+_KNOWN = r"known|recorded|non ?null|not null|filled|whether|or not"
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
@@ -61,13 +62,17 @@ def _without_failures(
             is_stored = isinstance(flag, exp.Column)
             if not counts or isinstance(value.parent, exp.Distinct):
                 return None
-            if is_stored and is_meant(context, call, _ALL_ARE_MEANT):
+            if is_stored and _counts_all(context, call, flag.name):
                 return None
             return exp.case().when(value.copy(), "1")
         if not isinstance(flag, exp.Case | exp.If):
             continue
         otherwise = flag.args.get("default") or flag.args.get("false")
-        if not otherwise or otherwise.sql().lower() not in ("0", "0.0", "false", "''"):
+        if not isinstance(otherwise, exp.Literal | exp.Boolean):
+            continue
+        # Labels may be counted as they are, by their kinds or as all rows.
+        is_label = isinstance(value.parent, exp.Distinct) or definition.steps or not counts
+        if is_label and otherwise.sql().lower() not in ("0", "0.0", "false", "''"):
             continue
         results = [branch.args["true"] for branch in flag.args.get("ifs") or [flag]]
         is_measure = all(result.find(exp.Column) for result in results)
@@ -81,6 +86,12 @@ def _without_failures(
         kept.set("default", None)
         return kept
     return None
+
+
+def _counts_all(context: CheckContext, call: exp.Expr, flag: str) -> bool:
+    """Whether all the known values of a stored flag are meant, and not only the true ones."""
+    is_named = asks(context, words(flag)[-1]) and not asks(context, _KNOWN)
+    return not is_named and is_meant(context, call, f"total|all|rows|{_KNOWN}")
 
 
 CHECK = Check(KIND, find)

@@ -150,6 +150,8 @@ class Coverage:
     def is_silence(self, missing: timedelta) -> bool:
         """Whether so long with no row is more than the usual gap between rows explains."""
         usual = (self.last - self.first).days / max(self.days - 1, 1)
+        if self.first.day == self.last.day == 1 and 28 <= usual <= 31:  # a row for each month
+            return missing.days >= 31
         return self.days > 1 and missing.days > _USUAL_GAPS * usual
 
 

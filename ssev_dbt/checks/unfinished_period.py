@@ -61,13 +61,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             continue
         if not (asks(context, _COMPARES) or _is_compared(context, block, totals)):
             continue
-        builder = ProbeBuilder(block)
-        builder.rows([carry_to(builder, inner, day, "day_of_row")])
-        ends = [day_number(end(this=exp.column("v0"))) for end in (exp.Min, exp.Max)]
-        probes = (
-            Coverage.probe(*stored, context.query.dialect),
-            builder.sql(lambda rows, ends=ends: over(rows, *ends)),
-        )  # type: ignore[misc]
+        probes = (Coverage.probe(*stored, context.query.dialect), _ends_probe(block, inner, day))
         name = f"{stored[0].name}.{stored[1].name}".lower()
         finding = Finding(
             KIND,
@@ -85,6 +79,14 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             stands_uncorrected=True,
             node=day,
         )
+
+
+def _ends_probe(block: Block, inner: Definition, day: exp.Expr) -> str:
+    """The first and the last day of the rows that the block groups."""
+    builder = ProbeBuilder(block)
+    builder.rows([carry_to(builder, inner, day, "day_of_row")])
+    ends = [day_number(end(this=exp.column("v0"))) for end in (exp.Min, exp.Max)]
+    return builder.sql(lambda rows: over(rows, *ends))
 
 
 def _is_ratio(call: exp.Expr) -> bool:
@@ -121,7 +123,7 @@ def _is_like_for_like(block: Block) -> bool:
     return any(each and each[0] - {"year", "dow"} for each in taken)
 
 
-def _is_compared(context: CheckContext, block: Block, totals: list[exp.Expr]) -> bool:
+def _is_compared(context: CheckContext, block: Block, totals: Sequence[exp.Expr]) -> bool:
     """Whether the query itself averages the totals."""
     for other in context.blocks:
         for call in other.select.find_all(exp.Avg):

@@ -46,9 +46,15 @@ _LATE = (
     r"latest|newest|most recent(?:ly)?|youngest|neuesten?|nieuwste|plus récente?s?|más recientes?"
 )
 _EARLY = r"earliest|oldest|least recent(?:ly)?|longest (?:standing|serving)|ältesten?|oudste"
-_NO_SUPERLATIVE = re.compile(r"\bat (?:the )?(?:least|most)\b")
+_NO_SUPERLATIVE = re.compile(
+    r"\bat (?:the )?(?:least|most)\b|"
+    r"\b(?:most|least) (?:\w+able|efficient|economical|junior|senior)\b"
+)
+_TIE_BREAK = re.compile(r"(?i)[,.;?(][^,.;?(]*\btie[sd]?\b.*")
+_GOOD = r"win|wins|revenue|sales|profit|margin|score|rating|conversion"
+_DURATION = r"seconds|minutes|hours|days|duration"
 _REVERSED = r"rank\w*|position|place|rn|tier|priority"
-_DATE = r"date|time|year|month|day|at|on|birth\w*|dob|born"
+_DATE = r"date|time|year|month|day|at|on|birth\w*|dob|born|founded|established|opened|since"
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
@@ -109,20 +115,27 @@ def _direction_asked(context: CheckContext, block: Block, item: exp.Ordered) -> 
         name, _REVERSED
     ):
         return None
-    text = _NO_SUPERLATIVE.sub("", " ".join(words(context.question)))
+    text = _NO_SUPERLATIVE.sub("", " ".join(words(_TIE_BREAK.sub("", context.question))))
     if stated := set(re.findall(r"\b(de|a)scending\b", text)):
         return "de" in stated if len(stated) == 1 else None
-    # In "from highest to lowest" the first decides. A tie-break is about another key.
-    text = re.sub(
-        r"\bto (?:the )?(?:\w+est|most|least)\b|\w+est (?:\w+ ){1,2}first (?:on|for) ties?",
-        "",
-        text,
-    )
+    # In "from highest to lowest" the first decides.
+    text = re.sub(r"\bto (?:the )?(?:\w+est|most|least)\b", "", text)
     is_date = key.is_type(*exp.DataType.TEMPORAL_TYPES)
     late, early = has_words(text, _LATE), has_words(text, _EARLY)
     text = re.sub(rf"\b(?:{_LATE}|{_EARLY})\b", "", text)
     large, small = has_words(text, _LARGE), has_words(text, _SMALL)
+    for measure, high, low in (
+        (_GOOD, "best", "worst"),
+        (_DURATION, "slowest", "fastest|quickest"),
+    ):
+        if not (large or small) and has_words(block.label(key, tables=False), measure):
+            large, small = has_words(text, high), has_words(text, low)
     if is_date:
+        count = r"(?:\d+|two|three|four|five|ten) (?!day|week|month|quarter|year)\w+"
+        late, early = (
+            late or has_words(text, f"last {count}"),
+            early or has_words(text, f"first {count}"),
+        )
         return late if late != early and not (large or small) else None
     if has_words(name, "age") and late != early and asks(context, "oldest|youngest"):
         return early

@@ -117,7 +117,7 @@ def _keep(
     first: date | None,
     last: date | None,
 ) -> None:
-    bounds = [day >= exp.Literal.string(str(first))] if first else []
+    bounds: list[exp.Expr] = [day >= exp.Literal.string(str(first))] if first else []
     bounds += [day < exp.Literal.string(str(last + DAY))] if last else []
     for test in tests:
         builder.copy_of(test).replace(exp.and_(*bounds) if test is tests[0] else exp.true())

@@ -11,6 +11,8 @@ fail:
 - question: Recent invoices
   sql: select count(*) as n from invoices where issued_on >= current_date - interval '30 days'
   engines: [duckdb, postgres]
+- question: Invoices since 25 January 2024
+  sql: select count(*) as n from invoices where issued_on >= '2024-01-25'
 pass:
 - question: Invoices in 2023
   sql: select count(*) as n from invoices where year(issued_on) = 2023

@@ -15,6 +15,7 @@ fail:
   figures: n is 7 as written, and 2 when corrected.
 - sql: select avg(case when status = 'completed' then amount else 0 end) as mean from orders
   level: doubt
+- sql: select count(case when amount > 20 then 'yes' else 'no' end) as n from orders
 pass:
 - sql: select sum(case when amount > 20 then 1 else 0 end) as n from orders
   probed: false
@@ -26,3 +27,5 @@ pass:
   probed: true
 - question: Mean amount, with refunds as zero
   sql: select avg(case when status = 'completed' then amount else 0 end) as mean from orders
+- sql: >-
+    select count(distinct case when amount > 20 then 'big' else 'small' end) as n from orders

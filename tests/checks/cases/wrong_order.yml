@@ -18,6 +18,10 @@ fail:
 - question: Which order is the largest?
   sql: select id from orders limit 1
   subject: ranking
+- question: Which order is the largest? Break ties by lowest id.
+  sql: select id from orders order by amount, id limit 1
+- question: The first two orders
+  sql: select id from orders order by ordered_at desc limit 2
 pass:
 - question: 最も安い注文を2件
   sql: select id from orders order by amount limit 2
@@ -34,3 +38,5 @@ pass:
   sql: select id from orders order by amount desc, id limit 1
 - question: Show any order
   sql: select id from orders limit 1
+- question: The most affordable order
+  sql: select id from orders order by amount limit 1
