@@ -116,8 +116,8 @@ def _direction_asked(context: CheckContext, block: Block, item: exp.Ordered) -> 
     ):
         return None
     text = _NO_SUPERLATIVE.sub("", " ".join(words(_TIE_BREAK.sub("", context.question))))
-    if stated := set(re.findall(r"\b(de|a)scending\b", text)):
-        return "de" in stated if len(stated) == 1 else None
+    if stated := set(re.findall(r"\b(de|a|in)(?:scending|creasing)\b", text)):
+        return None if "de" in stated and len(stated) > 1 else "de" in stated
     # In "from highest to lowest" the first decides.
     text = re.sub(r"\bto (?:the )?(?:\w+est|most|least)\b", "", text)
     is_date = key.is_type(*exp.DataType.TEMPORAL_TYPES)

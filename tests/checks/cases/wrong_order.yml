@@ -40,3 +40,5 @@ pass:
   sql: select id from orders limit 1
 - question: The most affordable order
   sql: select id from orders order by amount limit 1
+- question: Orders by amount decreasing and status ascending
+  sql: select id from orders order by amount desc, status
