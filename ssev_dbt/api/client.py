@@ -12,12 +12,14 @@ from ssev_dbt.api import context, generate
 from ssev_dbt.core.answer import Answer, SavedAnswers
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
+from ssev_dbt.generate.follow_up import LastAnswer, last_answer
 from ssev_dbt.generate.select_answer import Request, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.evidence import AnswerKind
 
 if TYPE_CHECKING:
     from ssev_dbt.api.approve import Approval
+    from ssev_dbt.api.conversation import Conversation
     from ssev_dbt.api.doctor import Diagnosis
     from ssev_dbt.evaluate.evaluate import Evaluation
     from ssev_dbt.review.check import CheckReport
@@ -74,12 +76,29 @@ class Ssev:
         force: bool = False,
         revise: str | None = None,
         pick: int | None = None,
+        follow_up: bool | Answer = False,
         **settings: Any,
     ) -> Answer:
-        """Answer a question, and write it as an analysis or a model. See `Answer.status`."""
+        """Answer a question, and write it as an analysis or a model. See `Answer.status`.
+
+        With `follow_up`, the question builds on the project's last answer, or on the one given.
+        """
+        after = None
+        if isinstance(follow_up, Answer):
+            after = LastAnswer.of(follow_up)
+        elif follow_up:
+            after = last_answer(self._workspace.project)
         options = WriteOptions(kind, name, revise)
-        request = self._request(question, options, dry_run, force, pick, flags=settings)
+        request = self._request(
+            question, options, dry_run, force, pick, after=after, flags=settings
+        )
         return generate.generate(self._workspace, request)
+
+    def chat(self, *, resume: bool = False, **settings: Any) -> Conversation:
+        """Start a conversation. With `resume`, it builds on the project's last answer."""
+        from ssev_dbt.api.conversation import Conversation
+
+        return Conversation(self, self._workspace, partial(self._request, flags=settings), resume)
 
     def verify(
         self,

@@ -1,7 +1,7 @@
 """`generate`: from a question to an answer, and from an answer to files."""
 
 import dataclasses
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,9 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.journal import write_together
 from ssev_dbt.generate.answer import build_answer, evidence_for
+from ssev_dbt.generate.approved import approved_match, approved_note
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.follow_up import remember_answer
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.revision import revisable_sql, revision_doubts, revision_of
@@ -39,6 +41,29 @@ from ssev_dbt.sql.query import Query
 
 def generate(workspace: Workspace, request: Request) -> Answer:
     request, earlier, split = _resolve_request(workspace, request)
+    is_new = not (earlier or split or request.after or request.candidates)
+    hints: tuple[str, ...] = ()
+    with cached_listings():
+        if (
+            is_new
+            and workspace.has_project
+            and (approved := approved_match(workspace.project, request.question or ""))
+        ):
+            workspace.progress.note(note := approved_note(approved))
+            hints = (note,)
+    answer = _answer(workspace, request, earlier, split, hints)
+    if workspace.has_project:
+        remember_answer(workspace.project.cache, answer)
+    return answer
+
+
+def _answer(
+    workspace: Workspace,
+    request: Request,
+    earlier: SavedAnswer | None,
+    split: Split | None,
+    hints: tuple[str, ...],
+) -> Answer:
     question, options = request.question or "", request.options
     earlier_sql = revisable_sql(workspace.project, earlier) if earlier else ""
 
@@ -57,9 +82,17 @@ def generate(workspace: Workspace, request: Request) -> Answer:
         if options.kind == "model" and request.force:
             job = job.without_model(planned.name if planned else options.name or "")
         before = job.executor.run(earlier_sql) if earlier else None
+        if request.after:
+            before = request.after.candidate(job.executor.guard)
         selection = select_answer(workspace, job, request, question, split, before)
         if not ((winner := selection.accepted) and (query := winner.query)):
-            return build_answer(job, selection, request.masked)
+            return build_answer(job, selection, request.masked, hints=hints)
+
+        if planned and (whole := selection.outcome.context.question) != question:
+            restated = dataclasses.replace(request, question=whole)
+            with suppress(UsageError):  # if that name is taken, the planned one stands
+                find_restated = partial(_destination, workspace, job.catalog, restated, earlier)
+                planned, find_destination = find_restated(), find_restated
 
         model = revision = None
         if options.kind == "model" and workspace.has_project:
@@ -68,8 +101,9 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             winner = job.executor.check_distrusting_keys(model.candidate)
             selection = selection.with_winner(winner)
         text = model.text if model else query.dbt_sql
-        if earlier and before:
+        if before:
             selection = selection.doubted(revision_doubts(before, winner))
+        if earlier and before:
             revision = revision_of(job.executor, earlier, text, before, winner, request.masked)
 
         name, files = None, {}
@@ -89,7 +123,7 @@ def generate(workspace: Workspace, request: Request) -> Answer:
             revision=revision,
             name=name,
             files=tuple(workspace.project.layout.relative(path) for path in files),
-            hints=() if planned or request.dry_run else ("With --schema, no file is written.",),
+            hints=hints if planned or request.dry_run else ("With --schema, no file is written.",),
         )
 
 
@@ -118,14 +152,18 @@ def _resolve_request(
         raise UsageError(f"{options.kind!r} is no kind of file.", "Use analysis or model.")
     if question is not None or request.pick is None:
         question = clean_question(question or "")
+    if options.revise and request.after:
+        raise UsageError("--continue and --revise don't go together.", "Leave out one of them.")
     if options.revise:
         earlier = find_answer(workspace.project, options.revise)
         options = replace(options, revise=earlier.name, revised_digest=sql_digest(earlier.sql))
         question = question and clean_question(f"{earlier.evidence.question}\n{question}")
     if request.pick is not None:
-        split = find_split(workspace.project.cache, question)
-        question = split.question
+        split = request.vote or find_split(workspace.project.cache, question, bool(request.after))
+        question, request = split.question, dataclasses.replace(request, after=None)
         options, earlier = resume_options(workspace.project, split, options)
+    elif request.after and question:
+        question = clean_question(request.after.followed_by(question))
     options = replace(options, kind=options.kind or (earlier.kind if earlier else "analysis"))
     return dataclasses.replace(request, question=question, options=options), earlier, split
 

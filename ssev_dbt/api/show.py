@@ -10,6 +10,7 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SsevError, UsageError
 from ssev_dbt.generate.answer import build_answer
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.follow_up import remember_answer
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.reasons import CONFIRMED_ERROR
 from ssev_dbt.generate.select_answer import Selection
@@ -57,6 +58,7 @@ def show(workspace: Workspace, name: str, masked: bool) -> Answer:
         candidate = job.executor.check_distrusting_keys(job.executor.check(candidate, question))
         selection, reason = _judged(job, saved, candidate)
         answer = build_answer(job, selection, masked, name=saved.name)
+    remember_answer(project.cache, answer)
     return replace(
         answer,
         dbt_sql=saved.sql.strip(),

@@ -31,6 +31,7 @@ class PromptContext:
     metrics: tuple[Metric, ...] = ()
     examples: tuple[Example, ...] = ()
     previous_sql: str = ""  # the answer that is being revised
+    is_follow_up: bool = False  # the question's last line builds on the lines before it
     is_own_sql: bool = False  # a person's file is being repaired, so it is shown as written
     background: str = ""  # where that SQL came from
     dialect_notes: str = ""
@@ -77,6 +78,7 @@ def prompt(template: str, context: PromptContext, system: str = "system", **task
         "reusable": context.reusable,
         "examples": context.examples,
         "previous_sql": context.previous_sql,
+        "is_follow_up": context.is_follow_up,
         "background": context.background,
         "dialect_notes": context.dialect_notes,
         "observations": context.observations,

@@ -60,7 +60,9 @@ class AgentState:
             completion = self.toolbox.converse(self._complete, messages, self._note)
         else:
             completion = self._complete(messages)
-        candidate = candidate_from(self.executor, self.generator.name, completion, question)
+        candidate = candidate_from(
+            self.executor, self.generator.name, completion, question, self.context
+        )
         outcome = result_text(self.executor, candidate)
         self.caller.log.progress.trace(role, f"{completion.text}\n{outcome}")
         return candidate

@@ -1,14 +1,17 @@
 """Runs SQL through the guard, the warehouse and the checks."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Mistyped, OverBudget, QueryError, QueryFailed, TimedOut, TooLarge
+from ssev_dbt.core.findings import Kind
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import VoteOn
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.follow_up import last_follow_up
 from ssev_dbt.llm.reply import Reply
 from ssev_dbt.repair.autofix import autofix
 from ssev_dbt.sql.guard import Guard
@@ -18,6 +21,7 @@ from ssev_dbt.warehouse.session import Session
 
 MAX_AUTOFIXES = 4
 PREVIEW_ROWS = 50
+_ABOUT_DEFINITIONS = (Kind("broken_rule"), Kind("metric_differs"))
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,14 @@ class Executor:
         if candidate.query is None or candidate.error:
             return candidate
         understood = candidate.reply.understood if candidate.reply else None
-        run = self.checker.run(candidate.query, candidate.result, question, understood=understood)
+        question = question and ((candidate.reply and candidate.reply.restated) or question)
+        check = partial(self.checker.run, candidate.query, candidate.result, understood=understood)
+        run = check(question)
+        if run.findings and (follow_up := last_follow_up(question)):
+            # It may override the words before it, as "make it 10" does "the top 5".
+            still = {finding.key for finding in check(follow_up).findings}
+            kept = (f for f in run.findings if f.key in still or f.kind in _ABOUT_DEFINITIONS)
+            run = replace(run, findings=tuple(kept))
         return replace(candidate, findings=run.reported(candidate.query), checks=run)
 
     def check_distrusting_keys(self, candidate: Candidate) -> Candidate:

@@ -121,7 +121,8 @@ def generator_prompt(
     # Value lists would double its prompt, and matching values lead it to add filters.
     values = {key: TableValues(sample=full.sample) for key, full in context.values.items()}
     task["framing"] = generator.framing.small_task
-    return prompt("small_model", replace(context, values=values), system="", **task)
+    short = replace(context, values=values, is_follow_up=False)
+    return prompt("small_model", short, system="", **task)
 
 
 def gets_small_prompt(generator: Generator, context: PromptContext) -> bool:

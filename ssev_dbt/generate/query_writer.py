@@ -12,6 +12,7 @@ from ssev_dbt.core.settings import Effort
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor, execute_candidate
 from ssev_dbt.generate.feedback import brings_new_finding, feedback, improves, short_feedback
+from ssev_dbt.generate.follow_up import with_restatement
 from ssev_dbt.generate.generators import (
     Generator,
     first_prompt,
@@ -199,7 +200,9 @@ class QueryWriter:
                 completion = complete(messages)
         except ModelError as error:
             return Candidate(generator.name, error=str(error))
-        candidate = candidate_from(self.executor, generator.name, completion, self.context.question)
+        candidate = candidate_from(
+            self.executor, generator.name, completion, self.context.question, self.context
+        )
         trace = f"{completion.text}\n{candidate.error}".strip()
         self.caller.log.progress.trace(generator.name, trace)
         return replace(candidate, observations=tuple(observations))
@@ -250,12 +253,16 @@ def _on_one_line(candidate: Candidate) -> str:
 
 
 def candidate_from(
-    executor: Executor, generator: str, completion: Completion, question: str
+    executor: Executor,
+    generator: str,
+    completion: Completion,
+    question: str,
+    context: PromptContext,
 ) -> Candidate:
     """Read the SQL out of a model's reply, and run it."""
     if completion.cut_off:
         return Candidate(generator, error=CUT_OFF)
-    reply = read_reply(completion.text)
+    reply = with_restatement(read_reply(completion.text), context.question, context.is_follow_up)
     if reply.sql is not None:
         candidate = execute_candidate(executor, generator, reply.sql, question, reply)
     elif (reply.look or completion.tool_calls) and not reply.unanswerable:

@@ -3,11 +3,11 @@
 A split or low vote is stored in the cache, so that `--pick` needs no new model call.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ssev_dbt.context.build import ContextSources, build_context
 from ssev_dbt.context.prompts import PromptContext
@@ -16,7 +16,9 @@ from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote, sql_digest
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.generate.doubts import other_readings
 from ssev_dbt.generate.executor import Executor, execute_candidate
+from ssev_dbt.generate.follow_up import LastAnswer, last_follow_up, whole_question
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.solve import solve
@@ -73,10 +75,11 @@ class _StoredReading(Struct, frozen=True):
     share: float
     reply: Reply | None
     ambiguities: tuple[str, ...]
+    has_votes: bool = True  # false for one that a generator only offered
 
 
 class Split(Struct, frozen=True):
-    """A split or low vote, stored until the user picks a reading."""
+    """A split or low vote, stored until the user picks a reading. A chat keeps every vote."""
 
     question: str
     options: WriteOptions
@@ -86,6 +89,8 @@ class Split(Struct, frozen=True):
     warnings: tuple[str, ...]
     # The confidence that a pick gets, unless its query has an error.
     confidence: Confidence = "split"
+    follow_up: str = ""  # as typed, if the question was one
+    is_open: bool = True  # false where the vote decided, so that taking its winner is no pick
 
 
 @dataclass(frozen=True)
@@ -101,6 +106,9 @@ class Request:
     confined: bool = False
     flags: Mapping[str, Any] | None = None
     candidates: Sequence[str] | None = None  # the caller's own, in place of the generators'
+    after: LastAnswer | None = None  # the answer that the question follows up on
+    vote: Split | None = None  # to pick from, in place of a stored one
+    on_vote: Callable[[Split], None] | None = None  # is given the vote, once it is counted
 
 
 def select_answer(
@@ -111,14 +119,20 @@ def select_answer(
     split: Split | None,
     before: Candidate | None = None,
 ) -> Selection:
-    """`before` is the answer that is being revised."""
+    """`before` is the answer that is being revised, or followed up on."""
     if rules := job.executor.checker.rules:
         rules.start_answering()
     if split and request.pick is not None:
         outcome, votes = _pick(job.executor, job.log, split, request.pick)
-        selection = replace(Selection.of(outcome), votes=votes, picked=bool(outcome.winner))
+        picked = split.is_open and bool(outcome.winner)
+        selection = replace(Selection.of(outcome), votes=votes, picked=picked)
     elif request.candidates is None:
-        selection = Selection.of(solve(job, _prompt_context(job.sources, question, before)))
+        context = _prompt_context(job.sources, question, before)
+        outcome = solve(job, replace(context, is_follow_up=request.after is not None))
+        if request.after:
+            whole = whole_question(question, outcome.readings[0] if outcome.winner else ())
+            outcome = replace(outcome, context=replace(outcome.context, question=whole))
+        selection = Selection.of(outcome)
     else:
         selection = Selection.of(job.counter.count_given(question, request.candidates))
 
@@ -129,8 +143,13 @@ def select_answer(
             selection = replace(selection, confidence="low")
     if selection.winner is None:
         workspace.forget_columns()  # they may have changed in the warehouse since we read them
-    elif not selection.accepted:
-        _store_split(job.cache, selection.outcome, request.options, tuple(job.log.warnings))
+    elif request.on_vote or not selection.accepted:
+        follow_up = last_follow_up(question)
+        vote = _stored(job, selection.outcome, request.options, follow_up)
+        if request.on_vote:
+            request.on_vote(vote)
+        for key in () if selection.accepted else (vote.question, None):
+            job.cache.put(_cache_key(key), "", vote)
     return selection
 
 
@@ -145,9 +164,7 @@ def _prompt_context(
     return build_context(sources, question, previous_sql=previous_sql)
 
 
-def _store_split(
-    cache: Cache, outcome: Outcome, options: WriteOptions, warnings: tuple[str, ...]
-) -> None:
+def _stored(job: Job, outcome: Outcome, options: WriteOptions, follow_up: str) -> Split:
     choices = tuple(
         _StoredReading(
             members[0].text or "",
@@ -159,17 +176,22 @@ def _store_split(
         for index, members in zip(outcome.tally.ranking, outcome.readings, strict=True)
     )
     voters = tuple(vote.generator for vote in outcome.votes)
-    context = outcome.context
+    context, warnings = outcome.context, tuple(job.log.warnings)
+    for other in other_readings(job.executor, outcome.readings[0], context.question):
+        assert other.reply and other.reply.other_reading
+        reply = Reply(explanation=other.reply.other_reading.meaning)
+        choices += (_StoredReading(other.text or "", (other.generator,), 0, reply, (), False),)
     label: Confidence = "split" if outcome.tally.confidence == "split" else "unverified"
-    split = Split(context.question, options, context.rules, choices, voters, warnings, label)
-    for question in (split.question, None):
-        cache.put(_cache_key(question), "", split)
+    return Split(
+        context.question, options, context.rules, choices, voters, warnings, label, follow_up
+    )
 
 
-def find_split(cache: Cache, question: str | None) -> Split:
-    """The stored vote for a question, or with no question the latest one."""
-    split: Split | None = cache.get(_cache_key(question), "", Split)
-    if split is None:
+def find_split(cache: Cache, question: str | None, is_follow_up: bool = False) -> Split:
+    """The stored vote for a question. For a follow-up, or with no question, the latest one."""
+    split: Split | None = cache.get(_cache_key(None if is_follow_up else question), "", Split)
+    follow_up = " ".join(question.split()) if question and is_follow_up else None
+    if split is None or follow_up not in (None, split.follow_up):
         raise UsageError(
             "No split vote or low answer is waiting for that question.", "Ask it without --pick."
         )
@@ -199,24 +221,29 @@ def _pick(
     if not 1 <= number <= len(split.choices):
         raise UsageError(f"There is no reading {number}.", f"Pick 1 to {len(split.choices)}.")
     choice = split.choices[number - 1]
-    rerun = execute_candidate(executor, "", choice.sql, split.question)
-    rerun = replace(rerun, reply=choice.reply, ambiguities=choice.ambiguities)
+    reply = choice.reply
+    question = (reply and reply.restated) or split.question
+    if reply and not split.is_open:  # no person ruled these out, so the evidence keeps them
+        offered = (each.reply for each in split.choices if not each.has_votes)
+        notes = (f"It could also mean: {it.explanation.rstrip('.')}." for it in offered if it)
+        reply = structs.replace(reply, assumptions=(*reply.assumptions, *notes))
+    rerun = execute_candidate(executor, "", choice.sql, question)
+    rerun = replace(rerun, reply=reply, ambiguities=choice.ambiguities)
     log.warnings.extend(split.warnings)
     backers = [replace(rerun, generator=name) for name in choice.generators]
     counted = (
         Tally((0,), {0: choice.share}, split.confidence) if rerun.works else Tally((), {}, None)
     )
-    context = PromptContext(
-        split.question, executor.catalog, executor.privacy, (), rules=split.rules
-    )
+    context = PromptContext(question, executor.catalog, executor.privacy, (), rules=split.rules)
     outcome = Outcome(context, tuple(backers), [backers] if rerun.works else [], (), counted)
-    return outcome, tuple(Vote(name, name in choice.generators) for name in split.voters)
+    agreed = choice.generators if choice.has_votes else ()
+    return outcome, tuple(Vote(name, name in agreed) for name in split.voters)
 
 
 def rule_for(answer: Answer, number: int) -> str:
     """A draft of the business rule that would lead to the picked reading next time."""
     question = " ".join(answer.question.split())
-    reading = answer.readings[number - 1]
+    reading = (*answer.readings, *answer.other_readings)[number - 1]
     difference = reading.difference or f"is like: {' '.join(reading.dbt_sql.split())}"
     return f'For questions like "{question}", the right query {difference}.'
 

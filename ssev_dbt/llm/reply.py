@@ -21,6 +21,7 @@ from ssev_dbt.llm.statements import (
     OtherReading,
     take_look,
     take_other_reading,
+    take_restatement,
     take_sureness,
     take_understanding,
 )
@@ -80,6 +81,7 @@ class Reply(Struct, frozen=True):
     why_unsure: str = ""
     look: str = ""  # what it asks to look up with tools
     other_reading: OtherReading | None = None
+    restated: str = ""  # a follow-up, as a question that stands on its own
 
 
 def read_reply(text: str) -> Reply:
@@ -92,9 +94,11 @@ def read_reply(text: str) -> Reply:
     understood, text = take_understanding(text)
     sure, why_unsure, text = take_sureness(text)
     look, text = take_look(text)
+    restated, text = take_restatement(text)
     return replace(
         _query_and_remarks(text),
         understood=understood,
+        restated=_one_line(restated) if len(restated) <= MAX_REMARK_CHARS else "",
         sure=sure,
         why_unsure=_one_line(why_unsure),
         look="" if _NOTHING.match(look) else _one_line(look),
