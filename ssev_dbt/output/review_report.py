@@ -15,6 +15,7 @@ from ssev_dbt.review.report import DataDiff, ExampleRow, ModelFinding, ModelRevi
 _LEVEL_STYLES = {"error": "bold red", "doubt": "yellow"}
 _EFFECTS = {"breaks": "Breaks", "moves": "Moves", "not_compared": "Not compared"}
 _LISTED, _LISTED_DOWNSTREAM, _EXAMPLES = 8, 3, 3
+_MENDED_LINES = 40
 
 Section = tuple[str, list[str], str]
 
@@ -116,7 +117,10 @@ def _sections(model: ModelReview) -> Iterator[Section]:
 
 def _finding(finding: ModelFinding) -> list[str]:
     words = (f"{finding.message} [{finding.kind}]", finding.figures, finding.hint)
-    return [*filter(None, words), *finding.mended_lines]
+    mended = list(finding.mended_lines) or finding.mended_sql.splitlines()
+    if len(mended) > _MENDED_LINES:
+        mended = [f"The mended SQL has {len(mended)} lines. --json prints it."]
+    return [*filter(None, words), *mended]
 
 
 def _total(name: str, before: Total, after: Total) -> str:

@@ -155,8 +155,8 @@ def _mended_lines(written: Query, mended: Query) -> tuple[str, ...]:
         for tree in (written.resolved, mended.resolved)
     )
     changes = [line for line in unified_diff(old, new, n=0) if line[0] != "@"][2:]
-    lines = [f"{line[0]} {line[1:]}" for line in changes]
-    return (*lines[:_MAX_MENDED_LINES], *["..."] * (len(lines) > _MAX_MENDED_LINES))
+    is_short = len(changes) <= _MAX_MENDED_LINES
+    return tuple(f"{line[0]} {line[1:]}" for line in changes) if is_short else ()
 
 
 def _check_grain(

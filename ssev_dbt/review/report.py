@@ -24,7 +24,7 @@ class ModelFinding(Struct, frozen=True):
     hint: str = ""
     figures: str = ""  # how the result differs once it is mended
     mended_sql: str = ""  # the whole query, with its macros expanded
-    mended_lines: tuple[str, ...] = ()  # only what differs, each line after a - or a +
+    mended_lines: tuple[str, ...] = ()  # what differs, if that is short, after a - or a +
 
 
 class ExampleRow(Struct, frozen=True):

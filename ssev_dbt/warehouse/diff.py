@@ -20,6 +20,9 @@ _VOLATILE = re.compile(
     re.IGNORECASE,
 )
 _RANDOM = re.compile(r"\brand(?:om)?\s*\(", re.IGNORECASE)
+_CLOCK = re.compile(r"\b(?:now|\w*current_\w*time\w*|localtime\w*|transaction_timestamp)\b", re.I)
+ROWS_A_PASS, _BUCKETS_A_PASS = 2_000_000, 16
+_MAX_EXAMPLES = 9
 # The least of n hashes is about PRIME / n. Below this, a column has too many values to count.
 _LEAST_HASH_OF_FEW_VALUES = PRIME // 200_000
 
@@ -149,9 +152,12 @@ def _match(
     sql: DiffSql, diff: RowDiff, key: Sequence[int], differing: list[int], unique: bool, run: Run
 ) -> dict[Any, str]:
     """Count into `diff`. Returns the outcome of each example, by its digest."""
-    groups = run(sql.matches(key, differing, may_repeat=False)) if unique else None
-    if groups is None or any(outcome == "repeated" for outcome, *_ in groups):
-        groups = run(sql.matches(key, differing, may_repeat=True))
+    groups: list[Row] = []
+    for buckets in _passes(sql, diff, key, differing, unique, run):
+        found = run(sql.matches(key, differing, False, buckets)) if unique else None
+        if found is None or any(outcome == "repeated" for outcome, *_ in found):
+            found = run(sql.matches(key, differing, True, buckets))
+        groups += found
     counts: Counter[str] = Counter()
     for outcome, old, new, _, *changes in groups:
         if outcome == "changed":
@@ -160,7 +166,23 @@ def _match(
         else:
             counts.update(removed=int(old), added=int(new))
     diff.counts, diff.differs = counts, bool(groups)
-    return {digest: outcome for outcome, _, _, digest, *_ in groups}
+    return {digest: outcome for outcome, _, _, digest, *_ in groups[:_MAX_EXAMPLES]}
+
+
+def _passes(
+    sql: DiffSql, diff: RowDiff, key: Sequence[int], differing: list[int], unique: bool, run: Run
+) -> Sequence[tuple[int, Sequence[int]] | None]:
+    """DuckDB's memory is ours, so there a large result is matched a part at a time."""
+    rows = max(diff.before.rows, diff.after.rows)
+    # Without a key, a column of the time would put a row in another bucket at each pass.
+    is_steady = unique or not _CLOCK.search(sql.new)
+    if sql.dialect != "duckdb" or rows <= ROWS_A_PASS or not is_steady:
+        return [None]
+    count = _BUCKETS_A_PASS * math.ceil(rows / ROWS_A_PASS)
+    found = sorted(bucket for (bucket,) in run(sql.differing_buckets(key, differing, count)))
+    return [
+        (count, found[at : at + _BUCKETS_A_PASS]) for at in range(0, len(found), _BUCKETS_A_PASS)
+    ]
 
 
 def _examples(rows: list[Row], outcomes: dict[Any, str]) -> list[tuple[Row | None, Row | None]]:

@@ -81,7 +81,20 @@ class DiffSql:
             figures.append(smallest)
         return f"select side, {', '.join(figures)}\nfrom {self._rows(hashes)}\ngroup by side"
 
-    def matches(self, key: Sequence[int], differing: Sequence[int], may_repeat: bool) -> str:
+    def differing_buckets(self, key: Sequence[int], differing: Sequence[int], count: int) -> str:
+        """Of `count` buckets that the key's hash sorts rows into, those that hold a change."""
+        hashes = {"k": self._digest(key), "r": self._digest([*key, *differing])}
+        sums = ["1", *(f"cast(mod(r, {prime}) as bigint)" for prime in (PRIME, OTHER_PRIME))]
+        differs = " or ".join(f"sum((2 * side - 1) * {it}) <> 0" for it in sums)
+        return f"select mod(k, {count}) from {self._rows(hashes)}\ngroup by 1 having {differs}"
+
+    def matches(
+        self,
+        key: Sequence[int],
+        differing: Sequence[int],
+        may_repeat: bool,
+        buckets: tuple[int, Sequence[int]] | None = None,  # their count, and those to read
+    ) -> str:
         """Rows of: outcome, old rows, new rows, an example's digest, and changes by column.
 
         With `may_repeat`, equal rows cancel out first, and the rest are paired by `key`.
@@ -91,6 +104,9 @@ class DiffSql:
         floats = [place for place in differing if self.columns[place].is_float]
         cells = [*(f"h{place}" for place in differing), *(f"c{place}" for place in floats)]
         rows, weight, example = self._rows(hashes), "1", "k"
+        if buckets:
+            within = f"mod(k, {buckets[0]}) in ({', '.join(map(str, buckets[1]))})"
+            rows = f"(select * from {rows} where {within}) as hashed"
         paired = ["k"]
         if may_repeat:
             net = "sum(2 * hashed.side - 1)"

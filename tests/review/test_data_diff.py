@@ -157,6 +157,15 @@ def test_what_the_budget_leaves_out_is_said(diff, monkeypatch):
     assert found.totals == {"amount": (17700, 35400)}
 
 
+@only_duckdb
+@pytest.mark.parametrize("key", [("id",), ()])
+def test_matching_a_part_at_a_time_counts_the_same(diff, key, monkeypatch):
+    new = f"{orders('where id > 4', amount='o.amount + id % 2')} union all {orders('where id = 8')}"
+    at_once = diff(new, key=key)
+    monkeypatch.setattr("ssev_dbt.warehouse.diff.ROWS_A_PASS", 20)
+    assert counts(diff(new, key=key)) == counts(at_once) == ((1, 5, 28) if key else (29, 33, 0))
+
+
 _ROWS = st.lists(st.tuples(*[st.sampled_from(["1", "2", "null"])] * 2), min_size=1, max_size=5)
 
 
