@@ -10,17 +10,13 @@ from msgspec.structs import replace
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.compilation import Scope
 from ssev_dbt.core.errors import SetupError, SsevError
-from ssev_dbt.project.artifacts import Node, read_artifact, read_manifest
+from ssev_dbt.project.artifacts import DependsOn, Node, read_artifact, read_manifest
 from ssev_dbt.project.compiled import run_compile, sql_or_error
 from ssev_dbt.project.manifest import build_catalog
 from ssev_dbt.project.overrides import resolve_ref_overrides
 from ssev_dbt.project.partial import MAX_ROUNDS, PartialProject
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.runner import UnguardedDbt
-
-
-class _DependsOn(Struct, gc=False):
-    nodes: list[str] | None = None
 
 
 class _TestConfig(Struct, gc=False):
@@ -30,7 +26,7 @@ class _TestConfig(Struct, gc=False):
 
 class GraphNode(Struct, gc=False):
     name: str = ""
-    depends_on: _DependsOn | None = None
+    depends_on: DependsOn | None = None
     config: _TestConfig | None = None
 
     @property

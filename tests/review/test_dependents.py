@@ -1,8 +1,8 @@
 import pytest
 
 from ssev_dbt.core.catalog import Catalog, Metric
-from ssev_dbt.project.artifacts import Node
-from ssev_dbt.project.compiled_project import CompiledProject, GraphNode, _DependsOn
+from ssev_dbt.project.artifacts import DependsOn, Node
+from ssev_dbt.project.compiled_project import CompiledProject, GraphNode
 from ssev_dbt.review.comparison import dependents
 from ssev_dbt.review.report import DataDiff, ModelReview
 
@@ -17,7 +17,7 @@ PROJECT = CompiledProject(
         ),
     ),
     {ANSWER: Node(meta={"ssev": {}})},
-    {ORDERS: GraphNode("orders"), ANSWER: GraphNode("by_month", _DependsOn([ORDERS]))},
+    {ORDERS: GraphNode("orders"), ANSWER: GraphNode("by_month", DependsOn([ORDERS]))},
     set(),
     {},
     {},
