@@ -20,6 +20,7 @@ from ssev_dbt.generate.doubts import WARNED
 from ssev_dbt.generate.follow_up import LastAnswer, last_answer, restore_last_answer
 from ssev_dbt.generate.select_answer import Request, Split, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
+from ssev_dbt.project.destination import NameTaken
 from ssev_dbt.project.evidence import AnswerKind, find_answer, saved_answers
 
 if TYPE_CHECKING:
@@ -37,6 +38,14 @@ class _Step:
     reading: int = 1  # of the vote
     # What this action did to each file: its bytes before, or None if it is new, and after.
     written: Mapping[Path, tuple[bytes | None, bytes]] = field(default_factory=dict)
+
+
+@dataclass
+class Names:
+    """What can be completed while a question is typed."""
+
+    columns: dict[str, list[str]]  # by table
+    saved: list[str]
 
 
 class Conversation:
@@ -104,7 +113,7 @@ class Conversation:
 
     def save(self, name: str | None = None, kind: AnswerKind | None = None) -> Answer:
         """Run and check the current answer once more, and write it. No file is replaced."""
-        step, answer = self._steps[-1], self.settled()
+        step, answer = self._steps[-1], self._settled()
         if step.vote is None:
             raise UsageError(f"It is saved already, as {answer.name}.", "Ask a follow-up first.")
         vote = step.vote
@@ -113,7 +122,10 @@ class Conversation:
                 vote, confidence=answer.confidence, warnings=answer.warnings, is_open=False
             )
         request = self._request(None, WriteOptions(kind, name), False, pick=step.reading, vote=vote)
-        saved = generate(self._workspace, request)
+        try:
+            saved = generate(self._workspace, request)
+        except NameTaken as error:  # its hint offers --force
+            raise NameTaken(error.message, "Save it under another name.") from error
         if not saved.files:
             cause = " ".join((saved.reason, *saved.warnings))
             raise UsageError(f"It was not saved. {cause}", "Ask it again.")
@@ -141,7 +153,7 @@ class Conversation:
 
     def approve(self) -> Approval:
         """Approve the current answer. It must be saved."""
-        if (name := self.settled().name) is None:
+        if (name := self._settled().name) is None:
             raise UsageError("Only a saved answer can be approved.", "Save it first.")
         path = find_answer(self._workspace.project, name).yaml_path
         before = read_bytes(path)
@@ -154,7 +166,7 @@ class Conversation:
 
     def export(self, file: str | PathLike[str]) -> Path:
         """Write the current answer's whole result, or its chart. `undo` leaves the file."""
-        return self._ssev.export(self.settled(), file)
+        return self._ssev.export(self._settled(), file)
 
     def undo(self) -> str:
         """Take back the last question, pick, save or approval. Returns which it was."""
@@ -168,10 +180,14 @@ class Conversation:
         restore_last_answer(project.cache, self._steps[-1].last)
         return step.action
 
-    def settled(self) -> Answer:
-        """The current answer, or an error if there is none or it waits for a pick."""
-        if (answer := self.answer) is None:
+    def current(self) -> Answer:
+        """The current answer, or an error if there is none."""
+        if self.answer is None:
             raise UsageError("There is no answer yet.", "Ask a question.")
+        return self.answer
+
+    def _settled(self) -> Answer:
+        answer = self.current()
         if answer.status == "split":
             raise UsageError("The vote is split.", "Pick a reading first.")
         if answer.status == "low":
@@ -179,11 +195,18 @@ class Conversation:
             raise UsageError("A check confirmed an error in this answer.", hint)
         return answer
 
-    def names(self) -> tuple[dict[str, list[str]], list[str]]:
-        """For completion: each table with its columns, and the saved answers."""
+    def names(self) -> Names:
+        """This reads the project, so that the first question finds it warm."""
         with self._workspace.job(self._request(None, WriteOptions(), True).flags) as job:
             tables = {t.name: [column.name for column in t.columns] for t in job.catalog.tables}
-        return tables, [saved.name for saved in saved_answers(self._workspace.project, {})]
+        return Names(tables, [saved.name for saved in saved_answers(self._workspace.project, {})])
+
+    @property
+    def history_file(self) -> Path:
+        """Among the caches, as a question may hold what does not belong in git."""
+        folder = self._workspace.project.cache.folder
+        assert folder
+        return folder / "chat-history"
 
 
 def _restore(written: Mapping[Path, tuple[bytes | None, bytes]]) -> None:

@@ -74,9 +74,10 @@ project = _together(
     click.option("--state", metavar="DIR", help="The folder of production's manifest.json."),
 )
 
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show each step on stderr.")
+
 output = _together(
-    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
-    click.option("-v", "--verbose", is_flag=True, help="Show each step on stderr."),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."), verbose
 )
 
 answering = _together(effort, endpoint, voting, scope, offline, no_project, project, output)

@@ -90,6 +90,13 @@ class TerminalProgress(Progress):
         if self._verbose:
             print(printable(f"[{step}] {detail}\n"), file=sys.stderr)
 
+    def restart(self) -> None:
+        """For the next command of a chat."""
+        self.stop()
+        with self._lock:
+            self._display = self._showing = None
+            self._stopped, self._above, self._noted = False, [], set()
+
     def stop(self) -> None:
         with self._lock:
             self._stopped = True

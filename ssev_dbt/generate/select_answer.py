@@ -235,7 +235,7 @@ def _pick(
         Tally((0,), {0: choice.share}, split.confidence) if rerun.works else Tally((), {}, None)
     )
     context = PromptContext(question, executor.catalog, executor.privacy, (), rules=split.rules)
-    outcome = Outcome(context, tuple(backers), [backers] if rerun.works else [], (), counted)
+    outcome = Outcome(context, tuple(backers), [backers] if rerun.works else [], (), counted, [[]])
     agreed = choice.generators if choice.has_votes else ()
     return outcome, tuple(Vote(name, name in agreed) for name in split.voters)
 

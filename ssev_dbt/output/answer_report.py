@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from rich.console import Console
 
-from ssev_dbt.core.answer import Answer, Reading, Revision, Saved, SavedAnswers
+from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Saved, SavedAnswers
 from ssev_dbt.core.wording import counted
 from ssev_dbt.output.terminal import cost, labelled, plain_table, print_code, result_table, text
 
@@ -25,9 +25,11 @@ _COLOURS = {
 }
 SPLIT_READINGS = 2
 SPLIT_ROWS = 5
+_EVIDENCE = ("Steps", "Rules", "Checked")
 
 
-def print_answer(console: Console, answer: Answer) -> None:
+def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
+    """`brief` leaves out a working query, and what `print_evidence` shows."""
     if answer.saved:
         console.print(text(answer.question, "bold"), end="\n\n")
     if answer.status == "split":
@@ -37,7 +39,7 @@ def print_answer(console: Console, answer: Answer) -> None:
     elif answer.dbt_sql:
         if answer.revision:
             print_code(console, answer.revision.sql_diff, "diff")
-        else:
+        elif not (brief and answer.row_count):
             print_code(console, answer.dbt_sql)
         console.print()
         if answer.row_count:
@@ -64,8 +66,31 @@ def print_answer(console: Console, answer: Answer) -> None:
         ("Saved", [_saved_in(answer.saved)] if answer.saved else [], "bold"),
         ("Wrote", answer.files, "bold green"),
     ]
-    console.print(labelled(sections))
+    console.print(labelled(s for s in sections if not (brief and s[0] in _EVIDENCE)))
     console.print(cost(answer.usage))
+
+
+def print_evidence(console: Console, answer: Answer) -> None:
+    """Why the answer is what it is: what its query does, who voted for it, and what was checked."""
+    sections = [
+        ("Question", [answer.question], "bold"),
+        ("Confidence", filter(None, (_confidence(answer), answer.reason)), "bold"),
+        ("Warning", answer.warnings, "bold yellow"),
+        ("Meaning", filter(None, [answer.explanation]), "bold"),
+        ("Steps", answer.steps, "bold"),
+        ("Assumes", (*answer.assumptions, *answer.ambiguities), "bold"),
+        ("Votes", () if answer.picked else map(_vote, answer.candidates), "bold"),
+        ("Rules", answer.rules, "bold"),
+        ("Checked", filter(None, [", ".join(answer.checked)]), "bold"),
+        ("Unchecked", (*answer.unchecked_rules, *answer.not_checked), "bold yellow"),
+    ]
+    console.print(labelled(sections))
+
+
+def _vote(attempt: Attempt) -> str:
+    outcome = f"reading {attempt.reading}" if attempt.reading else attempt.status
+    repairs = f", after {counted(attempt.repairs, 'repair')}" if attempt.repairs else ""
+    return f"{attempt.generator}: {outcome}{repairs}"
 
 
 def print_saved_answers(console: Console, saved: SavedAnswers) -> None:

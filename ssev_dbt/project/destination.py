@@ -28,6 +28,10 @@ _FILLER = re.compile(
 )
 
 
+class NameTaken(UsageError):
+    """Another file has the name."""
+
+
 @dataclass(frozen=True)
 class Destination:
     name: str
@@ -82,10 +86,10 @@ def destination_at(
     same_file = kind == "analysis" and taken in map(relative, (new.sql_path, new.yaml_path))
     if not (generated.kind == kind if generated else same_file):
         hint = "Choose another with --name, or rename what holds it."
-        raise UsageError(f"The name {name} is taken by {taken}.", hint)
+        raise NameTaken(f"The name {name} is taken by {taken}.", hint)
     if not force:
         hint = "Replace it with --force, choose another --name, or only look with --dry-run."
-        raise UsageError(f"{taken} already exists.", hint)
+        raise NameTaken(f"{taken} already exists.", hint)
     return Destination.of(project, generated) if generated else new
 
 
