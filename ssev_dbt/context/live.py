@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.ddl import real_names
 from ssev_dbt.core.cache import Cache, digest
-from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, LeftOut, Table
+from ssev_dbt.core.catalog import INGESTION_TIME, Catalog, Column, ForeignKey, LeftOut, Table
 from ssev_dbt.core.errors import QueryError, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
@@ -150,11 +150,14 @@ def _content_digest(catalog: Catalog) -> str:
 
 def with_real_columns(table: Table, real: tuple[Column, ...]) -> Table:
     """The table with these columns, in their order and spelling, and with its own docs."""
+    required = next((column.name for column in real if column.filter_required), "")
+    real = tuple(column for column in real if column.name != INGESTION_TIME)
     names = {column.name for column in real}
     by_exact_name = {column.name: column for column in table.columns}
     by_lower_name = {_unquoted(column.name).lower(): column for column in table.columns}
-    # A column marked personal stays so, however the docs case or quote its name.
-    personal = {_unquoted(column.name).lower() for column in table.columns if column.personal}
+    # A column that the docs or the warehouse mark as personal stays so, in any case or quotes.
+    marked = (column for column in (*table.columns, *real) if column.personal)
+    personal = {_unquoted(column.name).lower() for column in marked}
     columns = []
     for column in real:
         lower = column.name.lower()
@@ -169,7 +172,8 @@ def with_real_columns(table: Table, real: tuple[Column, ...]) -> Table:
         columns.append(replace(column, personal=True) if lower in personal else column)
     if paths := [docs for docs in table.columns if "." in docs.name]:
         columns += _nested_fields(paths, real)
-    return replace(table, columns=tuple(columns), docs_only=False)
+    required = required or table.required_filter
+    return replace(table, columns=tuple(columns), docs_only=False, required_filter=required)
 
 
 def _with_real_keys(catalog: Catalog) -> Catalog:

@@ -6,6 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal["model", "source", "seed", "snapshot"]
+# The pseudo-column of a BigQuery table that is partitioned by the time of loading.
+INGESTION_TIME = "_PARTITIONTIME"
 
 
 class ModelSqlPart(Struct, frozen=True, gc=False):
@@ -24,6 +26,7 @@ class Column(Struct, frozen=True, omit_defaults=True, gc=False):
     not_null: bool = False
     # True or False where the project says so; None leaves it to lineage, names and shapes.
     personal: bool | None = None
+    filter_required: bool = False  # the warehouse refuses a query with no filter on it
     formula: ModelSqlPart | None = None  # how its model computes it; set only for a prompt
 
 

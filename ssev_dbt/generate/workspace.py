@@ -21,6 +21,7 @@ from ssev_dbt.context.selection import select_tables
 from ssev_dbt.context.values.values import Values
 from ssev_dbt.context.vectors import TABLE_VECTORS
 from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.cancellation import raise_if_cancelled
 from ssev_dbt.core.catalog import Catalog, Example
 from ssev_dbt.core.config import load_settings, users_own_settings
 from ssev_dbt.core.errors import UsageError
@@ -146,6 +147,7 @@ class Workspace:
             catalog = resolve_ref_overrides(self.project, catalog, settings.sample_hours * 3600)
 
         with warehouse.session() if warehouse else nullcontext() as session:
+            raise_if_cancelled(later=session.cancel if session else None)
             view = self._current_view(catalog, settings, cache, session, stamp)
             # A model that the question needs may have been built since the catalog was cached.
             if session and not session.queries and unbuilt_for(view.guard.catalog, question):
@@ -187,6 +189,7 @@ class Workspace:
             )
             if session and self.project.in_memory and (lost := in_memory_warning(job.catalog)):
                 job.log.warn(lost)
+            raise_if_cancelled(later=job.caller.ended.set)
             try:
                 yield job
             finally:

@@ -97,6 +97,8 @@ def _refs(node: Node) -> list[Ref]:
     if node.resource_type == "source":
         return [("source", node.source_name, node.name)]
     calls: list[Ref] = [("ref", node.name), ("ref", node.package_name, node.name)]
+    if not node.original_file_path:  # another project's public model, which ref() must name whole
+        del calls[0]
     versioned = [] if node.version is None else [(*call, f"v={node.version}") for call in calls]
     return versioned if _needs_version(node) else calls + versioned
 

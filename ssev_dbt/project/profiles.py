@@ -14,6 +14,13 @@ from ssev_dbt.project.layout import Layout
 
 _SECRET = re.compile(r"pass|pwd|secret|token|private_key|access_key|keyfile_json", re.IGNORECASE)
 
+_CLOUD_HINT = (
+    "The dbt Cloud CLI keeps its credentials in dbt Cloud, where we can't use them. To run "
+    "queries, add a profile `{profile}` with a read-only role to ~/.dbt/profiles.yml, and install "
+    "dbt-ssev with its adapter in an environment of its own. Or run `dbt docs generate`, and then "
+    "this command with --offline: it reads the artifacts in target/, and runs no query."
+)
+
 
 @dataclass(frozen=True)
 class Target:
@@ -39,7 +46,12 @@ def find_target(layout: Layout, options: DbtOptions) -> Target:
     name = options.profile or layout.get("profile")
     if not name:
         raise SetupError(f"{layout.file} names no profile.", "Add `profile:`, or use --profile.")
-    file, profile = _find_profile(str(name), layout.root, options.profiles_dir)
+    try:
+        file, profile = _find_profile(str(name), layout.root, options.profiles_dir)
+    except SetupError as error:
+        if layout.get("dbt-cloud"):
+            raise SetupError(error.message, _CLOUD_HINT.format(profile=name)) from None
+        raise
     default = profile.get("target", "default")
     target = options.target or str(render(default, cli_vars, file))
     outputs = _mapping(profile.get("outputs"))

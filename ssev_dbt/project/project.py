@@ -11,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ssev_dbt.core.cache import Cache, digest
+from ssev_dbt.core.cancellation import raise_if_cancelled
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import SetupError, UsageError
 from ssev_dbt.core.journal import recover
@@ -111,6 +112,7 @@ class Project:
     def writing(self, notify: Callable[[str], None]) -> Iterator[None]:
         """Hold the write lock, after finishing or undoing any write that was interrupted."""
         with self.cache.lock("write"):
+            raise_if_cancelled()
             if outcome := recover(self.root):
                 notify(outcome)
             yield

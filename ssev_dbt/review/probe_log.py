@@ -12,7 +12,7 @@ from ssev_dbt.checks.runner import ProbeResults
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.sql.dialects import quote, quote_short
+from ssev_dbt.sql.dialects import quote, quote_short, traits
 from ssev_dbt.sql.query import Query
 
 _KEPT = 30_000
@@ -38,9 +38,10 @@ class ProbeLog:
         """Whether the tested keys of its tables are still unique. The probes go into `counts`.
 
         One probe of each key serves every file, and spares most probes of joins. But it reads the
-        whole table, which pays only across many files, and where bytes are free.
+        whole table, which pays only across many files, and where a scan is free.
         """
-        if self._files < MANY_FILES or self.bytes_are_billed:
+        is_billed = self.bytes_are_billed or traits(query.dialect).bills_running_time
+        if self._files < MANY_FILES or is_billed:
             return False
         try:
             for table in query.tables:

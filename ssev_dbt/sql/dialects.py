@@ -74,6 +74,7 @@ class Traits:
 
     # Values
     is_column_store: bool = False  # so a scan of a few columns is cheap
+    bills_running_time: bool = False  # so a probe is not free, though it scans no billed bytes
     enforces_types: bool = True  # if not, a DATE column may hold a time of day
     subquery_takes_first_row: bool = False  # as a value, where others fail on several rows
     not_in_skips_null: bool = False  # where in others a NULL in the list leaves no row
@@ -313,6 +314,7 @@ _TRAITS = {
         prompt_notes="Use DATEDIFF(day, earlier, later) and DATEADD(day, n, d). Read a VARIANT as "
         "v:field::string, and an array with LATERAL FLATTEN. DESC puts NULLs first.",
         is_column_store=True,
+        bills_running_time=True,
         regex_search="regexp_instr({}, {}) > 0",
         hashes_any_values=True,
         integer_sums_widen=True,

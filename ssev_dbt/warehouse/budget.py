@@ -28,6 +28,10 @@ class Budget:
         self._reserved = 0  # by queries that still run
         self._changed: threading.Condition = parent._changed if parent else threading.Condition()
 
+    @property
+    def limit(self) -> int:
+        return int(self._limit * self._share)
+
     def part(self, share: float) -> Budget:
         """A share of this budget. What it spends is spent here too."""
         return Budget(self._limit, self, self._share * share)
@@ -49,7 +53,7 @@ class Budget:
         """
         with self._changed:
             while True:
-                left = min(int(it._limit * it._share) - it._billed for it in self._chain)
+                left = min(it.limit - it._billed for it in self._chain)
                 if left < max(estimate, 1):
                     raise self.refusal(f"would scan {_size(estimate)}", left)
                 reservation = Reservation(min(estimate + margin, left) if estimate else left)

@@ -94,13 +94,14 @@ class Session:
     def run(self, query: Query) -> Result:
         return self._run(query).result
 
-    def sample(self, query: Query, table: Table) -> Result:
-        """A few rows of the table's columns. `query` runs only if there is no free way."""
+    def sample(self, query: Query, table: Table, count: int = 3) -> Result:
+        """The first `count` rows of the table's columns, where those are free, or else `query`."""
 
         def work(engine: Engine, task: QueryTask) -> Result:
-            return engine.free_sample(table, task) or self._read(query.sql, engine, task).result
+            free = engine.free_sample(table, count, task)
+            return free or self._read(query.sql, engine, task).result
 
-        result: Result = self._wait(self._start(("sample", query.sql), work))
+        result: Result = self._wait(self._start(("sample", query.sql, count), work))
         return result
 
     def columns(self, tables: Iterable[Table]) -> Columns:

@@ -134,12 +134,15 @@ class ConnectionWorker:
         )
         timers: list[threading.Timer] = []
 
+        clock = threading.Lock()  # an engine may restart it from several threads
+
         def restart_clock() -> None:
-            if timers:
-                timers.pop().cancel()
-            timers.append(threading.Timer(task.seconds, self.stop, [[task], timed_out]))
-            timers[0].daemon = True
-            timers[0].start()
+            with clock:
+                if timers:
+                    timers.pop().cancel()
+                timers.append(threading.Timer(task.seconds, self.stop, [[task], timed_out]))
+                timers[0].daemon = True
+                timers[0].start()
 
         task.restart_clock = restart_clock
         restart_clock()

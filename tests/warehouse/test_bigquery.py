@@ -7,10 +7,13 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import OverBudget, QueryFailed, TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.warehouse import session as session_module
 from tests.support.engines import fresh_target
+from tests.support.lab import Command
 from tests.warehouse.helpers import bigquery_client, load, table_in, unguarded
 from tests.warehouse.proxy import proxy_to
 
@@ -172,10 +175,8 @@ def test_a_table_is_sampled_with_no_job_but_a_view_needs_one(proxy, direct, targ
         assert len(jobs(proxy)) == job_count
 
 
-@pytest.mark.parametrize(("others", "budget", "job_count"), [(0, GB, 0), (5000, GB, 1), (45, 1, 0)])
-def test_nested_types_are_whole_and_cost_at_most_a_query_a_dataset(
-    proxy, direct, target, connect, others, budget, job_count
-):
+@pytest.mark.parametrize("others", [0, 45, 5000])
+def test_nested_types_are_whole_and_cost_no_query(proxy, direct, target, connect, others):
     from google.cloud.bigquery import SchemaField, Table
 
     city = [SchemaField("city", "STRING")]
@@ -188,7 +189,7 @@ def test_nested_types_are_whole_and_cost_at_most_a_query_a_dataset(
     with closing(bigquery_client(direct)) as client:
         client.create_table(Table(f"acme-1a.{direct['schema']}.people_2024", schema))
     names = ["people_2024", "people_*", *(f"unbuilt_{n}" for n in range(others))]
-    found = connect(target, max_bytes=budget).session().columns(table_in(target, n) for n in names)
+    found = connect(target, max_bytes=1).session().columns(table_in(target, n) for n in names)
     assert sorted(found) == ["model.shop.people_*", "model.shop.people_2024"]
     for columns in found.values():
         assert [(it.name, it.type.replace("`", "")) for it in columns] == [
@@ -196,4 +197,96 @@ def test_nested_types_are_whole_and_cost_at_most_a_query_a_dataset(
             ("stops", "ARRAY<STRUCT<city STRING>>"),
             ("tags", "ARRAY<STRING>"),
         ]
-    assert len(jobs(proxy)) == job_count
+    assert jobs(proxy) == []
+
+
+def with_statistics(change):
+    def answer(request):
+        status, reply = priced(request)
+        if statistics := reply.get("statistics"):
+            change(statistics["query"])
+        return status, reply
+
+    return answer
+
+
+def test_a_dry_run_is_never_answered_from_the_query_cache(proxy, target, connect):
+    connect(target).session().run(costing(MB))
+    assert jobs(proxy, dry=True)[0]["query"]["useQueryCache"] is False
+
+
+def test_a_lower_bound_is_capped_at_what_is_left(proxy, target, connect):
+    proxy.answer = with_statistics(lambda it: it.update(totalBytesProcessedAccuracy="LOWER_BOUND"))
+    session = connect(target, max_bytes=GB).session()
+    session.run(costing(100 * MB))
+    assert int(jobs(proxy)[0]["query"]["maximumBytesBilled"]) == GB
+    with pytest.raises(OverBudget):
+        session.run(costing(2 * GB))
+
+
+def test_queries_whose_cost_is_hidden_stay_within_the_budget_together(proxy, target, connect):
+    def hide(statistics):
+        statistics.pop("totalBytesProcessed", None)
+        statistics.pop("totalBytesBilled", None)
+
+    proxy.answer = with_statistics(hide)
+    session = connect(target, max_bytes=GB).session()
+    with pytest.raises(OverBudget):
+        for value in range(40):
+            session.run(costing(0, value))
+    caps = [int(job["query"]["maximumBytesBilled"]) for job in jobs(proxy)]
+    assert len(caps) == 25 and sum(caps) <= GB
+
+
+def described_as(change):
+    """Alters what BigQuery says of the table `events`."""
+
+    def answer(request):
+        status, reply = priced(request)
+        if reply.get("tableReference", {}).get("tableId") == "events":
+            change(reply)
+        return status, reply
+
+    return answer
+
+
+def events_command(direct, target, connect):
+    rows = "select date '2024-01-01' as day, 'web' as channel, 'gold' as tier"
+    load(
+        direct,
+        f"create table {{schema}}.events as {' union all '.join([rows] * 5)}",
+        "insert into {schema}.events values (date '2024-01-02', 'store', 'gold')",
+    )
+    catalog = Catalog("bigquery", (table_in(target, "events"),))
+    return Command(connect(target), Cache(None), catalog)
+
+
+@pytest.mark.parametrize(("field", "required"), [({"field": "day"}, "day"), ({}, "_PARTITIONTIME")])
+def test_policy_tags_and_partition_filters_come_from_the_warehouse(
+    proxy, direct, target, connect, field, required
+):
+    def change(table):
+        table.update(requirePartitionFilter=True, timePartitioning={"type": "DAY", **field})
+        table["schema"]["fields"][2]["policyTags"] = {"names": ["projects/p/policyTags/1"]}
+
+    proxy.answer = described_as(change)
+    command = events_command(direct, target, connect)
+    [events] = command.catalog.tables
+    assert [column.name for column in events.columns] == ["day", "channel", "tier"]
+    assert (events.required_filter, command.personal("events")) == (required, {"tier"})
+    assert "gold" not in repr(command.values_of("events", "events"))
+
+
+def test_a_large_table_s_values_are_listed_with_no_job(proxy, direct, target, connect):
+    proxy.answer = described_as(lambda table: table.update(numRows="900000000"))
+    values = events_command(direct, target, connect).values_of("events", "events")
+    assert values.notes["channel"].startswith("partial list")
+    assert "'store'" in values.notes["channel"]
+    assert jobs(proxy) == []
+
+
+def test_a_table_that_may_not_be_listed_is_sampled_by_a_query(proxy, direct, target, connect):
+    denied = {"error": {"code": 403, "message": "Denied", "errors": [{"reason": "accessDenied"}]}}
+    proxy.answer = lambda request: (403, denied) if "/data?" in request.path else priced(request)
+    values = events_command(direct, target, connect).values_of("events", "events")
+    assert "'web'" in values.sample

@@ -4,10 +4,14 @@ import threading
 
 import pytest
 
+from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.warehouse import task
+from ssev_dbt.warehouse.engines.base import stored_name
 from tests.support.engines import fresh_target
+from tests.support.lab import Command
 from tests.warehouse.helpers import load, table_in, unguarded
 from tests.warehouse.proxy import proxy_to
 
@@ -121,3 +125,42 @@ def test_mixed_case_reserved_and_variant_columns(target, connect):
     )
     assert session.run(whole).rows == (({"a": "x", "b": [1, 2]},),)
     assert session.same(field, cast, ordered=False)
+
+
+def test_a_quoted_lower_case_relation_is_built(target, connect):
+    load(target, 'create table {schema}."events" (n int)')
+    plain = table_in(target, "events")
+    quoted = table_in(target, '"events"')  # as a source's identifier may be written
+    assert list(connect(target).session().columns([quoted])) == [quoted.id]
+    assert stored_name(quoted.relation.identifier, quoted.relation, str.upper) == "events"
+    assert stored_name(plain.relation.identifier, plain.relation, str.upper) == "EVENTS"
+
+
+def test_a_masking_policy_marks_its_column_with_no_information_schema(proxy, target, connect):
+    def answer(request):
+        sql = request.body.get("sqlText", "")
+        if "information_schema" in sql.lower():
+            return refusal("090030", "Information schema query returned too much data.")
+        if not sql.startswith("describe table"):
+            return None
+        text = {"type": "text", "nullable": True, "length": 99, "precision": None, "scale": None}
+        data = {
+            "rowtype": [text | {"name": it} for it in ("name", "type", "comment", "policy name")],
+            "rowset": [
+                ["TIER", "VARCHAR(9)", None, "DB.S.MASK"],
+                ["KIND", "VARCHAR(9)", "Why", None],
+            ],
+            "queryResultFormat": "json",
+            "total": 2,
+        }
+        return 200, {"success": True, "data": data}
+
+    proxy.answer = answer
+    catalog = Catalog("snowflake", (table_in(target, "plans"),))
+    command = Command(connect(target), Cache(None), catalog)
+    [plans] = command.catalog.tables
+    assert [(it.type, it.description) for it in plans.columns] == [
+        ("VARCHAR", ""),
+        ("VARCHAR", "Why"),
+    ]
+    assert command.personal("plans") == {"TIER"}

@@ -1,7 +1,7 @@
 """Reads one table's values from the warehouse, in a few bounded queries."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +20,7 @@ from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
 SAMPLE_ROWS = 3
+_FREE_ROWS = 1000
 WIDE = 150  # columns; of a wider table, only those shown are read
 # A session holds 10,000 rows of a result, and these keep each query within that.
 _HELD_ROWS = 10_000
@@ -40,6 +41,7 @@ class Profiler:
         self._session = session
         self._privacy = privacy
         self._probes = ValueProbes(table, guard.catalog.dialect)
+        self._listed: dict[str, list[Any]] = {}  # a large table's first rows, where they are free
         self._seen: dict[str, list[Any]] = defaultdict(list)  # raw values, for the privacy check
 
     def read(self, names: Sequence[str], deadline: float) -> TableProfile:
@@ -64,7 +66,7 @@ class Profiler:
         profile = TableProfile(time.time(), tuple(names))
         steps = [self._sample, self._lists_and_ranges, self._longer_lists]
         if self._table.required_filter:
-            del steps[1:]  # BigQuery lists a few rows with no query
+            del steps[1:]  # BigQuery lists rows with no query
             profile = replace(profile, skipped="partition_filter")
         try:
             for step in steps:
@@ -73,6 +75,8 @@ class Profiler:
                 profile = (
                     step(profile).keep_columns(self._is_readable) if profile.columns else profile
                 )
+                if self._listed:
+                    return self._lists_from_rows(profile).keep_columns(self._is_readable)
         except QueryError as error:
             return replace(profile, skipped=profile.skipped or skip_cause(error))
         return profile
@@ -101,7 +105,13 @@ class Profiler:
         if not columns:
             return profile
         query = self._guard.admit(self._probes.sample([c.name for c in columns], SAMPLE_ROWS))
-        rows = self._session.sample(query, replace(self._table, columns=tuple(columns))).rows
+        table = replace(self._table, columns=tuple(columns))
+        sample = self._session.sample(query, table, SAMPLE_ROWS)
+        rows = sample.rows
+        # LIMIT does not cut the bill of a query on a large table, so list more rows instead.
+        if sample.row_count > self._probes.scan_rows:
+            listed = self._session.sample(query, table, _FREE_ROWS).rows
+            self._listed = {c.name: [row[at] for row in listed] for at, c in enumerate(columns)}
         cells, lists = {}, {}
         for position, column in enumerate(columns):
             seen = [row[position] for row in rows]
@@ -114,6 +124,14 @@ class Profiler:
             if column.name not in cells and self._is_text_field(column):
                 lists[column.name] = value_list([])
         return replace(profile, cells=cells, lists=lists)
+
+    def _lists_from_rows(self, profile: TableProfile) -> TableProfile:
+        names = [name for name in profile.lists if name in self._listed]
+        rows: list[Row] = []
+        for position, name in enumerate(names):
+            counts = Counter(value for value in self._listed[name] if value is not None)
+            rows += [(position, *each, len(counts)) for each in counts.most_common(_COMMONEST)]
+        return self._with_commonest(profile, names, rows)
 
     def _lists_and_ranges(self, profile: TableProfile) -> TableProfile:
         dates = [

@@ -78,8 +78,8 @@ class Engine(ABC):
     def error_message(self, error: Exception) -> str:
         return str(error)
 
-    def free_sample(self, table: Table, task: QueryTask) -> Result | None:
-        """A few rows of the table's listed columns, where the engine gives them for free."""
+    def free_sample(self, table: Table, count: int, task: QueryTask) -> Result | None:
+        """The first rows of its listed columns and its row count, where those are free."""
         return None
 
     def all_rows(self, sql: str, task: QueryTask) -> list[Row]:
@@ -111,7 +111,8 @@ def relation_of(table: Table) -> Relation:
 
 def stored_name(name: str, relation: Relation, fold: Callable[[str], str]) -> str:
     """A part of a relation's name as the warehouse holds it: folded, unless dbt quotes it."""
-    return name if f'"{name}"' in relation.sql else fold(name)
+    bare = name.strip('"')  # a source's identifier may carry its own quotes
+    return bare if f'"{bare}"' in relation.sql else fold(name)
 
 
 def string_literal(value: str) -> str:

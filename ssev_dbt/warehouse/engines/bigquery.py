@@ -9,28 +9,27 @@ from google.api_core import exceptions
 from google.auth.exceptions import GoogleAuthError
 from google.cloud.bigquery import DEFAULT_RETRY, QueryJobConfig
 
-from ssev_dbt.core.catalog import Relation, Table
+from ssev_dbt.core.catalog import INGESTION_TIME, Column, Relation, Table
 from ssev_dbt.core.errors import QueryFailed
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.core.result import Result, Row
+from ssev_dbt.core.result import Result
+from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.engines.base import (
     TAG,
     Columns,
     Comments,
     Engine,
     RowStream,
-    columns_by_table,
-    comments_by_table,
     relation_of,
 )
 from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
 from ssev_dbt.warehouse.login import Login
 from ssev_dbt.warehouse.task import QueryTask
 
-SAMPLE_ROWS = 3
+HIDDEN_COST_QUERIES = 25
 MIN_BILLED_BYTES = 10 * 2**20  # for each table that a query reads
-# Asking for one table's schema is free, and a query on INFORMATION_SCHEMA is not.
-MAX_TABLE_LOOKUPS = 40
+MAX_BLIND_LOOKUPS = 40  # with more tables, the dataset is listed first to see which exist
+_LOOKUP_THREADS = 16
 _PAGE_ROWS = 10_001  # all that a session holds, in one request
 _STANDARD_TYPES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL"}
 
@@ -61,14 +60,12 @@ class BigQuery(Engine):
     @contextmanager
     def stream(self, sql: str, task: QueryTask) -> Iterator[RowStream]:
         task.budget.start_counting(self.login.credentials.maximum_bytes_billed)
-        plan = self._client.query(
-            sql, self._config(dry_run=True), job_retry=None, **_request_limits(task)
-        )
+        # A dry run that the query cache answers says 0 bytes, though the entry may expire.
+        dry_run = self._config(dry_run=True, use_query_cache=False)
+        plan = self._client.query(sql, dry_run, job_retry=None, **_request_limits(task))
         if (plan.statement_type or "SELECT") != "SELECT":  # emulators leave it out for a UNION
             raise QueryFailed("Only one SELECT statement may run.")
-        estimate = plan.total_bytes_processed or 0
-        margin = MIN_BILLED_BYTES * (len(plan.referenced_tables) + 1) + estimate // 20
-        with task.budget.reserve(estimate, margin, task.raise_if_stopped) as reservation:
+        with task.budget.reserve(*_cost(plan, task.budget), task.raise_if_stopped) as reservation:
             config = self._config(maximum_bytes_billed=reservation.allowed)
             # The server's limit is a second later than ours, for when this process is gone.
             config.job_timeout_ms = int(task.seconds * 1000) + 1000
@@ -80,7 +77,7 @@ class BigQuery(Engine):
             try:
                 with task.interruptible(cancel):
                     # A job that we cancel or lose may be billed in full.
-                    reservation.billed = estimate
+                    reservation.billed = plan.total_bytes_processed or reservation.allowed
                     run = self._start(sql, config, job_id, plan.location, task)
                     rows = run.result(
                         page_size=_PAGE_ROWS, job_retry=None, **_request_limits(task, 2)
@@ -98,6 +95,8 @@ class BigQuery(Engine):
                 raise
             reservation.scanned = run.total_bytes_processed or 0
             reservation.billed = max(run.total_bytes_billed or 0, reservation.scanned)
+            if run.total_bytes_processed is None:  # row-level security hides what was billed
+                reservation.billed = reservation.allowed
         yield RowStream(
             names=[field.name for field in rows.schema],
             types=[field.field_type for field in rows.schema],
@@ -109,7 +108,7 @@ class BigQuery(Engine):
             count=lambda _: int(rows.total_rows),
         )
 
-    def free_sample(self, table: Table, task: QueryTask) -> Result | None:
+    def free_sample(self, table: Table, count: int, task: QueryTask) -> Result | None:
         # LIMIT doesn't cut a query's bill. Listing rows is free, and needs no partition filter.
         found = self._table(relation_of(table), task)
         if found is None or found.table_type != "TABLE":
@@ -120,57 +119,21 @@ class BigQuery(Engine):
         if not fields or len(fields) != len(wanted):
             return None
         places = [[field.name.lower() for field in fields].index(name) for name in wanted]
-        listed = self._client.list_rows(found, fields, SAMPLE_ROWS, **_request_limits(task))
-        rows = tuple(tuple(row[place] for place in places) for row in listed)
-        return Result(tuple(fields[place].name for place in places), rows, len(rows))
+        try:
+            listed = self._client.list_rows(found, fields, count, **_request_limits(task))
+            rows = tuple(tuple(row[place] for place in places) for row in listed)
+        except exceptions.Forbidden:  # row-level security allows queries, but no listing
+            return None
+        names = tuple(fields[place].name for place in places)
+        return Result(names, rows, max(found.num_rows or 0, len(rows)))
 
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
-        rows: list[Row] = []
-        looked_up = tables
-        if len(tables) > MAX_TABLE_LOOKUPS:
-            first = relation_of(tables[0])
-            sql = f"""
-                select table_name, column_name, data_type
-                from `{first.database}`.`{first.schema}`.INFORMATION_SCHEMA.COLUMNS
-                where is_hidden = 'NO' order by table_name, ordinal_position"""
-            try:
-                with suppress(QueryFailed, exceptions.Forbidden):
-                    rows = self.all_rows(sql, task)
-                    looked_up = [it for it in tables if relation_of(it).identifier.endswith("*")]
-            except exceptions.NotFound:
-                return {}
-
-        def look_up(table: Table) -> list[Row]:
-            relation = relation_of(table)
-            found = self._table(relation, task)
-            fields = found.schema if found else ()
-            return [
-                (relation.identifier, field.name, _type_text(field), field.description)
-                for field in fields
-            ]
-
-        rows += [row for found in parallel_map(look_up, looked_up, 8) for row in found]
-        return columns_by_table(tables, rows, lambda relation: relation.identifier)
+        found = self._tables(tables, task)
+        return {table_id: _columns(table) for table_id, table in found.items() if table.schema}
 
     def comments(self, tables: list[Table], task: QueryTask) -> Comments:
-        def look_up(table: Table) -> Row:
-            found = self._table(relation := relation_of(table), task)
-            return relation.identifier, "", found.description if found else ""
-
-        if len(tables) <= MAX_TABLE_LOOKUPS:
-            rows = list(parallel_map(look_up, tables, 8))
-        else:
-            first = relation_of(tables[0])
-            views = f"`{first.database}`.`{first.schema}`.INFORMATION_SCHEMA"
-            # An option's value is a string literal.
-            sql = f"""
-                select table_name, '', trim(option_value, '"') from {views}.TABLE_OPTIONS
-                where option_name = 'description'
-                union all
-                select table_name, column_name, description from {views}.COLUMN_FIELD_PATHS
-                where field_path = column_name and description is not null"""
-            rows = self.all_rows(sql, task)
-        return comments_by_table(tables, rows, lambda relation: relation.identifier)
+        found = self._tables(tables, task)
+        return {table_id: {"": it.description} for table_id, it in found.items() if it.description}
 
     def is_connection_error(self, error: Exception) -> bool:
         unreachable = (exceptions.RetryError, exceptions.Unauthorized, GoogleAuthError, OSError)
@@ -199,13 +162,38 @@ class BigQuery(Engine):
             config.reservation = reservation
         return config
 
+    def _tables(self, tables: list[Table], task: QueryTask) -> dict[str, Any]:
+        """BigQuery's record of each one that exists. Unlike INFORMATION_SCHEMA, these are free."""
+        if len(tables) > MAX_BLIND_LOOKUPS:
+            first = relation_of(tables[0])
+            with suppress(exceptions.Forbidden):
+                names = self._table_names(f"{first.database}.{first.schema}", task)
+                tables = [
+                    table
+                    for table in tables
+                    if (name := relation_of(table).identifier) in names or name.endswith("*")
+                ]
+
+        def look_up(table: Table) -> Any:
+            task.restart_clock()
+            return self._table(relation_of(table), task)
+
+        found = zip(tables, parallel_map(look_up, tables, _LOOKUP_THREADS), strict=True)
+        return {table.id: record for table, record in found if record}
+
+    def _table_names(self, dataset: str, task: QueryTask) -> set[str]:
+        try:
+            listed = self._client.list_tables(dataset, page_size=1000, **_request_limits(task))
+            return {table.table_id for table in listed}
+        except exceptions.NotFound:
+            return set()
+
     def _table(self, relation: Relation, task: QueryTask) -> Any:
         task.raise_if_stopped()
         dataset, name = f"{relation.database}.{relation.schema}", relation.identifier
         try:
             if name.endswith("*"):  # a set of shards, which has the columns of its newest
-                listed = self._client.list_tables(dataset, page_size=1000, **_request_limits(task))
-                shards = [it.table_id for it in listed if it.table_id.startswith(name[:-1])]
+                shards = [it for it in self._table_names(dataset, task) if it.startswith(name[:-1])]
                 if not shards:
                     return None
                 name = max(shards)
@@ -214,6 +202,45 @@ class BigQuery(Engine):
             if {"rateLimitExceeded", "quotaExceeded"} & _reasons(error):
                 raise
             return None
+
+
+def _cost(plan: Any, budget: Budget) -> tuple[int, int]:
+    """The least that a query will be billed, and how much more its job may be."""
+    estimate = plan.total_bytes_processed
+    if estimate is None:
+        # Row-level security hides the figure, afterwards too. So each such query is capped at a
+        # part of the budget, and is charged all of it.
+        return 1, budget.limit // HIDDEN_COST_QUERIES
+    # The client has no property for this field of the REST reply.
+    accuracy = plan._properties["statistics"]["query"].get("totalBytesProcessedAccuracy")
+    if accuracy in ("LOWER_BOUND", "UNKNOWN"):  # an external table is read too
+        return estimate, budget.limit
+    return estimate, MIN_BILLED_BYTES * (len(plan.referenced_tables) + 1) + estimate // 20
+
+
+def _columns(table: Any) -> tuple[Column, ...]:
+    partitioning = table.time_partitioning or table.range_partitioning
+    required = ""
+    if partitioning and table.require_partition_filter:
+        required = partitioning.field or INGESTION_TIME
+    columns = [
+        Column(
+            field.name,
+            _type_text(field),
+            field.description or "",
+            personal=_has_policy_tag(field) or None,
+            filter_required=field.name == required,
+        )
+        for field in table.schema
+    ]
+    if required == INGESTION_TIME:
+        columns.append(Column(INGESTION_TIME, filter_required=True))
+    return tuple(columns)
+
+
+def _has_policy_tag(field: Any) -> bool:
+    tags = field.policy_tags and field.policy_tags.names
+    return bool(tags) or any(map(_has_policy_tag, field.fields))
 
 
 def _request_limits(task: QueryTask, extra: float = 0) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Snowflake: one tagged statement a call on the raw cursor, timed out at both ends."""
 
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 from snowflake.connector import errors
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 
-from ssev_dbt.core.catalog import Relation, Table
+from ssev_dbt.core.catalog import Column, Relation, Table
+from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.result import Row
 from ssev_dbt.warehouse.engines.base import (
     TAG,
@@ -16,7 +18,6 @@ from ssev_dbt.warehouse.engines.base import (
     Comments,
     Engine,
     RowStream,
-    columns_by_table,
     comments_by_table,
     fetch_rows,
     parsed_json,
@@ -30,6 +31,8 @@ from ssev_dbt.warehouse.task import QueryTask
 
 _SEMI_STRUCTURED = ("VARIANT", "OBJECT", "ARRAY", "MAP")
 _NO_SUCH_OBJECT = (2003, 2043)
+_DESCRIBE_THREADS = 16
+_TEXT_SIZE = re.compile(r"(?<=VARCHAR)\(\d+\)")
 _NO_WAREHOUSE = 606
 _SESSION_ERRORS = range(390_000, 391_000)  # a token has expired, or the session is gone
 
@@ -77,22 +80,20 @@ class Snowflake(Engine):
             )
 
     def columns(self, tables: list[Table], task: QueryTask) -> Columns:
-        # SHOW COLUMNS would need no warehouse, but it stops at 10,000 rows.
-        sql = f"""
-            select table_name, column_name,
-                case when data_type = 'NUMBER'
-                    then 'NUMBER(' || numeric_precision || ',' || numeric_scale || ')'
-                    else data_type end,
-                comment
-            from {_listing("columns", relation_of(tables[0]))}
-            order by table_name, ordinal_position"""
-        try:
-            rows = self.all_rows(sql, task)
-        except errors.ProgrammingError as error:
-            if error.errno not in _NO_SUCH_OBJECT:
-                raise
-            return {}
-        return columns_by_table(tables, rows, lambda it: stored_name(it.identifier, it, str.upper))
+        # Only DESCRIBE shows a reading role the masking policies. It also needs no running
+        # warehouse, and can't meet INFORMATION_SCHEMA's "too much data" error.
+        found: Columns = {}
+
+        def describe(table: Table) -> None:
+            with suppress(errors.ProgrammingError):
+                found[table.id] = self._describe(table, task)
+
+        parallel_map(describe, tables, _DESCRIBE_THREADS)
+        # A server may refuse statements that run at once, so those that failed run again alone.
+        found |= {
+            table.id: self._describe(table, task) for table in tables if table.id not in found
+        }
+        return {table_id: columns for table_id, columns in found.items() if columns}
 
     def comments(self, tables: list[Table], task: QueryTask) -> Comments:
         sql = f"select table_name, '', comment from {_listing('tables', relation_of(tables[0]))}"
@@ -111,6 +112,29 @@ class Snowflake(Engine):
 
     def close(self) -> None:
         self._handle.close(retry=False)
+
+    def _describe(self, table: Table, task: QueryTask) -> tuple[Column, ...]:
+        task.raise_if_stopped()
+        task.restart_clock()
+        with self._handle.cursor() as cursor:
+            try:
+                sql = f"describe table {relation_of(table).sql}"
+                rows = cursor.execute(sql, num_statements=1, timeout=math.ceil(task.seconds))
+            except errors.ProgrammingError as error:
+                if error.errno not in _NO_SUCH_OBJECT:
+                    raise
+                return ()
+            names = [column.name.lower() for column in cursor.description]
+            described = [dict(zip(names, row, strict=True)) for row in rows]
+        return tuple(
+            Column(
+                row["name"],
+                _TEXT_SIZE.sub("", row["type"]),
+                row.get("comment") or "",
+                personal=bool(row.get("policy name")) or None,
+            )
+            for row in described
+        )
 
     def _abort(self, cursor: Any, sql: str) -> None:
         # What the connector's own timeout calls. The public ways need the query's ID, which
