@@ -13,7 +13,7 @@ from ssev_dbt.core.answer import Answer, SavedAnswers
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
 from ssev_dbt.generate.follow_up import LastAnswer, last_answer
-from ssev_dbt.generate.select_answer import Request, WriteOptions
+from ssev_dbt.generate.select_answer import Materialization, Request, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.evidence import AnswerKind
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ssev_dbt.review.report import FailOn, Review
     from ssev_dbt.scaffold.fix import Fix
     from ssev_dbt.scaffold.scaffold import Scaffold
+    from ssev_dbt.scaffold.unit_tests import UnitTest
     from ssev_dbt.translate.translate import Translation
 
 PathText = str | PathLike[str]
@@ -76,6 +77,8 @@ class Ssev:
         force: bool = False,
         revise: str | None = None,
         pick: int | None = None,
+        materialized: Materialization | None = None,
+        unit_test: bool = False,
         follow_up: bool | Answer = False,
         **settings: Any,
     ) -> Answer:
@@ -88,7 +91,7 @@ class Ssev:
             after = LastAnswer.of(follow_up)
         elif follow_up:
             after = last_answer(self._workspace.project)
-        options = WriteOptions(kind, name, revise)
+        options = WriteOptions(kind, name, revise, materialized=materialized, unit_test=unit_test)
         request = self._request(
             question, options, dry_run, force, pick, after=after, flags=settings
         )
@@ -143,14 +146,22 @@ class Ssev:
         dry_run: bool = False,
         force: bool = False,
         pick: int | None = None,
+        materialized: Materialization | None = None,
+        unit_test: bool = False,
         **settings: Any,
     ) -> Scaffold:
         """Plan, prove and write the layered models that a description calls for."""
         from ssev_dbt.api.scaffold import scaffold
 
-        options = WriteOptions("model", name)
+        options = WriteOptions("model", name, materialized=materialized, unit_test=unit_test)
         request = self._request(description, options, dry_run, force, pick, flags=settings)
         return scaffold(self._workspace, request)
+
+    def unit_test(self, name: PathText, *, dry_run: bool = False, force: bool = False) -> UnitTest:
+        """Write a dbt unit test for a model, with invented rows and no language model."""
+        from ssev_dbt.api.unit_test import unit_test
+
+        return unit_test(self._workspace, fspath(name), dry_run, force, self._confined)
 
     def check(
         self, names: PathText | Sequence[PathText] = (), *, all: bool = False, hook: bool = False

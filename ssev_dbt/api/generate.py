@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.build import clean_question
 from ssev_dbt.core.answer import Answer
-from ssev_dbt.core.catalog import Catalog
+from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.journal import write_together
 from ssev_dbt.generate.answer import build_answer, evidence_for
 from ssev_dbt.generate.approved import approved_match, approved_note
+from ssev_dbt.generate.build_requests import unmet_requests, with_requests
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.follow_up import remember_answer
 from ssev_dbt.generate.job import Job
@@ -23,20 +24,22 @@ from ssev_dbt.generate.revision import revisable_sql, revision_doubts, revision_
 from ssev_dbt.generate.select_answer import (
     Request,
     Split,
+    WriteOptions,
     find_split,
     resume_options,
     select_answer,
 )
-from ssev_dbt.generate.warnings import unmet_requests
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import answer_files, model_files
 from ssev_dbt.project.destination import Destination, analysis_destination
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
 from ssev_dbt.project.layout import cached_listings
 from ssev_dbt.project.project import Project
-from ssev_dbt.scaffold.conventions import NamingConventions, model_destination
+from ssev_dbt.scaffold.conventions import NamingConventions, layer_of, model_destination
 from ssev_dbt.scaffold.model import Model, ModelYaml
 from ssev_dbt.sql.query import Query
+
+_NO_FILE = "With --schema, no file is written."
 
 
 def generate(workspace: Workspace, request: Request) -> Answer:
@@ -65,16 +68,20 @@ def _answer(
     hints: tuple[str, ...],
 ) -> Answer:
     question, options = request.question or "", request.options
-    earlier_sql = revisable_sql(workspace.project, earlier) if earlier else ""
 
     with ExitStack() as stack:
         with cached_listings():
             job = stack.enter_context(workspace.job(request.flags, question=question))
+            macros = job.catalog.macros
+            earlier_sql = revisable_sql(workspace.project, earlier, macros) if earlier else ""
             find_destination = partial(_destination, workspace, job.catalog, request, earlier)
             # A name that is taken is refused now, before any model call is paid for.
             will_write = workspace.has_project and not request.dry_run
             planned = find_destination() if will_write else None
-        for warning in unmet_requests(question, is_model=options.kind == "model"):
+        materialized = options.materialized if workspace.has_project else None
+        # What an earlier question asked for was dealt with then.
+        asked = question.removeprefix(earlier.evidence.question) if earlier else question
+        for warning in unmet_requests(asked, options.kind == "model", materialized):
             job.log.warn(warning)
         # A model can't read itself.
         if earlier and earlier.kind == "model":
@@ -97,7 +104,7 @@ def _answer(
         model = revision = None
         if options.kind == "model" and workspace.has_project:
             model_path = find_destination(query).sql_path if planned else None
-            model = _draft(workspace.project, job, winner, model_path)
+            model = _draft(workspace.project, job, winner, model_path, options)
             winner = job.executor.check_distrusting_keys(model.candidate)
             selection = selection.with_winner(winner)
         text = model.text if model else query.dbt_sql
@@ -114,6 +121,12 @@ def _answer(
                 destination = find_destination(query) if model or is_taken else planned
                 name = destination.name
                 files = _files(project, destination, text, model, evidence, job.log)
+                if model and options.unit_test:
+                    from ssev_dbt.api.unit_test import unit_test_files
+
+                    files |= unit_test_files(
+                        project, job, destination.sql_path, model, request.force
+                    )
                 write_together(project.root, files)
         return build_answer(
             job,
@@ -123,7 +136,9 @@ def _answer(
             revision=revision,
             name=name,
             files=tuple(workspace.project.layout.relative(path) for path in files),
-            hints=hints if planned or request.dry_run else ("With --schema, no file is written.",),
+            hints=(*hints, *(model.notes if model else ()))
+            if planned or request.dry_run
+            else (_NO_FILE,),
         )
 
 
@@ -152,6 +167,7 @@ def _resolve_request(
         raise UsageError(f"{options.kind!r} is no kind of file.", "Use analysis or model.")
     if question is not None or request.pick is None:
         question = clean_question(question or "")
+    options = with_requests(options, question or "")
     if options.revise and request.after:
         raise UsageError("--continue and --revise don't go together.", "Leave out one of them.")
     if options.revise:
@@ -189,10 +205,18 @@ def _destination(
     return destination
 
 
-def _draft(project: Project, job: Job, winner: Candidate, path: Path | None) -> Model:
+def _draft(
+    project: Project, job: Job, winner: Candidate, path: Path | None, options: WriteOptions
+) -> Model:
     # Imported here, so that writing an analysis does not load them.
-    from ssev_dbt.scaffold.draft import draft_model
     from ssev_dbt.scaffold.formatter import find_formatter
+    from ssev_dbt.scaffold.house_style import learn_house_style
+    from ssev_dbt.scaffold.materialization import draft_materialized
 
     path = path or NamingConventions(project, job.catalog).mart_folder() / "model.sql"
-    return draft_model(job.executor, job.log, winner, find_formatter(project.root, path))
+    layer = layer_of(Table("", path.stem, path=project.layout.relative(path)))
+    style, formatter = (
+        learn_house_style(project, job.catalog, layer),
+        find_formatter(project.root, path),
+    )
+    return draft_materialized(job.executor, job.log, winner, formatter, style, options)

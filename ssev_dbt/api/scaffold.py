@@ -1,15 +1,18 @@
 """`scaffold`: writes the planned models, all of them or none."""
 
+import dataclasses
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from ssev_dbt.api.unit_test import unit_test_files
 from ssev_dbt.context.build import clean_question
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence
 from ssev_dbt.core.journal import write_together
 from ssev_dbt.generate.answer import build_answer, evidence_for, unvoted_evidence
-from ssev_dbt.generate.select_answer import Request
+from ssev_dbt.generate.build_requests import with_requests
+from ssev_dbt.generate.select_answer import Request, find_split, resume_options
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import model_files
 from ssev_dbt.project.destination import destination_at
@@ -29,6 +32,10 @@ from ssev_dbt.scaffold.scaffold import (
 
 def scaffold(workspace: Workspace, request: Request) -> Scaffold:
     description, project = clean_question(request.question or ""), workspace.project
+    options = request.options
+    if request.pick is not None:
+        options, _ = resume_options(project, find_split(project.cache, description), options)
+    request = dataclasses.replace(request, options=with_requests(options, description))
     with workspace.job(request.flags, description) as job:
         proposal = propose(workspace, job, request, description)
         if isinstance(proposal, Scaffold):
@@ -43,6 +50,7 @@ def scaffold(workspace: Workspace, request: Request) -> Scaffold:
                 model_text=last.model.text,
                 name=last.path.name,
                 files=files,
+                hints=last.model.notes,
             )
         return scaffold_result(job.log, description, answer, models, files)
 
@@ -71,6 +79,8 @@ def _write(
             files |= model_files(
                 destination, model.text, yaml.properties(), its_evidence, job.log.warn
             )
+            if request.options.unit_test and (new is proposal.models[-1] or not proposal.selection):
+                files |= unit_test_files(project, job, destination.sql_path, model, request.force)
             query, result = model.candidate.query, model.candidate.result
             assert query
             reused |= {t.name: t for t in query.tables if t.kind == "model" and t.name not in names}

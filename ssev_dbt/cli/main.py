@@ -19,12 +19,14 @@ class _Commands(click.Group):
     """Each module in `commands` is a command, and is imported only when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        command: click.Command = import_module(
+            f"{commands.__name__}.{cmd_name.replace('-', '_')}"
+        ).command
         return command
 
 

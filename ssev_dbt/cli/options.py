@@ -53,6 +53,15 @@ scope = _together(
     ),
 )
 
+building = _together(
+    click.option(
+        "--materialized",
+        type=click.Choice(["view", "table", "incremental"], case_sensitive=False),
+        help="How dbt builds the model. Default: as its folder says.",
+    ),
+    click.option("--unit-test", is_flag=True, help="Also write a unit test for the model."),
+)
+
 offline = click.option(
     "--offline", is_flag=True, help="Use manifest.json and catalog.json, and no warehouse."
 )

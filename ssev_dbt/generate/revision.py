@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from ssev_dbt.core.answer import Revision
+from ssev_dbt.core.catalog import Macro
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.result import Result, Row
 from ssev_dbt.generate.candidate import Candidate
@@ -16,6 +17,7 @@ from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import with_config
+from ssev_dbt.sql.macros import expand_macros
 
 SHOWN_ROWS = 5
 UNCHANGED = "The query is the same as before, so the change that you asked for may not be in it."
@@ -28,9 +30,9 @@ def text_diff(before: str, after: str, name: str) -> str:
     return "\n".join(lines)
 
 
-def revisable_sql(project: Project, earlier: SavedAnswer) -> str:
+def revisable_sql(project: Project, earlier: SavedAnswer, macros: Iterable[Macro]) -> str:
     """The answer's SQL. Refused if it has hand-written Jinja, which a revision would lose."""
-    if (text := plain_sql(earlier.sql)) is None:
+    if (text := plain_sql(expand_macros(earlier.sql, macros))) is None:
         path = project.layout.relative(earlier.sql_path)
         raise UsageError(
             f"{path} holds hand-written Jinja, which a revision would lose.", "Edit it by hand."

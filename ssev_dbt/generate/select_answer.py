@@ -5,7 +5,7 @@ A split or low vote is stored in the cache, so that `--pick` needs no new model 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, structs
 
@@ -60,6 +60,9 @@ class Selection:
         return replace(self, confidence=confidence, warnings=(*self.warnings, *reasons))
 
 
+Materialization = Literal["view", "table", "incremental"]
+
+
 class WriteOptions(Struct, frozen=True):
     """What the user asked to have done with the answer."""
 
@@ -67,6 +70,9 @@ class WriteOptions(Struct, frozen=True):
     name: str | None = None
     revise: str | None = None
     revised_digest: str = ""  # of that answer's SQL, when the question was asked
+    materialized: Materialization | None = None  # None leaves it to the model's folder
+    look_back_days: int | None = None
+    unit_test: bool = False
 
 
 class _StoredReading(Struct, frozen=True):
@@ -210,7 +216,12 @@ def resume_options(
     if earlier and sql_digest(earlier.sql) != stored.revised_digest:
         raise UsageError(f"{earlier.name} has changed since the vote.", "Ask again without --pick.")
     return WriteOptions(
-        given.kind or stored.kind, given.name or stored.name, stored.revise
+        given.kind or stored.kind,
+        given.name or stored.name,
+        stored.revise,
+        materialized=given.materialized or stored.materialized,
+        look_back_days=given.look_back_days or stored.look_back_days,
+        unit_test=given.unit_test or stored.unit_test,
     ), earlier
 
 

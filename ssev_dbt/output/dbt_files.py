@@ -1,5 +1,6 @@
 """The SQL file of an answer, and the YAML beside it."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from ssev_dbt.core.files import read_text
 from ssev_dbt.project.destination import Destination
 from ssev_dbt.project.evidence import SavedAnswer, dump_yaml, evidence_block, with_evidence
 from ssev_dbt.project.model_config import has_contract, require_columns
-from ssev_dbt.sql.jinja import escape, with_config
+from ssev_dbt.sql.jinja import config_calls, escape, with_config
 
+_ONLY_MATERIALIZED = re.compile(r"""\{\{\s*config\(materialized=['"]\w+['"]\)\s*\}\}\s*""")
 _AS_TABLE = "{{ config(materialized='table') }}\n\n"
 
 
@@ -37,8 +39,11 @@ def model_files(
     """Like `answer_files`. A replaced model keeps the docs and tests that a person added."""
     from ssev_dbt.project.yaml_merge import entry_digests, merge_entry
 
+    adds_rows = any("'incremental'" in call for call in config_calls(sql))
     old, path, sql = destination.replaces, destination.yaml_path, _with_old_config(destination, sql)
-    if destination.in_incremental_folder:
+    if old and adds_rows:
+        warn(f"Build {old.name} once with --full-refresh: its table holds the old query's rows.")
+    if destination.in_incremental_folder and not config_calls(sql):
         sql = _AS_TABLE + sql
         warn(
             f"{destination.name} is set to be a table: dbt_project.yml makes its folder "
@@ -70,7 +75,9 @@ def _with_old_config(destination: Destination, sql: str) -> str:
     if destination.replaces is None:
         return sql
     require_unchanged(destination.replaces)
-    return with_config(destination.replaces.sql, sql)
+    old = destination.replaces.sql
+    # Where the old config() sets more, it stays, and dbt takes the later of the two.
+    return with_config(_ONLY_MATERIALIZED.sub("", old) if config_calls(sql) else old, sql)
 
 
 def _entry(destination: Destination, evidence: Evidence, more: dict[str, Any]) -> dict[str, Any]:

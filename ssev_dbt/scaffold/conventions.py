@@ -29,6 +29,8 @@ _LAYER_WORDS: dict[Layer, set[str]] = {
 _DIMENSION_PREFIXES = ("dim", "dimension")
 _ABOUT_A_MODEL = re.compile(
     r"^\W*(create|build|make|add|write|scaffold)\b"
+    r"|\b(materiali[sz]ed( as)?( an?)?( view)?|incrementally|incremental(?= (model|mart|table)))\b"
+    r"|\bwith (a )?unit tests?\b"
     r"|\b(dbt|marts?|models?|dim|dimension|fact|table)\b( (with|showing|from)\b)?",
     re.IGNORECASE,
 )
@@ -51,8 +53,19 @@ def is_raw(table: Table) -> bool:
 def raw_names(raw: Table) -> tuple[str, str]:
     """The source's name (empty for a seed) and the table's, in a form fit for a model's name."""
     function, *names = raw.refs[0]
-    source, name = (re.sub(r"\W", "_", n.lower(), flags=re.ASCII) for n in (names[0], names[-1]))
+    source, name = (re.sub(r"\W", "_", in_latin_letters(n).lower()) for n in (names[0], names[-1]))
     return source if function == "source" else "", name.removeprefix("raw_")
+
+
+def in_latin_letters(text: str) -> str:
+    """Some engines take no other letters in a model's name, as dbt does not quote it there."""
+    if text.isascii():
+        return text
+    from anyascii import anyascii
+
+    return re.sub(
+        r"[^\x00-\x7f]+", lambda word: re.sub("['`]", "", anyascii(word[0]).lower()), text
+    )
 
 
 class NamingConventions:
@@ -183,7 +196,7 @@ def model_destination(
     folder = conventions.mart_folder(query.tables if query else ())
     if name is None:
         prefix = conventions.mart_prefix(_is_dimension(question, query))
-        stem = prefix + slug(_ABOUT_A_MODEL.sub(" ", question))
+        stem = prefix + slug(in_latin_letters(_ABOUT_A_MODEL.sub(" ", question)))
         name = free_name(project, names, folder, "model", question, stem)
     elif (layer := layer_of(Table("", name))) != "mart":
         raws = [table for table in query.tables if is_raw(table)] if query else []

@@ -67,6 +67,11 @@ def reads_clock(query: Query) -> bool:
     return bool(query.tree.find(*_CLOCKS)) or any(name in ("now", "today") for name in calls)
 
 
+def is_repeatable(query: Query) -> bool:
+    """Whether the same rows always give the same result."""
+    return not (reads_clock(query) or query.tree.find(exp.Rand, exp.Uuid, exp.TableSample))
+
+
 def aggregates(query: Query) -> bool:
     return bool(query.tree.find(exp.AggFunc, exp.Group))
 

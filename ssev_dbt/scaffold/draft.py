@@ -1,10 +1,12 @@
 """Turns a query that works into a dbt model, with column docs and tests that pass."""
 
+import dataclasses
 import re
 from collections.abc import Iterator
 from itertools import islice
 
 from msgspec.structs import replace
+from sqlglot import exp
 
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.words import split
@@ -21,13 +23,16 @@ from ssev_dbt.scaffold.data_tests import (
     likely_grain,
     reads_clock,
 )
+from ssev_dbt.scaffold.descriptions import describe_column
 from ssev_dbt.scaffold.formatter import Formatter
+from ssev_dbt.scaffold.house_style import HouseStyle
 from ssev_dbt.scaffold.model import Model, ModelColumn
-from ssev_dbt.scaffold.restyle import restyle
+from ssev_dbt.scaffold.restyle import as_written, restyle
 from ssev_dbt.scaffold.upstream import Origin, Upstream, is_id, own_key
 from ssev_dbt.sql.blocks import grain_positions
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.lineage import output_sources
+from ssev_dbt.sql.lineage.rows import OutputColumn
 from ssev_dbt.sql.query import Query
 
 # A column whose name ends so holds a fixed set of values, unlike cities or product names.
@@ -39,15 +44,24 @@ _WORKERS = 4
 
 
 def draft_model(
-    executor: Executor, log: UsageLog, winner: Candidate, formatter: Formatter | None
+    executor: Executor,
+    log: UsageLog,
+    winner: Candidate,
+    formatter: Formatter | None,
+    style: HouseStyle,
+    written: str = "",
 ) -> Model:
+    """`written` is the file's text, where that is in the house style already."""
     assert winner.query
     # A pivot makes column names of values, and those may be personal.
     masked_names = (
         winner.result and executor.privacy.mask_result(winner.query, winner.result).columns
     )
     keep_names = bool(masked_names and masked_names != winner.columns)
-    candidate, text = restyle(executor, log, winner, formatter, keep_names)
+    if written:
+        candidate, text = as_written(executor, log, winner, formatter, written)
+    else:
+        candidate, text = restyle(executor, log, winner, formatter, style, keep_names)
     candidate = executor.check(candidate)
     if keep_names:
         return Model(candidate, text)
@@ -55,20 +69,26 @@ def draft_model(
     log.progress.stage("Trying the tests")
     query, result = candidate.query, candidate.result
     assert query
-    verifier, grain = TestVerifier(executor, query), _grain(executor, candidate)
+    verifier, grain = TestVerifier(executor, query), find_grain(executor, candidate)
     columns = list(_columns(executor, candidate, verifier, grain))
     joined = joined_key(list(grain), query.dialect) if len(grain) > 1 else ""
+    verified = _verify_tests(columns, verifier) if result else columns
     return Model(
         candidate,
         text,
-        tuple(_verify_tests(columns, verifier) if result else columns),
+        tuple(with_doc_reference(column, style) for column in verified),
         grain,
         joined if joined and (not result or verifier.unique_on(joined)) else "",
         never_empty=bool(result and result.row_count and not reads_clock(query)),
     )
 
 
-def _grain(executor: Executor, candidate: Candidate) -> tuple[str, ...]:
+def with_doc_reference(draft: ModelColumn, style: HouseStyle) -> ModelColumn:
+    reference = style.doc_references.get(draft.column.description, "")
+    return dataclasses.replace(draft, doc_reference=reference)
+
+
+def find_grain(executor: Executor, candidate: Candidate) -> tuple[str, ...]:
     query, names = candidate.query, candidate.columns
     assert query
     if candidate.result is None:
@@ -95,8 +115,12 @@ def _columns(
             continue
         origin = upstream.origin(outputs[index]) if len(outputs) == len(names) else None
         inferred = all_inferred[index] if len(all_inferred) == len(names) else InferredTests()
-        kind = origin[1].type if origin else ""
-        column = Column(name, kind, upstream.description(origin), personal=personal or None)
+        output = outputs[index] if len(outputs) == len(names) else OutputColumn(name, frozenset())
+        about = upstream.description(origin) or describe_column(
+            query, executor.catalog, index, dataclasses.replace(output, name=name)
+        )
+        kind = origin[1].type if origin else _computed_type(query, index)
+        column = Column(name, kind, about, personal=personal or None)
         if not _SAFE_NAME.fullmatch(name):
             yield ModelColumn(column)
             continue
@@ -115,6 +139,14 @@ def _columns(
             column, origin and _relationship(origin, name, upstream, verifier, ran), total
         )
         yield from _struct_fields(origin, name) if origin else ()
+
+
+def _computed_type(query: Query, index: int) -> str:
+    """Where sqlglot can tell it. Models that are planned on this one need it."""
+    items = query.resolved.selects if isinstance(query.resolved, exp.Query) else []
+    found = items[index].type if index < len(items) else None
+    name = found.sql(query.dialect) if isinstance(found, exp.DataType) else ""
+    return name if kind_of(name) in ("time", "number", "text", "boolean") else ""
 
 
 def _personal_flags(privacy: Privacy, query: Query, names: tuple[str, ...]) -> tuple[bool, ...]:

@@ -10,7 +10,7 @@ from ssev_dbt.scaffold.data_tests import Total
 from ssev_dbt.scaffold.upstream import Origin
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import quote
-from ssev_dbt.sql.jinja import escape, write_call
+from ssev_dbt.sql.jinja import can_inline, escape, write_call
 
 Test = str | dict[str, Any]
 
@@ -20,6 +20,7 @@ class ModelColumn:
     column: Column  # its `not_null` and `accepted_values` are tests to write
     parent: Origin | None = None  # the key that its `relationships` test names
     total: Total | None = None
+    doc_reference: str = ""  # its description as upstream writes it, with doc()
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Model:
     grain: tuple[str, ...] = ()
     joined_grain: str = ""  # one expression for a grain of several columns
     never_empty: bool = False
+    is_incremental: bool = False
+    notes: tuple[str, ...] = ()  # what was proved of it
 
     def as_table(self, name: str, package: str) -> Table:
         """The model as a catalog table. It has no relation, so queries that read it inline it."""
@@ -51,7 +54,7 @@ class Model:
             ),
             package=package,
             parents=tuple(table.id for table in self.candidate.query.tables),
-            code=self.text,
+            code=self.text if can_inline(self.text) else self.candidate.query.dbt_sql,
         )
 
 
@@ -99,7 +102,7 @@ class ModelYaml:
             {
                 "name": escape(column.name if quoted else spelled),
                 "quote": quoted,
-                "description": escape(column.description),
+                "description": model_column.doc_reference or escape(column.description),
                 "data_type": escape(column.type) if kind_of(column.type) == "nested" else "",
                 **({"config": meta} if self._version >= (1, 10) else meta),
                 self._tests_key: self._tests(model_column),

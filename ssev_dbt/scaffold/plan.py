@@ -4,8 +4,9 @@ It calls no language model and builds nothing. Each split is kept only if the ro
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -13,23 +14,30 @@ from msgspec.structs import replace
 from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.values.values import Values
-from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Table
-from ssev_dbt.core.errors import QueryFailed, UsageError
+from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import intermediate_question
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.select_answer import WriteOptions
 from ssev_dbt.project.destination import MAX_NAME, numbered_names
 from ssev_dbt.project.project import Project
 from ssev_dbt.scaffold.conventions import Layer, NamingConventions, is_raw, layer_of, raw_names
-from ssev_dbt.scaffold.draft import draft_model
 from ssev_dbt.scaffold.formatter import find_formatter
+from ssev_dbt.scaffold.house_style import learn_house_style
 from ssev_dbt.scaffold.intermediate import Step, find_steps
+from ssev_dbt.scaffold.materialization import draft_materialized
 from ssev_dbt.scaffold.model import Model
 from ssev_dbt.scaffold.restyle import same_answer
-from ssev_dbt.scaffold.staging import as_inlined, as_replacement, staging_sql, with_staging_models
+from ssev_dbt.scaffold.staging import as_inlined, as_replacement, with_staging_models
+from ssev_dbt.scaffold.staging_draft import StagingDrafter, source_name
+from ssev_dbt.scaffold.staging_sql import is_base_model
+from ssev_dbt.sql.ctes import keeps_rows
 from ssev_dbt.sql.guard import Guard
+from ssev_dbt.sql.lineage import columns_read
+from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.session import Session
 
 MAX_INTERMEDIATE_MODELS = 8
@@ -52,50 +60,66 @@ class Plan:
         self.conventions = NamingConventions(project, job.catalog, layered=True)
         self._project, self._log = project, job.log
         self._settings, self._cache = job.settings, job.cache
+        self._style = cache(partial(learn_house_style, project, job.catalog))
 
     def add(
-        self, path: Path, layer: Layer, purpose: str, candidate: Candidate, offline: bool = False
+        self,
+        path: Path,
+        layer: Layer,
+        purpose: str,
+        candidate: Candidate,
+        options: WriteOptions | None = None,
     ) -> Table:
-        """Add a model to the plan. With `offline`, it is drafted without running any query."""
         self._log.progress.stage(f"Proving {path.name}")
         formatter = find_formatter(self._project.root, path.with_suffix(".sql"))
-        executor = self._offline_executor() if offline else self.executor
-        model = draft_model(executor, self._log, candidate, formatter)
-        self.models.append(NewModel(path, layer, purpose, model))
-        table = model.as_table(path.name, self._project.name)
-        table = replace(table, path=self._project.layout.relative(path))
-        self._make_readable(table)
-        return table
+        model = draft_materialized(
+            self.executor,
+            self._log,
+            candidate,
+            formatter,
+            self._style(layer),
+            options or WriteOptions(),
+        )
+        return self._append(NewModel(path, layer, purpose, model))
 
     def staging_models(self, raw: Table) -> list[Table]:
         """The staging models that the project has for a raw table, built or not."""
-        children = (t for t in self.executor.catalog.by_id.values() if t.parents == (raw.id,))
-        return [t for t in children if t.kind == "model" and t.refs and layer_of(t) == "staging"]
+        found = self._staging_children(raw)
+        if not self._has_base_layer:
+            return found
+        return [m for t in found for m in (self._staging_children(t) if is_base_model(t) else [t])]
 
     def staging_path(self, raw: Table) -> Path:
         """The name includes the source if another source's table of this name has taken it."""
         path = self.conventions.staging_path(raw)
         others = (t for t in self.executor.catalog.by_id.values() if is_raw(t) and t.id != raw.id)
-        namesakes = (t for t in others if t.refs and raw_names(t)[1] == raw_names(raw)[1])
+        namesakes = [t for t in others if t.refs and raw_names(t)[1] == raw_names(raw)[1]]
+        if not raw.refs[0][-1].isascii() and raw_names(raw) in map(raw_names, namesakes):
+            # Other scripts have many words that are the same in Latin letters.
+            return path.with_name(f"{path.name}_{digest(raw.refs[0][-1])[:4]}")
         is_taken = any(m.name == path.name for t in namesakes for m in self.staging_models(t))
         return self.conventions.staging_path(raw, with_source=True) if is_taken else path
 
-    def add_staging_model(self, raw: Table) -> Table:
+    def add_staging_model(
+        self, raw: Table, unchanged: Collection[str] = (), filtered: bool = True
+    ) -> Table:
+        """`unchanged` columns keep their values. Without `filtered`, every row stays."""
         if not raw.columns:
             hint = "Run `dbt docs generate`, or leave out --offline."
             raise UsageError(f"The columns of {raw.name} are not known.", hint)
-        text, source = staging_sql(raw, self.executor.catalog.dialect), _source_name(raw)
-        candidate = self.executor.run(text)
-        offline = not candidate.works  # the table is too large, or requires a filter
-        if offline:
-            if not (raw.required_filter or self.executor.run(f"{text}\nwhere 1 = 0").works):
-                raise QueryFailed(f"Can't read {source}: {candidate.error}", "Check the source.")
-            self._log.warn(
-                f"{source} could not be read whole, so its staging model has fewer tests."
-            )
-            candidate = self._offline_executor().run(text)
-        purpose = raw.description or f"The rows of {source}, staged."
-        return self.add(self.staging_path(raw), "staging", purpose, candidate, offline)
+        path, bases = self.staging_path(raw), filter(is_base_model, self._staging_children(raw))
+        read = next((base for base in bases if base in self.executor.catalog.tables), raw)
+        self._log.progress.stage(f"Proving {path.name}")
+        drafter = StagingDrafter(
+            self._project,
+            self.executor,
+            self._offline_executor(),
+            self._log,
+            self._style("staging"),
+        )
+        model = drafter.draft(path.with_suffix(".sql"), raw, read, unchanged, filtered)
+        purpose = raw.description or f"The rows of {source_name(raw)}, staged."
+        return self._append(NewModel(path, "staging", purpose, model))
 
     def read_from_staging(self, winner: Candidate) -> Candidate:
         """Replace each raw table with a staging model, wherever the result stays the same."""
@@ -109,7 +133,7 @@ class Plan:
             else:
                 self.executor, self.models = before
                 self._log.warn(
-                    f"{_source_name(raw)} is read directly: no staging model could be "
+                    f"{source_name(raw)} is read directly: no staging model could be "
                     "shown to pass on the rows and columns that the query needs."
                 )
         return current
@@ -131,13 +155,40 @@ class Plan:
     def _staged_rewrites(self, reader: Candidate, raw: Table) -> Iterator[Candidate]:
         """The query, run on each staging model of `raw`. One is planned if there is none."""
         assert reader.query
-        for model in self.staging_models(raw) or [self.add_staging_model(raw)]:
+        for model in self.staging_models(raw) or self._new_staging_models(raw, reader.query):
             if inlined := as_inlined(self.executor.guard, model):
                 self._make_readable(inlined)
             if staged := as_replacement(self.executor, inlined or model, raw, reader.query):
                 for in_place in (True, False):
                     text = with_staging_models(reader.query, {raw.id: staged}, in_place)
                     yield self.executor.run(text, reader.generator)
+
+    def _new_staging_models(self, raw: Table, reader: Query) -> Iterator[Table]:
+        """First with the filters of its neighbours and then, in its place, with every row."""
+        read = {name.split(".")[0] for table, name in columns_read(reader) if table == raw.id}
+        before = self.executor, list(self.models)
+        table = self.add_staging_model(raw, read)
+        yield table
+        if (query := self.models[-1].model.candidate.query) and not keeps_rows(query):
+            self.executor, self.models = before
+            yield self.add_staging_model(raw, read, filtered=False)
+
+    def _staging_children(self, parent: Table) -> list[Table]:
+        children = (t for t in self.executor.catalog.by_id.values() if t.parents == (parent.id,))
+        return [t for t in children if t.kind == "model" and t.refs and layer_of(t) == "staging"]
+
+    @cached_property
+    def _has_base_layer(self) -> bool:
+        """Whether the project's base models are read by staging models, and are not those."""
+        tables = self.executor.catalog.by_id.values()
+        return any(self._staging_children(table) for table in tables if is_base_model(table))
+
+    def _append(self, new: NewModel) -> Table:
+        self.models.append(new)
+        table = new.model.as_table(new.path.name, self._project.name)
+        table = replace(table, path=self._project.layout.relative(new.path))
+        self._make_readable(table)
+        return table
 
     def _extract(
         self, mart: Candidate, step: Step, mart_name: str, taken_names: set[str]
@@ -190,7 +241,3 @@ class Plan:
         )
         checker = Checker(guard, session, values, privacy)
         return Executor(guard, privacy, checker, session)
-
-
-def _source_name(raw: Table) -> str:
-    return ".".join(raw.refs[0][1:])

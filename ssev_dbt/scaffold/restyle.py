@@ -1,4 +1,4 @@
-"""Restyles a query as a dbt model: named columns, import CTEs and the project's formatter.
+"""Restyles a query as a dbt model: named columns, import CTEs and the house style.
 
 The text is edited in place, so comments stay. A new text is kept only if it gives the same rows.
 """
@@ -16,17 +16,22 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.scaffold.formatter import Formatter
+from ssev_dbt.scaffold.house_style import CteLayout, HouseStyle
+from ssev_dbt.scaffold.layout import laid_out, without_final_order
+from ssev_dbt.scaffold.macro_calls import macro_calls
 from ssev_dbt.scaffold.output_names import with_named_outputs
 from ssev_dbt.sql.ctes import is_bare, is_plain_read, keywords, reread, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Edits, splice
 from ssev_dbt.sql.function_calls import FUNCTION_CALL
-from ssev_dbt.sql.jinja import escape, write_call
+from ssev_dbt.sql.jinja import CALL, OPENER, can_inline, escape, write_call
 from ssev_dbt.sql.lineage import columns_read
+from ssev_dbt.sql.macros import expand_macros
 from ssev_dbt.sql.mentions import Mention
-from ssev_dbt.sql.parsing import Parsed
+from ssev_dbt.sql.parsing import Parsed, parse
 from ssev_dbt.sql.query import Query
 
+MAX_MACRO_CALLS = 20  # to try, as each costs a query
 # These belong to a stored table, and don't come through a CTE.
 _PSEUDO_COLUMNS = re.compile(r"_?rowid_?|ctid|_partition(time|date)|_table_suffix|metadata\$.*")
 _DEPENDS_ON = re.compile(r"\A(-- depends_on: .*\n)+")
@@ -37,13 +42,13 @@ def restyle(
     log: UsageLog,
     winner: Candidate,
     formatter: Formatter | None,
+    style: HouseStyle,
     keep_names: bool,
 ) -> tuple[Candidate, str]:
     """The best restyled query that gives the same rows, and its file's text."""
     assert winner.query
-    rewrites = (
-        executor.run(text, winner.generator) for text in _rewrites(executor, winner, keep_names)
-    )
+    texts = _rewrites(executor, winner, style.layout, keep_names)
+    rewrites = (executor.run(text, winner.generator) for text in texts)
     best = next((rewrite for rewrite in rewrites if same_answer(executor, winner, rewrite)), None)
     if best is None:
         best = winner
@@ -60,7 +65,37 @@ def restyle(
     text = _file_text(best.query)
     if formatter:
         best, text = _formatted(executor, log, best, text, formatter)
+    best, text = _with_macros(executor, best, text, style)
     return best, _depends_on_comments(winner.query) + text
+
+
+def as_written(
+    executor: Executor, log: UsageLog, ran: Candidate, formatter: Formatter | None, text: str
+) -> tuple[Candidate, str]:
+    """Like `restyle`, for a text that is in the house style but for the formatter."""
+    assert ran.query
+    comments = _depends_on_comments(ran.query)
+    if formatter and can_inline(text):
+        ran, text = _formatted(executor, log, ran, text, formatter)
+    return ran, comments + text
+
+
+def _with_macros(
+    executor: Executor, plain: Candidate, text: str, style: HouseStyle
+) -> tuple[Candidate, str]:
+    """Calls the project's macros wherever there are rows to show that the result is the same."""
+    has_rows = plain.result and plain.result.row_count
+    if not (style.macros and has_rows) or OPENER.search(CALL.sub("", text)):
+        return plain, text
+    parsed, best, edits = parse(text, executor.catalog.dialect), plain, Edits()
+    for edit in itertools.islice(macro_calls(parsed, style.macros), MAX_MACRO_CALLS):
+        [(start, end)] = edit
+        if all(end <= left or right <= start for left, right in edits):
+            sql = expand_macros(splice(parsed.text, edits | edit), executor.catalog.macros)
+            called = executor.run(sql, plain.generator)
+            if called.columns == plain.columns and same_answer(executor, plain, called):
+                best, edits = called, edits | edit
+    return best, splice(parsed.text, edits) if edits else text
 
 
 def same_answer(executor: Executor, old: Candidate, new: Candidate) -> bool:
@@ -75,7 +110,9 @@ def same_answer(executor: Executor, old: Candidate, new: Candidate) -> bool:
     return len(old.columns) == len(new.columns)
 
 
-def _rewrites(executor: Executor, winner: Candidate, keep_names: bool) -> Iterator[str]:
+def _rewrites(
+    executor: Executor, winner: Candidate, layout: CteLayout, keep_names: bool
+) -> Iterator[str]:
     """Restyled texts to try, the most thorough first."""
     ran = winner.result is not None  # without that, we may not know every column
     with suppress(Refused):
@@ -84,9 +121,11 @@ def _rewrites(executor: Executor, winner: Candidate, keep_names: bool) -> Iterat
         text = (
             query.text if keep_names else with_named_outputs(query, winner.columns if ran else None)
         )
-        named = executor.guard.admit(text)
-        yield _with_import_ctes(named, list_columns=ran)
-        yield _with_import_ctes(named, list_columns=False)
+        named = executor.guard.admit(without_final_order(text, query.dialect))
+        for list_columns in (ran and not layout.imports_every_column, False):
+            imported = _with_import_ctes(named, list_columns)
+            yield laid_out(imported, query.dialect, layout)
+        yield imported
         if named.text != query.text:
             yield named.text
 

@@ -11,14 +11,15 @@ from msgspec.structs import replace
 
 from ssev_dbt.core.answer import Answer, Confidence, Status, Usage
 from ssev_dbt.core.catalog import Catalog, Column, Table
+from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import intermediate_question
 from ssev_dbt.generate.answer import build_answer
+from ssev_dbt.generate.build_requests import unmet_requests
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.select_answer import Request, Selection, find_split, select_answer
-from ssev_dbt.generate.warnings import unmet_requests
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.destination import MART_PREFIXES
 from ssev_dbt.project.evidence import saved_answers
@@ -86,9 +87,15 @@ def propose(
     workspace: Workspace, job: Job, request: Request, description: str
 ) -> Proposal | Scaffold:
     """The models to write, or the final result if there is nothing to write."""
-    for warning in unmet_requests(description, is_model=True):
+    options = request.options
+    for warning in unmet_requests(description, True, options.materialized):
         job.log.warn(warning)
-    if not request.options.name and (raws := tables_to_stage(description, job.catalog)):
+    if not options.name and (raws := tables_to_stage(description, job.catalog)):
+        if options.materialized:
+            raise UsageError(
+                "Staging models are built as their folder says.",
+                "Leave out --materialized, or describe one model.",
+            )
         return _propose_staging(job, workspace.project, raws, description)
     return _propose_layers(workspace, job, request, description)
 
@@ -165,7 +172,8 @@ def _propose_layers(
     selection = select_answer(workspace, job, request, description, split)
     if not ((winner := selection.accepted) and winner.query):
         return scaffold_result(job.log, description, build_answer(job, selection, request.masked))
-    if not request.force:
+    options = request.options
+    if not (request.force or options.materialized):
         marts_only = bool(name or _ASKS_FOR_MART.search(description))
         shown = selection.outcome.context.tables
         if found := _model_with_answer(job.executor, winner, shown, marts_only):
@@ -176,15 +184,16 @@ def _propose_layers(
     plan, tables = Plan(job, project), winner.query.tables
     reads_unstaged = len(tables) == 1 and is_raw(tables[0]) and not plan.staging_models(tables[0])
     if reads_unstaged and asks_for_staging(description) and not (name or aggregates(winner.query)):
-        plan.add(plan.staging_path(tables[0]), "staging", description, winner)
+        plan.add(plan.staging_path(tables[0]), "staging", description, winner, options)
     else:
         mart = model_destination(
             project, job.catalog, description, name, request.force, winner.query, layered=True
         )
         candidate = plan.read_from_staging(winner)
         taken = (model_names(project, job.catalog).keys() - old_steps) | {mart.name.lower()}
-        candidate = plan.extract_intermediate_models(candidate, mart.name, taken)
-        plan.add(mart.sql_path.with_suffix(""), "mart", description, candidate)
+        if options.materialized != "incremental":  # its filter must come before any grouping
+            candidate = plan.extract_intermediate_models(candidate, mart.name, taken)
+        plan.add(mart.sql_path.with_suffix(""), "mart", description, candidate, options)
         for unused in sorted(old_steps - {new.path.name for new in plan.models}):
             job.log.warn(f"{mart.name} no longer reads {unused}. Delete it if nothing else does.")
     final = plan.executor.check_distrusting_keys(plan.models[-1].model.candidate)

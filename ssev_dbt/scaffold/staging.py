@@ -1,4 +1,4 @@
-"""Staging models: recognising a request for them, their SQL, and reading them from a query."""
+"""Staging models: recognising a request for them, and reading them from a query."""
 
 import re
 from collections.abc import Mapping
@@ -10,16 +10,15 @@ from sqlglot import exp
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.scaffold.conventions import is_raw, raw_names
-from ssev_dbt.scaffold.restyle import top_level_columns
+from ssev_dbt.scaffold.conventions import in_latin_letters, is_raw, raw_names
 from ssev_dbt.scaffold.upstream import Upstream, own_query
-from ssev_dbt.sql.ctes import keeps_rows, keywords, reread, select_list
+from ssev_dbt.sql.ctes import keeps_rows, keywords, reread
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Edits, splice
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.lineage import columns_read, output_sources
 from ssev_dbt.sql.lineage.models import model_sources
+from ssev_dbt.sql.macros import expand_macros
 from ssev_dbt.sql.query import Query
 
 _STAGING = re.compile(r"\b(stage|staging|stg)(\b|_)", re.IGNORECASE)
@@ -35,28 +34,6 @@ _REQUEST_WORDS = frozenset(
 class StagingModel:
     model: Table
     names: Mapping[str, str]  # its name for each raw column that it passes on unchanged
-
-
-def staging_sql(raw: Table, dialect: str) -> str:
-    """Selects every column, and renames `id` after the table: `order_id` for `orders`."""
-    key, key_name = raw.column("id"), f"{_singular(raw_names(raw)[1])}_id"
-    can_rename = key_name[0].isalpha() and not raw.column(key_name)
-    renames = {key.name: key_name} if key and can_rename else {}
-    items = [
-        quote(column.name, dialect)
-        + (f" as {quote_short(renames[column.name], dialect)}" if column.name in renames else "")
-        for column in top_level_columns(raw)
-    ]
-    name = quote_short("source_rows" if raw.column("source") else "source", dialect)
-    read = f"with {name} as (\n    select * from {write_call(raw.refs[0])}\n)"
-    return f"{read}\n\nselect{select_list(items)}\nfrom {name}"
-
-
-def _singular(name: str) -> str:
-    for ending, new in (("ies$", "y"), ("(ss|sh|ch|x|tus)es$", r"\1"), ("(?<![sui])s$", "")):
-        if re.search(ending, name):
-            return re.sub(ending, new, name)
-    return name
 
 
 def with_staging_models(query: Query, staged: Mapping[str, StagingModel], in_place: bool) -> str:
@@ -109,7 +86,8 @@ def as_inlined(guard: Guard, model: Table) -> Table | None:
     if not (outputs := query and output_sources(query)):
         return None
     columns = tuple(model.column(output.name) or Column(output.name) for output in outputs)
-    return replace(model, relation=None, columns=columns)
+    code = expand_macros(model.code, guard.catalog.macros)
+    return replace(model, relation=None, columns=columns, code=code)
 
 
 def as_replacement(
@@ -143,6 +121,7 @@ def tables_to_stage(description: str, catalog: Catalog) -> list[Table]:
     """
     if not _STAGING.search(description):
         return []
+    description = in_latin_letters(description)
     raws = [(table, *raw_names(table)) for table in catalog.tables if is_raw(table)]
     given_words, unmatched = stems(description), set(range(len(stems(description))))
     names: set[str] = set()

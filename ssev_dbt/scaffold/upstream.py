@@ -12,6 +12,7 @@ from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
 from ssev_dbt.sql.lineage import output_sources
 from ssev_dbt.sql.lineage.rows import OutputColumn
+from ssev_dbt.sql.macros import expand_macros
 from ssev_dbt.sql.query import Query
 
 Origin = tuple[Table, Column]
@@ -74,9 +75,9 @@ class Upstream:
 
 def own_query(guard: Guard, model: Table) -> Query | None:
     """A model's SQL as a query, unless only dbt can render it."""
-    if can_inline(model.code):
+    if can_inline(code := expand_macros(model.code, guard.catalog.macros)):
         with suppress(Refused):
-            return guard.admit(unescape(without_config(model.code)))
+            return guard.admit(unescape(without_config(code)))
     return None
 
 

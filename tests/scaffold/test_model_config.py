@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from ssev_dbt import Ssev
-from ssev_dbt.generate.warnings import unmet_requests
+from ssev_dbt.generate.build_requests import unmet_requests
 from tests.support.command import Command, fenced
 from tests.support.shop import build_once, dbt, private_copy
 
@@ -119,9 +119,8 @@ def test_a_config_further_down_is_kept_and_beats_the_folders(logged):
 def test_a_new_model_in_an_incremental_folder_is_built_twice_with_no_row_repeated(ssev):
     in_project(ssev, materialized="incremental")
     ssev.llm.reply(fenced(BOTH))
-    question = "order amounts, materialized incrementally on order_id"
-    warnings = " ".join(ssev.ask(question, "--as=model", "--name=order_log")["warnings"])
-    assert "it is not incremental" in warnings and "set to be a table" in warnings
+    warnings = " ".join(ssev.ask("order amounts", "--as=model", "--name=order_log")["warnings"])
+    assert "set to be a table" in warnings
     for _ in range(2):
         dbt(ssev.root, "run", "--select", "order_log")
     assert ssev.sql("select count(*) from order_log") == ssev.sql("select count(*) from orders")
@@ -129,10 +128,21 @@ def test_a_new_model_in_an_incremental_folder_is_built_twice_with_no_row_repeate
     assert ssev.read(SQL).count("config(materialized='table')") == 1
 
 
+def test_one_that_is_asked_to_be_incremental_is_built_twice_with_no_row_repeated(ssev):
+    in_project(ssev, materialized="incremental")
+    ssev.llm.reply(fenced(BOTH))
+    question = "order amounts, materialized incrementally on order_id"
+    ssev.ask(question, "--as=model", "--name=order_log")
+    assert "unique_key='order_id'" in ssev.read(SQL) and "'table'" not in ssev.read(SQL)
+    for _ in range(2):
+        dbt(ssev.root, "run", "--select", "order_log")
+    assert ssev.sql("select count(*) from order_log") == ssev.sql("select count(*) from orders")
+
+
 def test_scaffold_does_the_same(logged):
     in_project(logged, materialized="incremental")
-    done = logged.json("scaffold", "An incremental mart of orders", "--name=big", "--offline")
-    assert "it is not incremental" in " ".join(done["warnings"])
+    logged("scaffold", "An incremental mart of orders", "--name=big", "--offline", code=2)
+    logged("scaffold", "A mart of orders", "--name=big", "--offline")
     assert logged.read("models/marts/big.sql").startswith("{{ config(materialized='table') }}")
 
 
@@ -141,8 +151,10 @@ def test_scaffold_does_the_same(logged):
     [
         ("Make it INCREMENTAL", "not incremental"),
         ("daily orders, append only new rows", "not incremental"),
-        ("orders, materialized as a table", "materialization"),
-        ("orders (materialized='view')", "materialization"),
+        ("orders, materialized as a table", "not set to be a table"),
+        ("orders (materialized='view')", "not set to be a view"),
+        ("orders as a materialized view", "materialization"),
+        ("orders, not incremental", None),
         ("customers as SCD type 2", "not a snapshot"),
         ("a table partitioned by day", "partition"),
         ("orders with an enforced contract", "contract"),

@@ -1,6 +1,7 @@
 """`generate --as model`: the text, the docs and the tests that it writes, judged by real dbt."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -110,7 +111,11 @@ def test_models_build_and_hold_the_rows_that_won(packaged, llm, tmp_path):
     assert reconciles["filter"] == "status <> 'pending'"
 
     padded = columns_of(ssev.root, "padded")
-    assert padded["contact"] == {"name": "contact", "config": {"meta": {"pii": True}}}
+    assert padded["contact"] == {
+        "name": "contact",
+        "description": "Contact, computed from customers.email.",
+        "config": {"meta": {"pii": True}},
+    }
     assert padded["city"] == {"name": "city", "description": "Where the customer lives."}
     assert kinds(padded["customer_id"]) == ["not_null", "relationships"]
     assert kinds(padded["order_id"]) == ["relationships"]
@@ -186,7 +191,7 @@ def test_a_revision_updates_our_yaml_and_keeps_a_persons(ssev):
     ssev.write(sql_path, "{{ config(materialized='view') }}\n\n" + ssev.read(sql_path))
     text = ssev.read(path).replace("      - name: revenue\n", "      - name: revenue  # net\n")
     text = text.replace("      - name: channel\n", "      - name: channel\n        tags: [mine]\n")
-    text = text.replace("name: status\n", "name: status\n        description: My words.\n")
+    text = re.sub(r"(name: status\n +description:).*", r"\1 My words.", text)
     ssev.write(path, "# top\n" + text.replace("description: x", "description: Mine."))
 
     ssev.llm.reply(

@@ -55,6 +55,7 @@ def test_a_layered_mart_builds_and_a_second_run_changes_nothing(ssev):
         ["unique", "not_null"],
         ["relationships"],
         ["accepted_values"],
+        [],  # amount, converted as in the other staging models
         [],
         [],
     ]

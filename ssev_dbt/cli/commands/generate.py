@@ -22,10 +22,21 @@ from ssev_dbt.cli.invocation import ask, invoke
 @click.option(
     "--pick", type=int, metavar="N", help="Write reading N of a split vote or a low answer."
 )
+@options.building
 @options.answering
 def command(question: str | None, **flags: Any) -> None:
     """Answer a question, and write the answer as a dbt file."""
-    own = ("kind", "name", "dry_run", "force", "follow_up", "revise", "pick")
+    own = (
+        "kind",
+        "name",
+        "dry_run",
+        "force",
+        "follow_up",
+        "revise",
+        "pick",
+        "materialized",
+        "unit_test",
+    )
     arguments = {name: flags.pop(name) for name in own}
     with invoke(**flags) as run:
         ask(run, question, **arguments)

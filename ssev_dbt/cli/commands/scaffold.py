@@ -15,6 +15,7 @@ from ssev_dbt.cli.invocation import invoke, note_how_to_pick
 @click.option(
     "--pick", type=int, metavar="N", help="Build on reading N of a split vote or a low answer."
 )
+@options.building
 @options.effort
 @options.endpoint
 @options.voting
@@ -26,7 +27,8 @@ def command(description: str, **flags: Any) -> None:
     """Plan, verify and write layered models with docs and tests."""
     from ssev_dbt.output.answer_report import print_scaffold
 
-    arguments = {name: flags.pop(name) for name in ("name", "dry_run", "force", "pick")}
+    own = ("name", "dry_run", "force", "pick", "materialized", "unit_test")
+    arguments = {name: flags.pop(name) for name in own}
     with invoke(**flags) as run:
         scaffold = run.ssev.scaffold(description, **arguments)
         run.show(scaffold, print_scaffold)

@@ -1,0 +1,268 @@
+"""Writes a staging model that renames, casts, converts and filters as its neighbours do."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from textwrap import indent
+
+from ssev_dbt.core.catalog import Catalog, Column, Table
+from ssev_dbt.core.wording import singular, words
+from ssev_dbt.scaffold.conventions import is_raw, raw_names
+from ssev_dbt.scaffold.house_style import CteLayout, HouseStyle, majority
+from ssev_dbt.scaffold.layout import padded
+from ssev_dbt.scaffold.restyle import top_level_columns
+from ssev_dbt.scaffold.staging_examples import COLUMN, StagingExample, Treatment, read_example
+from ssev_dbt.sql.column_kinds import kind_of
+from ssev_dbt.sql.column_roles import counted_rows, role_of
+from ssev_dbt.sql.ctes import select_list
+from ssev_dbt.sql.dialects import quote, quote_short
+from ssev_dbt.sql.jinja import escape, write_call
+
+_Seen = list[tuple[StagingExample, Column]]
+_ROW_FLAGS = ("deleted", "test", "live", "current")
+
+
+@dataclass(frozen=True)
+class StagingSql:
+    text: str
+    converted: frozenset[str]  # the columns, by their new names, whose unit may have changed
+    origins: dict[str, Column]  # each raw column, by its new name in lower case
+
+
+def staging_examples(style: HouseStyle, catalog: Catalog, raw: Table) -> list[StagingExample]:
+    """The staging models of the same source, or else all of them."""
+    examples = []
+    for model in style.neighbours:
+        parent = raw_parent(model, catalog)
+        example = parent and read_example(model, parent, catalog.macros, catalog.dialect)
+        if example and not example.selects_all:
+            examples.append(example)
+    return [e for e in examples if _same_source(e.raw, raw)] or examples
+
+
+def raw_parent(model: Table, catalog: Catalog) -> Table | None:
+    """The one raw table that a model reads, itself or through a base model."""
+    parents = [catalog.by_id[parent] for parent in model.parents if parent in catalog.by_id]
+    parents = [table for table in parents if table.kind == "source"] or parents
+    if len(parents) != 1:
+        return None
+    if is_raw(parents[0]):
+        return parents[0] if parents[0].refs else None
+    return raw_parent(parents[0], catalog) if is_base_model(parents[0]) else None
+
+
+def is_base_model(model: Table) -> bool:
+    """One that stands between a source and its staging model."""
+    return model.name.lower().endswith("_tmp") or model.name.lower().startswith("base_")
+
+
+class StagingWriter:
+    """With no examples, it selects every column and renames `id` after the table."""
+
+    def __init__(
+        self, raw: Table, examples: Sequence[StagingExample], layout: CteLayout, dialect: str
+    ) -> None:
+        self._raw, self._examples, self._layout, self._dialect = raw, examples, layout, dialect
+        self._seen: _Seen = [(e, column) for e in examples for column in e.raw.columns]
+
+    def write(self, read: Table, unchanged: Collection[str], filtered: bool) -> StagingSql:
+        """`read` is the raw table or its base model. `unchanged` columns are only renamed."""
+        columns = top_level_columns(self._raw)
+        filters = {c.name: found for c in columns if filtered and (found := self._filter(c))}
+        taken, items, converted = {column.name.lower() for column in columns}, [], set()
+        origins = {}
+        for column in columns:
+            if column.name not in unchanged and self._is_left_out(column, column.name in filters):
+                continue
+            treatments = [self._treatment(column)]
+            is_changed = treatments[0].template != COLUMN
+            if column.name in unchanged and is_changed:
+                is_converted = kind_of(column.type) == "number"
+                name = column.name if is_converted else treatments[0].name
+                treatments = [t for t in treatments if t.name != name] + [Treatment(COLUMN, name)]
+            for treatment in treatments:
+                name = treatment.name
+                if name.lower() != column.name.lower() and name.lower() in taken:
+                    name = column.name
+                    if len(treatments) > 1:
+                        continue
+                taken.add(name.lower())
+                origins[name.lower()] = column
+                items.append(self._item(column, treatment, name))
+                if treatment.template != COLUMN and kind_of(column.type) == "number":
+                    converted.add(name.lower())
+        macro = majority(example.column_macro for example in self._examples) or ""
+        added = Counter(name for example in self._examples for name in example.added)
+        items += [
+            name
+            for name, count in added.items()
+            if macro and count * 2 > len(self._examples) and name not in taken
+        ]
+        text = self._text(read, items, self._where(list(filters.values())), macro)
+        return StagingSql(text, frozenset(converted), origins)
+
+    def _item(self, column: Column, treatment: Treatment, name: str) -> str:
+        value = self._filled(treatment.template, column)
+        if treatment.names_itself or (treatment.template, name) == (COLUMN, column.name):
+            return value
+        return f"{value} {self._keywords('as')} {escape(quote_short(name, self._dialect))}"
+
+    def _filled(self, template: str, column: Column) -> str:
+        return template.replace(COLUMN, escape(quote(column.name, self._dialect)))
+
+    def _treatment(self, column: Column) -> Treatment:
+        template, names_itself = COLUMN, False
+        for seen in self._alike(column):
+            used = [found for e, c in seen if (found := e.treatments.get(c.name))]
+            if choice := majority((found.template, found.names_itself) for found in used):
+                template, names_itself = choice
+                break
+        # Inside a Jinja string, a name must need no quotes or escapes.
+        if "{{" in template and not re.fullmatch(r"\w+", quote(column.name, self._dialect)):
+            template, names_itself = COLUMN, False
+        name = column.name if names_itself else self._name(column, template != COLUMN)
+        return Treatment(template, name, names_itself)
+
+    def _alike(self, column: Column) -> Iterator[_Seen]:
+        """Groups of the neighbours' raw columns that are like this one, the most alike first."""
+        kind, role, own = kind_of(column.type), role_of(column), set(words(column.name))
+        seen = [(e, c) for e, c in self._seen if kind_of(c.type) == kind]
+        if kind == "number":
+            # Another source's `amount` may be in another unit, and an id is no amount.
+            related = [(e, c) for e, c in seen if _same_source(e.raw, self._raw)]
+            yield [(e, c) for e, c in related if words(c.name) == words(column.name)]
+            if role:
+                yield [(e, c) for e, c in seen if role_of(c) == role]
+            if own.isdisjoint(("id", "percent", "rate", "count")):
+                for word in sorted(own & {"amount", "price", "fee", "total", "cost"}):
+                    yield [(e, c) for e, c in related if word in words(c.name)]
+            return
+        yield [(e, c) for e, c in seen if words(c.name) == words(column.name)]
+        yield [(e, c) for e, c in seen if _ending(c) and _ending(c) == _ending(column)]
+        if kind in ("time", "boolean") or len(seen) > 2:
+            yield [(e, c) for e, c in seen if c.type == column.type and role_of(c) == role]
+
+    def _name(self, column: Column, is_changed: bool) -> str:
+        keeps_case = majority(
+            found.name == c.name
+            for e, c in self._seen
+            if re.search("[a-z][A-Z]", c.name) and (found := e.treatments.get(c.name))
+        )
+        name = _snake_case(column.name) if self._examples and not keeps_case else column.name
+        entity = _entity(self._raw)
+        for seen in self._alike(column):
+            renames = (
+                _rename(_snake_case(c.name), found.name.lower(), _entity(e.raw), name)
+                for e, c in seen
+                if (found := e.treatments.get(c.name))
+            )
+            if renamed := majority(filter(None, renames)):
+                # A unit leaves the name only with a conversion.
+                if is_changed or role_of(column) != "cents":
+                    name = renamed.replace(COLUMN, entity)
+                break
+        else:
+            name = f"{entity}_id" if name.lower() == "id" else name
+        return name if name[:1].isalpha() or name[:1] == column.name[:1] else column.name
+
+    def _is_left_out(self, column: Column, is_filtered: bool) -> bool:
+        """Only a loader's own columns, and flags that the filter has made constant."""
+        namesakes = [(e, c) for e, c in self._seen if c.name.lower() == column.name.lower()]
+        dropped = majority(c.name not in e.treatments for e, c in namesakes)
+        is_metadata = column.name.startswith("_") and role_of(column) not in _ROW_FLAGS
+        return bool(dropped) and (is_filtered or is_metadata)
+
+    def _filter(self, column: Column) -> str:
+        if (role := role_of(column)) not in _ROW_FLAGS:
+            return ""
+        alike = [(e, c) for e, c in self._seen if role_of(c) == role]
+        namesakes = [
+            (e, c)
+            for e, c in alike
+            if (c.name.lower(), kind_of(c.type)) == (column.name.lower(), kind_of(column.type))
+        ]
+        if not majority(c.name in e.filters for e, c in namesakes or alike):
+            return ""
+        if template := majority(e.filters[c.name] for e, c in namesakes if c.name in e.filters):
+            return self._filled(template, column)
+        return escape(counted_rows(column, self._dialect))
+
+    def _where(self, filters: list[str]) -> str:
+        """A macro with no arguments writes the word WHERE itself, so it goes first."""
+        macros = [text for text in filters if re.fullmatch(r"\{\{[^{}]*\(\)\s*-?\}\}", text)][:1]
+        rest = [text for text in filters if text not in macros]
+        rest = [f"({t})" if len(filters) > 1 and re.search(r"(?i)\bor\b", t) else t for t in rest]
+        lines = [*macros, *(f"    {self._keywords('and')} {text}" for text in rest)]
+        if rest and not macros:
+            lines[0] = f"{self._keywords('where')} {rest[0]}"
+        return "".join(f"\n{line}" for line in lines)
+
+    def _text(self, read: Table, items: list[str], where: str, column_macro: str) -> str:
+        usual = majority(example.ctes for example in self._examples)
+        call, keywords = write_call(read.refs[0]), self._keywords
+        select = keywords("select") + select_list(items) + keywords("\nfrom ")
+        if usual == () and not column_macro:
+            return select + call + where
+        names = [name for name in usual or () if name != self._layout.final_name] or ["source"]
+        first = self._cte_name(names[0])
+        ctes = {first: keywords(self._layout.final_select) + call}
+        if column_macro:
+            middle = self._cte_name(names[1] if len(names) > 1 else "fields")
+            ctes[middle] = keywords("select\n    *\n    {}\nfrom {}").format(column_macro, first)
+        last = select + list(ctes)[-1] + where
+        if self._layout.final_name:
+            ctes[final := self._cte_name(self._layout.final_name)] = last
+            last = keywords(self._layout.final_select) + final
+        bodies = (
+            keywords("{} as ({})").format(name, padded("\n" + indent(sql, "    "), self._layout))
+            for name, sql in ctes.items()
+        )
+        return keywords("with ") + ",\n\n".join(bodies) + f"\n\n{last}"
+
+    def _cte_name(self, name: str) -> str:
+        # BigQuery reads a column that has its table's name as the whole row.
+        return quote_short(f"{name}_rows" if self._raw.column(name) else name, self._dialect)
+
+    @property
+    def _keywords(self) -> Callable[[str], str]:
+        return str.upper if self._layout.upper_case else str
+
+
+def _rename(old: str, new: str, entity: str, name: str) -> str | None:
+    """`name`, changed as `old` was changed to `new`. None where that says nothing of it."""
+    if old == name:
+        return new.replace(entity, COLUMN, 1) if new == f"{entity}_{old}" else _own(old, new)
+    if old == "id" or name.lower() == "id":
+        return None
+    old_words, new_words, ours = old.split("_"), new.split("_"), name.split("_")
+    if new_words == old_words[:-1]:
+        return "_".join(ours[:-1]) if ours[1:] and ours[-1] == old_words[-1] else None
+    if new_words[:-1] == old_words and new_words[-1] in ("at", "date"):
+        return name if ours[-1] in ("at", "on", "date") else f"{name}_{new_words[-1]}"
+    if new_words == ["is", *old_words]:
+        return name if ours[0] in ("is", "has") else f"is_{name}"
+    has_affix = old_words[-1] in ("at", "on", "date") or old_words[0] in ("is", "has")
+    return None if has_affix else name
+
+
+def _own(old: str, new: str) -> str | None:
+    """An id is named after its own table, whatever a neighbour calls that."""
+    return f"{COLUMN}_id" if old == "id" and new != old else new
+
+
+def _snake_case(name: str) -> str:
+    spaced = re.sub(r"(?<=[A-Z0-9])(?=[A-Z][a-z])", " ", name)
+    return name if re.fullmatch(r"[a-z0-9_]+", name) else "_".join(words(spaced)) or name
+
+
+def _ending(column: Column) -> str:
+    return "".join(words(column.name)[1:][-1:])
+
+
+def _entity(raw: Table) -> str:
+    return singular(raw_names(raw)[1])
+
+
+def _same_source(one: Table, other: Table) -> bool:
+    return raw_names(one)[0] == raw_names(other)[0]
