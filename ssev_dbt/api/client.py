@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ssev_dbt.api.approve import Approval
     from ssev_dbt.api.conversation import Conversation
     from ssev_dbt.api.doctor import Diagnosis
+    from ssev_dbt.api.init import Setup
     from ssev_dbt.evaluate.evaluate import Evaluation
     from ssev_dbt.review.check import CheckReport
     from ssev_dbt.review.report import FailOn, Review
@@ -245,6 +246,15 @@ class Ssev:
         self._workspace.settings()  # a file that we can't read is not one to edit
         with project.cache.lock("write"):
             return add_rule(project.root, rule)
+
+    def init(self, *, ci: bool = False, agent: bool = False) -> Setup:
+        """Write a starting `ssev.yml`, and if asked the CI workflow and the coding-agent set-up.
+
+        No file is replaced.
+        """
+        from ssev_dbt.api.init import init
+
+        return init(self._workspace, ci, agent, self._confined)
 
     def doctor(self) -> tuple[Diagnosis, ...]:
         """Try dbt, the manifest, the warehouse and each model."""
