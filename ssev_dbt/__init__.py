@@ -8,14 +8,16 @@ if TYPE_CHECKING:
     from ssev_dbt.core.answer import Answer
     from ssev_dbt.core.errors import SsevError
     from ssev_dbt.core.progress import Progress
+    from ssev_dbt.output.ci.writers import format_report
 
-__all__ = ["Answer", "Progress", "Ssev", "SsevError"]
+__all__ = ["Answer", "Progress", "Ssev", "SsevError", "format_report"]
 
 _HOMES = {
     "Answer": "core.answer",
     "Progress": "core.progress",
     "Ssev": "api.client",
     "SsevError": "core.errors",
+    "format_report": "output.ci.writers",
 }
 
 

@@ -182,17 +182,21 @@ class Ssev:
         *,
         base: str | None = None,
         fail_on: FailOn | Sequence[FailOn] = (),
+        update_baseline: bool = False,
     ) -> Review:
         """Find mistakes in models and analyses, with no language model.
 
         With a git ref as `base`, or with this object's `state`, it takes only what changed, and
-        shows what the change does to the data.
+        shows what the change does to the data. `update_baseline` records the findings in git.
         """
-        from ssev_dbt.review.review import review
+        from ssev_dbt.review import review
 
         listed = [names] if isinstance(names, str | PathLike) else names
         levels = (fail_on,) if isinstance(fail_on, str) else tuple(fail_on)
-        return review(self._workspace, [fspath(name) for name in listed], base, levels)
+        chosen = [fspath(name) for name in listed]
+        if update_baseline:
+            return review.update_baseline(self._workspace, chosen, base)
+        return review.review(self._workspace, chosen, base, levels)
 
     def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
         """Repair a model, an analysis or a plain SQL file that fails."""

@@ -1,7 +1,7 @@
 """Prints a review in a terminal, and words its data diffs for any report."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rich.console import Console
@@ -10,7 +10,15 @@ from rich.text import Text
 from ssev_dbt.core.result import is_finite, value_text
 from ssev_dbt.core.wording import counted
 from ssev_dbt.output.terminal import labelled, text
-from ssev_dbt.review.report import DataDiff, ExampleRow, ModelFinding, ModelReview, Review, Total
+from ssev_dbt.review.report import (
+    DataDiff,
+    Dependent,
+    ExampleRow,
+    ModelFinding,
+    ModelReview,
+    Review,
+    Total,
+)
 
 _LEVEL_STYLES = {"error": "bold red", "doubt": "yellow"}
 _EFFECTS = {"breaks": "Breaks", "moves": "Moves", "not_compared": "Not compared"}
@@ -22,10 +30,11 @@ Section = tuple[str, list[str], str]
 
 def print_review(console: Console, review: Review) -> None:
     for model in review.models:
-        if model.diff and not (model.diff.changed or model.findings or model.not_checked):
+        has_remarks = model.findings or model.not_checked or model.notes
+        if model.diff and not (model.diff.changed or has_remarks):
             line = Text.assemble(text(model.name, "bold"), "  ", text(diff_headline(model.diff)))
             console.print(line, soft_wrap=True)
-        elif model.findings or model.not_checked or model.change:
+        elif has_remarks or model.change:
             state = [model.change, model.status if model.status != "reviewed" else None]
             details = "  ".join([model.path, *filter(None, state)])
             console.print(Text.assemble(text(model.name, "bold"), "  ", text(details, "dim")))
@@ -47,7 +56,9 @@ def summary(review: Review) -> str:
     statuses: list[str] = [model.status for model in models]
     gaps = [f"{statuses.count(it)} {it}" for it in ("partly", "skipped") if it in statuses]
     scope = f"{counted(len(own), 'model')}{f' changed since {review.base}' if review.base else ''}"
-    words = f"{scope}: {', '.join(found) or 'no finding'}."
+    accepted = sum(len(model.accepted) for model in models)
+    words = f"{scope}: {', '.join(found) or ('no new finding' if accepted else 'no finding')}"
+    words += f", {accepted:,} accepted." if accepted else "."
     if moved := sum(bool(model.diff and model.diff.changed) for model in models):
         words += f" Data moves in {counted(moved, 'model')}."
     return words + (f" Not reviewed in full: {', '.join(gaps)}." if gaps else "")
@@ -81,16 +92,16 @@ def diff_sections(diff: DataDiff, most: int = _LISTED) -> Iterator[Section]:
         "changed": [f"{name} in {counted(n, 'row')}" for name, n in diff.columns_changed.items()],
         "differ on every run": diff.columns_unstable,
     }
-    lines = [f"{what}: {', '.join(_cut(names, most))}" for what, names in columns.items() if names]
+    lines = [f"{what}: {', '.join(cut(names, most))}" for what, names in columns.items() if names]
     yield "Columns", lines, "cyan"
-    yield "Totals", _cut((_total(name, *pair) for name, pair in diff.totals.items()), most), "cyan"
+    yield "Totals", cut((_total(name, *pair) for name, pair in diff.totals.items()), most), "cyan"
     shares = (f"{name} {old:.2%} -> {new:.2%}" for name, (old, new) in diff.null_shares.items())
-    yield "NULLs", _cut(shares, most), "cyan"
+    yield "NULLs", cut(shares, most), "cyan"
     categories = (
         f"{name}: " + ", ".join(f"{value} {old:,} -> {new:,}" for value, (old, new) in own.items())
         for name, own in diff.categories.items()
     )
-    yield "Values", _cut(categories, most), "cyan"
+    yield "Values", cut(categories, most), "cyan"
 
 
 def _sections(model: ModelReview) -> Iterator[Section]:
@@ -104,15 +115,20 @@ def _sections(model: ModelReview) -> Iterator[Section]:
         yield from list(diff_sections(model.diff, _LISTED_DOWNSTREAM))[:3]
     elif model.diff:
         yield from diff_sections(model.diff)
-        yield "Examples", [_example(row) for row in model.diff.examples[:_EXAMPLES]], "cyan"
+        yield "Examples", [example_text(row) for row in model.diff.examples[:_EXAMPLES]], "cyan"
+    yield from downstream_sections(model.downstream)
+    yield "Not checked", list(model.not_checked), "yellow"
+    yield "Note", list(model.notes), "yellow"
+
+
+def downstream_sections(below: Sequence[Dependent], most: int | None = None) -> Iterator[Section]:
     for effect, label in _EFFECTS.items():
         names = defaultdict(list)
-        for dependent in model.downstream:
+        for dependent in below:
             if dependent.effect == effect:
                 names[dependent.kind.replace("_", " ")].append(dependent.name)
-        lines = [f"{kind}: {', '.join(own)}" for kind, own in names.items()]
+        lines = [f"{kind}: {', '.join(cut(own, most or len(own)))}" for kind, own in names.items()]
         yield label, lines, "bold red" if effect == "breaks" else "cyan"
-    yield "Not checked", list(model.not_checked), "yellow"
 
 
 def _finding(finding: ModelFinding) -> list[str]:
@@ -132,20 +148,20 @@ def _total(name: str, before: Total, after: Total) -> str:
     return f"{name} {old} -> {new}{share}"
 
 
-def _example(row: ExampleRow) -> str:
+def example_text(row: ExampleRow) -> str:
     def cell(value: Any) -> str:
         return value_text(value, 40).replace("\n", " ")
 
     if row.before is None or row.after is None:
         cells = (f"{name} {cell(value)}" for name, value in (row.before or row.after or {}).items())
-        return f"{'-' if row.before else '+'} {', '.join(_cut(cells, _LISTED))}"
+        return f"{'-' if row.before else '+'} {', '.join(cut(cells, _LISTED))}"
     pairs = ((name, cell(row.before[name]), cell(value)) for name, value in row.after.items())
     cells = (
         f"{name} {old}" if old == new else f"{name} {old} -> {new}" for name, old, new in pairs
     )
-    return f"~ {', '.join(_cut(cells, _LISTED))}"
+    return f"~ {', '.join(cut(cells, _LISTED))}"
 
 
-def _cut(items: Iterable[str], most: int) -> list[str]:
+def cut(items: Iterable[str], most: int) -> list[str]:
     listed = list(items)
     return listed if len(listed) <= most + 1 else [*listed[:most], f"and {len(listed) - most} more"]

@@ -18,6 +18,7 @@ _ENCODER = msgspec.json.Encoder(decimal_format="number")
 def to_json(value: Any) -> str:
     """Decimals keep every digit. The text is ASCII, so that no locale can damage it."""
     text = _ENCODER.encode(_plain(value)).decode()
+    text = re.sub(r"#(?=#(?:vso)?\[)", r"\\u0023", text)  # a command, in the log of a CI runner
     return re.sub(r"[^\x00-\x7e]+", lambda match: json.dumps(match[0])[1:-1], text)
 
 

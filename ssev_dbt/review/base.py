@@ -50,6 +50,13 @@ class Base:
         return replace(compiled, sql=sql)
 
 
+def repository_root(root: Path) -> Path:
+    """Without git, a GitHub runner checks out an archive, which has no `.git`."""
+    runner = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
+    tops = [folder for folder in (root, *root.parents) if (folder / ".git").exists()]
+    return next(iter(tops), runner if root.is_relative_to(runner) else root)
+
+
 def git_base(project: Project, ref: str) -> Base:
     """Where the branch left `ref`, as in a pull request. Only commands that write nothing run."""
     root, commit = project.root, _merge_base(project.root, ref)
@@ -104,9 +111,11 @@ def _merge_base(root: Path, ref: str) -> str:
 
 
 def _git(root: Path, *args: str, given: str = "") -> str:
+    # git sets GIT_DIR for a hook, which would make `root` the top of the work tree.
+    env = {name: value for name, value in os.environ.items() if name != "GIT_DIR"}
     try:
         done = subprocess.run(
-            ["git", *args], cwd=root, input=os.fsencode(given), capture_output=True
+            ["git", *args], cwd=root, env=env, input=os.fsencode(given), capture_output=True
         )
     except (OSError, ValueError) as error:
         raise SetupError(f"Can't start git: {error}.", "Install it, or use --state.") from error

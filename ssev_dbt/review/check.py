@@ -1,24 +1,29 @@
 """`check`: whether saved files still compile, run and hold. It calls no language model."""
 
-import os
 from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.core.errors import DbtParseFailed
+from ssev_dbt.core.errors import DbtParseFailed, SetupError, UsageError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.layout import YAML
 from ssev_dbt.project.manifest import offline_catalog
 from ssev_dbt.project.partial import PartialProject
+from ssev_dbt.review.base import repository_root
 from ssev_dbt.review.changes import state_manifest, touched
 from ssev_dbt.review.file_sql import FileSql
 from ssev_dbt.review.files import CheckedFile, files_to_check
 from ssev_dbt.review.probe_log import ProbeLog
 from ssev_dbt.review.recheck import hand_edit, not_compiled, recheck
+from ssev_dbt.review.report import DataDiff
 from ssev_dbt.review.results import FAILING, STATUSES, Cause, CheckReport, FileCheck, file_check
+from ssev_dbt.review.review import compare_with_state
+from ssev_dbt.warehouse.session import Session
 
 __all__ = ["CheckReport", "check"]
 
@@ -110,14 +115,44 @@ def _checked(
 
         parallel_map(check_file, chosen, _WORKERS)
         parallel_map(lambda path: causes[path].extend(postponed[path]()), list(postponed), _WORKERS)
+        working = [it for it in chosen if not any(c.level in FAILING for c in causes[it.path])]
+        diffs = _approved_diffs(workspace, job.executor.session, working, causes)
     log.save()
     files = []
     for file in chosen:
         found = causes[file.path]
         if any(cause.level in FAILING for cause in found) and file_sql.is_disabled(file):
             found = [_DISABLED]
-        files.append(file_check(file.name, file.label, [*found, *hand_edit(file)]))
+        checked = file_check(file.name, file.label, [*found, *hand_edit(file)])
+        files.append(replace(checked, diff=diffs.get(file.label)))
     return files
+
+
+def _approved_diffs(
+    workspace: Workspace,
+    session: Session | None,
+    files: list[CheckedFile],
+    causes: dict[Path, list[Cause]],
+) -> dict[str, DataDiff]:
+    """What the change since --state does to each approved answer. Gaps go into `causes`."""
+    approved = {it.label: it.path for it in files if it.saved and it.saved.evidence.approved}
+    if not (approved and session and workspace.project.state):
+        return {}
+    hint = "Run `dbt-ssev review` with the same --state."
+    try:
+        models = compare_with_state(workspace, list(approved.values()), session)
+    except (SetupError, UsageError) as error:
+        for path in approved.values():
+            message = f"Its data was not compared. {error.message}"
+            causes[path].append(Cause("diff", message, error.hint, "warning"))
+        return {}
+    own = [model for model in models if model.path in approved]
+    for model in own:
+        causes[approved[model.path]] += [
+            Cause("diff", gap, hint, "warning") for gap in model.not_checked
+        ]
+    # The reports of `check` hold no rows.
+    return {model.path: replace(model.diff, examples=()) for model in own if model.diff}
 
 
 def _report(workspace: Workspace, files: list[FileCheck], notes: list[str]) -> CheckReport:
@@ -131,10 +166,3 @@ def _report(workspace: Workspace, files: list[FileCheck], notes: list[str]) -> C
         offline=workspace.offline,
         project_path=root.relative_to(repository_root(root)).as_posix(),
     )
-
-
-def repository_root(root: Path) -> Path:
-    """Without git, a GitHub runner checks out an archive, which has no `.git`."""
-    runner = Path(os.environ.get("GITHUB_WORKSPACE") or root).resolve()
-    tops = [folder for folder in (root, *root.parents) if (folder / ".git").exists()]
-    return next(iter(tops), runner if root.is_relative_to(runner) else root)

@@ -25,6 +25,7 @@ class ModelFinding(Struct, frozen=True):
     figures: str = ""  # how the result differs once it is mended
     mended_sql: str = ""  # the whole query, with its macros expanded
     mended_lines: tuple[str, ...] = ()  # what differs, if that is short, after a - or a +
+    reason: str = ""  # why it was accepted
 
 
 class ExampleRow(Struct, frozen=True):
@@ -72,6 +73,8 @@ class ModelReview(Struct, frozen=True):
     change: Change | None = None  # None with no base
     downstream: tuple[Dependent, ...] = ()  # of a model that was itself changed
     breaks: bool = False  # it does not compile or run, or reads a model that does not
+    accepted: tuple[ModelFinding, ...] = ()  # these are not among `findings`, and fail nothing
+    notes: tuple[str, ...] = ()  # about acceptances that do nothing
 
 
 class Review(Struct, frozen=True):
@@ -80,6 +83,7 @@ class Review(Struct, frozen=True):
     base: str | None = None  # what it was compared with
     notes: tuple[str, ...] = ()
     project_path: str = "."  # of the project's root, from its repository's
+    fail_on: tuple[FailOn, ...] = ()
 
 
 def passes(models: tuple[ModelReview, ...], fail_on: tuple[FailOn, ...]) -> bool:

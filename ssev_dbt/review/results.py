@@ -6,12 +6,14 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from ssev_dbt.core.errors import SsevError
+from ssev_dbt.review.report import DataDiff
 
 # Worst first. "incomplete" ran out of time or bytes; "skipped" can't be checked in this way at all.
 Status = Literal["failed", "incomplete", "skipped", "stale", "passed"]
 Level = Literal["failed", "incomplete", "skipped", "stale", "warning"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 FAILING = ("failed", "incomplete")
+DATA_CHANGED = "data_changed"
 
 
 class Cause(Struct, frozen=True):
@@ -31,6 +33,7 @@ class FileCheck(Struct, frozen=True):
     status: Status
     stale: bool  # edited by hand since its evidence was stored
     causes: tuple[Cause, ...]
+    diff: DataDiff | None = None  # of an approved answer, under --state
 
 
 class CheckReport(Struct, frozen=True):

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -26,14 +26,16 @@ from ssev_dbt.core.errors import (
 from ssev_dbt.core.files import read_text
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
+from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.artifacts import Node
 from ssev_dbt.project.compiled import path_selector
 from ssev_dbt.project.compiled_project import CompiledProject, compile_project
 from ssev_dbt.project.layout import YAML
 from ssev_dbt.project.project import Project
-from ssev_dbt.review.base import Base, Files, git_base, state_base
-from ssev_dbt.review.check import repository_root
+from ssev_dbt.review.accepted import without_accepted
+from ssev_dbt.review.base import Base, Files, git_base, repository_root, state_base
+from ssev_dbt.review.baseline import FILE_NAME, read_baseline, without_known, write_baseline
 from ssev_dbt.review.comparison import (
     changes_between,
     compare,
@@ -69,6 +71,28 @@ def review(
     return _review(workspace, names, earlier, {}, fail_on)
 
 
+def update_baseline(workspace: Workspace, names: Sequence[str], base: str | None) -> Review:
+    """Record the findings of these models, or of all, so that only new ones fail."""
+    if base is not None:
+        raise UsageError("--update-baseline takes no base.", "Leave out --base.")
+    root = workspace.project.root
+    earlier = read_baseline(root)
+    models, notes = _reviewed(workspace, names, None, {})
+    known = write_baseline(root, earlier, models, is_whole_project=not names)
+    notes.append(f"{FILE_NAME} now holds {counted(len(known), 'finding')}. Commit it.")
+    return _report(workspace.project, [without_known(it, known) for it in models], notes, None, ())
+
+
+def compare_with_state(
+    workspace: Workspace, paths: Sequence[Path], session: Session
+) -> list[ModelReview]:
+    """The data diffs of these files, with no check."""
+    project = workspace.project
+    assert project.state
+    base = state_base(project, project.state)
+    return _reviewed(workspace, list(map(str, paths)), base, {}, session)[0]
+
+
 def review_edits(workspace: Workspace, files: Mapping[Path, str]) -> Review:
     """Review files with this new text, unwritten, against the project as it is."""
     return _review(workspace, (), Base("the project", {}, is_pieced_together=True), dict(files), ())
@@ -81,6 +105,20 @@ def _review(
     edits: Files,
     fail_on: tuple[FailOn, ...],
 ) -> Review:
+    known = read_baseline(workspace.project.root)
+    models, notes = _reviewed(workspace, names, base, edits)
+    models = [without_known(model, known) for model in models]
+    return _report(workspace.project, models, notes, base, fail_on)
+
+
+def _reviewed(
+    workspace: Workspace,
+    names: Sequence[str],
+    base: Base | None,
+    edits: Files,
+    diff_session: Session | None = None,
+) -> tuple[list[ModelReview], list[str]]:
+    """The models and the notes. With `diff_session`, data is only compared, on its budget."""
     project, settings = workspace.project, workspace.settings()
     if workspace.offline:
         raise UsageError("A review needs the warehouse.", "Leave out --offline.")
@@ -90,19 +128,30 @@ def _review(
         warehouse = workspace.warehouse(project.connection(), settings)
         warehouse.warm()  # while dbt compiles
         workspace.progress.stage("Compiling")
-        with _scratch(project) as scratch, warehouse.session() as session:
+        opened = nullcontext(diff_session) if diff_session else warehouse.session()
+        with _scratch(project) as scratch, opened as session:
             new, old = _compile(scratch, names, base, edits)
             _reject_unknown(names, new)
             # YAML that was set aside may have marked personal data, so all data counts as such.
             if any(path.suffix in YAML for path in new.broken):
                 settings = replace(settings, samples=False)
-            run = _Run(workspace, scratch, settings, session, edits)
+            run = _Run(workspace, scratch, settings, session, edits, only_diffs=bool(diff_session))
             models = run.changed(old, new, bool(names)) if old else run.selected(new)
             for model in _broken_files(new, project):
                 if not names or any(model.name in name for name in names):
                     models.append(model)
                 else:
                     notes.append(f"{model.path} was set aside. {model.findings[0].message}")
+    return models, notes
+
+
+def _report(
+    project: Project,
+    models: list[ModelReview],
+    notes: list[str],
+    base: Base | None,
+    fail_on: tuple[FailOn, ...],
+) -> Review:
     found = tuple(models)
     return Review(
         passes(found, fail_on),
@@ -110,6 +159,7 @@ def _review(
         base.label if base else None,
         tuple(notes),
         project.root.relative_to(repository_root(project.root)).as_posix(),
+        fail_on,
     )
 
 
@@ -195,6 +245,7 @@ class _Run:
     settings: Settings
     session: Session
     edits: Files
+    only_diffs: bool
 
     def selected(self, compiled: CompiledProject) -> list[ModelReview]:
         version, done = self._open(compiled, ()), count(1)
@@ -214,7 +265,7 @@ class _Run:
         old, new = parallel_map(lambda compiled: self._open(compiled, changes), (was, now))
         if named:
             chosen = now.selected & changes.keys()
-            kept = chosen | descendants(now, chosen)
+            kept = chosen if self.only_diffs else chosen | descendants(now, chosen)
             changes = {
                 node_id: "modified" if node_id in chosen and change == "downstream" else change
                 for node_id, change in changes.items()
@@ -271,10 +322,10 @@ class _Run:
                 if old:
                     diff, left_out = compare(old, new, node_id, session)
                     outcomes, ran = [*left_out], True
-                if change not in ("downstream", "removed"):
+                if change not in ("downstream", "removed") and not self.only_diffs:
                     outcomes += check_model(new, node_id, new.query(node_id), source, session)
                     ran = True
-                if old and diff and diff.changed:
+                if old and diff and diff.changed and not self.only_diffs:
                     has_grain = any(not isinstance(o, str) and o.kind == "grain" for o in outcomes)
                     outcomes += failing_tests(old, new, node_id, has_grain, session)
                 if missed := version.misread_parents(node_id):
@@ -295,9 +346,10 @@ class _Run:
         findings = [item for item in outcomes if not isinstance(item, str)]
         findings.sort(key=lambda finding: (finding.level != "error", finding.line))
         status: Status = "reviewed" if not gaps else "partly" if ran else "skipped"
-        return ModelReview(
+        model = ModelReview(
             node.name, path, status, tuple(findings), diff, gaps, change, breaks=breaks
         )
+        return without_accepted(model, node, source)
 
     def _source(self, node: Node) -> tuple[str, str]:
         """Its path and its text. dbt's own copy of the text has lost any first, empty lines."""
