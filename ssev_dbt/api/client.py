@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from ssev_dbt.api import context, generate
+from ssev_dbt.api.export import export_answer, export_path
 from ssev_dbt.core.answer import Answer, SavedAnswers
+from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
 from ssev_dbt.generate.follow_up import LastAnswer, last_answer
@@ -81,6 +83,7 @@ class Ssev:
         materialized: Materialization | None = None,
         unit_test: bool = False,
         follow_up: bool | Answer = False,
+        output: PathText | None = None,
         **settings: Any,
     ) -> Answer:
         """Answer a question, and write it as an analysis or a model. See `Answer.status`.
@@ -94,7 +97,14 @@ class Ssev:
             after = last_answer(self._workspace.project)
         options = WriteOptions(kind, name, revise, materialized=materialized, unit_test=unit_test)
         request = self._request(
-            question, options, dry_run, force, pick, after=after, flags=settings
+            question,
+            options,
+            dry_run,
+            force,
+            pick,
+            after=after,
+            flags=settings,
+            output=self._export_path(output),
         )
         return generate.generate(self._workspace, request)
 
@@ -112,6 +122,7 @@ class Ssev:
         write: bool = False,
         kind: AnswerKind | None = None,
         name: str | None = None,
+        output: PathText | None = None,
         **settings: Any,
     ) -> Answer:
         """Put your own queries through the guard, the checks and the vote, with no model.
@@ -120,20 +131,35 @@ class Ssev:
         """
         texts = [candidates] if isinstance(candidates, str) else candidates
         options = WriteOptions(kind, name)
-        request = self._request(question, options, not write, flags=settings, candidates=texts)
+        request = self._request(
+            question,
+            options,
+            not write,
+            flags=settings,
+            output=self._export_path(output),
+            candidates=texts,
+        )
         return generate.generate(self._workspace, request)
 
     @overload
-    def show(self, name: None = None) -> SavedAnswers: ...
+    def show(self, name: None = None, *, output: PathText | None = None) -> SavedAnswers: ...
     @overload
-    def show(self, name: PathText) -> Answer: ...
-    def show(self, name: PathText | None = None) -> Answer | SavedAnswers:
+    def show(self, name: PathText, *, output: PathText | None = None) -> Answer: ...
+    def show(
+        self, name: PathText | None = None, *, output: PathText | None = None
+    ) -> Answer | SavedAnswers:
         """Run a saved answer on today's data, with no model. With no name, list them all."""
         from ssev_dbt.api.show import list_answers, show
 
+        if name is None and output is not None:
+            raise UsageError("--output needs an answer to export.", "Give its name.")
         if name is None:
             return list_answers(self._workspace)
-        return show(self._workspace, fspath(name), self._masked)
+        return show(self._workspace, fspath(name), self._masked, self._export_path(output))
+
+    def export(self, answer: Answer, file: PathText) -> Path:
+        """Write an answer's whole result, or its chart, in the format of the file's suffix."""
+        return export_answer(self._workspace, answer, file, self._confined)
 
     def context(self, question: str, **settings: Any) -> context.Context:
         """What the models would be sent for a question."""
@@ -268,6 +294,9 @@ class Ssev:
 
     def close(self) -> None:
         self._workspace.close()
+
+    def _export_path(self, output: PathText | None) -> Path | None:
+        return export_path(self._workspace, output, self._confined)
 
     def __enter__(self) -> Ssev:
         return self

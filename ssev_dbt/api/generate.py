@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ssev_dbt.api.export import deliver
 from ssev_dbt.context.build import clean_question
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.catalog import Catalog, Table
@@ -128,7 +129,7 @@ def _answer(
                         project, job, destination.sql_path, model, request.force
                     )
                 write_together(project.root, files)
-        return build_answer(
+        answer = build_answer(
             job,
             selection,
             request.masked,
@@ -140,6 +141,8 @@ def _answer(
             if planned or request.dry_run
             else (_NO_FILE,),
         )
+        assert winner.query
+        return deliver(workspace, job, answer, winner.query, request.output, request.masked)
 
 
 def _files(

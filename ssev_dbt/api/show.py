@@ -1,9 +1,11 @@
 """`show`: runs a saved answer on today's data, with no language model."""
 
 import dataclasses
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from ssev_dbt.api.export import deliver
 from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.core.answer import Answer, Confidence, Saved, SavedAnswers
 from ssev_dbt.core.catalog import Catalog
@@ -34,7 +36,7 @@ def list_answers(workspace: Workspace) -> SavedAnswers:
     return SavedAnswers(answers, tuple(map(str, damaged.values())))
 
 
-def show(workspace: Workspace, name: str, masked: bool) -> Answer:
+def show(workspace: Workspace, name: str, masked: bool, output: Path | None = None) -> Answer:
     project = workspace.project
     saved = _find(project, name)
     record, question = _record(project, saved), saved.evidence.question
@@ -58,15 +60,18 @@ def show(workspace: Workspace, name: str, masked: bool) -> Answer:
         candidate = job.executor.check_distrusting_keys(job.executor.check(candidate, question))
         selection, reason = _judged(job, saved, candidate)
         answer = build_answer(job, selection, masked, name=saved.name)
-    remember_answer(project.cache, answer)
-    return replace(
-        answer,
-        dbt_sql=saved.sql.strip(),
-        reason=reason,
-        hints=_hints(saved, record, answer),
-        candidates=(),
-        saved=record,
-    )
+        remember_answer(project.cache, answer)
+        answer = replace(
+            answer,
+            dbt_sql=saved.sql.strip(),
+            reason=reason,
+            hints=_hints(saved, record, answer),
+            candidates=(),
+            saved=record,
+        )
+        if answer.status != "answered" or not candidate.query:
+            return answer
+        return deliver(workspace, job, answer, candidate.query, output, masked)
 
 
 def _find(project: Project, name: str) -> SavedAnswer:

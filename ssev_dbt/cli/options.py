@@ -85,6 +85,13 @@ project = _together(
 
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show each step on stderr.")
 
+export = click.option(
+    "--output",
+    metavar="FILE",
+    help="Export the whole result as .csv, .json, .parquet, .xlsx, .md or .html, "
+    "or its chart as .svg or .png.",
+)
+
 output = _together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."), verbose
 )

@@ -1,11 +1,12 @@
 """The answer to a question, as plain data. `--json` prints these fields."""
 
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct, field
 
+from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote
-from ssev_dbt.core.result import Row
+from ssev_dbt.core.result import Result, Row
 
 Confidence = Literal["high", "medium", "low", "split", "unverified"]
 Status = Literal["answered", "split", "low", "unanswerable", "failed"]
@@ -77,7 +78,17 @@ class SavedAnswers(Struct, frozen=True):
     warnings: tuple[str, ...]  # one for each file that can't be read
 
 
-class Answer(Struct, frozen=True):
+class AllRows(Protocol):
+    """An answer's way to its whole result."""
+
+    @property
+    def first_rows(self) -> Result: ...
+    def to_arrow(self) -> Any: ...
+    def to_pandas(self) -> Any: ...
+    def to_html(self, answer: "Answer") -> str: ...
+
+
+class Answer(Struct, frozen=True, dict=True):
     question: str
     status: Status
     confidence: Confidence | None = None  # None without an answer
@@ -107,7 +118,37 @@ class Answer(Struct, frozen=True):
     checked: tuple[str, ...] = ()  # the kinds of check that ran in full
     not_checked: tuple[str, ...] = ()  # the others, with the reason
     saved: Saved | None = None  # from `show`
+    exported: str | None = None  # the file that `--output` wrote
 
     @property
     def exit_code(self) -> int:
         return {"answered": 0, "split": 3, "low": 3}.get(self.status, 1)
+
+    def to_arrow(self) -> Any:
+        """All the rows, as a `pyarrow.Table`."""
+        return self.all_rows().to_arrow()
+
+    def to_pandas(self) -> Any:
+        """All the rows, as a `pandas.DataFrame`."""
+        return self.all_rows().to_pandas()
+
+    def with_rows(self, rows: AllRows) -> "Answer":
+        """They are no field, so an answer is still plain data, and a copy of it has none."""
+        vars(self)["_all_rows"] = rows
+        return self
+
+    @property
+    def has_all_rows(self) -> bool:
+        return "_all_rows" in vars(self)
+
+    def all_rows(self) -> AllRows:
+        if self.has_all_rows:
+            rows: AllRows = vars(self)["_all_rows"]
+            return rows
+        if self.status in ("split", "low"):
+            raise UsageError(f"This answer is held back as {self.status}.", "Pick a reading first.")
+        hint = "Take one from `generate`, `verify` or `show`, with a warehouse."
+        raise UsageError("This answer has no result to give.", hint)
+
+    def _repr_html_(self) -> str | None:
+        return self.all_rows().to_html(self) if self.has_all_rows else None

@@ -2,11 +2,13 @@
 
 import io
 import json
+import os
 import shutil
 import stat
 import uuid
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -77,16 +79,43 @@ def parse_yaml(text: str, path: Path, unique_keys: bool = False) -> Any:
 
 def write_file(path: Path, content: str | bytes) -> None:
     """Replace a file in one step. Text is written as UTF-8, with its line endings as given."""
+    with replacing(path) as staged:
+        staged.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which takes the place of `path` only if the block succeeds."""
     path = path.resolve()  # a link is written through, as an editor would
     staged = path.with_name(temporary_name())
     try:
-        stage(path, staged, content.encode() if isinstance(content, str) else content)
+        stage(path, staged, b"")  # so that a private file's new text is private from the start
+        staged.chmod(staged.stat().st_mode | stat.S_IWUSR)
+        yield staged
+        if path.exists():
+            shutil.copymode(path, staged)
         staged.replace(path)
     except OSError as error:
         raise unwritable(path, error) from error
     finally:
         with suppress(OSError):
             staged.unlink()
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a path that `replacing` would fail on, or should leave alone."""
+    folder = Path(os.path.realpath(path)).parent
+    try:
+        with suppress(FileNotFoundError):
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise UsageError(f"{path} is not a regular file.", "Choose another name.")
+            path.open("ab").close()
+        if not folder.is_dir():
+            raise UsageError(f"There is no folder {folder}.", "Create it, or choose another.")
+        (probe := folder / temporary_name()).touch()
+        probe.unlink()
+    except OSError as error:
+        raise unwritable(path, error) from error
 
 
 def stage(path: Path, staged: Path, content: bytes) -> None:
@@ -103,5 +132,5 @@ def temporary_name() -> str:
 
 
 def unwritable(path: Path, error: OSError) -> UsageError:
-    message = f"Can't write {path}: {error.strerror}."
+    message = f"Can't write {path}: {error.strerror or error}."
     return UsageError(message, "Nothing was changed. Fix that and run again.")

@@ -5,6 +5,7 @@ A split or low vote is stored in the cache, so that `--pick` needs no new model 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct, structs
@@ -115,6 +116,7 @@ class Request:
     after: LastAnswer | None = None  # the answer that the question follows up on
     vote: Split | None = None  # to pick from, in place of a stored one
     on_vote: Callable[[Split], None] | None = None  # is given the vote, once it is counted
+    output: Path | None = None  # where to export the result
 
 
 def select_answer(

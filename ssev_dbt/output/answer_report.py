@@ -10,6 +10,8 @@ from rich.console import Console
 
 from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Saved, SavedAnswers
 from ssev_dbt.core.wording import counted
+from ssev_dbt.output.charts.choice import chart_for
+from ssev_dbt.output.charts.text import line_chart
 from ssev_dbt.output.terminal import cost, labelled, plain_table, print_code, result_table, text
 
 if TYPE_CHECKING:  # printing an answer should not load these
@@ -43,15 +45,14 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
             print_code(console, answer.dbt_sql)
         console.print()
         if answer.row_count:
-            console.print(result_table(console, answer.columns, answer.rows, answer.row_count))
-            console.print()
+            _print_result(console, answer, answer.row_count)
     answered = answer.status == "answered"
     if answer.reason and not answered:
         console.print(text(answer.reason, "bold"), end="\n\n")
 
     colour = _COLOURS.get(answer.confidence or "", "")
     sections = [
-        ("Confidence", [_confidence(answer)] if answer.confidence else [], f"bold {colour}"),
+        ("Confidence", [confidence_line(answer)] if answer.confidence else [], f"bold {colour}"),
         ("Why", [answer.reason] if answered and answer.reason else [], "bold yellow"),
         ("Warning", answer.warnings, "bold yellow"),
         ("Undefined", answer.ambiguities, "bold yellow"),
@@ -65,6 +66,7 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
         ("Hint", answer.hints, "bold cyan"),
         ("Saved", [_saved_in(answer.saved)] if answer.saved else [], "bold"),
         ("Wrote", answer.files, "bold green"),
+        ("Exported", [answer.exported] if answer.exported else [], "bold green"),
     ]
     console.print(labelled(s for s in sections if not (brief and s[0] in _EVIDENCE)))
     console.print(cost(answer.usage))
@@ -74,7 +76,7 @@ def print_evidence(console: Console, answer: Answer) -> None:
     """Why the answer is what it is: what its query does, who voted for it, and what was checked."""
     sections = [
         ("Question", [answer.question], "bold"),
-        ("Confidence", filter(None, (_confidence(answer), answer.reason)), "bold"),
+        ("Confidence", filter(None, (confidence_line(answer), answer.reason)), "bold"),
         ("Warning", answer.warnings, "bold yellow"),
         ("Meaning", filter(None, [answer.explanation]), "bold"),
         ("Steps", answer.steps, "bold"),
@@ -109,6 +111,18 @@ def _saved_in(saved: Saved) -> str:
     return f"{saved.path}, approved on {saved.approved[:10]}" if saved.approved else saved.path
 
 
+def _print_result(console: Console, answer: Answer, total: int) -> None:
+    """A time series is drawn under the table, but only for a terminal that can show it."""
+    may_draw = console.is_terminal and not console.options.ascii_only and console.width >= 40
+    chart = chart_for(answer.all_rows().first_rows) if may_draw and answer.has_all_rows else None
+    line = chart if chart and chart.kind == "line" else None
+    console.print(result_table(console, answer.columns, answer.rows, total, with_bars=not line))
+    console.print()
+    if line:
+        console.print(line_chart(line, console.width, coloured=not console.no_color), no_wrap=True)
+        console.print(text(line.note, "dim"), end="\n\n" if line.note else "\n")
+
+
 def _first_rules(rules: Sequence[str], most: int = 5) -> Sequence[str]:
     rest = f"{counted(len(rules) - most, 'more rule')}, which --json lists."
     return rules if len(rules) <= most + 1 else (*rules[:most], rest)
@@ -125,7 +139,7 @@ def _print_readings(console: Console, readings: Sequence[Reading], label: str) -
         console.print()
 
 
-def _confidence(answer: Answer) -> str:
+def confidence_line(answer: Answer) -> str:
     agreeing = len(answer.readings[0].generators)
     votes = f"{agreeing} of {len(answer.candidates)} queries"
     if answer.confidence == "low":

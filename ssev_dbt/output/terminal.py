@@ -1,9 +1,7 @@
 """Building blocks for terminal output. Outside text is never read as markup or escape codes."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from rich import box
@@ -12,14 +10,15 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ssev_dbt.core.answer import Usage
-from ssev_dbt.core.result import Row, value_text
+from ssev_dbt.core.result import Result, Row
 from ssev_dbt.core.wording import counted, is_number, printable
+from ssev_dbt.output.cells import shown_cells
+from ssev_dbt.output.charts.choice import amounts, chart_for
+from ssev_dbt.output.charts.text import BAR_WIDTH, bars
 
 TABLE_ROWS = 15
 CELL_CHARS = 80
 MIN_WRAP_WIDTH = 30  # a wider column may be wrapped to this width
-MAX_DECIMALS = 6
-BAR_WIDTH = 24
 
 
 def text(value: str, style: str = "") -> Text:
@@ -74,6 +73,7 @@ def result_table(
     rows: Sequence[Row],
     total: int,
     most: int = TABLE_ROWS,
+    with_bars: bool = True,
 ) -> Table:
     """Shows the columns that fit, since a folded cell is harder to read than a missing one."""
     rows = rows[:most]
@@ -81,7 +81,7 @@ def result_table(
     cells: list[list[Text]] = []
     for position, name in enumerate(columns):
         values = [row[position] for row in rows]
-        column = _cells(values)
+        column = _cells(name, values)
         room -= 3 + min(MIN_WRAP_WIDTH, max(cell.cell_len for cell in (text(name), *column)))
         if cells and room < 0:
             break
@@ -91,9 +91,12 @@ def result_table(
     sizes = ((len(rows), total, "rows"), (len(cells), len(columns), "columns"))
     cut = [f"{shown} of {whole:,} {what}" for shown, whole, what in sizes if shown < whole]
     table.caption, table.caption_justify = f" {', '.join(cut)}" if cut else None, "left"
-    if room > BAR_WIDTH and (bars := _bars(rows, "#" if console.options.ascii_only else "█")):
-        table.add_column(style="cyan", no_wrap=True, overflow="crop")
-        cells.append([Text(bar) for bar in bars])
+    chart = chart_for(Result(tuple(columns), tuple(rows), len(rows))) if with_bars else None
+    if room > BAR_WIDTH + 3 and chart and (place := chart.measure) is not None:
+        heading = text("" if place == len(cells) - 1 else columns[place], "dim")
+        table.add_column(heading, style="cyan", no_wrap=True, overflow="crop")
+        block = "#" if console.options.ascii_only else "█"
+        cells.append([Text(bar) for bar in bars(amounts([row[place] for row in rows]), block)])
     for row in zip(*cells, strict=True):
         table.add_row(*row)
     return table
@@ -113,30 +116,8 @@ def cost(usage: Usage) -> Text:
     return text(", ".join([*parts, f"{usage.seconds:.1f} s"]), "dim")
 
 
-def _cells(values: Sequence[Any]) -> list[Text]:
-    """Floats are rounded to the same number of decimals, so that they line up."""
-    floats = [value for value in values if isinstance(value, float) and 1e-4 < abs(value) < 1e15]
-    decimals = (len(f"{value:.15g}".partition(".")[2]) for value in floats)
-    places = min(MAX_DECIMALS, max(decimals, default=0))
-
-    def cell(value: Any) -> Text:
-        if value is None:
-            return Text("NULL", "dim")
-        lines_up = isinstance(value, float) and (value in floats or not value)
-        shown = f"{value + 0.0:.{places}f}" if lines_up else value_text(value, CELL_CHARS)
-        return text(shown.replace("\r\n", " ").replace("\n", " "))
-
-    return [cell(value) for value in values]
-
-
-def _bars(rows: Sequence[Row], block: str) -> list[str]:
-    """A bar for each row if the result is labels and then one measure. Otherwise empty."""
-    if len(rows) < 2 or not 2 <= len(rows[0]) <= 3:
-        return []
-    if len(rows[0]) == 3 and any(is_number(row[1]) for row in rows):
-        return []
-    cells = [row[-1] or 0 for row in rows]
-    if not all(is_number(cell) and math.isfinite(Decimal(cell)) and cell >= 0 for cell in cells):
-        return []
-    top = float(max(cells))
-    return [block * math.ceil(float(cell) / top * BAR_WIDTH) for cell in cells] if top else []
+def _cells(name: str, values: Sequence[Any]) -> list[Text]:
+    return [
+        text(shown.replace("\r\n", " ").replace("\n", " "), "dim" if value is None else "")
+        for value, shown in zip(values, shown_cells(name, values, CELL_CHARS), strict=True)
+    ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryError, QueryFailed, WarehouseError
 from ssev_dbt.core.result import Result, Row, size_of
+from ssev_dbt.warehouse.batches import Batch, BatchColumn, BatchQueue, declared_columns
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import same_rows
 from ssev_dbt.warehouse.diff import RowDiff, diff_rows
@@ -38,6 +39,7 @@ HELD_ROWS = 10_000
 class _CachedQuery:
     result: Result
     kinds: tuple[ValueKind, ...]
+    columns: tuple[BatchColumn, ...]
 
 
 class Session:
@@ -93,6 +95,19 @@ class Session:
 
     def run(self, query: Query) -> Result:
         return self._run(query).result
+
+    def declared_columns(self, query: Query) -> tuple[BatchColumn, ...]:
+        return self._run(query).columns
+
+    def batches(self, query: Query, allow_text: bool) -> Generator[Batch, None, None]:
+        """Run the query again, and give all its rows. Closing the generator cancels it."""
+        queue = BatchQueue(query.sql, allow_text)
+        task = self._start(object(), queue.fill)
+        try:
+            yield from queue.drain(task)
+            self._wait(task)
+        finally:
+            self._own_worker().stop([task], _cancelled())
 
     def sample(self, query: Query, table: Table, count: int = 3) -> Result:
         """The first `count` rows of the table's columns, where those are free, or else `query`."""
@@ -242,7 +257,7 @@ class Session:
                     break
                 rows.append(row)
         result = Result(tuple(stream.names), tuple(rows), count)
-        return _CachedQuery(result, tuple(stream.kinds))
+        return _CachedQuery(result, tuple(stream.kinds), declared_columns(stream))
 
     def _start(self, key: Hashable, work: Callable[[Engine, QueryTask], Any]) -> QueryTask:
         """Queue the work, unless this session already has a task with that key."""

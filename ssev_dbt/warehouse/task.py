@@ -11,10 +11,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ssev_dbt.core.errors import SsevError
+from ssev_dbt.core.errors import SsevError, TimedOut
 from ssev_dbt.warehouse.budget import Budget
 
 GRACE_SECONDS = 5.0  # for a query to end once it is told to
+
+
+def timed_out(seconds: float) -> TimedOut:
+    return TimedOut(
+        f"The query ran past the time limit of {seconds:g} s and was cancelled.",
+        "Make it cheaper, or raise --query-timeout.",
+    )
 
 
 class QueryTask:

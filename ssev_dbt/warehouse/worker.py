@@ -5,11 +5,11 @@ from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
 
-from ssev_dbt.core.errors import QueryFailed, Redactor, SsevError, TimedOut, WarehouseError
+from ssev_dbt.core.errors import QueryFailed, Redactor, SsevError, WarehouseError
 from ssev_dbt.core.settings import Connection
 from ssev_dbt.warehouse.engines.base import Engine
 from ssev_dbt.warehouse.login import Login
-from ssev_dbt.warehouse.task import GRACE_SECONDS, QueryTask
+from ssev_dbt.warehouse.task import GRACE_SECONDS, QueryTask, timed_out
 
 # The engine class for each dbt adapter. Its module has the same name in lower case.
 _ENGINES = {
@@ -128,10 +128,7 @@ class ConnectionWorker:
         self._queue.put(None)  # for the next thread
 
     def _run(self, engine: Engine, task: QueryTask) -> None:
-        timed_out = TimedOut(
-            f"The query ran past the time limit of {task.seconds:g} s and was cancelled.",
-            "Make it cheaper, or raise --query-timeout.",
-        )
+        too_slow = timed_out(task.seconds)
         timers: list[threading.Timer] = []
 
         clock = threading.Lock()  # an engine may restart it from several threads
@@ -140,7 +137,7 @@ class ConnectionWorker:
             with clock:
                 if timers:
                     timers.pop().cancel()
-                timers.append(threading.Timer(task.seconds, self.stop, [[task], timed_out]))
+                timers.append(threading.Timer(task.seconds, self.stop, [[task], too_slow]))
                 timers[0].daemon = True
                 timers[0].start()
 

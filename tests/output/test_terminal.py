@@ -20,7 +20,7 @@ def test_a_wide_result_shows_whole_cells_and_counts_the_columns_left_out():
 
 def test_floats_line_up_without_their_noise():
     cells = drawn(["n"], [(760.0,), (0.1 + 0.2,), (4564.25,), (1e-9,)]).split()[2:]
-    assert cells == ["760.00", "0.30", "4564.25", "1e-09"]
+    assert cells == ["760.00", "0.30", "4,564.25", "1e-09"]
 
 
 def test_labelled_lines_end_in_no_blanks():

@@ -23,6 +23,7 @@ from ssev_dbt.cli.invocation import ask, invoke
     "--pick", type=int, metavar="N", help="Write reading N of a split vote or a low answer."
 )
 @options.building
+@options.export
 @options.answering
 def command(question: str | None, **flags: Any) -> None:
     """Answer a question, and write the answer as a dbt file."""
@@ -34,6 +35,7 @@ def command(question: str | None, **flags: Any) -> None:
         "follow_up",
         "revise",
         "pick",
+        "output",
         "materialized",
         "unit_test",
     )

@@ -252,7 +252,8 @@ def _exact_rows(
                 values[place] = moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()))
         return tuple(values)
 
-    return lambda count: [merged(row) for row in cursor.fetchmany(count)]
+    fetch: Callable[[int], list[Row]] = cursor.fetchmany
+    return (lambda count: list(map(merged, fetch(count)))) if places else fetch
 
 
 def _times_as_text(kind: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Chooses a chart for a result, and draws it as text or as an image."""

@@ -1,0 +1,1 @@
+"""Writes the whole result of an answer to a file."""
