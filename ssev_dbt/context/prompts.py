@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,12 @@ class PromptContext:
     unbuilt: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
+    @cached_property
+    def table_texts(self) -> list[str]:
+        """Each table with its values. The generators of a round share them."""
+        tables = parents_first(self.keys.applied_to(self.tables))
+        return [_table_text(table, self) for table in tables]
+
     def showing(self, tables: Iterable[Table]) -> "PromptContext":
         joinable = self.keys.with_join_columns(list(tables), self.catalog)
         return replace(self, tables=without_outside_keys(joinable))
@@ -62,12 +68,11 @@ _ABOUT_NOW = re.compile(
 
 def prompt(template: str, context: PromptContext, system: str = "system", **task: Any) -> Messages:
     """Renders the system and user templates. With `system=""` there is no system message."""
-    tables = parents_first(context.keys.applied_to(context.tables))
     dialect = context.catalog.dialect
     system = "own_sql" if context.is_own_sql else system
     fields = task | {
         "dialect": traits(dialect).title,
-        "tables": [_table_text(table, context) for table in tables],
+        "tables": context.table_texts,
         "joins": context.keys.join_lines(context.tables, dialect),
         "matches": _matches(context),
         "today": date.today().isoformat(),

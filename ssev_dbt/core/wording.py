@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, TypeGuard
 
 from ssev_dbt.core.answer import Reading
@@ -23,6 +24,7 @@ def singular(word: str) -> str:
     return word if word.endswith(("ss", "us", "is", "series")) else word.removesuffix("s")
 
 
+@lru_cache(maxsize=20_000)  # checks ask it of every table
 def entity(table_name: str) -> str:
     """What one row of a table is: "order item" for stg_shop__order_items."""
     parts = words(table_name.rpartition("__")[2]) or [table_name]

@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -38,6 +38,7 @@ WIDE_TABLES = 3  # but only among this many of the best tables
 MAX_HINTED = 5  # how many nearest or unbuilt models a hint lists
 FIRST_COLUMNS = 14  # a trimmed table shows this many columns before it shows any docs
 BEST_MATCHES = 4  # then the docs of this many matching columns, before any further column
+MEASURED_TABLES = 2048
 _TIME_TYPE = re.compile("date|time", re.I)
 _LABEL_NAME = re.compile("(name|title)$", re.I)
 
@@ -74,6 +75,8 @@ class Retriever:
         self._progress = progress
         self._layers = Layers(catalog)
         self.documented = Documenter(catalog, cache).documented
+        # Trimming measures each table many times, and a follow-up measures the same ones again.
+        self._chars = lru_cache(MEASURED_TABLES)(partial(_prompt_chars, catalog))
         self._lock = threading.Lock()
         self._index: TableIndex | None = None
 
@@ -108,11 +111,11 @@ class Retriever:
         for table in sorted(self._catalog.tables, key=layer, reverse=True):
             if table.id in wanted or self._layers.is_shown(table, question):
                 tables.append(table)
-                room -= _prompt_chars(table, self._catalog)
+                room -= self._chars(table)
                 if room < 0:
                     return None
         tables = list(map(self.documented, tables))
-        if sum(_prompt_chars(table, self._catalog) for table in tables) > self._budget:
+        if sum(self._chars(table) for table in tables) > self._budget:
             return None
         by_name = keyword_scores(question, [table.name for table in tables])
         by_all = keyword_scores(
@@ -144,14 +147,13 @@ class Retriever:
         """More in a project that nearly fits, so that one new table doesn't hide half the rest."""
         size = 0
         for table in self._catalog.tables:
-            size += _prompt_chars(table, self._catalog)
+            size += self._chars(table)
             if size * WEAK_SHARE > self._budget:
                 return self._budget * WEAK_SHARE
         return self._budget * self._budget / max(size, self._budget)
 
     def _fit_to_budget(self, question: str, ranked: Iterable[tuple[Table, float]]) -> list[Table]:
         """Gives each table a share of the budget, then what is left to those that were cut."""
-        catalog = self._catalog
 
         def similarity(table: Table, texts: Sequence[str]) -> list[float] | None:
             name = f"column-vectors/{digest(table.id)}"
@@ -159,7 +161,7 @@ class Retriever:
 
         def cut(table: Table, place: int, room: int) -> Table:
             by_meaning = place < WIDE_TABLES and len(table.columns) in WIDE
-            return _trim(table, catalog, question, room, similarity if by_meaning else None)
+            return _trim(table, self._chars, question, room, similarity if by_meaning else None)
 
         tables: list[Table] = []
         whole: list[Table] = []
@@ -173,16 +175,16 @@ class Retriever:
             share = max(least, int(self._budget * FIRST_SHARE / (place + 1)))
             whole.append(table := self.documented(table))
             trimmed_table = cut(table, place, min(share, left))
-            cost = _prompt_chars(trimmed_table, catalog)
+            cost = self._chars(trimmed_table)
             if tables and (cost > left or (left < minimum and trimmed_table is not table)):
                 break
             tables.append(trimmed_table)
             left -= cost
         for place, trimmed_table in enumerate(tables):
             if left > minimum // 4 and trimmed_table is not (table := whole[place]):
-                room = left + _prompt_chars(trimmed_table, catalog)
+                room = left + self._chars(trimmed_table)
                 tables[place] = cut(table, place, room)
-                left = room - _prompt_chars(tables[place], catalog)
+                left = room - self._chars(tables[place])
         return tables
 
 
@@ -198,21 +200,25 @@ def unbuilt_for(catalog: Catalog, question: str) -> tuple[str, ...]:
     )
 
 
-def _prompt_chars(table: Table, catalog: Catalog) -> int:
+def _prompt_chars(catalog: Catalog, table: Table) -> int:
     """Characters in a prompt, with the blank line that follows."""
     omitted = len(catalog.by_id[table.id].columns) - len(table.columns)
     return len(ddl(table, catalog, omitted_columns=omitted)) + 2
 
 
 def _trim(
-    table: Table, catalog: Catalog, question: str, room: int, similarity: Similarity | None = None
+    table: Table,
+    chars: Callable[[Table], int],
+    question: str,
+    room: int,
+    similarity: Similarity | None = None,
 ) -> Table:
     """The most useful part of a table within `room` characters, or its smallest part.
 
     A missing column makes a query impossible and a missing description only makes it harder, so
     the descriptions of columns that the question doesn't mention go first.
     """
-    if len(table.columns) * 4 < room and _prompt_chars(table, catalog) <= room:
+    if len(table.columns) * 4 < room and chars(table) <= room:
         return table
     order, matched = _columns_by_usefulness(table, question, similarity)
     # Each step adds a column, with its docs or without. We take as many steps as fit.
@@ -237,7 +243,7 @@ def _trim(
     low, high = 1, min(len(steps), room // 2)
     while low < high:
         middle = (low + high + 1) // 2
-        if _prompt_chars(after_steps(middle), catalog) <= room:
+        if chars(after_steps(middle)) <= room:
             low = middle
         else:
             high = middle - 1

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
 
 from ssev_dbt.context.values.profile import TableProfile, ValueList
@@ -49,6 +50,7 @@ def describe(
     return described
 
 
+@lru_cache(maxsize=4096)  # the same lists are described for question after question
 def value_literal(value: str, dialect: str) -> str:
     return _one_line(literal(value, dialect))
 
