@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ssev_dbt.api.conversation import Conversation
     from ssev_dbt.api.doctor import Diagnosis
     from ssev_dbt.api.init import Setup
+    from ssev_dbt.edit.report import Edit
     from ssev_dbt.evaluate.evaluate import Evaluation
     from ssev_dbt.review.check import CheckReport
     from ssev_dbt.review.report import FailOn, Review
@@ -223,6 +224,24 @@ class Ssev:
         if update_baseline:
             return review.update_baseline(self._workspace, chosen, base)
         return review.review(self._workspace, chosen, base, levels)
+
+    def edit(
+        self,
+        name: PathText,
+        change: str | None = None,
+        *,
+        write: bool = False,
+        pick: int | None = None,
+        **settings: Any,
+    ) -> Edit:
+        """Make the smallest change to a model, and show what it does to the data.
+
+        `pick` takes a reading of that model's last edit, with no model call.
+        """
+        from ssev_dbt.edit.edit import EditRequest, edit
+
+        request = EditRequest(fspath(name), change, write, pick, self._confined, settings)
+        return edit(self._workspace, request)
 
     def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
         """Repair a model, an analysis or a plain SQL file that fails."""

@@ -81,7 +81,7 @@ def build_answer(
         other_readings=others,
         checked=winner.checks.ran if winner.checks else (),
         not_checked=not_checked(winner),
-        candidates=_attempts(job.weights, outcome),
+        candidates=attempts(job.weights, outcome),
         picked=selection.picked,
         revision=revision,
         name=name,
@@ -165,7 +165,7 @@ def _unanswered(job: Job, selection: Selection) -> Answer:
         warnings=_all_warnings(job, selection),
         hints=tuple(hints),
         reason=why_unanswered(outcome),
-        candidates=_attempts(job.weights, outcome),
+        candidates=attempts(job.weights, outcome),
         usage=job.log.usage(),
     )
 
@@ -182,7 +182,7 @@ def _best_failure(outcome: Outcome) -> Candidate:
     return max(failed, key=lambda candidate: (candidate.query is not None, bool(candidate.text)))
 
 
-def _attempts(weights: Weights, outcome: Outcome) -> tuple[Attempt, ...]:
+def attempts(weights: Weights, outcome: Outcome) -> tuple[Attempt, ...]:
     return tuple(_attempt(weights, outcome, candidate) for candidate in outcome.candidates)
 
 

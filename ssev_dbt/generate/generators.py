@@ -26,6 +26,7 @@ class Framing:
     small_task: str
     shows_dialect_notes: bool = False
     seeks_other_reading: bool = False
+    edit_task: str = "Make the change."  # its job where an existing file is edited
 
 
 # The labels are stored in evidence and earn weights: never rename or reorder them.
@@ -36,20 +37,24 @@ FRAMINGS = {
         "which joins repeat or drop rows. Aggregate each measure at its own grain before you join.",
         "Keep it short, and use only the columns above.",
         shows_dialect_notes=True,
+        edit_task="Start from the data. See that the change repeats and drops no row by accident.",
     ),
     "simple": Framing(
         "Start from the question's words, and write the simplest query that meets them all.",
         "Make it the simplest one. Select only what the question asks for.",
         seeks_other_reading=True,
+        edit_task="Start from the request's words, and change the fewest lines that meet them all.",
     ),
     "grain": Framing(
         "Write a query whose rows and columns are exactly those that the question asks for.",
         "Add no filter and no join that the question does not need.",
+        edit_task="Make the change, with exactly the rows and columns that the request asks for.",
     ),
     "careful": Framing(
         "Test each table, join and filter value against its description, and write the query "
         "with every column qualified by the table that really has it.",
         "Put its table's name before each column.",
+        edit_task="Follow each column that the change needs from its source, through every CTE.",
         shows_dialect_notes=True,
     ),
 }

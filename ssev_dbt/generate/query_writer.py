@@ -200,12 +200,14 @@ class QueryWriter:
                 completion = complete(messages)
         except ModelError as error:
             return Candidate(generator.name, error=str(error))
-        candidate = candidate_from(
-            self.executor, generator.name, completion, self.context.question, self.context
-        )
+        candidate = self._candidate(generator.name, completion)
         trace = f"{completion.text}\n{candidate.error}".strip()
         self.caller.log.progress.trace(generator.name, trace)
         return replace(candidate, observations=tuple(observations))
+
+    def _candidate(self, generator: str, completion: Completion) -> Candidate:
+        context = self.context
+        return candidate_from(self.executor, generator, completion, context.question, context)
 
     def _with_tables_of(self, candidate: Candidate) -> PromptContext:
         """The whole context, whose prefix is cached, and any other table that the query reads."""

@@ -89,7 +89,7 @@ class FileRepairer:
         its original even where that is wrong, so findings are reported and not repaired.
         """
         forms = [_Form(self._render(text, is_jinja, False), False)]
-        if self._file.kind == "model" and _is_incremental(text):
+        if self._file.kind == "model" and is_incremental(text):
             forms.append(_Form(self._render(text, is_jinja, True), True))
 
         edits = None
@@ -195,8 +195,7 @@ class FileRepairer:
         return None, f"With the repair in it, the file renders to another query. {_BY_HAND}"
 
     def _render(self, text: str, is_jinja: bool, incremental: bool) -> Rendering:
-        if incremental:  # dbt renders a full refresh. Padding keeps every offset the same.
-            text = _INCREMENTAL.sub(lambda call: "true".ljust(len(call[0])), text)
+        text = as_incremental(text) if incremental else text
         self._workspace.progress.stage("Rendering the file")
         try:
             return render_text(self._file, text, is_jinja)
@@ -327,8 +326,13 @@ def _same_names(new: Sequence[str], old: Sequence[str]) -> bool:
     )
 
 
-def _is_incremental(text: str) -> bool:
+def is_incremental(text: str) -> bool:
     return any(_INCREMENTAL.search(tag.text) for tag in tags(text) if tag.word)
+
+
+def as_incremental(text: str) -> str:
+    """dbt renders a full refresh for us. The padding keeps every offset the same."""
+    return _INCREMENTAL.sub(lambda call: "true".ljust(len(call[0])), text)
 
 
 def _renders_to(new: Rendering, sql: str, dialect: str) -> bool:

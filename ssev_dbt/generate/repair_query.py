@@ -4,13 +4,14 @@ Personal values in that SQL are replaced by placeholders in each prompt, and res
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
 from ssev_dbt.context.build import build_context
 from ssev_dbt.context.privacy.shapes import has_personal_shape
+from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import (
     NotReadOnly,
@@ -22,7 +23,7 @@ from ssev_dbt.core.errors import (
 from ssev_dbt.core.settings import ModelAbilities
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.generators import FIRST_ROUND, generators_for
+from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generators_for
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.query_writer import reachable
 from ssev_dbt.generate.vote import Outcome, unanimous
@@ -77,13 +78,23 @@ def repair_query(job: Job, failed: Candidate, background: str = "") -> Outcome:
         background=background,
         is_own_sql=True,
     )
+
+    def repair(asked: Sequence[Generator]) -> list[Candidate]:
+        drafts = [replace(failed, generator=generator.name) for generator in asked]
+        return job.writer(context).refine(asked, drafts)
+
+    return vote_in_rounds(job, context, repair)
+
+
+def vote_in_rounds(
+    job: Job, context: PromptContext, write: Callable[[Sequence[Generator]], list[Candidate]]
+) -> Outcome:
+    """For `fix` and `edit`. The later generators are asked only if the first ones disagree."""
     generators = generators_for(job.settings)
     first = len(generators) if job.settings.effort in ("thorough", "deep") else FIRST_ROUND
     candidates: list[Candidate] = []
     for batch in (generators[:first], generators[first:]):
-        asked = reachable(job.caller, batch)
-        drafts = [replace(failed, generator=generator.name) for generator in asked]
-        candidates += job.writer(context).refine(asked, drafts)
+        candidates += write(reachable(job.caller, batch))
         outcome = job.counter.count(context, candidates)
         if unanimous(outcome.ballots):
             break

@@ -3,18 +3,21 @@
 import difflib
 from collections import Counter
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec.structs import replace
 
 from ssev_dbt.core.answer import Revision
 from ssev_dbt.core.catalog import Macro
 from ssev_dbt.core.errors import UsageError
+from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.result import Result, Row
+from ssev_dbt.generate.answer import with_measurements
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.reasons import row_key
 from ssev_dbt.project.compiled import plain_sql
-from ssev_dbt.project.evidence import SavedAnswer
+from ssev_dbt.project.evidence import SavedAnswer, with_evidence
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import with_config
 from ssev_dbt.sql.macros import expand_macros
@@ -35,9 +38,18 @@ def revisable_sql(project: Project, earlier: SavedAnswer, macros: Iterable[Macro
     if (text := plain_sql(expand_macros(earlier.sql, macros))) is None:
         path = project.layout.relative(earlier.sql_path)
         raise UsageError(
-            f"{path} holds hand-written Jinja, which a revision would lose.", "Edit it by hand."
+            f"{path} holds hand-written Jinja, which a revision would lose.",
+            f'Use `dbt-ssev edit {earlier.name} "change"`, which keeps it.',
         )
     return text
+
+
+def with_new_evidence(
+    executor: Executor, saved: SavedAnswer, text: str, ran: Candidate, yaml: str = "", **known: Any
+) -> str:
+    """The YAML of a generated file that we changed to `text`. Any approval was of the old SQL."""
+    evidence = replace(saved.evidence, sql_digest=sql_digest(text), approved="", rules=(), **known)
+    return with_evidence(saved, with_measurements(executor, evidence, ran), yaml)
 
 
 def revision_doubts(old: Candidate, new: Candidate) -> list[str]:

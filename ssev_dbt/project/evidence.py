@@ -94,13 +94,15 @@ def dump_yaml(value: Any) -> str:
     return dump(value)
 
 
-def with_evidence(answer: SavedAnswer, evidence: Evidence) -> str:
-    """The text of the answer's YAML file with this evidence. Other lines stay as they are."""
+def with_evidence(answer: SavedAnswer, evidence: Evidence, text: str = "") -> str:
+    """The text of the answer's YAML file, or else `text`, with this evidence. Other lines stay."""
     from ssev_dbt.project.yaml_edit import with_block
 
     section = _SECTIONS[answer.kind]
     block = evidence_block(evidence)
-    return with_block(answer.yaml_path, section, answer.name, block, Evidence.__struct_fields__)
+    return with_block(
+        answer.yaml_path, section, answer.name, block, Evidence.__struct_fields__, text
+    )
 
 
 @contextmanager

@@ -69,11 +69,15 @@ class SqlFile:
 
     def write(self, text: str) -> None:
         with (self.project.cache if self.project else Cache(None)).lock("write"):
-            if read_text(self.path, newline="") != self.stored:
-                message = f"{self.name} changed meanwhile, so nothing was written."
-                raise UsageError(message, "Run this again.")
-            bom = "\ufeff" if self.path.read_bytes().startswith(codecs.BOM_UTF8) else ""
-            write_file(self.path, bom + self._with_endings(text))
+            write_file(self.path, self.to_store(text))
+
+    def to_store(self, text: str) -> str:
+        """With the file's BOM and line endings. Call it under the write lock."""
+        if read_text(self.path, newline="") != self.stored:
+            message = f"{self.name} changed meanwhile, so nothing was written."
+            raise UsageError(message, "Run this again.")
+        bom = "\ufeff" if self.path.read_bytes().startswith(codecs.BOM_UTF8) else ""
+        return bom + self._with_endings(text)
 
     def _with_endings(self, text: str) -> str:
         """A line that stays keeps its ending, and a new one gets the file's most common."""

@@ -36,18 +36,23 @@ def dump(value: Any, in_braces: bool = False) -> str:
 
 
 def with_block(
-    path: Path, section: str, name: str, block: dict[str, Any], known: Collection[str]
+    path: Path,
+    section: str,
+    name: str,
+    block: dict[str, Any],
+    known: Collection[str],
+    text: str = "",
 ) -> str:
     """The file's new text. Fields of the old block that are not `known` are carried over."""
     try:
-        text = path.read_bytes().decode()  # with its BOM and line endings
+        text = text or path.read_bytes().decode()  # with its BOM and line endings
         key, value, in_braces = _locate_evidence(text, section, name)
         stored = yaml.safe_load(yaml.serialize(value))
         merged = {"ssev": block | {k: v for k, v in stored.items() if k not in known}}
         dumped = dump(merged, in_braces).strip()
         newline = ("\r\n" if "\r\n" in text else "\n") + " " * key.start_mark.column
         new = dumped[1:-1] if in_braces else dumped.replace("\n", newline)
-        edited: str = text[: key.start_mark.index] + new + text[_end(text, value) :]
+        edited: str = text[: key.start_mark.index] + new + text[node_end(text, value) :]
         _locate_evidence(
             edited, section, name
         )  # fails if the old block held an anchor that is in use
@@ -61,12 +66,12 @@ def with_block(
 
 def _locate_evidence(text: str, section: str, name: str) -> tuple[Any, Any, bool]:
     """The YAML nodes of the `ssev` key and its value, and whether they sit inside braces."""
-    for node in _pairs(yaml.compose(text, yaml.SafeLoader))[section][1].value:
-        entry = _pairs(node)
+    for node in pairs_of(yaml.compose(text, yaml.SafeLoader))[section][1].value:
+        entry = pairs_of(node)
         if "name" in entry and entry["name"][1].value == name:
-            config = _pairs(entry["config"][1]) if "config" in entry else {}
+            config = pairs_of(entry["config"][1]) if "config" in entry else {}
             for holder in (config, entry):
-                if "meta" in holder and "ssev" in (meta := _pairs(holder["meta"][1])):
+                if "meta" in holder and "ssev" in (meta := pairs_of(holder["meta"][1])):
                     key, value = meta["ssev"]
                     # An alias has the marks of its anchor, which comes earlier.
                     if node.start_mark.index < key.start_mark.index < value.start_mark.index:
@@ -74,12 +79,12 @@ def _locate_evidence(text: str, section: str, name: str) -> tuple[Any, Any, bool
     raise LookupError(name)
 
 
-def _pairs(node: Any) -> dict[str, Any]:
+def pairs_of(node: Any) -> dict[str, Any]:
     is_mapping = isinstance(node, yaml.MappingNode)
     return {str(key.value): (key, value) for key, value in node.value} if is_mapping else {}
 
 
-def _end(text: str, node: Any) -> int:
+def node_end(text: str, node: Any) -> int:
     # A block's end mark lies past the comments that follow it, and its last value's doesn't.
     while not isinstance(node, yaml.ScalarNode) and not node.flow_style:
         pairs = (

@@ -10,7 +10,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
@@ -93,9 +93,13 @@ def compare_with_state(
     return _reviewed(workspace, list(map(str, paths)), base, {}, session)[0]
 
 
-def review_edits(workspace: Workspace, files: Mapping[Path, str]) -> Review:
+def review_edits(
+    workspace: Workspace, files: Mapping[Path, str], flags: Mapping[str, Any] | None = None
+) -> Review:
     """Review files with this new text, unwritten, against the project as it is."""
-    return _review(workspace, (), Base("the project", {}, is_pieced_together=True), dict(files), ())
+    return _review(
+        workspace, (), Base("the project", {}, is_pieced_together=True), dict(files), (), flags
+    )
 
 
 def _review(
@@ -104,9 +108,10 @@ def _review(
     base: Base | None,
     edits: Files,
     fail_on: tuple[FailOn, ...],
+    flags: Mapping[str, Any] | None = None,
 ) -> Review:
     known = read_baseline(workspace.project.root)
-    models, notes = _reviewed(workspace, names, base, edits)
+    models, notes = _reviewed(workspace, names, base, edits, flags=flags)
     models = [without_known(model, known) for model in models]
     return _report(workspace.project, models, notes, base, fail_on)
 
@@ -117,9 +122,10 @@ def _reviewed(
     base: Base | None,
     edits: Files,
     diff_session: Session | None = None,
+    flags: Mapping[str, Any] | None = None,
 ) -> tuple[list[ModelReview], list[str]]:
     """The models and the notes. With `diff_session`, data is only compared, on its budget."""
-    project, settings = workspace.project, workspace.settings()
+    project, settings = workspace.project, workspace.settings(flags)
     if workspace.offline:
         raise UsageError("A review needs the warehouse.", "Leave out --offline.")
     models: list[ModelReview] = []

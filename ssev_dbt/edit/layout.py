@@ -1,0 +1,136 @@
+"""Takes the changed code of a rewritten file, and keeps the old file's bytes everywhere else."""
+
+import re
+from dataclasses import dataclass
+
+from ssev_dbt.sql.edits import changes
+from ssev_dbt.sql.jinja import config_calls, tags
+from ssev_dbt.sql.tokens import code_tokens
+
+_JINJA_PART = re.compile(r"""'[^']*'|"[^"]*"|\w+|\S""")
+_RESTYLE = re.compile(
+    r"\b(?:re-?format|re-?indent"
+    r"|(?:remove|delete|drop|add|update) (?:\w+ ){0,2}comments?\b(?! col))",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"\{#.*?#\}|\{\{.*?\}\}|/\*.*?\*/|--[^\n]*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class _Code:
+    words: list[str]
+    keys: list[str]  # equal for two spellings of one word
+    gaps: list[str]  # the space and comments before each word, and after the last
+
+    @classmethod
+    def read(cls, text: str, dialect: str, config_is_code: bool) -> "_Code":
+        masked = list(text)
+        for tag in tags(text):
+            is_gap = tag.text.startswith("{#") or (config_calls(tag.text) and not config_is_code)
+            masked[tag.start : tag.end] = (" " if is_gap else "x") * len(tag.text)
+        words, keys, gaps, end = [], [], [], 0
+        for token in code_tokens("".join(masked), dialect):
+            word = text[token.start : token.end]
+            words.append(word)
+            if token.kind != "word":
+                keys.append(word)
+            else:
+                keys.append(word.lower() if word == token.text else str(_JINJA_PART.findall(word)))
+            gaps.append(text[end : token.start])
+            end = token.end
+        return cls(words, keys, [*gaps, text[end:]])
+
+    def between(self, first: int, stop: int) -> str:
+        return "".join(self.gaps[at] * (at > first) + self.words[at] for at in range(first, stop))
+
+
+def asks_to_restyle(change: str) -> bool:
+    return bool(_RESTYLE.search(change))
+
+
+def with_old_layout(old_text: str, new_text: str, dialect: str, restyle: bool = False) -> str:
+    """`new_text`, less what it only re-indents, re-cases or drops of comments and config().
+
+    With `restyle`, or where no code differs, comments and layout are the change.
+    """
+    has_config = bool(config_calls(new_text))
+    old, new = (_Code.read(text, dialect, has_config) for text in (old_text, new_text))
+    blocks = [block[1:] for block in changes(old.keys, new.keys)]
+    if restyle or not blocks:
+        lead, trail = old_text[: -len(old_text.lstrip())], old_text[len(old_text.rstrip()) :]
+        return lead + new_text.strip() + trail
+    # A fenced block has lost the file's first and last line breaks.
+    new.gaps[0] = old_text[: -len(old_text.lstrip())] + new.gaps[0].lstrip()
+    new.gaps[-1] = new.gaps[-1].rstrip() + old_text[len(old_text.rstrip()) :]
+
+    pairs, i, j = [], -1, -1  # the places of the gaps that no change touches
+    for start, stop, _, new_stop in (*blocks, (len(old.gaps), 0, 0, 0)):
+        pairs += zip(range(i + 1, start), range(j + 1, len(new.gaps)), strict=False)
+        i, j = stop, new_stop
+    is_careless = any(_trimmed(old.gaps[i]) != _trimmed(new.gaps[j]) for i, j in pairs[1:-1])
+    beside = _beside_changes(new, [(first, stop) for *_, first, stop in blocks])
+    gaps = list(old.gaps)
+    for i, j in pairs:  # a comment on a changed line may have to change with it
+        if j in beside and set(_comments(new.gaps[j])) - set(_comments(old_text)):
+            gaps[i] = new.gaps[j]
+
+    parts, at = [], 0
+    for i, stop, j, new_stop in blocks:
+        parts += (gaps[n] * (n > at or not parts) + old.words[n] for n in range(at, i))
+        body = new.between(j, new_stop)
+        olds, news = (old.gaps[i], old.gaps[stop]), (new.gaps[j], new.gaps[new_stop])
+        if i == stop:
+            parts.append(_inserted(olds[0], news, body))
+        elif j == new_stop:
+            parts.append(_after_deletion(olds, news[0], is_careless))
+        else:
+            left, right = (_kept(*pair, is_careless) for pair in zip(olds, news, strict=True))
+            parts.append(left + body + right)
+        at = stop
+    parts += (gaps[n] * (n > at) + old.words[n] for n in range(at, len(old.words)))
+    merged = "".join(parts) + gaps[-1] * (at < len(old.words))
+    return merged if _Code.read(merged, dialect, has_config).keys == new.keys else new_text
+
+
+def _inserted(gap: str, new: tuple[str, str], body: str) -> str:
+    left, right = new
+    if _trimmed(gap) == _trimmed(left):
+        return gap + body + right
+    added = left + body + right
+    is_lost = any(comment not in added for comment in _comments(gap)) and not _comments(added)
+    if _trimmed(gap) == _trimmed(right) or is_lost or ("\n" in gap and "\n" not in added):
+        return left + body + gap
+    return added
+
+
+def _after_deletion(old: tuple[str, str], gap: str, is_careless: bool) -> str:
+    same = (each for each in old if _trimmed(each) == _trimmed(gap))
+    richest = max(old, key=lambda each: (len(_comments(each)), "\n" in each))
+    return next(same, (richest or gap) if is_careless else gap)
+
+
+def _kept(old: str, new: str, is_careless: bool) -> str:
+    if _comments(old) != _comments(new):
+        return new if _comments(new) else old
+    return old if _trimmed(old) == _trimmed(new) or (is_careless and old and new) else new
+
+
+def _beside_changes(code: _Code, spans: list[tuple[int, int]]) -> set[int]:
+    """The gaps that hold the line break before, and the one after, each changed span."""
+    found = set()
+    for first, stop in spans:
+        while first > 0 and "\n" not in code.gaps[first]:
+            first -= 1
+        while stop < len(code.words) and "\n" not in code.gaps[stop]:
+            stop += 1
+        found |= {first, stop}
+    return found
+
+
+def _trimmed(gap: str) -> list[str]:
+    *lines, indent = gap.split("\n")
+    return [*(line.rstrip() for line in lines), indent]
+
+
+def _comments(text: str) -> list[str]:
+    return [comment.rstrip() for comment in _COMMENT.findall(text)]
