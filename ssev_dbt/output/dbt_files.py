@@ -13,6 +13,7 @@ from ssev_dbt.core.files import read_text
 from ssev_dbt.project.destination import Destination
 from ssev_dbt.project.evidence import SavedAnswer, dump_yaml, evidence_block, with_evidence
 from ssev_dbt.project.model_config import has_contract, require_columns
+from ssev_dbt.project.yaml_entries import YamlEntry
 from ssev_dbt.sql.jinja import config_calls, escape, with_config
 
 _ONLY_MATERIALIZED = re.compile(r"""\{\{\s*config\(materialized=['"]\w+['"]\)\s*\}\}\s*""")
@@ -49,6 +50,9 @@ def model_files(
             f"{destination.name} is set to be a table: dbt_project.yml makes its folder "
             "incremental, and with no is_incremental() filter each build could repeat its rows."
         )
+    if destination.entry:  # dbt stops at a second entry for one model
+        warn(_kept_entry(destination.name, destination.entry, evidence.columns))
+        return {destination.sql_path: sql.rstrip() + "\n"}
     if old:
         require_columns(old, destination.config, evidence.columns)
         if has_contract(destination.config):
@@ -69,6 +73,17 @@ def require_unchanged(saved: SavedAnswer) -> None:
     if read_text(saved.sql_path) != saved.sql:
         message = f"{saved.sql_path.name} changed while this ran, so nothing was written."
         raise UsageError(message, "Run the command again.")
+
+
+def _kept_entry(name: str, entry: YamlEntry, columns: tuple[str, ...]) -> str:
+    missing = entry.columns - {column.lower() for column in columns}
+    if tested := sorted(missing & entry.tested):
+        message = f"{entry.path} tests columns that {name} would lack: {', '.join(tested)}."
+        raise UsageError(message, "Remove that entry, and run this again.")
+    lacks = (
+        f" It lists columns that are not there: {', '.join(sorted(missing))}." if missing else ""
+    )
+    return f"{entry.path} already describes {name}, so no YAML or evidence was written.{lacks}"
 
 
 def _with_old_config(destination: Destination, sql: str) -> str:

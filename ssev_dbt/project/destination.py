@@ -4,7 +4,7 @@ import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ssev_dbt.core.cache import digest
@@ -18,6 +18,7 @@ from ssev_dbt.project.model_config import (
     saved_config,
 )
 from ssev_dbt.project.project import Project
+from ssev_dbt.project.yaml_entries import YamlEntry, find_entry
 
 MAX_NAME = 63  # Postgres cuts a longer name short
 MART_PREFIXES = ("fct", "fact", "agg", "rpt", "report", "mart", "mrt", "dim", "dimension")
@@ -41,6 +42,7 @@ class Destination:
     replaces: SavedAnswer | None = None
     config: ModelConfig = field(default_factory=dict)  # of the model that is replaced
     in_incremental_folder: bool = False  # of a new model
+    entry: YamlEntry | None = None  # one that a person wrote for a new model's name
 
     @classmethod
     def of(cls, project: Project, saved: SavedAnswer) -> "Destination":
@@ -78,7 +80,7 @@ def destination_at(
         name, kind, sql_path, path.with_suffix(".yml"), in_incremental_folder=incremental
     )
     if not (taken := _file_using_name(project, names, path)):
-        return new
+        return replace(new, entry=find_entry(project, name)) if kind == "model" else new
 
     generated = next((a for a in saved_answers(project) if a.name.lower() == name.lower()), None)
     # Replacing a file elsewhere would leave two nodes with one name, and dbt would stop.

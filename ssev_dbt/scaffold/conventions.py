@@ -50,6 +50,22 @@ def is_raw(table: Table) -> bool:
     return table.kind == "source" or (table.kind == "seed" and _prefix(table) == "raw")
 
 
+def raw_parent(model: Table, catalog: Catalog) -> Table | None:
+    """The one raw table that a model reads, itself or through a base model."""
+    parents = [catalog.by_id[parent] for parent in model.parents if parent in catalog.by_id]
+    parents = [table for table in parents if table.kind == "source"] or parents
+    if len(parents) != 1:
+        return None
+    if is_raw(parents[0]):
+        return parents[0] if parents[0].refs else None
+    return raw_parent(parents[0], catalog) if is_base_model(parents[0]) else None
+
+
+def is_base_model(model: Table) -> bool:
+    """One that stands between a source and its staging model."""
+    return model.name.lower().endswith("_tmp") or model.name.lower().startswith("base_")
+
+
 def raw_names(raw: Table) -> tuple[str, str]:
     """The source's name (empty for a seed) and the table's, in a form fit for a model's name."""
     function, *names = raw.refs[0]
@@ -88,11 +104,11 @@ class NamingConventions:
             if table.kind == "model" and table.package == project.name:
                 self._models_by_layer[layer_of(table)].append(table)
         self._layered = layered
+        staging = self._models_by_layer["staging"]
         self._staging_models = [
             (model, raw_names(raw))
-            for model in self._models_by_layer["staging"]
-            for parent in model.parents[:1]
-            if (raw := self._by_id.get(parent)) and is_raw(raw) and raw.refs
+            for model in [model for model in staging if not is_base_model(model)] or staging
+            if (raw := raw_parent(model, catalog))
         ]
 
     def mart_folder(self, reads: Sequence[Table] = ()) -> Path:

@@ -1,5 +1,7 @@
 """Describes a column that nothing upstream does. No literal is quoted: it may be personal."""
 
+import re
+
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import Catalog
@@ -8,12 +10,17 @@ from ssev_dbt.sql.blocks import Block, blocks_of, outermost
 from ssev_dbt.sql.lineage.rows import OutputColumn
 from ssev_dbt.sql.query import Query
 
-_AGGREGATES = {exp.Sum: "sum", exp.Avg: "average", exp.Min: "lowest", exp.Max: "highest"}
+_AGGREGATES: dict[type, str] = {
+    exp.Sum: "sum",
+    exp.Avg: "average",
+    exp.Min: "lowest",
+    exp.Max: "highest",
+}
 _MAX_NAMED = 4
 
 
 def describe_column(query: Query, catalog: Catalog, place: int, output: OutputColumn) -> str:
-    label = " ".join(words(output.name)).capitalize() or output.name
+    label = _label(output.name)
     sources = sorted(f"{catalog.by_id[table].name}.{name}" for table, name in output.sources)
     named = ", ".join(sources[:_MAX_NAMED]) + (" and others" if len(sources) > _MAX_NAMED else "")
     if output.direct and sources:
@@ -23,6 +30,17 @@ def describe_column(query: Query, catalog: Catalog, place: int, output: OutputCo
     if block and items and (how := _aggregate(block, items[0].unalias(), named)):
         return f"{label}: {how}."
     return f"{label}, computed from {named}." if sources else f"{label}."
+
+
+def _label(name: str) -> str:
+    text = " ".join(words(name))
+    if re.fullmatch(r"(is|has) .+", text):
+        return f"Whether it {text}"
+    if happened := re.fullmatch(r"(\w+ed) (at|on)", text):
+        return f"When it was {happened[1]}"
+    if owner := re.fullmatch(r"(.+) id", text):
+        return f"The identifier of the {owner[1]}"
+    return text.capitalize() or name
 
 
 def _aggregate(block: Block, value: exp.Expr, named: str) -> str:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ssev_dbt.core.catalog import Catalog, Macro, Table
-from ssev_dbt.project.doc_blocks import doc_references
 from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.project import Project
+from ssev_dbt.project.yaml_entries import doc_references
 from ssev_dbt.scaffold.conventions import Layer, layer_of
 
 T = TypeVar("T", bound=Hashable)

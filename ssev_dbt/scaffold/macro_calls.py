@@ -11,7 +11,7 @@ from ssev_dbt.core.catalog import Macro
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.edits import Edits, Span
 from ssev_dbt.sql.macros import expand_macros
-from ssev_dbt.sql.parsing import Parsed, parse_leniently
+from ssev_dbt.sql.parsing import CLOSERS, OPENERS, Parsed, parse_leniently
 
 _ARGUMENT = "ssev_argument_"
 # How many keywords and brackets may stand before an expression's first name, and after its last.
@@ -31,6 +31,8 @@ def macro_calls(parsed: Parsed, macros: Sequence[tuple[Macro, str]]) -> Iterator
                 ours, theirs = _scaling(node), _scaling(pattern)
                 same = ours and theirs and math.isclose(ours[1], theirs[1]) and count == 1
                 if not (same and ours and theirs and _is_argument(theirs[0])):
+                    continue
+                if _rounding_may_matter(node, ours[0]):
                     continue
                 bound = {theirs[0].name: ours[0]}
             spans = [_span(parsed, part) for part in (node, *(bound[k] for k in sorted(bound)))]
@@ -87,6 +89,13 @@ def _scaling(node: exp.Expr) -> tuple[exp.Expr, float] | None:
     return value, number if isinstance(node, exp.Mul) else 1 / number
 
 
+def _rounding_may_matter(node: exp.Expr, value: exp.Expr) -> bool:
+    """Today's rows might not show it, for a quotient or where the query rounds to whole units."""
+    places = (rounded.args.get("decimals") for rounded in node.find_all(exp.Round))
+    is_coarse = any(not (kept and kept.is_int and int(kept.name) >= 2) for kept in places)
+    return is_coarse or bool(value.find(exp.Avg, exp.Div, exp.Median))
+
+
 def _span(parsed: Parsed, node: exp.Expr) -> Span | None:
     """sqlglot knows where names and literals stand, so widen from those until the text fits."""
     starts = [part.meta["start"] for part in node.walk() if "start" in part.meta]
@@ -94,7 +103,10 @@ def _span(parsed: Parsed, node: exp.Expr) -> Span | None:
         return None
     tokens, first, last = parsed.tokens, parsed.token_at(min(starts)), parsed.token_at(max(starts))
     for before, after in product(range(_TOKENS_BEFORE), range(_TOKENS_AFTER)):
-        if first >= before and last + after < len(tokens):
+        kinds = [token.token_type for token in tokens[max(first - before, 0) : last + after + 1]]
+        # sqlglot forgives a call that lacks its closing bracket.
+        is_closed = sum(kind in OPENERS for kind in kinds) == sum(kind in CLOSERS for kind in kinds)
+        if is_closed and first >= before and last + after < len(tokens):
             span = tokens[first - before].start, tokens[last + after].end + 1
             with suppress(Refused):
                 if parse_leniently(parsed.text[slice(*span)], parsed.dialect) == node:

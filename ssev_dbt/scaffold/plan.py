@@ -24,7 +24,14 @@ from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.select_answer import WriteOptions
 from ssev_dbt.project.destination import MAX_NAME, numbered_names
 from ssev_dbt.project.project import Project
-from ssev_dbt.scaffold.conventions import Layer, NamingConventions, is_raw, layer_of, raw_names
+from ssev_dbt.scaffold.conventions import (
+    Layer,
+    NamingConventions,
+    is_base_model,
+    is_raw,
+    layer_of,
+    raw_names,
+)
 from ssev_dbt.scaffold.formatter import find_formatter
 from ssev_dbt.scaffold.house_style import learn_house_style
 from ssev_dbt.scaffold.intermediate import Step, find_steps
@@ -33,7 +40,6 @@ from ssev_dbt.scaffold.model import Model
 from ssev_dbt.scaffold.restyle import same_answer
 from ssev_dbt.scaffold.staging import as_inlined, as_replacement, with_staging_models
 from ssev_dbt.scaffold.staging_draft import StagingDrafter, source_name
-from ssev_dbt.scaffold.staging_sql import is_base_model
 from ssev_dbt.sql.ctes import keeps_rows
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage import columns_read

@@ -60,7 +60,7 @@ def read_example(
                 treatments[column.name] = Treatment(template, name, names_itself)
         elif re.fullmatch(r"\w+", restored(item)):
             added.append(item)
-    filters = {}
+    filters: dict[str, str] = {}
     for condition in (restored(part) for _, conditions in selects for part in conditions):
         if re.fullmatch(_NO_ARGUMENTS, condition):
             names = set(re.findall(r"\w+", expand_macros(condition, macros).lower()))

@@ -8,7 +8,7 @@ from textwrap import indent
 
 from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.core.wording import singular, words
-from ssev_dbt.scaffold.conventions import is_raw, raw_names
+from ssev_dbt.scaffold.conventions import is_base_model, raw_names, raw_parent
 from ssev_dbt.scaffold.house_style import CteLayout, HouseStyle, majority
 from ssev_dbt.scaffold.layout import padded
 from ssev_dbt.scaffold.restyle import top_level_columns
@@ -17,9 +17,10 @@ from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.column_roles import counted_rows, role_of
 from ssev_dbt.sql.ctes import select_list
 from ssev_dbt.sql.dialects import quote, quote_short
-from ssev_dbt.sql.jinja import escape, write_call
+from ssev_dbt.sql.jinja import config_calls, escape, write_call
 
 _Seen = list[tuple[StagingExample, Column]]
+_ENABLED = re.compile(r"\{\{-?\s*config\(\s*enabled\s*=[^=]*\}\}")
 _ROW_FLAGS = ("deleted", "test", "live", "current")
 
 
@@ -39,22 +40,6 @@ def staging_examples(style: HouseStyle, catalog: Catalog, raw: Table) -> list[St
         if example and not example.selects_all:
             examples.append(example)
     return [e for e in examples if _same_source(e.raw, raw)] or examples
-
-
-def raw_parent(model: Table, catalog: Catalog) -> Table | None:
-    """The one raw table that a model reads, itself or through a base model."""
-    parents = [catalog.by_id[parent] for parent in model.parents if parent in catalog.by_id]
-    parents = [table for table in parents if table.kind == "source"] or parents
-    if len(parents) != 1:
-        return None
-    if is_raw(parents[0]):
-        return parents[0] if parents[0].refs else None
-    return raw_parent(parents[0], catalog) if is_base_model(parents[0]) else None
-
-
-def is_base_model(model: Table) -> bool:
-    """One that stands between a source and its staging model."""
-    return model.name.lower().endswith("_tmp") or model.name.lower().startswith("base_")
 
 
 class StagingWriter:
@@ -100,6 +85,9 @@ class StagingWriter:
             if macro and count * 2 > len(self._examples) and name not in taken
         ]
         text = self._text(read, items, self._where(list(filters.values())), macro)
+        if is_base_model(read):  # dbt stops at a model that reads a disabled one
+            switches = (call for call in config_calls(read.code) if _ENABLED.fullmatch(call))
+            text = "".join(f"{call}\n\n" for call in switches) + text
         return StagingSql(text, frozenset(converted), origins)
 
     def _item(self, column: Column, treatment: Treatment, name: str) -> str:

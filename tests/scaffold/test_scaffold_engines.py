@@ -42,7 +42,11 @@ def test_awkward_names_are_quoted_and_the_result_builds(engine, request, tmp_pat
     staging = ssev.read("models/staging/till/stg_till__sales.sql")
     assert '"OrderID",\n    "ORDER",\n    amount\n' in staging
     assert list(columns_of(tmp_path, "stg_till__sales").values()) == [
-        {"name": "OrderID", "quote": True, "description": "Order id, from sales.OrderID."},
+        {
+            "name": "OrderID",
+            "quote": True,
+            "description": "The identifier of the order, from sales.OrderID.",
+        },
         {"name": "ORDER", "quote": True, "description": "Order, from sales.ORDER."},
         {"name": "amount", "description": "In euros."},
     ]
