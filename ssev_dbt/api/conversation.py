@@ -139,6 +139,8 @@ class Conversation:
             name=saved.name,
             files=saved.files,
         )
+        if saved.has_all_rows:
+            answer = answer.with_rows(saved.all_rows())
         paths = (self._workspace.project.root / file for file in saved.files)
         self._steps.append(
             dataclasses.replace(

@@ -23,7 +23,7 @@ from ssev_dbt.review.check import repository_root
 WORKFLOW = ".github/workflows/dbt-ssev.yml"
 SKILL = ".claude/skills/dbt-ssev/SKILL.md"
 MCP_SERVERS = ".mcp.json"
-NAMES_IN_FILE = 60
+NAMES_IN_FILE = 12
 _EXTRAS = ("duckdb", "postgres", "snowflake", "bigquery")
 
 
@@ -116,12 +116,12 @@ def _personal_in(catalog: Catalog, privacy: Privacy) -> set[tuple[str, str]]:
 
 def _settings_file(personal: Mapping[str, list[str]] | None) -> str:
     """The list is a comment. As a setting, it would stop each command once a column is renamed."""
-    names = [*personal] if personal else []
+    names = sorted(personal, key=lambda name: -len(personal[name])) if personal else []
     if (more := len(names) - NAMES_IN_FILE) > 0:
         names[NAMES_IN_FILE:] = [f"and {more:,} more"]
     listing = f"Taken to be personal, for the team to confirm: {', '.join(names) or 'none'}."
-    sentence = f"{listing if personal is not None else ''} `dbt-ssev init` lists them by table."
-    lines = textwrap.wrap(" ".join(printable(sentence).split()), 96, break_on_hyphens=False)
+    sentence = " ".join(printable(listing).split()) if personal is not None else ""
+    lines = [*textwrap.wrap(sentence, 96), "`dbt-ssev init` lists those that it finds, by table."]
     return _starter(FILE_NAME).replace("PERSONAL_COLUMNS", "\n# ".join(lines))
 
 

@@ -138,7 +138,9 @@ def select_answer(
         context = _prompt_context(job.sources, question, before)
         outcome = solve(job, replace(context, is_follow_up=request.after is not None))
         if request.after:
-            whole = whole_question(question, outcome.readings[0] if outcome.winner else ())
+            # One side's wording would settle a split unasked.
+            is_decided = outcome.winner and outcome.tally.confidence != "split"
+            whole = whole_question(question, outcome.readings[0] if is_decided else ())
             outcome = replace(outcome, context=replace(outcome.context, question=whole))
         selection = Selection.of(outcome)
     else:

@@ -118,6 +118,8 @@ def test_five_turns_at_a_terminal(ssev):
         calls = len(ssev.prompts)
         assert "analyses/kept.sql" in chat.say("/save kept")
         assert "Approved" in chat.say("/approve")
+        assert "Exported" in chat.say(f"/export {ssev.root / 'kept revenue.csv'}")
+        assert ssev.read("kept revenue.csv").lstrip("\ufeff").startswith("channel,revenue")
         assert "Did you mean" in chat.say("/exprot")
         assert "/show kept" in chat.say("/new kept revenue per channel, most first")
         assert len(ssev.prompts) == calls

@@ -70,7 +70,8 @@ def test_a_split_follow_up_is_picked_with_the_same_command(ssev):
     ssev.llm.reply(BY_CHANNEL)
     ssev.ask("revenue by channel", "--dry-run")
     replies = [restating(TOTAL, "All revenue"), restating(KEPT, "Revenue kept")]
-    ssev.vote("in all?", replies, "--continue", code=3)
+    split = ssev.vote("in all?", replies, "--continue", code=3)
+    assert split["question"] == "revenue by channel; then: in all?"
     assert "waiting" in ssev.ask("other", "--continue", "--pick=2", code=2)["error"]
     picked = ssev.ask("in all?", "--continue", "--pick=2")
     assert (picked["name"], picked["usage"]["calls"]) == ("revenue_kept", 0)
