@@ -79,8 +79,8 @@ def ask(target, sql):
 
 
 def _in_dialect(statement, kind):
-    if kind == "spark" and statement.startswith("create table") and " using " not in statement:
-        return re.sub(r"\bvarchar\b", "string", statement) + " using parquet"
+    if kind == "spark" and statement.startswith("create table"):
+        return re.sub(r"\bvarchar\b", "string", statement)
     if kind == "clickhouse" and statement.startswith("create table"):
         statement = re.sub(r"\bstring\b", "String", statement)
         order = "" if "order by" in statement else " order by ()"
