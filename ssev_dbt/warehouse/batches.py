@@ -30,7 +30,7 @@ _VALUE_TYPES: dict[ValueKind, ValueType] = {
 _JSON_TYPES = ("json", "map(", "variant", "object", "super")
 # Making Python objects of these, and text of them again, would be most of an export's time.
 _SLOW_TYPES = ("decimal", "date", "timestamp", "timestamptz")
-MAX_BATCH_ROWS = 8192
+MAX_BATCH_ROWS = 4096
 _POLL_SECONDS = 0.1
 
 

@@ -227,3 +227,13 @@ def test_printing_an_answer_loads_no_export_library():
     code = "import sys, ssev_dbt.api.client, ssev_dbt.output.answer_report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"plotext", "vl_convert", "pyarrow", "xlsxwriter"} & set(loaded)
+
+
+@pytest.mark.parametrize("rows", [700, 15_000])
+def test_names_late_in_a_masked_result_are_masked(ssev, rows):
+    sql = f"""select case when row_number() over () > {rows - 100}
+    then 'Maria Gonzalez' else 'open' end
+    || left(a.status, 0) as state from orders as a cross join orders as b limit {rows}"""
+    with ssev.api(masked=True) as api:
+        cells = answer_to(api, sql).to_arrow()["state"].to_pylist()
+    assert len(cells) == rows and "Maria Gonzalez" not in cells

@@ -86,11 +86,15 @@ class Privacy:
             for output in outputs
         )
 
-    def mask_result(self, query: Query, result: Result) -> Result:
-        """The result with every cell masked that is not known to be safe. NULL stays NULL."""
+    def mask_result(self, query: Query, result: Result, judge_all: bool = False) -> Result:
+        """The result with every cell masked that is not known to be safe. NULL stays NULL.
+
+        Only the first rows are judged word by word, unless all are to be shown: `judge_all`.
+        """
         looks_personal = self._shaped_outputs(query, result)
         outputs, names = output_sources(query), result.columns
-        cells = [[row[n] for row in result.rows[:_JUDGED_ROWS]] for n in range(len(names))]
+        judged = result.rows if judge_all else result.rows[:_JUDGED_ROWS]
+        cells = [[row[n] for row in judged] for n in range(len(names))]
         if outputs is not None and len(outputs) == len(names):
             withheld = [
                 not self._may_show_output(query, out, values)

@@ -87,7 +87,8 @@ def chart_for(result: Result) -> Chart | None:
         return None
     ranked = next((measure for measure in reversed(measures) if _is_sorted(measure.numbers)), None)
     if not result.complete:  # only the top of a ranking is sure to be among the rows held
-        return _bars(labels, ranked, result.row_count, True) if labels and ranked else None
+        is_ranking = labels and not _is_sorted(_time_axis(labels)[1])
+        return _bars(labels, ranked, result.row_count, True) if is_ranking and ranked else None
     return (
         _lines(labels, measures, is_ranked=bool(ranked))
         or (labels and _bars(labels, ranked or measures[-1], result.row_count, bool(ranked)))

@@ -5,14 +5,17 @@ SQLite column no fixed type. So each batch takes the types of its own values, an
 """
 
 import tempfile
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import accumulate
 from pathlib import Path
 from types import NoneType
 from typing import Any
 
+import numpy
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -21,7 +24,7 @@ from ssev_dbt.output.export.text import cell_text
 from ssev_dbt.output.export.whole_result import unique_names
 from ssev_dbt.warehouse.batches import Batch, BatchColumn, ValueType
 
-ROW_GROUP_BYTES = 8 * 2**20
+ROW_GROUP_BYTES = 4 * 2**20
 _DECLARED: dict[ValueType, Any] = {
     "boolean": pa.bool_(),
     "integer": pa.int64(),
@@ -31,6 +34,7 @@ _DECLARED: dict[ValueType, Any] = {
     "timestamp": pa.timestamp("us"),
     "timestamptz": pa.timestamp("us", "UTC"),
 }
+_FLAT = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _NATIVE = {bool, int, float, Decimal, str, bytes, date, datetime, time, timedelta, list, dict}
 _UNFIT = (pa.ArrowInvalid, pa.ArrowNotImplementedError, TypeError, ValueError, OverflowError)
 
@@ -71,31 +75,43 @@ class _Types:
     def __init__(self) -> None:
         self._columns: Sequence[BatchColumn] = ()
         self._types: list[Any] = []
+        self._past_floats: set[int] = set()  # places with an integer that no float holds
 
     def record_batch(self, batch: Batch) -> Any:
         arrays = list(map(_array, batch.columns, batch.by_column()))
-        own = [array.type for array in arrays]
+        own = [it.type for it in arrays]
         self._types = list(map(_common_type, self._types or own, own))
         self._columns = batch.columns
+        for place, cells in enumerate(arrays):
+            if (
+                cells.type == pa.int64()
+                and max(map(abs, pc.min_max(cells).as_py().values())) > 2**53
+            ):
+                self._past_floats.add(place)
         return pa.record_batch(arrays, unique_names(batch.columns))
 
     def schema(self) -> Any:
-        types = map(_final_type, self._columns, self._types)
+        types = list(map(_final_type, self._columns, self._types))
+        for place in self._past_floats:
+            if types[place] == pa.float64():
+                types[place] = pa.string()
         return pa.schema(zip(unique_names(self._columns), types, strict=True))
 
 
 def _array(column: BatchColumn, cells: Sequence[Any]) -> Any:
     """Values that no one Arrow type holds exactly, such as the date `infinity`, become text."""
-    types = set(map(type, cells)) - {NoneType}
+    types = set(map(type, cells))
+    has_nulls = NoneType in types
+    types.discard(NoneType)
     if not types:
         return pa.nulls(len(cells))
     with suppress(*_UNFIT):
         if types == {str}:
-            texts = pa.array(cells, pa.string())
+            texts = _flat(cells, str, has_nulls)
             return _parsed(texts, column.type) if column.is_text else texts
-        if types == {int}:
+        if types in ({int}, {float}, {bool}):
             with suppress(OverflowError):
-                return pa.array(cells, pa.int64())
+                return _flat(cells, next(iter(types)), has_nulls)
         if types <= {int, Decimal}:
             texts = pa.array([None if it is None else f"{Decimal(it):f}" for it in cells])
             return _parsed(texts, "decimal")
@@ -106,13 +122,34 @@ def _array(column: BatchColumn, cells: Sequence[Any]) -> Any:
     return _texts(cells)
 
 
+def _flat(cells: Sequence[Any], kind: type, has_nulls: bool) -> Any:
+    """As `pa.array`, which would import pandas where that is installed, and so take 50 MB more."""
+    valid = None
+    if has_nulls:
+        valid = _bits([cell is not None for cell in cells])
+        cells = [kind() if cell is None else cell for cell in cells]
+    if kind is str:
+        data = "".join(cells).encode()
+        sizes = map(len, cells if data.isascii() else map(str.encode, cells))
+        buffers = [pa.py_buffer(array("i", accumulate(sizes, initial=0))), pa.py_buffer(data)]
+    elif kind is bool:
+        buffers = [_bits(cells)]
+    else:
+        buffers = [pa.py_buffer(array("q" if kind is int else "d", cells))]
+    return pa.Array.from_buffers(_FLAT[kind], len(cells), [valid, *buffers])
+
+
+def _bits(flags: Sequence[bool]) -> Any:
+    return pa.py_buffer(numpy.packbits(bytearray(flags), bitorder="little"))
+
+
 def _parsed(texts: Any, value_type: ValueType) -> Any:
     if value_type != "decimal":
         return texts.cast(_DECLARED[value_type])
-    length, point = pc.binary_length(texts), pc.find_substring(texts, ".")
-    point = pc.if_else(pc.less(point, 0), length, point)
-    scale = max(pc.max(pc.subtract(length, point)).as_py() - 1, 0)
-    whole = pc.max(pc.subtract(point, pc.starts_with(texts, "-").cast(pa.int32()))).as_py()
+    digits = pc.ascii_ltrim(texts, "-")
+    fraction = pc.binary_length(pc.ascii_ltrim(digits, "0123456789"))  # with its point
+    scale = max(pc.max(fraction).as_py() - 1, 0)
+    whole = pc.max(pc.subtract(pc.binary_length(digits), fraction)).as_py()
     return texts.cast(
         (pa.decimal128 if whole + scale <= 38 else pa.decimal256)(whole + scale, scale)
     )
@@ -139,19 +176,21 @@ def _common_type(a: Any, b: Any) -> Any:
 def _final_type(column: BatchColumn, found: Any) -> Any:
     if pa.types.is_null(found):
         return _DECLARED.get(column.type, pa.string())
+    if "struct<>" in str(found):  # Parquet has no struct without fields
+        return pa.string()
     # The same from one day's file to the next, whatever the largest value is.
     return pa.decimal128(38, found.scale) if pa.types.is_decimal128(found) else found
 
 
 def _widened(part: Any, schema: Any) -> Any:
-    def widened(array: Any, wanted: Any) -> Any:
-        if array.type == wanted:
-            return array
+    def widened(cells: Any, wanted: Any) -> Any:
+        if cells.type == wanted:
+            return cells
         if wanted == pa.string():
-            return _texts(array.to_pylist())
+            return _texts(cells.to_pylist())
         if pa.types.is_nested(wanted):
-            return pa.array(array.to_pylist(), wanted)
-        return array.cast(wanted, safe=not pa.types.is_floating(wanted))
+            return pa.array(cells.to_pylist(), wanted)
+        return cells.cast(wanted, safe=not pa.types.is_floating(wanted))
 
     return pa.record_batch(list(map(widened, part.columns, schema.types)), schema=schema)
 

@@ -31,7 +31,11 @@ class WholeResult:
     @cached_property
     def first_rows(self) -> Result:
         """The rows that are held, as they may be shown."""
-        return self.privacy.mask_result(self.query, self.held) if self.masked else self.held
+        return (
+            self.privacy.mask_result(self.query, self.held, judge_all=True)
+            if self.masked
+            else self.held
+        )
 
     def batches(self, allow_text: bool = False) -> Generator[Batch, None, None]:
         """With `allow_text`, a column may come as text: see `BatchColumn.is_text`."""
@@ -75,7 +79,7 @@ class WholeResult:
         for batch in batches:
             names = tuple(column.name for column in batch.columns)
             judged = self.privacy.mask_result(
-                self.query, Result(names, tuple(batch.rows), len(batch.rows))
+                self.query, Result(names, tuple(batch.rows), len(batch.rows)), judge_all=True
             )
             hidden |= _masked_places(judged)
             rows = tuple(
