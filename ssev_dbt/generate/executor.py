@@ -1,12 +1,21 @@
 """Runs SQL through the guard, the warehouse and the checks."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.core.catalog import Catalog
-from ssev_dbt.core.errors import Mistyped, OverBudget, QueryError, QueryFailed, TimedOut, TooLarge
+from ssev_dbt.core.errors import (
+    Mistyped,
+    OverBudget,
+    QueryError,
+    QueryFailed,
+    Refused,
+    TimedOut,
+    TooLarge,
+)
 from ssev_dbt.core.findings import Kind
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.settings import VoteOn
@@ -16,6 +25,7 @@ from ssev_dbt.llm.reply import Reply
 from ssev_dbt.repair.autofix import autofix
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage import validate
+from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.transpile.port import ports_from_other_dialects
 from ssev_dbt.warehouse.session import Session
 
@@ -30,6 +40,8 @@ class Executor:
     privacy: Privacy
     checker: Checker
     session: Session | None  # None offline, where names are only checked against the catalog
+    # The guard's verdict on each text whose macro calls dbt has rendered.
+    templates: Mapping[str, Query | Refused] = field(default_factory=dict)
 
     @property
     def catalog(self) -> Catalog:
@@ -39,7 +51,10 @@ class Executor:
         """Run `text` exactly as it is. A failure is returned in the candidate, not raised."""
         query = None
         try:
-            query = self.guard.admit(text)
+            admitted = self.templates.get(text) or self.guard.admit(text)
+            if isinstance(admitted, Refused):
+                raise admitted
+            query = admitted
             if self.session is None:
                 return Candidate(generator, text, query, columns=validate(query))
             result = self.session.run(query)

@@ -23,6 +23,7 @@ from ssev_dbt.generate.follow_up import LastAnswer, last_follow_up, whole_questi
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.generate.solve import solve
+from ssev_dbt.generate.templates import with_macros_rendered
 from ssev_dbt.generate.vote import Outcome, Tally
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.llm.reply import Reply
@@ -83,6 +84,7 @@ class _StoredReading(Struct, frozen=True):
     reply: Reply | None
     ambiguities: tuple[str, ...]
     has_votes: bool = True  # false for one that a generator only offered
+    calls_macros: bool = False
 
 
 class Split(Struct, frozen=True):
@@ -131,6 +133,8 @@ def select_answer(
     if rules := job.executor.checker.rules:
         rules.start_answering()
     if split and request.pick is not None:
+        choices = split.choices[request.pick - 1 : request.pick]
+        job = with_macros_rendered(workspace, job, [it.sql for it in choices if it.calls_macros])
         outcome, votes = _pick(job.executor, job.log, split, request.pick)
         picked = split.is_open and bool(outcome.winner)
         selection = replace(Selection.of(outcome), votes=votes, picked=picked)
@@ -144,6 +148,7 @@ def select_answer(
             outcome = replace(outcome, context=replace(outcome.context, question=whole))
         selection = Selection.of(outcome)
     else:
+        job = with_macros_rendered(workspace, job, request.candidates)
         selection = Selection.of(job.counter.count_given(question, request.candidates))
 
     if winner := selection.accepted:
@@ -182,6 +187,7 @@ def _stored(job: Job, outcome: Outcome, options: WriteOptions, follow_up: str) -
             outcome.tally.shares[index],
             members[0].reply,
             members[0].ambiguities,
+            calls_macros=bool(members[0].query and members[0].query.calls_macros),
         )
         for index, members in zip(outcome.tally.ranking, outcome.readings, strict=True)
     )

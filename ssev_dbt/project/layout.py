@@ -94,6 +94,11 @@ class Layout:
     def get(self, key: str) -> Any:
         return self.rendered(self._settings.get(key))
 
+    @property
+    def declared_vars(self) -> Any:
+        """As they are written, with any Jinja."""
+        return self.file_vars or self._settings.get("vars")
+
     def rendered(self, value: Any) -> Any:
         return render(value, self._vars, self.file)
 

@@ -58,6 +58,8 @@ def draft_model(
         winner.result and executor.privacy.mask_result(winner.query, winner.result).columns
     )
     keep_names = bool(masked_names and masked_names != winner.columns)
+    if winner.query.calls_macros:  # restyling would write them out
+        written = written or f"{winner.query.dbt_sql}\n"
     if written:
         candidate, text = as_written(executor, log, winner, formatter, written)
     else:

@@ -1,6 +1,6 @@
 """Applies edits to a text, and finds the differences between two lists of words."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -25,8 +25,13 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*parts, text[copied_to:]])
 
 
-def splice(text: str, edits: Edits, escape: Callable[[str], str] = str) -> str:
-    """Replace spans of SQL, keeping tokens apart. `escape` gets the text between the spans."""
+def splice(
+    text: str, edits: Edits, escape: Callable[[str], str] = str, exact: Container[Span] = ()
+) -> str:
+    """Replace spans of SQL, keeping tokens apart unless the span is in `exact`.
+
+    `escape` gets the text between the spans.
+    """
     parts = []
     copied_to = 0
     for (start, end), new in sorted(edits.items()):
@@ -35,6 +40,8 @@ def splice(text: str, edits: Edits, escape: Callable[[str], str] = str) -> str:
         # `from"orders"where` needs spaces once the quotes are gone.
         before = " " if new[:1].strip() and text[start - 1 : start].isalnum() else ""
         after = " " if new and _would_join(text[end : end + 1]) else ""
+        if (start, end) in exact:
+            before = after = ""
         # The dot keeps a part's last line break from looking like the end of the text.
         parts += [escape(f"{text[copied_to:start]}.")[:-1], before, new, after]
         copied_to = end

@@ -204,7 +204,11 @@ def warehouse_text(
 
 
 def dbt_text(
-    parsed: Parsed, mentions: list[Mention], sql_of: Callable[[Table], str], functions: Edits
+    parsed: Parsed,
+    mentions: list[Mention],
+    sql_of: Callable[[Table], str],
+    functions: Edits,
+    macro_calls: Edits | None = None,
 ) -> str:
     def name(table: Table) -> str:
         return write_call(table.refs[0]) if table.refs else escape(sql_of(table))
@@ -216,9 +220,22 @@ def dbt_text(
             index = parsed.token_at(position)
             if index < 0 or parsed.tokens[index].end < position:
                 edits[position, position + 1] = ""
-    text = splice(parsed.text, edits, escape)
+    if macro_calls:
+        edits = _outside(macro_calls, edits) | macro_calls
+    text = splice(parsed.text, edits, escape, exact=macro_calls or ())
     has_ephemeral = any(mention.table.relation is None for mention in mentions)
     return f"(\n{text}\n)" if has_ephemeral and _has_later_with(parsed) else text
+
+
+def _outside(calls: Edits, edits: Edits) -> Edits:
+    kept = {}
+    for (start, end), new in edits.items():
+        touched = [(left, right) for left, right in calls if left < end and start < right]
+        if not touched:
+            kept[start, end] = new
+        elif not any(left <= start and end <= right for left, right in touched):
+            raise Refused("A macro writes a part of a table's name.", "Use ref() or source().")
+    return kept
 
 
 def _has_later_with(parsed: Parsed) -> bool:

@@ -29,6 +29,7 @@ class Query:
     short_sql: str  # with short names, for prompts
     dialect: str
     tables: tuple[Table, ...] = field(repr=False, hash=False)  # those that the text itself names
+    calls_macros: bool = False  # in `dbt_sql`; the other texts have what the calls rendered to
 
     @cached_property
     def tree(self) -> exp.Expr:

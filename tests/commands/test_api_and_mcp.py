@@ -73,7 +73,7 @@ def test_the_official_client_drives_every_tool(ssev):
                 return text if result.is_error else strict_json(text)
 
             tools = {tool.name for tool in (await client.list_tools()).tools}
-            assert tools == {"generate", "verify", "context", "show", "check"}
+            assert tools == {"generate", "verify", "context", "show", "check", "review"}
             assert "orders" in (await call("context", question="orders"))["tables"]
             assert "empty" in await call("context", question=" ")
 
@@ -88,6 +88,11 @@ def test_the_official_client_drives_every_tool(ssev):
             assert (await call("show"))["answers"][0]["name"] == "addresses"
             assert (await call("show", name="addresses"))["rows"] == written["rows"]
             assert (await call("check"))["ok"]
+
+            assert "needs a git repository" in await call("review", base="HEAD")
+            ssev.write("analyses/odd.sql", "select cast(email as int) from {{ ref('customers') }}")
+            [odd] = (await call("review", names=["odd"]))["models"]
+            assert [finding["kind"] for finding in odd["findings"]] == ["run"]
 
             ssev.write("models/newcomer.sql", "select 5 as n")
             dbt(ssev.root, "run", "-s", "newcomer")

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from sqlglot import exp
@@ -9,6 +10,7 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.dialects import traits
+from ssev_dbt.sql.edits import Edits
 from ssev_dbt.sql.function_calls import FunctionNames
 from ssev_dbt.sql.guard.safety import Functions, check_fields, check_safe, safe_functions
 from ssev_dbt.sql.guard.typography import Typography
@@ -43,6 +45,28 @@ class Guard:
         if isinstance(outcome, Refused):
             raise type(outcome)(outcome.message, outcome.hint)
         return outcome
+
+    def admit_rendered(self, sql: str, calls: Edits) -> Query:
+        """For SQL in which macros wrote these spans. `dbt_sql` has their calls there again."""
+        query, lead = self.admit(sql), len(sql) - len(sql.lstrip())
+        placed: Edits = {}
+        for (start, end), call in calls.items():
+            left, right = (min(max(at - lead, 0), len(query.text)) for at in (start, end))
+            if query.text[left:right].strip() != sql[start:end].strip():
+                raise Refused(f"{call} can't be kept where it stands.", "Leave out any semicolon.")
+            placed[left, right] = placed.get((left, right), "") + call
+        with self._lock, convert_sqlglot_errors(self.catalog.dialect):
+            parsed, mentions = self._inspect(sql, by_project_code=False)
+            for mention in mentions:
+                is_rendered = any(left <= mention.span[0] < right for left, right in placed)
+                if is_rendered and not mention.node.db:
+                    message = f"A macro names {mention.table.name} with no ref() or source()."
+                    raise Refused(message, "Give the macro ref() or source() in place of the name.")
+            functions = self.function_names.renamed(parsed, lambda it: write_call(it.call))
+            dbt_sql = dbt_text(
+                parsed, mentions, partial(self._sql_of, within=()), functions, placed
+            )
+        return replace(query, dbt_sql=dbt_sql, calls_macros=bool(calls))
 
     def _outcome(self, text: str) -> Query | Refused:
         try:
