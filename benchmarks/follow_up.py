@@ -6,6 +6,7 @@ Printing the answer is included. PROJECT is built with 500 models if it is not t
 Usage: python -m benchmarks.follow_up PROJECT
 """
 
+import gc
 import io
 import os
 import shutil
@@ -45,6 +46,7 @@ def measure(project: Path, url: str) -> None:
     from ssev_dbt import Ssev
     from ssev_dbt.output.answer_report import print_answer
 
+    gc.set_threshold(200_000)  # as the command line does
     added, cpu = [], []
     with Ssev(project, profiles_dir=project, base_url=url, models=["scripted"]) as ssev:
         chat = ssev.chat()
