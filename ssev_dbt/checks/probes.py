@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from sqlglot import exp
 from sqlglot.optimizer.scope import traverse_scope
 
+from ssev_dbt.checks.needed_ctes import needed_ctes
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import quote
 from ssev_dbt.sql.query import Query
@@ -16,8 +17,7 @@ class ProbeBuilder:
     """A private copy of a query's tree, in which one block is cut down to a probe."""
 
     def __init__(self, block: Block) -> None:
-        root = block.select.root()
-        self._copies = dict(zip(map(id, root.walk()), root.copy().walk(), strict=True))
+        self._copies = _copies_of(block.select.root())
         self.block = block
         self.select = self.select_of(block)
 
@@ -61,9 +61,9 @@ class ProbeBuilder:
             node = node.parent
         self.select.set("with_", None)
         probe = wrap(self.select)
-        if ctes:
+        if ctes := ctes if recursive else needed_ctes(probe, ctes):
             probe.set("with_", exp.With(expressions=ctes, recursive=recursive))
-        return _with_stored_names(probe, self.block.query).sql(self.block.query.dialect)
+        return _with_stored_names(probe, self.block.query).sql(self.block.query.dialect, copy=False)
 
 
 def replacing(block: Block, node: exp.Expr, replacement: exp.Expr) -> Callable[[], str]:
@@ -109,6 +109,26 @@ def repeats_probe(query: Query, columns: Sequence[str]) -> str:
         f"select count(*) from (select 1 as repeated from (\n{query.short_sql}\n) as answer "
         f"group by {names} having count(*) > 1) as probed"
     )
+
+
+def _copies_of(root: exp.Expr) -> dict[int, exp.Expr]:
+    """A copy of each node, by its id. They share their types, which `copy` spends most time on."""
+    nodes = list(root.walk())
+    copies = {id(node): type(node)() for node in nodes}
+    for node in nodes:
+        copy = copies[id(node)]
+        for key, value in node.args.items():
+            if isinstance(value, list):
+                copy.set(key, [copies.get(id(item), item) for item in value])
+            elif isinstance(value, exp.Expr):
+                copy.set(key, copies[id(value)])
+            else:
+                copy.args[key] = value
+        if node.type and not isinstance(node, exp.DataType):
+            copy.type = node.type
+        if node.meta:
+            copy.meta.update(node.meta)
+    return copies
 
 
 def _with_stored_names(probe: exp.Expr, query: Query) -> exp.Expr:
