@@ -187,3 +187,11 @@ def test_a_view_can_become_a_table(app):
     app.ask("visits", "--materialized=table", "--name=seen", "--force")
     assert app.read(path).startswith("{{ config(materialized='table') }}\n\nwith")
     app("generate", "visits", "--as=analysis", "--materialized=table", code=2)
+
+
+def test_its_unit_test_passes_on_postgres(request, tmp_path, llm):
+    ssev = project(tmp_path, llm, fresh_target("postgres", request, tmp_path))
+    llm.reply(SAFE["by_country"].replace("sum(o.amount) as total", "avg(o.amount) / 7 as mean"))
+    assert len(ssev.ask("figures", "--materialized=incremental", "--unit-test")["files"]) == 3
+    dbt(tmp_path, "run")
+    assert "PASS=1 " in dbt(tmp_path, "test", "--select", "test_type:unit").stdout
