@@ -28,7 +28,7 @@ def _plain(value: Any) -> Any:
     elif dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, Mapping):
-        return {value_text(key): _plain(item) for key, item in value.items()}
+        return {_plain(value_text(key)): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, float | Decimal):

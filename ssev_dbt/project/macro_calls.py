@@ -29,9 +29,10 @@ _REVEALING = frozenset(
     load_result render run_query statement submit_python_job write""".split()  # noqa: SIM905
 )
 _SAFE_ATTRIBUTES = {
-    "adapter": {"dispatch", "get_columns_in_relation", "get_relation", "quote", "type"},
+    "adapter": {"behavior", "dispatch", "get_columns_in_relation", "get_relation", "quote", "type"},
     "target": {"catalog", "database", "dataset", "name", "project", "schema", "type"},
 }
+_LOOKS_UP = re.compile(r"\.\s*(?:get_columns_in_relation|get_relation)\b")
 _SECRET_NAME = re.compile(
     r"passw|pwd|secret|token|credential|salt|pepper|(?:api|access|private|crypt\w*|hash)_?key", re.I
 )
@@ -68,11 +69,20 @@ class ProjectMacros:
                     raise Refused(f"{tag[:80]} is not a call of a macro.", HINT)
         except (TemplateSyntaxError, RecursionError) as error:
             raise Refused(f"{tag[:80]} is not valid Jinja.", HINT) from error
-        for name in sorted(called):
+        for call in template.find_all(nodes.Call):
+            if (name := self._name_of(call.node)) not in called:
+                continue
             reached = [name]
             for each in reached:  # grows as it is walked
                 for macro in self._by_name[each]:
                     reached += set(self._needs(macro, name)).difference(reached)
+            code = (macro.macro_sql for each in reached for macro in self._by_name[each])
+            # dbt pastes these arguments into its own query of the catalog.
+            if any(map(_LOOKS_UP.search, code)) and not all(
+                map(_is_name, (*call.args, *call.kwargs))
+            ):
+                message = f"The macro {name} looks up a table, so it takes only plain names."
+                raise Refused(message, "Give it ref(), source(), names and lists of names.")
         return [ref for each in template.find_all(nodes.Call) if (ref := _table(each))]
 
     def render(self, tags: Iterable[str]) -> dict[str, str | SsevError]:
@@ -172,6 +182,14 @@ class ProjectMacros:
                 yield from {
                     f"{prefix}__{target}" for prefix in self._prefixes
                 } & self._by_name.keys()
+
+
+def _is_name(node: nodes.Node) -> bool:
+    if isinstance(node, nodes.List | nodes.Tuple | nodes.Keyword):
+        return all(map(_is_name, node.iter_child_nodes()))
+    if isinstance(node, nodes.Call):
+        return _table(node) is not None
+    return isinstance(node, nodes.Const) and bool(re.fullmatch(r"[\w.$]*", str(node.value)))
 
 
 def _table(call: nodes.Call) -> Ref | None:

@@ -17,6 +17,7 @@ MACROS = """
 {% macro any_var(name) %}{{ var(name) }}{% endmacro %}
 {% macro pepper() %}{{ var('seasoning') }}{% endmacro %}
 {% macro login() %}{{ target.path }}{% endmacro %}
+{% macro width(table) %}{{ adapter.get_columns_in_relation(table) | length }}{% endmacro %}
 {% macro wipe() %}1; drop table orders{% endmacro %}
 """
 TOTAL = (
@@ -77,6 +78,7 @@ def test_no_secret_or_value_can_be_rendered(api):
         "{{ any_var('seasoning') }}": "a var that it does not name",
         "{{ pepper() }}": "the var seasoning",
         "{{ login() }}": "target.path",
+        "{{ width({'identifier': 'orders'}) }}": "only plain names",
         "{{ dubled('1') }}": "Did you mean doubled?",
         "* from ({{ rows_of(ref('nope')) }})": "nope",
         "* from ({{ rows_of('orders') }})": "with no ref()",
