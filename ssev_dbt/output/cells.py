@@ -53,7 +53,9 @@ def shown_cells(
 def _lines_up(value: Any) -> bool:
     if not (is_number(value) and is_finite(value)):
         return False
-    return not value or 1e-4 < abs(value) < (1e15 if isinstance(value, float) else 1e38)
+    return not value or 1e-4 < abs(float(Decimal(value))) < (
+        1e15 if isinstance(value, float) else 1e38
+    )
 
 
 def _decimals(value: int | float | Decimal) -> int:

@@ -1,11 +1,12 @@
 """A whole result in batches, handed from the warehouse's thread to one that writes them."""
 
+import itertools
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
 from operator import iadd
 from queue import Empty, Full, Queue
 from typing import Any, Literal
@@ -52,6 +53,19 @@ class Batch:
         # `zip(*rows)` makes an iterator a row, which keeps the garbage collector busy.
         cells: list[Any] = reduce(iadd, self.rows, [])
         return [cells[place :: len(self.columns)] for place in range(len(self.columns))]
+
+
+def unique_names(columns: Sequence[BatchColumn]) -> list[str]:
+    """A second `id` becomes `id_2`, where a format would otherwise lose a column."""
+    taken, seen = {column.name for column in columns}, Counter[str]()
+    names = []
+    for name in (column.name for column in columns):
+        seen[name] += 1
+        if seen[name] > 1:
+            name = next(free for n in itertools.count(2) if (free := f"{name}_{n}") not in taken)
+            taken.add(name)
+        names.append(name)
+    return names
 
 
 def declared_columns(stream: RowStream) -> tuple[BatchColumn, ...]:
@@ -126,9 +140,9 @@ class BatchQueue:
 def _sized(rows: Iterator[Row]) -> Iterator[list[Row]]:
     """At least one batch. They are shorter where rows are large."""
     count = FIRST_BATCH_ROWS
-    yield (batch := list(islice(rows, count)))
+    yield (batch := list(itertools.islice(rows, count)))
     while batch:
         row_bytes = max(map(size_of, batch[:: len(batch) // 8 + 1]))
         count = max(1, min(16 * count, MAX_BATCH_ROWS, BATCH_BYTES // row_bytes))
-        if batch := list(islice(rows, count)):
+        if batch := list(itertools.islice(rows, count)):
             yield batch

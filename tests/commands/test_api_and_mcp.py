@@ -89,6 +89,11 @@ def test_the_official_client_drives_every_tool(ssev):
             assert (await call("show", name="addresses"))["rows"] == written["rows"]
             assert (await call("check"))["ok"]
 
+            await call("show", name="addresses", output="addresses.csv")
+            assert "@" not in ssev.read("addresses.csv")
+            assert ssev.read("addresses.csv").count("\n") == written["row_count"] + 1
+            assert "outside" in await call("generate", question="addresses", output="../a.csv")
+
             assert "needs a git repository" in await call("review", base="HEAD")
             ssev.write("analyses/odd.sql", "select cast(email as int) from {{ ref('customers') }}")
             [odd] = (await call("review", names=["odd"]))["models"]

@@ -21,8 +21,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ssev_dbt.output.export.text import cell_text
-from ssev_dbt.output.export.whole_result import unique_names
-from ssev_dbt.warehouse.batches import Batch, BatchColumn, ValueType
+from ssev_dbt.warehouse.batches import Batch, BatchColumn, ValueType, unique_names
 
 ROW_GROUP_BYTES = 4 * 2**20
 _DECLARED: dict[ValueType, Any] = {
@@ -140,7 +139,7 @@ def _flat(cells: Sequence[Any], kind: type, has_nulls: bool) -> Any:
 
 
 def _bits(flags: Sequence[bool]) -> Any:
-    return pa.py_buffer(numpy.packbits(bytearray(flags), bitorder="little"))
+    return pa.py_buffer(numpy.packbits(numpy.array(flags, bool), bitorder="little"))
 
 
 def _parsed(texts: Any, value_type: ValueType) -> Any:

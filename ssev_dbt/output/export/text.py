@@ -8,9 +8,8 @@ from typing import Any
 
 from ssev_dbt.core.result import value_text
 from ssev_dbt.core.wording import is_number
-from ssev_dbt.output.export.whole_result import unique_names
 from ssev_dbt.output.strict_json import to_json
-from ssev_dbt.warehouse.batches import Batch, BatchColumn
+from ssev_dbt.warehouse.batches import Batch, BatchColumn, unique_names
 
 # A spreadsheet in some languages splits a line at `;`, and a formula could follow it.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')

@@ -1,12 +1,10 @@
 """All the rows of an answer: those that are held, or else a new read from the warehouse."""
 
-from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
-from itertools import count
 from typing import Any
 
 from ssev_dbt.context.privacy.error_mask import MASK
@@ -92,19 +90,6 @@ class WholeResult:
 def require(module: str, what: str) -> None:
     if not find_spec(module):
         raise SetupError(f"{what} needs the export extra.", "Run `pip install 'dbt-ssev[export]'`.")
-
-
-def unique_names(columns: Sequence[BatchColumn]) -> list[str]:
-    """A second `id` becomes `id_2`, where a format would otherwise lose a column."""
-    taken, seen = {column.name for column in columns}, Counter[str]()
-    names = []
-    for name in (column.name for column in columns):
-        seen[name] += 1
-        if seen[name] > 1:
-            name = next(free for n in count(2) if (free := f"{name}_{n}") not in taken)
-            taken.add(name)
-        names.append(name)
-    return names
 
 
 def _batch(columns: Sequence[BatchColumn], result: Result) -> Batch:
