@@ -18,6 +18,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from statistics import median
 
+import duckdb
+
 from benchmarks.harness import QUIET
 from benchmarks.synthetic import build_project, model_names
 from tests.support.scripted_model import Raw, ScriptedModel
@@ -61,6 +63,17 @@ def measure(project: Path, url: str) -> None:
     print(f"{len(added)} follow-ups at {MODELS} models, load {os.getloadavg()[0]:.1f}")
     print(f"Added to the model's time: median {median(added):.3f} s, at most {max(added):.3f} s")
     print(f"CPU: median {median(cpu):.3f} s")
+    print(f"Of that, opening and closing the DuckDB file: {reopening(project):.3f} s")
+
+
+def reopening(project: Path) -> float:
+    """The file is let go while the model answers, so each turn pays for this."""
+    seconds = []
+    for _ in range(5):
+        started = time.process_time()
+        duckdb.connect(project / "data.duckdb", read_only=True).close()
+        seconds.append(time.process_time() - started)
+    return median(seconds)
 
 
 def main(folder: str) -> None:

@@ -113,7 +113,7 @@ class Ssev:
         """Start a conversation. With `resume`, it builds on the project's last answer."""
         from ssev_dbt.api.conversation import Conversation
 
-        return Conversation(self, self._workspace, partial(self._request, flags=settings), resume)
+        return Conversation(self._workspace, partial(self._request, flags=settings), resume)
 
     def verify(
         self,

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ssev_dbt.api.approve import Approval
+from ssev_dbt.api.approve import Approval, approve
+from ssev_dbt.api.export import export_answer
 from ssev_dbt.api.generate import generate
+from ssev_dbt.api.show import show
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_bytes, unwritable, write_file
@@ -22,9 +23,6 @@ from ssev_dbt.generate.select_answer import Request, Split, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.destination import NameTaken
 from ssev_dbt.project.evidence import AnswerKind, find_answer, saved_answers
-
-if TYPE_CHECKING:
-    from ssev_dbt.api.client import Ssev
 
 
 @dataclass(frozen=True)
@@ -53,12 +51,12 @@ class Conversation:
 
     def __init__(
         self,
-        ssev: "Ssev",
         workspace: Workspace,
         request: Callable[..., Request],
         resume: bool,
     ) -> None:
-        self._ssev, self._workspace, self._request = ssev, workspace, request
+        self._workspace, self._request = workspace, request
+        self._defaults = request(None, WriteOptions(), True)
         self._steps = [_Step("", last_answer(workspace.project) if resume else None)]
 
     @property
@@ -89,7 +87,7 @@ class Conversation:
 
     def show(self, name: str) -> Answer:
         """Run a saved answer, and make it the current one."""
-        answer = self._ssev.show(name)
+        answer = show(self._workspace, name, self._defaults.masked, None)
         if answer.readings:
             self._steps.append(_Step(f"showing {answer.name}", LastAnswer.of(answer), answer))
         return answer
@@ -159,7 +157,7 @@ class Conversation:
             raise UsageError("Only a saved answer can be approved.", "Save it first.")
         path = find_answer(self._workspace.project, name).yaml_path
         before = read_bytes(path)
-        approval = self._ssev.approve(name)
+        approval = approve(self._workspace, name)
         written = {path: (before, read_bytes(path))}
         self._steps.append(
             dataclasses.replace(self._steps[-1], action=f"approving {name}", written=written)
@@ -168,7 +166,7 @@ class Conversation:
 
     def export(self, file: str | PathLike[str]) -> Path:
         """Write the current answer's whole result, or its chart. `undo` leaves the file."""
-        return self._ssev.export(self._settled(), file)
+        return export_answer(self._workspace, self._settled(), file, self._defaults.confined)
 
     def undo(self) -> str:
         """Take back the last question, pick, save or approval. Returns which it was."""
@@ -199,7 +197,7 @@ class Conversation:
 
     def names(self) -> Names:
         """This reads the project, so that the first question finds it warm."""
-        with self._workspace.job(self._request(None, WriteOptions(), True).flags) as job:
+        with self._workspace.job(self._defaults.flags) as job:
             tables = {t.name: [column.name for column in t.columns] for t in job.catalog.tables}
         return Names(tables, [saved.name for saved in saved_answers(self._workspace.project, {})])
 

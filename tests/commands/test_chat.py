@@ -158,7 +158,7 @@ def test_a_pick_keeps_the_votes_against_it(ssev):
         chat.pick(1)
         chat.pick(2)
         chat.save()
-        shown = api.show("revenue")
+        shown = chat.show("revenue")
     assert [vote.agreed for vote in shown.saved.votes] == [False, True]
     assert (shown.status, shown.picked, "refunded" in shown.sql) == ("answered", True, True)
 
