@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ssev_dbt.api.conversation import Conversation
     from ssev_dbt.api.doctor import Diagnosis
     from ssev_dbt.api.init import Setup
+    from ssev_dbt.edit.fix_several import Fixes
     from ssev_dbt.edit.report import Edit
     from ssev_dbt.evaluate.evaluate import Evaluation
     from ssev_dbt.review.check import CheckReport
@@ -243,11 +244,28 @@ class Ssev:
         request = EditRequest(fspath(name), change, write, pick, self._confined, settings)
         return edit(self._workspace, request)
 
-    def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix:
-        """Repair a model, an analysis or a plain SQL file that fails."""
-        from ssev_dbt.scaffold.fix import fix
+    @overload
+    def fix(self, file: PathText, *, write: bool = False, **settings: Any) -> Fix: ...
+    @overload
+    def fix(
+        self, file: list[PathText] | None = None, *, write: bool = False, **settings: Any
+    ) -> Fixes: ...
+    def fix(
+        self, file: PathText | list[PathText] | None = None, *, write: bool = False, **settings: Any
+    ) -> Fix | Fixes:
+        """Repair a model, an analysis or a plain SQL file that fails, or each in a list.
 
-        return fix(self._workspace, Path(file), write, self._confined, self._masked, settings)
+        With no file, it takes the models and tests that failed in the last dbt run.
+        """
+        options = write, self._confined, self._masked, settings
+        if isinstance(file, str | PathLike):
+            from ssev_dbt.scaffold.fix import fix
+
+            return fix(self._workspace, Path(file), *options)
+        from ssev_dbt.edit.fix_several import fix_several
+
+        paths = None if file is None else [Path(each) for each in file]
+        return fix_several(self._workspace, paths, *options)
 
     def translate(
         self,

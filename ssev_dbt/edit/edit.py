@@ -17,7 +17,7 @@ from ssev_dbt.edit.choose import Choice, Choices, picked, stored_vote, vote
 from ssev_dbt.edit.docs import YamlFiles
 from ssev_dbt.edit.files import ModelFile, find_model, upstream_files
 from ssev_dbt.edit.report import Edit, FileChange
-from ssev_dbt.edit.runner import ChangeRunner, EditCandidate
+from ssev_dbt.edit.runner import AS_IT_IS, ChangeRunner, EditCandidate
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.revision import text_diff, with_new_evidence
 from ssev_dbt.generate.workspace import Workspace
@@ -29,7 +29,8 @@ from ssev_dbt.review.review import review_edits
 from ssev_dbt.review.version import parents_first
 
 SPLIT = "The generators made changes that give different data."
-NEW_ERROR = "The change brings an error."
+PASS_NOW = "Its tests pass with its SQL as it is now. Build it again."
+NEW_ERROR = "The model would have an error."
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class EditRequest:
     pick: int | None
     confined: bool
     flags: Mapping[str, Any]
+    tests: tuple[str, ...] = ()  # the ids of dbt tests that the change must make pass
 
 
 def edit(workspace: Workspace, request: EditRequest) -> Edit:
@@ -59,7 +61,9 @@ def edit(workspace: Workspace, request: EditRequest) -> Edit:
             job = job.limited_to(without_downstream(job.catalog, own))
         upstream, tables = upstream_files(project, manifest, job.catalog, model, words)
         models = [model, *upstream]
-        runner = ChangeRunner(project, job, models)
+        runner = ChangeRunner(project, job, models, request.tests)
+        if request.tests and not runner.failing_tests(AS_IT_IS):
+            return Edit(model.node.name, words, "fine", reason=PASS_NOW, usage=job.log.usage())
 
         counted = stored or vote(job, manifest, models, tables, runner, words)
         report = Edit(
@@ -103,10 +107,12 @@ class _Plan:
         sql = {model.file.path: texts[model.file.name] for model in edited}
         reviewed = self._review(sql | self.yaml.edited, request.flags)
 
+        failing = self.runner.failing_tests(frozenset(texts.items()))
         findings = [(model, finding) for model in reviewed for finding in model.findings]
         gaps = [f"{model.name}: {gap}" for model in reviewed for gap in model.not_checked]
         warnings = (*(f"{model.name}: {finding.message}" for model, finding in findings), *gaps)
-        has_error = any(finding.level == "error" for _, finding in findings)
+        warnings += tuple(finding.message for finding in failing)
+        has_error = bool(failing) or any(finding.level == "error" for _, finding in findings)
         confidence = self._confidence(has_error, bool(warnings))
         self._update_evidence(edited, winner, confidence, warnings, report.picked)
 

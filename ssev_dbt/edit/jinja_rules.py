@@ -79,7 +79,7 @@ def refuse_new_jinja(old: str, new: str, macros: list[Macro]) -> None:
 
 def _guarded_uses(text: str, calls: set[str]) -> list[_Use]:
     tree = _environment().parse(text)
-    from_dbt = meta.find_undeclared_variables(tree)
+    from_dbt = meta.find_undeclared_variables(_environment().parse(text))  # it alters its tree
     found = list(_not_allowed(tree, calls, from_dbt))
     uses = [(name, repr(node)) for name, node in found]
     # A variable that feeds a hook or a query is as guarded as that is.

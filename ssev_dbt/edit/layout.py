@@ -56,6 +56,9 @@ def with_old_layout(old_text: str, new_text: str, dialect: str, restyle: bool = 
     has_config = bool(config_calls(new_text))
     old, new = (_Code.read(text, dialect, has_config) for text in (old_text, new_text))
     blocks = [block[1:] for block in changes(old.keys, new.keys)]
+    was, now = (set(_comments("\n".join(code.gaps))) for code in (old, new))
+    if now < was and not (restyle or blocks):
+        return old_text
     if restyle or not blocks:
         lead, trail = old_text[: -len(old_text.lstrip())], old_text[len(old_text.rstrip()) :]
         return lead + new_text.strip() + trail
@@ -80,7 +83,7 @@ def with_old_layout(old_text: str, new_text: str, dialect: str, restyle: bool = 
         body = new.between(j, new_stop)
         olds, news = (old.gaps[i], old.gaps[stop]), (new.gaps[j], new.gaps[new_stop])
         if i == stop:
-            parts.append(_inserted(olds[0], news, body))
+            parts.append(_inserted(olds[0], news, body, old.words[i - 1 : i] == [","]))
         elif j == new_stop:
             parts.append(_after_deletion(olds, news[0], is_careless))
         else:
@@ -92,14 +95,15 @@ def with_old_layout(old_text: str, new_text: str, dialect: str, restyle: bool = 
     return merged if _Code.read(merged, dialect, has_config).keys == new.keys else new_text
 
 
-def _inserted(gap: str, new: tuple[str, str], body: str) -> str:
+def _inserted(gap: str, new: tuple[str, str], body: str, after_comma: bool) -> str:
     left, right = new
     if _trimmed(gap) == _trimmed(left):
         return gap + body + right
     added = left + body + right
     is_lost = any(comment not in added for comment in _comments(gap)) and not _comments(added)
     if _trimmed(gap) == _trimmed(right) or is_lost or ("\n" in gap and "\n" not in added):
-        return left + body + gap
+        starts_item = after_comma and not body.endswith(",")
+        return gap + body + right if starts_item else left + body + gap
     return added
 
 

@@ -28,7 +28,8 @@ class EditReading(Struct, frozen=True):
 class Edit(Struct, frozen=True):
     name: str
     change: str
-    status: Literal["edited", "split", "low", "unanswerable", "failed"]
+    # "fine" is only for `fix`: the tests that failed pass with the files as they are.
+    status: Literal["edited", "split", "low", "unanswerable", "failed", "fine"]
     confidence: Confidence | None = None
     dbt_sql: str | None = None  # the model's whole new file
     sql_diff: str = ""  # of every SQL file

@@ -15,6 +15,7 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.compilation import Scope
 from ssev_dbt.core.errors import QueryError, Refused, SetupError, SsevError
 from ssev_dbt.core.findings import Finding, Kind, unchecked
+from ssev_dbt.core.wording import counted
 from ssev_dbt.edit.files import ModelFile
 from ssev_dbt.edit.reply import Change
 from ssev_dbt.generate.candidate import Candidate
@@ -49,15 +50,22 @@ class EditCandidate(Candidate):
 
 
 class ChangeRunner:
-    def __init__(self, project: Project, job: Job, models: Sequence[ModelFile]) -> None:
-        """The first of `models` is the one to edit."""
+    def __init__(
+        self, project: Project, job: Job, models: Sequence[ModelFile], tests: Sequence[str]
+    ) -> None:
+        """The first of `models` is the one to edit. `tests` are ids of those that it must pass."""
         assert job.executor.session
         self._project, self._job, self._session = project, job, job.executor.session
         self._model, self._by_path = models[0], {model.file.name: model for model in models}
-        self._now = time.time()
+        self._tests, self._scope = tests, Scope(time.time())
+        if tests:
+            own = (self._model.file.name,)
+            self._scope = replace(
+                self._scope, with_descendants=True, changed_paths=own, with_tests=True
+            )
         self._compiled: dict[Texts, CompiledProject | SsevError] = {}
         self._candidates: dict[Texts, EditCandidate] = {}
-        self._versions: dict[Texts, Version] = {}
+        self._versions: dict[tuple[Texts, bool], Version] = {}
         self._known: dict[str, list[ModelFinding]] = {}
 
     def compile(self, changes: Iterable[Change]) -> None:
@@ -106,6 +114,24 @@ class ChangeRunner:
             if more[f.kind, f.level] and (f.kind, f.level, f.subject) not in subjects
         ]
 
+    def failing_tests(self, texts: Texts) -> list[Finding]:
+        if not self._tests:
+            return []
+        self.compile([Change(dict(texts))])
+        failing = []
+        for test_id in self._tests:
+            name = test_id.split(".")[2]
+            try:
+                version = self._version(texts, inline_itself=True)
+                rows = self._session.count(version.query(test_id))
+                outcome = rows and f"still fails on {counted(rows, 'row')}"
+            except (QueryError, SetupError):  # its message may quote data
+                outcome = "does not run"
+            if outcome:
+                message = f"The test {name} {outcome}."
+                failing.append(Finding(Kind("test"), message, subject=name, level="error"))
+        return failing
+
     def _run(self, texts: Texts) -> EditCandidate:
         version, findings = self._version(texts), list[Finding]()
         edited = [self._by_path[path] for path, _ in sorted(texts)]
@@ -123,6 +149,7 @@ class ChangeRunner:
                 f for f in found if f.kind != "grain" or {*f.subject.lower().split(", ")} <= columns
             ]
             findings += [*map(_finding, self.new_findings(model.id, found)), *map(unchecked, gaps)]
+        findings += self.failing_tests(texts)
         if (error := self._incremental_error(texts)) and not self._incremental_error(AS_IT_IS):
             raise Refused(f"Its incremental form fails: {error}")
         return EditCandidate(
@@ -159,17 +186,18 @@ class ChangeRunner:
             return str(error)
         return self.executor(version, self._model.id).run(str(version.sql[self._model.id])).error
 
-    def _version(self, texts: Texts) -> Version:
-        if texts not in self._versions:
+    def _version(self, texts: Texts, inline_itself: bool = False) -> Version:
+        """Unless the model itself is inlined, `this` is its table."""
+        if (texts, inline_itself) not in self._versions:
             if isinstance(compiled := self._compiled[texts], SsevError):
                 raise compiled
-            # The model itself is not inlined, so that `this` is its table.
             upstream = {self._by_path[path].id for path, _ in texts} - {self._model.id}
             changed = upstream | (descendants(compiled, upstream) - {self._model.id})
+            changed |= {self._model.id} if inline_itself else set()
             settings, production = self._job.settings, self._project.production()
             opened = open_version(compiled, changed, self._session, settings, production)
-            self._versions[texts] = opened
-        return self._versions[texts]
+            self._versions[texts, inline_itself] = opened
+        return self._versions[texts, inline_itself]
 
     def _compile_together(self, batch: list[Texts]) -> None:
         """Each file holds all its versions in turn, so each has the real name and config."""
@@ -183,7 +211,7 @@ class ChangeRunner:
         try:
             with TemporaryDirectory(prefix="ssev-") as folder:
                 scratch = self._project.writing_to(Path(folder))
-                compiled = compile_project(scratch, files, [selector], Scope(self._now), False)
+                compiled = compile_project(scratch, files, [selector], self._scope, False)
         except UnguardedDbt:
             raise
         except SetupError as error:

@@ -8,9 +8,11 @@ from msgspec import Struct, field
 
 from ssev_dbt.core.answer import Attempt, Confidence, Reading, Usage
 from ssev_dbt.core.errors import QueryError
+from ssev_dbt.core.journal import write_together
 from ssev_dbt.generate.repair_file import FileRepair, FileRepairer
-from ssev_dbt.generate.revision import text_diff
+from ssev_dbt.generate.revision import text_diff, with_new_evidence
 from ssev_dbt.generate.workspace import Workspace
+from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.sql_file import SqlFile, catalog_with_text
 
 
@@ -62,8 +64,7 @@ def fix(
             repair = FileRepair(error=parse_error.message, reason=reason, usage=repair.usage)
         elif repair.status != "fixed":
             repair.warnings.append(f"Another file is broken. {parse_error.message}")
-    if write and repair.text:
-        file.write(repair.text)
+    written = _write(workspace, repairer, file, repair, flags) if write else ()
     working, vote = repair.working, repair.vote
     return Fix(
         file.name,
@@ -79,6 +80,38 @@ def fix(
         tuple(repair.warnings),
         vote.readings if vote else (),
         vote.candidates if vote else (),
-        (file.name,) if write and repair.text else (),
+        written,
         repair.usage,
     )
+
+
+def _write(
+    workspace: Workspace,
+    repairer: FileRepairer,
+    file: SqlFile,
+    repair: FileRepair,
+    flags: Mapping[str, Any],
+) -> tuple[str, ...]:
+    """A generated file gets new evidence with it, unless a person has edited it."""
+    if not repair.text:
+        return ()
+    project = file.project
+    answers = saved_answers(project, {}) if project else []
+    saved = next((it for it in answers if it.sql_path == file.path and not it.stale), None)
+    if not (project and saved and repair.working):
+        file.write(repair.text)
+        return (file.name,)
+    with workspace.job(flags, bare=repairer.stand_in) as job, project.writing(job.log.warn):
+        # The votes on the question were for the old SQL.
+        yaml = with_new_evidence(
+            job.executor,
+            saved,
+            repair.text,
+            repair.working,
+            confidence="unverified",
+            warnings=tuple(repair.warnings),
+            votes=(),
+            picked=False,
+        )
+        write_together(project.root, {file.path: file.to_store(repair.text), saved.yaml_path: yaml})
+    return file.name, project.layout.relative(saved.yaml_path)
