@@ -33,7 +33,7 @@ def test_a_person_settles_a_split_and_saves_the_choice_as_a_rule(ssev):
 
     assert process.wait() == 0, screen.decode()
     assert b"Writing 2 queries" in screen
-    assert screen.index(b"Provisional") < screen.index(b"60807.6") < screen.index(b"Reading 1")
+    assert screen.index(b"Provisional") < screen.index(b"60,807.6") < screen.index(b"Reading 1")
     assert "refunded" in ssev.read("analyses/revenue.sql")
     assert ssev.read("ssev.yml").startswith("# ours\ngenerators: 2\nrules:")
     assert "refunded" in ssev("context", "revenue by month").stdout.partition("Business rules")[2]
