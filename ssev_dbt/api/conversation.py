@@ -15,10 +15,10 @@ from ssev_dbt.api.show import show
 from ssev_dbt.core.answer import Answer
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.files import read_bytes, unwritable, write_file
-from ssev_dbt.generate.answer import CONFIRMED_ERROR
 from ssev_dbt.generate.approved import approved_match
 from ssev_dbt.generate.doubts import WARNED
 from ssev_dbt.generate.follow_up import LastAnswer, last_answer, restore_last_answer
+from ssev_dbt.generate.reasons import CONFIRMED_ERROR
 from ssev_dbt.generate.select_answer import Request, Split, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.destination import NameTaken

@@ -90,7 +90,8 @@ def _judged(job: Job, saved: SavedAnswer, candidate: Candidate) -> tuple[Selecti
     drift = _drift(job, saved, candidate)
     known = () if saved.stale else evidence.findings
     new = [found for found in candidate.findings if found.key not in known]
-    confidence = next((each for each in _RECORDED if each == evidence.confidence), "unverified")
+    recorded = [each for each in _RECORDED if each == evidence.confidence]
+    confidence: Confidence = recorded[0] if recorded else "unverified"
     reason = "" if confidence == "high" else "It had this confidence when it was saved."
     is_accepted = True
     if any(found.level == "error" for found in new):
