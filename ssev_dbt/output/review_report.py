@@ -61,6 +61,8 @@ def summary(review: Review) -> str:
     words += f", {accepted:,} accepted." if accepted else "."
     if moved := sum(bool(model.diff and model.diff.changed) for model in models):
         words += f" Data moves in {counted(moved, 'model')}."
+    if not review.ok and "error" not in levels:
+        words += f" It is set to fail on a {' or '.join(review.fail_on)}."
     return words + (f" Not reviewed in full: {', '.join(gaps)}." if gaps else "")
 
 

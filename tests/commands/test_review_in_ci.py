@@ -14,7 +14,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 import yaml
 
-from tests.commands.test_review import FAN_OUT, TOTALS, by_name, commit, edit
+from ssev_dbt.review.base import git_base
+from tests.commands.test_review import FAN_OUT, TOTALS, by_name, commit, edit, git
+from tests.support.shop import dbt
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -129,6 +131,7 @@ def test_check_shows_what_a_change_does_to_approved_answers(ssev, tmp_path):
                 name, ["select sum(order_total) as total from orders"], write=True, name=name
             )
         api.approve("approved")
+    dbt(ssev.root, "parse")
     shutil.copy(ssev.root / "target/manifest.json", tmp_path)
     edit(ssev, TOTALS, "unit_price)", "unit_price) * 10")
     report = tmp_path / "report.json"
@@ -136,3 +139,14 @@ def test_check_shows_what_a_change_does_to_approved_answers(ssev, tmp_path):
     assert "(+900.0%)" in shown and "Data moves in 1 approved answer." in shown
     approved, other = json.loads(report.read_text())["files"]
     assert (approved["status"], approved["diff"]["examples"], other["diff"]) == ("passed", [], None)
+
+
+def test_a_hook_finds_a_project_below_the_top_of_the_repository(ssev, monkeypatch):
+    top = ssev.root.parent
+    for args in (("init",), ("add", "*.sql", "*.yml", "*.csv"), ("commit", "-m", "Base")):
+        git(top, *args)
+    edit(ssev, TOTALS, "unit_price)", "unit_price) * 10")
+    monkeypatch.setenv("GIT_DIR", str(top / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
+    with ssev.api() as api:
+        assert list(git_base(api._workspace.project, "HEAD").files) == [ssev.root / TOTALS]
