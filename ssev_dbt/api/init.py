@@ -18,7 +18,7 @@ from ssev_dbt.core.journal import write_together
 from ssev_dbt.core.wording import counted, printable
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.project import Project
-from ssev_dbt.review.check import repository_root
+from ssev_dbt.review.base import repository_root
 
 WORKFLOW = ".github/workflows/dbt-ssev.yml"
 SKILL = ".claude/skills/dbt-ssev/SKILL.md"
