@@ -7,7 +7,6 @@ from typing import Any
 
 import yaml
 
-from ssev_dbt.core.catalog import Column
 from ssev_dbt.core.files import read_bytes
 from ssev_dbt.edit.files import ModelFile
 from ssev_dbt.edit.reply import Change
@@ -15,6 +14,7 @@ from ssev_dbt.edit.schema_yaml import ColumnChanges, column_entries, with_column
 from ssev_dbt.project.artifacts import Node
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.jinja import escape
+from ssev_dbt.warehouse.diff_sql import ResultColumn
 
 
 @dataclass
@@ -31,7 +31,7 @@ class YamlFiles:
         return self.edited.get(path, self.stored[path])
 
     def update_columns(
-        self, model: ModelFile, old: Sequence[str], new: Sequence[Column], change: Change
+        self, model: ModelFile, old: Sequence[str], new: Sequence[ResultColumn], change: Change
     ) -> None:
         """Call it for a parent before its child, which may take a description from it."""
         if not (path := self._path(model.node)):
@@ -76,7 +76,7 @@ class YamlFiles:
                 self.warn(f"The tests of {name}.{column} are removed with the column.")
 
     def _new_entry(
-        self, model: ModelFile, column: Column, change: Change, is_typed: bool
+        self, model: ModelFile, column: ResultColumn, change: Change, is_typed: bool
     ) -> dict[str, Any]:
         """A column that a parent documents keeps those words, or that doc() reference."""
         key, entry = column.name.lower(), dict[str, Any](name=escape(column.name))

@@ -84,7 +84,9 @@ def _guarded_uses(text: str, calls: set[str]) -> list[_Use]:
     uses = [(name, repr(node)) for name, node in found]
     # A variable that feeds a hook or a query is as guarded as that is.
     feeding = {name for _, node in found for name in _names(node)}
-    setters = list(tree.find_all((nodes.Assign, nodes.AssignBlock, nodes.For, nodes.With)))
+    setters = list[nodes.Node](
+        tree.find_all((nodes.Assign, nodes.AssignBlock, nodes.For, nodes.With))
+    )
     setters += (it for it in tree.find_all(nodes.Call) if _dotted(it.node).endswith(".append"))
     feeding &= {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
     while touching := [node for node in setters if feeding & _names(_assignment(node))]:

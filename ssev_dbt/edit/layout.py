@@ -66,7 +66,8 @@ def with_old_layout(old_text: str, new_text: str, dialect: str, restyle: bool = 
     new.gaps[0] = old_text[: -len(old_text.lstrip())] + new.gaps[0].lstrip()
     new.gaps[-1] = new.gaps[-1].rstrip() + old_text[len(old_text.rstrip()) :]
 
-    pairs, i, j = [], -1, -1  # the places of the gaps that no change touches
+    pairs: list[tuple[int, int]] = []  # the places of the gaps that no change touches
+    i = j = -1
     for start, stop, _, new_stop in (*blocks, (len(old.gaps), 0, 0, 0)):
         pairs += zip(range(i + 1, start), range(j + 1, len(new.gaps)), strict=False)
         i, j = stop, new_stop
@@ -77,7 +78,7 @@ def with_old_layout(old_text: str, new_text: str, dialect: str, restyle: bool = 
         if j in beside and set(_comments(new.gaps[j])) - set(_comments(old_text)):
             gaps[i] = new.gaps[j]
 
-    parts, at = [], 0
+    parts, at = list[str](), 0
     for i, stop, j, new_stop in blocks:
         parts += (gaps[n] * (n > at or not parts) + old.words[n] for n in range(at, i))
         body = new.between(j, new_stop)

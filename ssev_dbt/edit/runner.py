@@ -252,7 +252,7 @@ def _with_code(compiled: CompiledProject, own: Mapping[str, tuple[str, str]]) ->
     nodes = {id_: replace(compiled.nodes[id_], raw_code=code) for id_, (code, _) in own.items()}
     sql = {id_: sql for id_, (_, sql) in own.items()}
     return dataclasses.replace(
-        compiled, catalog=catalog, nodes=compiled.nodes | nodes, sql=compiled.sql | sql
+        compiled, catalog=catalog, nodes=compiled.nodes | nodes, sql={**compiled.sql, **sql}
     )
 
 

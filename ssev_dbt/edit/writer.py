@@ -46,7 +46,9 @@ class EditWriter(QueryWriter):
 
     def edit(self, generators: Sequence[Generator]) -> list[Candidate]:
         self.caller.log.progress.stage("Writing the change")
-        drafts = parallel_map(lambda it: self._ask(it, self._prompt(it), False), generators)
+        prompts = [(generator, self._prompt(generator)) for generator in generators]
+        self._round.awaited.update(generator.name for generator in generators)
+        drafts = parallel_map(lambda pair: self._ask(*pair, False), prompts, len(prompts))
         return self.refine(generators, drafts)
 
     def _repair(self, generator: Generator, faulty: Candidate, problem: str) -> Candidate:

@@ -3,6 +3,7 @@
 import yaml
 
 from tests.support.command import fenced
+from tests.support.shop import dbt
 
 ORDERS, CUSTOMERS = "models/marts/orders.sql", "models/marts/customers.sql"
 MARTS, STG_ORDERS = "models/marts/_marts.yml", "models/staging/stg_orders.sql"
@@ -133,3 +134,19 @@ def test_a_generated_model_keeps_true_evidence(ssev, llm):
     assert entry["config"]["meta"]["ssev"]["columns"] == ["channel", "order_count"]
     assert [column["name"] for column in entry["columns"]] == ["channel", "order_count"]
     assert [saved["edited"] for saved in ssev.json("show")["answers"]] == [False]
+
+
+def test_the_incremental_form_must_still_run(ssev, llm):
+    old = (
+        "{{ config(materialized='incremental') }}\nselect order_id from {{ ref('orders') }}\n"
+        "{% if is_incremental() %}\nwhere order_id > (select max(order_id) from {{ this }})\n"
+        "{% endif %}\n"
+    )
+    ssev.write("models/marts/log.sql", old)
+    dbt(ssev.root, "run", "--select", "log")
+    good = old.replace("select order_id", "select order_id, status")
+    llm.reply([fenced(good.replace("where order_id", "where nothing")), fenced(good)])
+    done = ssev.json("edit", "log", "add status", "--effort=single")
+    assert "Its incremental form fails" in ssev.prompts[1]
+    assert done["dbt_sql"] == good and done["diff"]["columns_added"] == ["status"]
+    assert any("--full-refresh" in warning for warning in done["warnings"])
