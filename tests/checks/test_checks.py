@@ -15,6 +15,8 @@ ITEMS = "orders o join order_items i on i.order_id = o.id"
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_probes_keep_the_case_of_names(store, engine):
+    if engine == "redshift":
+        pytest.skip("Redshift folds quoted names too, which its stand-in does not")
     name = "`ListPrice`" if engine in BACKTICKS else '"ListPrice"'
     mixed_case = (
         f"with j as (select p.* from products p join order_items i on i.product_id = p.id) "
