@@ -8,8 +8,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
-from ssev_dbt.api import context, generate
-from ssev_dbt.api.export import export_answer, export_path
+from ssev_dbt.api import context
 from ssev_dbt.core.answer import Answer, SavedAnswers
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.progress import SILENT, Progress
@@ -108,7 +107,7 @@ class Ssev:
             flags=settings,
             output=self._export_path(output),
         )
-        return generate.generate(self._workspace, request)
+        return self._answer(request)
 
     def chat(self, *, resume: bool = False, **settings: Any) -> Conversation:
         """Start a conversation. With `resume`, it builds on the project's last answer."""
@@ -141,7 +140,7 @@ class Ssev:
             output=self._export_path(output),
             candidates=texts,
         )
-        return generate.generate(self._workspace, request)
+        return self._answer(request)
 
     @overload
     def show(self, name: None = None, *, output: PathText | None = None) -> SavedAnswers: ...
@@ -161,6 +160,8 @@ class Ssev:
 
     def export(self, answer: Answer, file: PathText) -> Path:
         """Write an answer's whole result, or its chart, in the format of the file's suffix."""
+        from ssev_dbt.api.export import export_answer
+
         return export_answer(self._workspace, answer, file, self._confined)
 
     def context(self, question: str, **settings: Any) -> context.Context:
@@ -332,7 +333,14 @@ class Ssev:
     def close(self) -> None:
         self._workspace.close()
 
+    def _answer(self, request: Request) -> Answer:
+        from ssev_dbt.api.generate import generate
+
+        return generate(self._workspace, request)
+
     def _export_path(self, output: PathText | None) -> Path | None:
+        from ssev_dbt.api.export import export_path
+
         return export_path(self._workspace, output, self._confined)
 
     def __enter__(self) -> Ssev:

@@ -45,17 +45,7 @@ _NO_FILE = "With --schema, no file is written."
 
 def generate(workspace: Workspace, request: Request) -> Answer:
     request, earlier, split = _resolve_request(workspace, request)
-    is_new = not (earlier or split or request.after or request.candidates)
-    hints: tuple[str, ...] = ()
-    with cached_listings():
-        if (
-            is_new
-            and workspace.has_project
-            and (approved := approved_match(workspace.project, request.question or ""))
-        ):
-            workspace.progress.note(note := approved_note(approved))
-            hints = (note,)
-    answer = _answer(workspace, request, earlier, split, hints)
+    answer = _answer(workspace, request, earlier, split)
     if workspace.has_project:
         remember_answer(workspace.project.cache, answer)
     return answer
@@ -66,12 +56,13 @@ def _answer(
     request: Request,
     earlier: SavedAnswer | None,
     split: Split | None,
-    hints: tuple[str, ...],
 ) -> Answer:
+    is_new = not (earlier or split or request.after or request.candidates)
     question, options = request.question or "", request.options
 
     with ExitStack() as stack:
         with cached_listings():
+            hints = _note_approved(workspace, question) if is_new else ()
             job = stack.enter_context(workspace.job(request.flags, question=question))
             macros = job.catalog.macros
             earlier_sql = revisable_sql(workspace.project, earlier, macros) if earlier else ""
@@ -143,6 +134,13 @@ def _answer(
         )
         assert winner.query
         return deliver(workspace, job, answer, winner.query, request.output, request.masked)
+
+
+def _note_approved(workspace: Workspace, question: str) -> tuple[str, ...]:
+    if workspace.has_project and (approved := approved_match(workspace.project, question)):
+        workspace.progress.note(note := approved_note(approved))
+        return (note,)
+    return ()
 
 
 def _files(

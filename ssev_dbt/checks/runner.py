@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from importlib import import_module
 
 from ssev_dbt.checks.base import (
     Check,
@@ -24,7 +25,7 @@ from ssev_dbt.context.values.values import Values
 from ssev_dbt.core.errors import OverBudget, QueryError, SsevError, TimedOut
 from ssev_dbt.core.evidence import FilterValue
 from ssev_dbt.core.findings import Finding, Kind, unchecked
-from ssev_dbt.core.parallel import parallel_map
+from ssev_dbt.core.parallel import in_background, parallel_map
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.understanding import Understanding
 from ssev_dbt.sql.blocks import grain_positions
@@ -287,6 +288,12 @@ class Checker:
         position = position_of(possible.node, query) if possible.node else None
         level = finding.level if self._session else "doubt"
         return replace(finding, position=position, level=level)
+
+
+@cache
+def warm_checks() -> None:
+    """Import the checks in the background. Call it before a wait for dbt or a language model."""
+    in_background(lambda: import_module("ssev_dbt.checks.registry"))
 
 
 def _find(

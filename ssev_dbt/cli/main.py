@@ -48,7 +48,7 @@ def main() -> None:
     # A cancelled CI job should stop its queries, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports make most of our objects and none of them is garbage, so collect less often.
-    gc.set_threshold(200_000)
+    gc.set_threshold(400_000)
     code: Any = 0
     try:
         cli(prog_name="dbt-ssev")

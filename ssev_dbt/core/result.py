@@ -37,9 +37,9 @@ def value_text(value: Any, most: int | None = None) -> str:
 
 def size_of(value: Any) -> int:
     """Roughly the bytes that a cell or a row holds."""
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):  # a union would be built anew for each cell
         return _OBJECT_BYTES + sum(map(size_of, value))
-    if isinstance(value, str | bytes | bytearray | memoryview):
+    if isinstance(value, (str, bytes, bytearray, memoryview)):
         return _OBJECT_BYTES + len(value)
     return size_of(list(value.items())) if isinstance(value, dict) else _OBJECT_BYTES
 

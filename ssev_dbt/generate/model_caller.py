@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from ssev_dbt.checks.runner import warm_checks
 from ssev_dbt.core.answer import Usage
 from ssev_dbt.core.errors import ModelError, SsevError
 from ssev_dbt.core.progress import Progress
@@ -54,10 +55,11 @@ class ModelCaller:
         if self.ended.is_set():
             raise SsevError("The command was interrupted.")
         try:
-            # In this order, dbt's adapter loads during the wait and delays no request.
+            # In this order, dbt's adapter and the checks load during the wait for the reply.
             chat_model = self.wrap(self.models.get(model))
             if self.warehouse:
                 self.warehouse.warm()
+            warm_checks()
             completion = chat_model.complete(messages, tools)
         except ModelError as error:
             self.errors[model] = error

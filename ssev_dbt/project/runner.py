@@ -19,8 +19,9 @@ _FIRST_ERROR = re.compile(r"^.*(?:error\b|^Traceback)", re.IGNORECASE | re.MULTI
 # dbt 2's backtrace and closing summary
 _TRAILER = re.compile(r"^ +0: |^=+ Execution Summary", re.MULTILINE)
 # Not `-m`, which would import modules from the project's folder.
-_READ_ONLY_DBT = f"""import gc, sys
+_READ_ONLY_DBT = f"""import atexit, gc, sys
 gc.set_threshold(200_000)  # dbt's imports and manifest are many objects, and none is garbage
+atexit.register(gc.freeze)  # nor need they be collected on the way out
 sys.path = [*filter(None, sys.path), {str(Path(__file__).parents[2])!r}]
 from ssev_dbt.warehouse.read_only_dbt import main
 main()"""

@@ -14,6 +14,7 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
+from ssev_dbt.checks.runner import warm_checks
 from ssev_dbt.core.compilation import Scope
 from ssev_dbt.core.errors import (
     DbtFailed,
@@ -133,6 +134,7 @@ def _reviewed(
     if not base or base.files or edits or names:
         warehouse = workspace.warehouse(project.connection(), settings)
         warehouse.warm()  # while dbt compiles
+        warm_checks()
         workspace.progress.stage("Compiling")
         opened = nullcontext(diff_session) if diff_session else warehouse.session()
         with _scratch(project) as scratch, opened as session:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
@@ -128,6 +128,12 @@ class Block:
 
 def blocks_of(query: Query) -> list[Block]:
     """Inner blocks come first. There are none where the query's names can't be resolved."""
+    return list(_shared_blocks(id(query), query))
+
+
+@lru_cache(maxsize=8)
+def _shared_blocks(identity: int, query: Query) -> list[Block]:
+    """By identity, since an equal query has a tree of its own."""
     tree = query.resolved
     return blocks_in(tree, query) if tree else []
 

@@ -108,7 +108,7 @@ class Retriever:
         tables = []
         room = self._budget
         # Marts first: they are never dropped, so a large project is seen to be large at once.
-        for table in sorted(self._catalog.tables, key=layer, reverse=True):
+        for table in self._marts_first:
             if table.id in wanted or self._layers.is_shown(table, question):
                 tables.append(table)
                 room -= self._chars(table)
@@ -141,6 +141,10 @@ class Retriever:
             if table.id not in seen:
                 seen.add(table.id)
                 yield table, score
+
+    @cached_property
+    def _marts_first(self) -> list[Table]:
+        return sorted(self._catalog.tables, key=layer, reverse=True)
 
     @cached_property
     def _room_for_weak(self) -> float:

@@ -1,6 +1,7 @@
 """DuckDB, opened read-only, and only while queries run: an open file blocks `dbt run`."""
 
 import copy
+import math
 import re
 import sys
 import threading
@@ -35,6 +36,7 @@ from ssev_dbt.warehouse.task import QueryTask
 
 # So that a burst of queries opens the file once, it stays open for twice what opening it took,
 # within these bounds. That is 15 ms for a few tables, and tenths of a second for thousands.
+# A file that was needed again just after it was closed stays open for the longer time.
 MIN_IDLE_SECONDS, MAX_IDLE_SECONDS = 0.05, 0.5
 # A file that took this long to open is slow to close too, and no answer waits for that.
 SLOW_SECONDS = 0.06
@@ -69,6 +71,8 @@ class DuckDB(Engine):
         self._database: Any = None
         self._open_cursors = 0
         self._open_seconds = 0.0
+        self._closed_at = -math.inf
+        self._idle_seconds = MIN_IDLE_SECONDS
         self._timer: threading.Timer | None = None
         self._lock = threading.Lock()
 
@@ -140,7 +144,7 @@ class DuckDB(Engine):
                 if self._timer:
                     self._timer.cancel()
                 self._database.close()
-                self._database = None
+                self._database, self._closed_at = None, time.monotonic()
 
     @contextmanager
     def _cursor(self, task: QueryTask) -> Iterator[Any]:
@@ -148,9 +152,12 @@ class DuckDB(Engine):
             if self._timer:
                 self._timer.cancel()
             if not self._database:
+                is_needed_again = time.monotonic() - self._closed_at < MAX_IDLE_SECONDS
                 started = time.thread_time()
                 self._database = self._open(task)
                 self._open_seconds = time.thread_time() - started
+                idle = max(MIN_IDLE_SECONDS, min(2 * self._open_seconds, MAX_IDLE_SECONDS))
+                self._idle_seconds = MAX_IDLE_SECONDS if is_needed_again else idle
             self._open_cursors += 1
         try:
             with closing(self._database.cursor()) as cursor:
@@ -159,8 +166,7 @@ class DuckDB(Engine):
             with self._lock:
                 self._open_cursors -= 1
                 if not self._open_cursors:
-                    idle = max(MIN_IDLE_SECONDS, min(2 * self._open_seconds, MAX_IDLE_SECONDS))
-                    self._timer = threading.Timer(idle, self.release)
+                    self._timer = threading.Timer(self._idle_seconds, self.release)
                     self._timer.start()
 
     def _configure(self, cursor: Any) -> Any:
