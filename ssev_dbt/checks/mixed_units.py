@@ -34,6 +34,7 @@ from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block, FixedValues
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.column_roles import columns_with_role, role_of
+from ssev_dbt.sql.dialects import quote, quote_short
 
 KIND = Kind("mixed_units")
 _MONEY = (
@@ -74,6 +75,8 @@ def _possible_finding(
     is_plain = len(trace.steps) == 1 and not (call and window_of(call))
     if is_plain and FixedValues(block, block.groups or ()).fixes(trace.beside(unit)):
         return
+    if len(context.blocks) > 1 and _holds_one_unit(context, amounts):
+        return
 
     def carried(builder: ProbeBuilder) -> exp.Expr:
         # Each branch of a union adds its own, under the one name.
@@ -110,6 +113,18 @@ def _possible_finding(
         stands_if_equal=True,
         node=call or value,
     )
+
+
+def _holds_one_unit(context: CheckContext, amounts: list[tuple[Trace, Column]]) -> bool:
+    """One scan of the table then spares a probe through the CTEs for each amount."""
+    table, unit, dialect = amounts[0][0].table, amounts[0][1], context.query.dialect
+    is_one_column = all((trace.table.id, other) == (table.id, unit) for trace, other in amounts)
+    if not (context.confirm and is_one_column) or table.required_filter:
+        return False
+    name, several = quote_short(table.name, dialect), Finding(KIND, "")
+    probe = f"select count(distinct {name}.{quote(unit.name, dialect)}) from {name}"
+    possible = PossibleFinding(several, (probe,), lambda counts: several if counts[0] > 1 else None)
+    return context.confirm(possible) is None
 
 
 def _unit_column(trace: Trace) -> Column | None:
