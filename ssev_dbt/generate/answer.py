@@ -13,7 +13,13 @@ from ssev_dbt.generate.describe import describe, difference
 from ssev_dbt.generate.doubts import other_readings, undefined_terms
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.reasons import CONFIRMED_ERROR, not_checked, which_is_meant, why_not_high
+from ssev_dbt.generate.reasons import (
+    CONFIRMED_ERROR,
+    checks_run,
+    not_checked,
+    which_is_meant,
+    why_not_high,
+)
 from ssev_dbt.generate.rules import checked_rules
 from ssev_dbt.generate.select_answer import Selection
 from ssev_dbt.generate.vote import Outcome
@@ -48,6 +54,7 @@ def build_answer(
     shown = job.executor.preview(winner, masked) if model_text else readings[0]
     reply = outcome.winner.reply
     held, unchecked = checked_rules(job.executor, outcome.context, outcome.winner)
+    checks = checks_run(winner, outcome.winner)
     status: Status = "answered"
     reason = ""
     if not selection.accepted and selection.confidence == "low":
@@ -79,8 +86,8 @@ def build_answer(
         reason=reason,
         readings=readings,
         other_readings=others,
-        checked=winner.checks.ran if winner.checks else (),
-        not_checked=not_checked(winner),
+        checked=checks.ran if checks else (),
+        not_checked=not_checked(checks),
         candidates=attempts(job.weights, outcome),
         picked=selection.picked,
         revision=revision,

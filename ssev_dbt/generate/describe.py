@@ -101,6 +101,8 @@ def _value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
         return f"{_AGGREGATES[type(value)]} {_value_phrase(block, value.this, tables)}"
     if isinstance(value, exp.Cast) and value.this.is_string:
         return _value_phrase(block, value.this)
+    if isinstance(value, exp.Cast) and value.is_type("date") and _is_whole_days(value.this):
+        return _value_phrase(block, value.this, tables)
     if isinstance(value, exp.DateTrunc | exp.TimestampTrunc) and value.args.get("unit"):
         return f"{value.text('unit').lower()} of {_value_phrase(block, value.this, tables)}"
     if isinstance(value, exp.Extract):
@@ -112,6 +114,12 @@ def _value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
         return f"a value from {' and '.join(names) or 'a subquery'}"
     text = " ".join(block.label(value, tables).split())
     return text if len(text) <= _MAX_PHRASE_CHARS else text[:_MAX_PHRASE_CHARS] + " (and so on)"
+
+
+def _is_whole_days(value: exp.Expr) -> bool:
+    """A cast of such a period to a date changes only its type."""
+    is_period = isinstance(value, exp.DateTrunc | exp.TimestampTrunc)
+    return is_period and value.text("unit").lower() in ("day", "week", "month", "quarter", "year")
 
 
 def _counted_phrase(block: Block, count: exp.Count) -> str:

@@ -1,10 +1,12 @@
 """Says why an answer is not `high`, and what was not checked."""
 
+import dataclasses
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from ssev_dbt.checks.base import Reason
+from ssev_dbt.checks.runner import CheckRun
 from ssev_dbt.core.answer import Reading
 from ssev_dbt.core.result import Row
 from ssev_dbt.core.wording import brief_result, counted, is_number
@@ -64,10 +66,22 @@ def _figure(reading: Reading, other: Reading) -> str:
     return brief_result(reading, other)
 
 
-def not_checked(winner: Candidate) -> tuple[str, ...]:
+def checks_run(written: Candidate, voted: Candidate) -> CheckRun | None:
+    """A restyled winner is checked with no question, so those checks are the ones from the vote."""
+    last, first = written.checks, voted.checks
+    if not (last and first):
+        return last
+    asked = {gap.kind for gap in last.not_checked if gap.reason == "no_question"}
+    gaps = [gap for gap in last.not_checked if gap.kind not in asked]
+    gaps += [gap for gap in first.not_checked if gap.kind in asked]
+    ran = (*last.ran, *(kind for kind in first.ran if kind in asked))
+    return dataclasses.replace(last, ran=ran, not_checked=tuple(gaps))
+
+
+def not_checked(checks: CheckRun | None) -> tuple[str, ...]:
     """A line for each reason, with the checks that it stopped."""
     stopped: dict[Reason, dict[str, None]] = {}
-    for gap in winner.checks.not_checked if winner.checks else ():
+    for gap in checks.not_checked if checks else ():
         stopped.setdefault(gap.reason, {})[gap.kind] = None
     return tuple(
         f"{', '.join(kinds)}: {_WHY_NOT_CHECKED[reason]}" for reason, kinds in stopped.items()

@@ -51,6 +51,7 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
         console.print(text(answer.reason, "bold"), end="\n\n")
 
     colour = _COLOURS.get(answer.confidence or "", "")
+    checks = f"{counted(len(answer.checked), 'check')} ran, which --json lists."
     sections = [
         ("Confidence", [confidence_line(answer)] if answer.confidence else [], f"bold {colour}"),
         ("Why", [answer.reason] if answered and answer.reason else [], "bold yellow"),
@@ -61,7 +62,7 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
         ("Steps", answer.steps if answered else [], "bold"),
         ("Assumes", answer.assumptions if answered else [], "bold"),
         ("Rules", answer.rules, "bold"),
-        ("Checked", [", ".join(answer.checked)] if answer.checked else [], "bold"),
+        ("Checked", [checks] if answer.checked else [], "bold"),
         ("Unchecked", (*_first_rules(answer.unchecked_rules), *answer.not_checked), "bold yellow"),
         ("Hint", answer.hints, "bold cyan"),
         ("Saved", [_saved_in(answer.saved)] if answer.saved else [], "bold"),

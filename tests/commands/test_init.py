@@ -20,6 +20,7 @@ def test_with_no_terminal_it_writes_only_settings_that_change_nothing(ssev):
     assert load_settings(ssev.root, {}) == defaults
     assert "email" in ssev.read("ssev.yml")
     assert re.search(r"email .*customers", printed) and "@" not in printed
+    assert "sees their values" in printed  # their names are sent
     assert "init --ci" in printed and "init --agent" in printed
     assert not ssev.prompts
 

@@ -32,6 +32,14 @@ def test_describes_each_step():
 
 
 @pytest.mark.parametrize(
+    ("unit", "step"), [("month", "Groups by month of due_on."), ("hour", "Groups by CAST(")]
+)
+def test_a_cast_that_changes_no_period_is_left_unsaid(unit, step):
+    query = admit(f"select date_trunc('{unit}', due_on)::date, count(*) from orders group by 1")
+    assert describe(query)[1].startswith(step)
+
+
+@pytest.mark.parametrize(
     ("a", "b", "words"),
     [
         (

@@ -51,7 +51,7 @@ def _print_setup(console: Console, setup: Setup) -> None:
     from ssev_dbt.output.terminal import labelled, text
 
     if personal := setup.personal_columns:
-        console.print(text("Taken to be personal, so never sent to a language model", "bold"))
+        console.print(text("Taken to be personal: no language model sees their values", "bold"))
         console.print(labelled((f"  {name}", [_some(personal[name])], "") for name in personal))
     elif personal is not None:
         console.print(text("No column is marked personal, or has a name that says so.", "bold"))
