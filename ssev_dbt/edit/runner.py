@@ -91,6 +91,12 @@ class ChangeRunner:
         checker = version.checker(node_id, self._session)
         return Executor(version.guard, version.privacy_for(node_id), checker, self._session)
 
+    def was_empty(self) -> bool:
+        try:
+            return not self._session.count(self._version(AS_IT_IS).query(self._model.id))
+        except (QueryError, SetupError):
+            return False
+
     def old_columns(self, node_id: str) -> list[str] | None:
         """None if the model did not run before the change."""
         try:

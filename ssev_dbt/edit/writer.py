@@ -51,6 +51,11 @@ class EditWriter(QueryWriter):
         drafts = parallel_map(lambda pair: self._ask(*pair, False), prompts, len(prompts))
         return self.refine(generators, drafts)
 
+    def _refine(self, generator: Generator, draft: Candidate) -> Candidate:
+        if draft.empty and not draft.flawed and self.runner.was_empty():
+            return draft
+        return super()._refine(generator, draft)
+
     def _repair(self, generator: Generator, faulty: Candidate, problem: str) -> Candidate:
         self.caller.log.progress.stage("Repairing the change")
         messages = self._prompt(generator, faulty.text or "", problem)

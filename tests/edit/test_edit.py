@@ -150,3 +150,10 @@ def test_the_incremental_form_must_still_run(ssev, llm):
     assert "Its incremental form fails" in ssev.prompts[1]
     assert done["dbt_sql"] == good and done["diff"]["columns_added"] == ["status"]
     assert any("--full-refresh" in warning for warning in done["warnings"])
+
+
+def test_a_model_that_had_no_rows_is_not_sent_back_for_having_none(ssev, llm):
+    old = "select order_id from {{ ref('orders') }} where false\n"
+    ssev.write("models/marts/none.sql", old)
+    llm.reply(fenced(old.replace("order_id", "order_id, status")))
+    assert ssev.json("edit", "none", "add status", "--effort=single")["usage"]["calls"] == 1
