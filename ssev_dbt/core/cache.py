@@ -34,8 +34,10 @@ class Cache:
         path = self.folder / name
         with suppress(OSError, msgspec.DecodeError):
             if max_age is None or time.time() - path.stat().st_mtime < max_age:
-                header, _, body = path.read_bytes().partition(b"\n")
-                if header == _header(stamp, body):
+                data = path.read_bytes()
+                start = data.find(b"\n") + 1
+                body = memoryview(data)[start:]  # a catalog has megabytes, so it is not copied
+                if data[:start] == _header(stamp, body):
                     return msgspec.msgpack.decode(body, type=kind)
         return None
 
@@ -43,7 +45,7 @@ class Cache:
         if self.folder is not None:
             body = msgspec.msgpack.encode(value)
             with suppress(UsageError):
-                write_file(self.folder / name, _header(stamp, body) + b"\n" + body)
+                write_file(self.folder / name, _header(stamp, body) + body)
 
     def has(self, name: str) -> bool:
         """Whether anything was stored under the name, with whatever stamp."""
@@ -66,5 +68,5 @@ class Cache:
             yield
 
 
-def _header(stamp: str, body: bytes) -> bytes:
-    return f"{digest(LAYOUT, stamp)} {zlib.crc32(body)}".encode()
+def _header(stamp: str, body: bytes | memoryview) -> bytes:
+    return f"{digest(LAYOUT, stamp)} {zlib.crc32(body)}\n".encode()

@@ -45,14 +45,16 @@ def saved_answers(project: Project, damaged: Damaged | None = None) -> list[Save
     layout = project.layout
     files = {kind: layout.files(f"{kind}-paths") for kind in _SECTIONS}
     yaml_files = files["model"] | files["analysis"] | layout.files("seed-paths", "snapshot-paths")
+    by_file = _entries(project, yaml_files, damaged)
+    kinds = {kind for entries in by_file.values() for kind, _, _ in entries}
     sql_files = {
         (kind, path.rpartition("/")[2][:-4]): path
-        for kind, paths in files.items()
-        for path in paths
+        for kind in kinds
+        for path in files[kind]
         if path.lower().endswith(".sql")
     }
     answers = []
-    for path, entries in _entries(project, yaml_files, damaged).items():
+    for path, entries in by_file.items():
         for kind, name, evidence in entries:
             if (kind, name) in sql_files:
                 sql_path, yaml_path = project.root / sql_files[kind, name], project.root / path

@@ -15,8 +15,6 @@ from ssev_dbt.core.result import Result, Row, size_of
 from ssev_dbt.warehouse.batches import Batch, BatchColumn, BatchQueue, declared_columns
 from ssev_dbt.warehouse.budget import Budget
 from ssev_dbt.warehouse.compare import same_rows
-from ssev_dbt.warehouse.diff import RowDiff, diff_rows
-from ssev_dbt.warehouse.diff_sql import DiffSql, ResultColumn, SharedColumn, result_columns
 from ssev_dbt.warehouse.engines.base import HELD_BYTES, Columns, Comments, Engine
 from ssev_dbt.warehouse.fingerprint import (
     Fingerprint,
@@ -31,6 +29,8 @@ from ssev_dbt.warehouse.worker import ConnectionWorker
 
 if TYPE_CHECKING:
     from ssev_dbt.sql.query import Query
+    from ssev_dbt.warehouse.diff import RowDiff
+    from ssev_dbt.warehouse.diff_sql import ResultColumn, SharedColumn
 
 HELD_ROWS = 10_000
 
@@ -191,6 +191,7 @@ class Session:
 
     def describe(self, query: Query) -> list[ResultColumn]:
         """The result's columns. No row is computed, unless the driver tells no types."""
+        from ssev_dbt.warehouse.diff_sql import result_columns
 
         def work(engine: Engine, task: QueryTask) -> list[ResultColumn]:
             clause = "where 1 = 0" if engine.syntax else "limit 100"
@@ -204,6 +205,9 @@ class Session:
         self, old: Query, new: Query, columns: Sequence[SharedColumn], key: Sequence[int]
     ) -> RowDiff:
         """How the rows differ in these columns, which `describe` gave. `key` is places in them."""
+        from ssev_dbt.warehouse.diff import diff_rows
+        from ssev_dbt.warehouse.diff_sql import DiffSql
+
         engine = self._own_worker().engine
         assert engine
         sql = DiffSql(old.sql, new.sql, columns, new.dialect, engine.syntax)
