@@ -54,6 +54,21 @@ def test_each_link_leads_to_a_file():
             assert (path.parent / target).exists(), (path.name, target)
 
 
+def test_each_link_to_a_section_finds_its_heading():
+    for path in (ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")):
+        links = re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", path.read_text(encoding="utf-8"))
+        for target, anchor in links:
+            text = (path.parent / target if target else path).read_text(encoding="utf-8")
+            headings = re.findall(r"(?m)^#+ (.+)", text.lower())
+            anchors = {re.sub(r"[^\w -]", "", it).replace(" ", "-") for it in headings}
+            assert anchor in anchors, (path.name, target, anchor)
+
+
+def test_the_readme_lists_every_page():
+    listed = re.findall(r"(?m)^\| \[.+?\]\(docs/(.+?)\)", (ROOT / "README.md").read_text("utf-8"))
+    assert sorted(listed) == sorted(path.name for path in ROOT.glob("docs/*.md"))
+
+
 def test_the_architecture_names_files_and_functions_that_exist():
     named = re.findall(r"`([\w./]+(?:\.py|\.md|/))(?:::(\w+))?`", page("architecture.md"))
     missing = []

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from ssev_dbt.core.result import is_finite, value_text
 from ssev_dbt.core.wording import counted
+from ssev_dbt.output.cells import is_label
 from ssev_dbt.output.terminal import labelled, text
 from ssev_dbt.review.report import (
     DataDiff,
@@ -96,7 +97,8 @@ def diff_sections(diff: DataDiff, most: int = _LISTED) -> Iterator[Section]:
     }
     lines = [f"{what}: {', '.join(cut(names, most))}" for what, names in columns.items() if names]
     yield "Columns", lines, "cyan"
-    yield "Totals", cut((_total(name, *pair) for name, pair in diff.totals.items()), most), "cyan"
+    totals = (_total(name, *pair) for name, pair in diff.totals.items() if not is_label(name, pair))
+    yield "Totals", cut(totals, most), "cyan"
     shares = (f"{name} {old:.2%} -> {new:.2%}" for name, (old, new) in diff.null_shares.items())
     yield "NULLs", cut(shares, most), "cyan"
     categories = (

@@ -56,6 +56,13 @@ def test_nor_does_plain_text():
     assert without_log_commands("a::b\n  ::error::x ##[error]") == "a::b\n  : :error::x # #[error]"
 
 
+def test_a_sum_of_ids_is_not_shown():
+    diff = DataDiff(True, 9, 12, totals={"order_id": (45, 78), "amount": (10, 13)})
+    review = Review(True, (ModelReview("orders", "orders.sql", "reviewed", (), diff),))
+    comment = format_report(review, "markdown")
+    assert "amount 10" in comment and "order_id" not in comment
+
+
 def test_the_comment_as_rendered():
     html = MarkdownIt("commonmark").enable("table").render(format_report(REVIEW, "markdown"))
     assert html.count("<td>") == 8 and html.count("<h") == 1 and "+900.0%" in html
