@@ -135,6 +135,16 @@ def test_a_burst_opens_the_file_once(duck, connect, monkeypatch):
     load(duck, "drop table orders")  # leaving the session let go at once
 
 
+def test_a_file_that_is_soon_needed_again_stays_open_for_longer(duck, connect, monkeypatch):
+    monkeypatch.setattr(engine, "MAX_IDLE_SECONDS", 30)
+    warehouse = connect(duck)
+    with warehouse.session() as session:
+        session.run(unguarded("select 1"))
+        eventually(lambda: warehouse._worker.engine._database is None)
+        session.run(unguarded("select 2"))
+        assert warehouse._worker.engine._timer.interval == 30
+
+
 def test_a_lock_is_named_and_the_query_works_once_it_is_gone(duck, connect, monkeypatch):
     monkeypatch.setattr(engine, "LOCK_WAIT_SECONDS", 0)
     session, query = connect(duck).session(), unguarded("select id from orders")
