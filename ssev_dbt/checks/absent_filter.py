@@ -15,11 +15,14 @@ Good:
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.periods import part_of, parts_taken
+from ssev_dbt.checks.probes import editing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, normalized_name, singular, words
@@ -50,7 +53,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         read = [name for name in read if name not in aliases or _is_column(context, name)]
     used = {singular(word) for text in (*read, *literals) for word in words(text)}
     yield from _quoted(context, used, aliases)
-    yield from map(PossibleFinding, _years(context))
+    yield from _years(context)
     yield from map(PossibleFinding, _accepted(context, used, {name.lower() for name in read}))
     yield from map(PossibleFinding, _stated(context, {name.lower() for name in read}))
 
@@ -119,7 +122,7 @@ def _holds_probe(table: Table, value: str, dialect: str) -> str:
     return f"select count(*) from ({rows} where {test} limit 1) as probed" if texts else ""
 
 
-def _years(context: CheckContext) -> Iterator[Finding]:
+def _years(context: CheckContext) -> Iterator[PossibleFinding]:
     nodes = list(context.query.tree.find_all(exp.Literal, exp.Column, exp.Table))
     written = " ".join(node.name for node in nodes)
     bounds = " ".join(node.name for node in nodes if not isinstance(node.parent, exp.EQ))
@@ -129,7 +132,26 @@ def _years(context: CheckContext) -> Iterator[Finding]:
         is_used = re.search(rf"{year}|(?<!\d){year % 100:02}(?!\d)", written)
         is_bounded = re.search(f"{year - 1}|{year + 1}", bounds)
         if not (is_used or is_bounded or _is_label(match)):
-            yield _finding(str(year))
+            correction = _within_years(context)
+            yield PossibleFinding(
+                _finding(str(year)), correction=correction, stands_uncorrected=True
+            )
+
+
+def _within_years(context: CheckContext) -> Callable[[], str] | None:
+    """The query for the question's years alone, if it takes the parts of just one date."""
+    dates = {
+        (block, taken[1])
+        for block in context.blocks
+        for call in find_all_in_scope(block.select, exp.Func)
+        if (taken := parts_taken(call)) and taken[0] and block.origin(taken[1])
+    }
+    if len(dates) != 1 or not context.run:
+        return None
+    [(block, day)] = dates
+    years = sorted(map(int, _YEAR.findall(context.question)))
+    test = part_of("year", day, context.query.dialect).between(years[0], years[-1])
+    return editing(block, lambda builder: builder.select.where(test, copy=False))
 
 
 def _is_label(match: re.Match[str]) -> bool:

@@ -10,6 +10,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.lineage import branches, is_own_key, outputs_of, passes_rows_on
+from ssev_dbt.checks.tracing import value_columns
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import Block, FixedValues, has_aggregate
@@ -67,13 +68,27 @@ def measures(block: Block, question: str, blocks: Sequence[Block]) -> Iterator[A
             partition = tuple(window.args.get("partition_by") or ())
             for measure in measures_of(block, call, "", blocks):
                 yield replace(measure, groups=partition)
+        elif block.groups is None and not window.alias and (listed := _listed_once(block)):
+            partition = tuple(window.args.get("partition_by") or ())
+            yield Aggregate(call, (), True, (listed,), named=True, groups=partition)
+
+
+def _listed_once(block: Block) -> SourceStep | None:
+    """The one source whose rows DISTINCT lists. A window has seen their repeats by then."""
+    plain = [value for value in block.outputs.values() if not value.find(exp.Window)]
+    aliases = tuple(set().union(*map(block.aliases, plain)))
+    names = frozenset(value.name for value in plain if isinstance(value, exp.Column))
+    is_listed = block.select.args.get("distinct") and len(aliases) == 1
+    return (
+        SourceStep(block, aliases) if is_listed and _names_key(block, aliases[0], names) else None
+    )
 
 
 def measures_of(
     block: Block, call: exp.Expr, question: str, blocks: Sequence[Block]
 ) -> Iterator[Aggregate]:
     value = argument_of(call)
-    columns = [column for column in _values(value) if column.table in block.sources]
+    columns = [column for column in value_columns(value) if column.table in block.sources]
     counts = isinstance(call, exp.Count) or not columns
     measure = partial(Aggregate, call, tuple(_contributes(call, value)), counts)
     if counts and (steps := _named(block, _alias_noun(call))):
@@ -114,16 +129,6 @@ def _subtotals(block: Block, call: exp.Expr, blocks: Sequence[Block]) -> Iterato
                 yield replace(measure, groups=groups)
 
 
-def _values(expression: exp.Expr) -> Iterator[exp.Column]:
-    """The columns whose values reach the result, unlike those that only decide a CASE."""
-    if isinstance(expression, exp.Column):
-        yield expression
-    elif not isinstance(expression, exp.Query | exp.Predicate):
-        for part in expression.iter_expressions():
-            if not (isinstance(expression, exp.If | exp.Case) and part.arg_key == "this"):
-                yield from _values(part)
-
-
 def _contributes(call: exp.Expr, value: exp.Expr) -> Iterator[exp.Expr]:
     if isinstance(call.parent, exp.Filter):
         yield call.parent.expression.this
@@ -158,7 +163,7 @@ def _passed_on(block: Block, outputs: list[exp.Expr]) -> list[exp.Column]:
     """The columns of its sources that a block's outputs carry, with no new rows made of them."""
     if block.outer or any(output.find(exp.Window, exp.Query, exp.Explode) for output in outputs):
         return []
-    beneath = list(dict.fromkeys(column for output in outputs for column in _values(output)))
+    beneath = list(dict.fromkeys(column for output in outputs for column in value_columns(output)))
     if not all(column.table in block.sources for column in beneath):
         return []
     if passes_rows_on(block):

@@ -30,6 +30,7 @@ _SET_APART = re.compile(
     r"(?i)[,;] (?:or|and also|plus)\b|\b(?:plus|together with|as well as|along with|or else"
     r"|regardless|whatever|(?:of|at|in|from) any|or (?:any|all|every|both|those)|the latter)\b"
 )
+_EITHER = re.compile(r"(?i)\b(?:or|either|oder|ou|o|eller)\b")
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
@@ -77,10 +78,12 @@ def _is_slip(question: str, block: Block, choices: list[exp.Expr], common: list[
     escapes_join = any(len(block.aliases(each)) > 1 for each in common if each.find(exp.EQ))
     if escapes_join or any(role_of(c) in ("deleted", "test", "live") for _, c in origins):
         return True
+    is_one_column = len({frozenset(_columns(choice)) for choice in choices}) == 1
     if question:
-        return not _SET_APART.search(question)
+        is_choice = is_one_column or bool(_EITHER.search(question))
+        return is_choice and not _SET_APART.search(question)
     is_guard = any(choice.unnest().find(exp.Is) for choice in choices)  # `x is null or x > 1 and`
-    return not is_guard and len({frozenset(_columns(choice)) for choice in choices}) == 1
+    return not is_guard and is_one_column
 
 
 CHECK = Check(KIND, find)

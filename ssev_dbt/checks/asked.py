@@ -30,7 +30,8 @@ def has_words(text: str, pattern: str) -> bool:
 def output_name(node: exp.Expr) -> str:
     """The name of the output column that holds a node, if one does."""
     holder = node.find_ancestor(exp.Alias, exp.Select)
-    return holder.alias if isinstance(holder, exp.Alias) else ""
+    name = holder.alias if isinstance(holder, exp.Alias) else ""
+    return "" if re.fullmatch(r"_col_\d+", name) else name  # sqlglot's, for one with no name
 
 
 def is_meant(context: CheckContext, node: exp.Expr, pattern: str) -> bool:

@@ -5,9 +5,16 @@ import re
 from ssev_dbt.core.wording import entity, singular, words
 
 _NONE = r"(?:no|none|zero|0|without|never|not|unassigned|empty|nothing|\w+n t)"
+_FILLER = r"(?:blanks?|null|empty|zeros?|0|dash)"
 _WANTS_UNMATCHED = re.compile(
     rf"\b(?:(?:includ(?:e|ing)|even|also|keep(?:ing)?)(?: \w+){{0,6}}? {_NONE}"
-    r"|(?:show(?:ing)?|with|as|or) (?:a )?(?:zero|0) (?:for|if|where|when)|if any|if they have"
+    r"|(?:show(?:ing)?|with|as|or) (?:a )?(?:zero|0) (?:for|if|where|when)"
+    r"|if any(?:thing|one)?|if they have"
+    rf"|{_FILLER} (?:if|where|when|otherwise|for (?:those|any|the rest))|otherwise {_FILLER}"
+    rf"|(?:shown?|listed|appear(?:s|ing)?|count(?:s|ed|ing)?)(?: \w+)? as (?:a )?(?:zero|0)"
+    r"|(?:if|where|when) (?:applicable|available|present)|(?:none|blanks?) included|0 1 (?:or )?2"
+    r"|with or without|(?:auch|ook|även|même|incluso|incluid[oa]s|y compris|inklusive|inclusief)"
+    r"(?: \w+){0,4}? (?:ohne|keine?|zonder|geen|utan|sans|aucune?|sin)"
     r"|(?:if|where|when) (?:there (?:is|are|was|were)|it has|they have) (?:one|any|a|an|none)"
     r"|whether or not|regardless of whether|zeros? included|or none)\b"
 )
@@ -49,7 +56,7 @@ def wants_only_matched(question: str) -> bool:
 
 
 def wants_all(question: str, table: str) -> bool:
-    whole = r"all|every|whole|entire|each of (?:the|our)"
+    whole = r"all|every|whole|entire|full|complete|each of (?:the|our)"
     return follows(question, whole, table) and not wants_only_matched(question)
 
 

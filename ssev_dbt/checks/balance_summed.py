@@ -16,11 +16,12 @@ from copy import deepcopy
 from functools import partial
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import has_words, is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, editing
-from ssev_dbt.checks.tracing import Trace, carry, several_values_probe, traces
+from ssev_dbt.checks.tracing import Trace, carry, several_values_probe, traces, window_of
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
@@ -45,7 +46,8 @@ _DENSITY = 0.3  # of all pairs of a thing and a date, the share that a table of 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
-        for call in block.aggregates:
+        windowed = find_all_in_scope(block.select, exp.Sum) if block.groups is None else ()
+        for call in (*block.aggregates, *windowed):
             if not isinstance(call, exp.Sum) or _is_averaged(call) or call.find(exp.Sub, exp.Neg):
                 continue
             for trace in traces(context, block, call.this):
@@ -103,7 +105,9 @@ def _possible_finding(block: Block, call: exp.Sum, trace: Trace, day: Column) ->
         finding,
         (several_values_probe(builder, call, date, within), shape),
         partial(_verdict, finding),
-        correction=editing(block, partial(_keep_last_date, call, trace, day)),
+        correction=None
+        if window_of(call)
+        else editing(block, partial(_keep_last_date, call, trace, day)),
         stands_uncorrected=True,
         node=call,
     )

@@ -7,6 +7,7 @@ from typing import Literal
 
 from sqlglot import exp
 
+from ssev_dbt.checks.plain_forms import in_plain_forms
 from ssev_dbt.checks.prechecks import Precheck
 from ssev_dbt.context.conditions import ProjectRules
 from ssev_dbt.context.privacy.privacy import Privacy
@@ -16,7 +17,7 @@ from ssev_dbt.core.evidence import FilterValue
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.understanding import Understanding
-from ssev_dbt.sql.blocks import Block, blocks_of
+from ssev_dbt.sql.blocks import Block, blocks_in
 from ssev_dbt.sql.query import Query
 
 Reason = Literal[
@@ -48,7 +49,8 @@ class CheckContext:
     @cached_property
     def blocks(self) -> list[Block]:
         """The query's SELECTs, inner ones first. They are shared, so copy before changing."""
-        return blocks_of(self.query)
+        tree = self.query.resolved
+        return blocks_in(in_plain_forms(tree), self.query) if tree else []
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 from ssev_dbt.checks.asked import CURRENCIES, asks, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import replacing
-from ssev_dbt.checks.tracing import Trace, final_blocks, traces, value_columns
+from ssev_dbt.checks.tracing import Trace, final_blocks, inside_subquery, traces, value_columns
 from ssev_dbt.core.findings import Finding, Kind, Level
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.column_roles import columns_with_role, role_of
@@ -62,7 +62,7 @@ def _added_to_units(context: CheckContext, block: Block) -> Iterator[PossibleFin
         for one, other in ((node.this, node.expression), (node.expression, node.this)):
             if not (trace := _in_cents(context, block, one)):
                 continue
-            for whole in traces(context, block, other):
+            for whole in traces(context, *inside_subquery(context, block, other)):
                 is_scaled = any(isinstance(each, exp.Mul) for each in whole.operations)
                 if has_words(whole.column.name, CURRENCIES) and not (
                     is_scaled or role_of(whole.column)
@@ -85,6 +85,7 @@ def _compared_with_units(context: CheckContext, block: Block) -> Iterator[Possib
 
 def _in_cents(context: CheckContext, block: Block, value: exp.Expr) -> Trace | None:
     """The way to a column in cents, if the value is still in cents."""
+    block, value = inside_subquery(context, block, value)
     cents = [trace for trace in traces(context, block, value) if role_of(trace.column) == "cents"]
     for trace in cents:
         operations = trace.operations

@@ -2,7 +2,8 @@
 
 The gap must be more than three times the usual one between the table's dates. Days still to come
 don't count. A doubt that no repair can clear. Quiet where the question says "so far" or "this
-year" and the data reaches into the period, and where the query reports the last date itself.
+year" and the data reaches into the period, where the query reports the last date itself, and
+where the question is whether there are any rows.
 
 Bad:
     -- Question: Invoices in the whole of 2024
@@ -36,10 +37,13 @@ from ssev_dbt.sql.blocks import Block, conjuncts
 
 KIND = Kind("data_ends_early")
 _STILL_RUNNING = rf"{SO_FAR}|(?:this|current) (?:week|month|quarter|year)"
+_WHETHER_ANY = r"^(?:ha(?:s|ve)|is|are|was|were|did|do(?:es)?)(?: \w+){0,6} any(?:thing)?"
 _NOW = (exp.CurrentDate, exp.CurrentTimestamp, exp.CurrentDatetime)
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
+    if asks(context, _WHETHER_ANY):
+        return
     reported = [
         stored_date(context, block, call.this)
         for block in context.blocks
@@ -68,6 +72,8 @@ def _conditions(block: Block) -> Iterator[list[exp.Expr]]:
         holder = call.parent if isinstance(call.parent, exp.Filter) else call
         for test in find_all_in_scope(holder, exp.If, exp.Where):
             yield conjuncts(test.this)
+        if isinstance(call, exp.CountIf):
+            yield conjuncts(call.this)
 
 
 def _relative_start(kept: DateRange) -> exp.Expr | None:

@@ -1,7 +1,8 @@
 """A condition can never decide anything.
 
 A column must equal two values at once, or differ from one or the other. A range ends before it
-starts. Or an earlier `WHEN` takes every row of a later one. An error, which needs no data.
+starts. A column is compared with itself. Or an earlier `WHEN` takes every row of a later one. An
+error, which needs no data.
 
 Bad:
     select case when amount > 10 then 'mid' when amount > 30 then 'big' end as size from orders
@@ -34,6 +35,10 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 yield _found(block, value, "No value of {} is in the range", "Check its two ends.")
         for value in _with_two_values(block.filters, exp.EQ):
             yield _found(block, value, "{} can't equal two values at once", "Use IN.")
+        for test in block.conditions:
+            if isinstance(test, exp.EQ) and test.left == test.right and block.origin(test.left):
+                hint = "Name the table of each side."
+                yield _found(block, test.left, "{} is compared with itself", hint)
         for either in find_all_in_scope(block.select, exp.Or):
             for value in _with_two_values(list(either.flatten()), exp.NEQ):
                 yield _found(

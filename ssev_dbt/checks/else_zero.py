@@ -76,6 +76,9 @@ def _without_failures(
             continue
         results = [branch.args["true"] for branch in flag.args.get("ifs") or [flag]]
         is_measure = all(result.find(exp.Column) for result in results)
+        is_compared = isinstance(call.parent, exp.Predicate)
+        if isinstance(value.parent, exp.Distinct) and is_compared and not is_measure:
+            return None  # `= 2` asks for rows of both kinds
         if not counts and (not is_measure or is_meant(context, call, _ZERO_IS_MEANT)):
             return None
         if definition.steps:

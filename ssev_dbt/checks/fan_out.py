@@ -137,7 +137,7 @@ def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) ->
     if _WEIGHTED.search(question):
         return None
     is_named = asked_rows.follows(question, "for every|for each|across|over all", many.name, 1)
-    if many.is_first and is_named:
+    if many.is_first and is_named and measure.groups is None:  # a window's rows are only listed
         return None
     if not (is_price or is_mean):
         return "error"

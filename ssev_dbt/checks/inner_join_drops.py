@@ -101,7 +101,18 @@ def _includes_zero(context: CheckContext, block: Block, kept: exp.Column, key: e
     if any(isinstance(call, exp.Avg) for call in calls):
         return asked_rows.follows(question, "per", name, 0) or asked_rows.wants_all(question, name)
     counting = child if isinstance(child, Block) and is_counted else block
-    return asked_rows.wants_all(question, name) or seeks_low_counts(question, counting, later)
+    is_each = is_counted or any(_names_rows(block, kept.table, g) for g in block.groups or ())
+    wants_each = is_each and asked_rows.wants_all(question, name)
+    return wants_each or seeks_low_counts(question, counting, later)
+
+
+def _names_rows(block: Block, alias: str, group: exp.Expr) -> bool:
+    """Whether a group is one row of a source, and not a kind of them as in "all order types"."""
+    return any(
+        is_own_key(block, alias, column.name) or re.search("name|title|email", column.name)
+        for column in group.find_all(exp.Column)
+        if column.table == alias
+    )
 
 
 def seeks_low_counts(question: str, counting: Block, later: list[Block]) -> bool:

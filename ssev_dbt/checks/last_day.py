@@ -36,6 +36,7 @@ Bound = tuple[exp.Expr, exp.Expr, type[exp.Expr], date]
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
+        yield from _computed_bounds(block, context.query.dialect)
         bounds = list(_bounds(block))
         for test, value, kind, day in bounds:
             starts = [d for _, v, k, d in bounds if v == value and k is exp.GTE and d < day]
@@ -47,6 +48,27 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 dropped = dropped and not _is_date(value, context.query.dialect)
             if dropped:
                 yield _possible_finding(block, (test, value, kind, day))
+
+
+def _computed_bounds(block: Block, dialect: str) -> Iterator[PossibleFinding]:
+    """Ranges of timestamps that end on a date from another column, or on LAST_DAY."""
+    for test in find_all_in_scope(block.select, exp.Between, exp.LTE):
+        value, end = test.this, test.args.get("high") or test.expression
+        is_day = isinstance(end, exp.LastDay) or (
+            isinstance(test, exp.Between) and end.find(exp.Column) and _is_date(end, dialect)
+        )
+        has_time = value.is_type(*exp.DataType.TEMPORAL_TYPES) and not value.is_type("date")
+        if is_day and has_time and isinstance(value, exp.Column):
+            name = block.label(value)
+            finding = Finding(
+                KIND,
+                f"The filter on {name} stops at the start of {block.label(end)}, and drops the "
+                "rest of that day.",
+                f"Compare the date of {name}.",
+                name,
+            )
+            correction = replacing(block, value, exp.cast(value, "date"))
+            yield PossibleFinding(finding, correction=correction, node=test)
 
 
 def _bounds(block: Block) -> Iterator[Bound]:

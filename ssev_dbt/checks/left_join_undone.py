@@ -118,6 +118,8 @@ def _is_to_keep(
         return True
     if asked_rows.wants_only_matched(question):
         return False
+    if _expects_unmatched(block, key.table):
+        return True
     source = block.sources[key.table]
     is_counted = isinstance(source, Block) and bool(source.groups)
     is_lookup = is_own_key(block, key.table, key.name)
@@ -139,6 +141,20 @@ def _is_to_keep(
         for column in groups
     )
     return by_kept and words(question)[:1] != ["which"]
+
+
+def _expects_unmatched(block: Block, alias: str) -> bool:
+    """Whether the query gives 0 for a row with no match, or sets the matches against all rows."""
+    for value in block.outputs.values():
+        for call in value.find_all(exp.Coalesce):
+            is_zero = call.expressions and call.expressions[-1].name in ("0", "0.0")
+            if is_zero and block.groups != [] and block.aliases(call.this) == {alias}:
+                return True
+        for ratio in value.find_all(exp.Div, exp.SafeDivide):
+            part, whole = ratio.this.find(exp.Count), ratio.expression.find(exp.Count)
+            if part and whole and block.aliases(part) == {alias} and not block.aliases(whole):
+                return True
+    return False
 
 
 def _possible_finding(

@@ -21,6 +21,7 @@ from sqlglot import exp
 
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.filters import is_negated
+from ssev_dbt.checks.lineage import is_own_key
 from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
@@ -38,9 +39,17 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     block = outermost(context.blocks)
     if not block or not _NEVER.search(context.question):
         return
+    for each in context.blocks:
+        holder = each.select.parent and each.select.parent.parent
+        picks = isinstance(holder, exp.In) and holder in block.filters
+        if each is block or (picks and not each.reaches_out(each.select)):
+            yield from _tests_by_row(each)
+
+
+def _tests_by_row(block: Block) -> Iterator[PossibleFinding]:
     listed = _listed(block)
     for condition in block.filters if listed else ():
-        test = condition.find(exp.EQ, exp.NEQ, exp.Like, exp.ILike, exp.In)
+        test = condition.find(exp.EQ, exp.NEQ, exp.NullSafeNEQ, exp.Like, exp.ILike, exp.In)
         aliases = block.aliases(condition)
         if not test or not is_negated(test) or condition.find(exp.Query, exp.Connector):
             continue
@@ -72,6 +81,9 @@ def _are_owners(block: Block, listed: list[exp.Expr], tested: str) -> bool:
     table = block.sources[tested]
     keys = table.foreign_keys if isinstance(table, Table) else ()
     referring = {name.lower() for key in keys for name in key.columns}
+    if not keys and isinstance(table, Table):  # with no tests, names must do
+        names = (column.name.lower() for column in table.columns)
+        referring = {n for n in names if n.endswith("_id") and not is_own_key(block, tested, n)}
     return all(isinstance(item, exp.Column) and item.name.lower() in referring for item in listed)
 
 

@@ -27,8 +27,8 @@ from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("not_equal_nulls")
 _HAS_A_VALUE = re.compile(
-    r"(?<!not )(?<!n t )\b(?:known|recorded|named|stated|assigned|filled|our own|another"
-    r"|a different|some other"
+    r"(?<!not )(?<!n t )\b(?:(?:known|recorded)(?! (?:to|as)\b)|named|stated|assigned|filled"
+    r"|our own|another|a different|some other"
     r"|(?:a|an|some|any)(?: \w+){1,3} (?:other than|but not|that (?:is|was) not)"
     r"|(?:someone|somebody|something) (?:else|other)"
     r"|(?:ignor|exclud)\w+ (?:the )?(?:null|blank)s?)\b"

@@ -11,6 +11,7 @@ from ssev_dbt.sql.dialects import quote
 from ssev_dbt.sql.query import Query
 
 _AFTER_GROUPING = ("distinct", "order", "limit", "offset", "qualify")
+_GROUPED = ("expressions", "group", "having", "qualify", "order")
 
 
 class ProbeBuilder:
@@ -75,10 +76,21 @@ def replacing(block: Block, node: exp.Expr, replacement: exp.Expr) -> Callable[[
         if target is tree:
             tree = replacement.copy()
         else:
-            target.replace(replacement.copy())
+            for each in _grouped_twins(block, node) or [node]:
+                builder.copy_of(each).replace(replacement.copy())
         return _with_stored_names(tree, block.query).sql(block.query.dialect, pretty=True)
 
     return corrected_sql
+
+
+def _grouped_twins(block: Block, node: exp.Expr) -> list[exp.Expr]:
+    """Each place that repeats a part of GROUP BY. Engines want them to stay the same."""
+    group = block.select.args.get("group")
+    if not group or node not in group.find_all(type(node)) or node.find_ancestor(exp.AggFunc):
+        return []
+    parts = (part for part in block.select.iter_expressions() if part.arg_key in _GROUPED)
+    twins = [each for part in parts for each in part.find_all(type(node)) if each == node]
+    return twins if any(each is node for each in twins) else []
 
 
 def editing(block: Block, edit: Callable[[ProbeBuilder], object]) -> Callable[[], str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from ssev_dbt.checks.base import CheckContext
+from ssev_dbt.checks.lineage import branches, outputs_of
 from ssev_dbt.checks.probes import ProbeBuilder, over
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.sql.blocks import Block
@@ -99,6 +100,13 @@ def definitions(context: CheckContext, block: Block, value: exp.Expr) -> list[De
     return found
 
 
+def inside_subquery(context: CheckContext, block: Block, value: exp.Expr) -> tuple[Block, exp.Expr]:
+    """What a subquery that is used as a value selects. Any other value stays as it is."""
+    select = value.unnest()
+    inner = next((each for each in context.blocks if each.select is select), None)
+    return (inner, inner.select.selects[0].unalias()) if inner else (block, value)
+
+
 def value_columns(value: exp.Expr) -> Iterator[exp.Column]:
     """The columns whose values reach the result, unlike those that only decide a CASE."""
     if isinstance(value, exp.Column):
@@ -120,8 +128,8 @@ def carry(builder: ProbeBuilder, steps: Sequence[Step], value: exp.Expr, name: s
         if step.block.groups is not None and not value.find(exp.AggFunc):
             value = exp.Max(this=value.copy())
         source, own = above.block.sources[above.column.table], builder.select_of(step.block)
-        branches = selects_of(builder.copy_of(source)) if isinstance(source, exp.Expr) else [own]
-        for select in (branch.assert_is(exp.Select) for branch in branches):
+        sides = selects_of(builder.copy_of(source)) if isinstance(source, exp.Expr) else [own]
+        for select in (branch.assert_is(exp.Select) for branch in sides):
             if name not in select.named_selects:
                 select.select(exp.null().as_(name), copy=False)
         own.selects[own.named_selects.index(name)].set("this", value.copy())
@@ -182,13 +190,6 @@ def _beneath(
     context: CheckContext, block: Block, column: exp.Column
 ) -> list[tuple[Block, exp.Expr]]:
     source = block.sources.get(column.table)
-    if isinstance(source, Block):
-        return [(source, source.outputs[column.name])] if column.name in source.outputs else []
-    if not isinstance(source, exp.Union) or column.name not in source.named_selects:
-        return []
-    place, branches = source.named_selects.index(column.name), list(selects_of(source))
-    return [
-        (inner, inner.select.selects[place].unalias())
-        for inner in context.blocks
-        if any(inner.select is branch for branch in branches) and place < len(inner.select.selects)
-    ]
+    sides = branches(source, context.blocks) if source is not None else []
+    outputs = ((inner, outputs_of(source, inner)) for inner in sides if source is not None)
+    return [(inner, values[column.name]) for inner, values in outputs if column.name in values]

@@ -42,7 +42,7 @@ _COMPARES = (
     r"increas\w*|decreas\w*|trend\w*|"
     r"up or down|going (?:up|down)|compar\w*|versus|vs|"
     r"(?:more|fewer|less|better|worse|higher|lower|busier) (?:\w+ ){0,6}than (?:we|in|last|the)|"
-    r"lowest|fewest|quietest|slowest|weakest|worst|"
+    r"lowest|fewest|(?<!at )least|smallest|behind|ahead|quietest|slowest|weakest|worst|"
     r"(?:full|whole|complete|completed|finished) (?:calendar )?(?:week|month|quarter|year)s?"
 )
 

@@ -24,7 +24,10 @@ from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("union_duplicates")
-_ADDED_UP = re.compile(r"(?i)\b(?:plus|together|combined|events|entries|transactions)\b")
+_ADDED_UP = re.compile(
+    r"(?i)\b(?:plus|together|combined|events|entries|transactions)\b"
+    r"|\b(?:each|every) \w+ and (?:each|every)\b|\bcounting (?:each|every|all|both)\b(?!.*once)"
+)
 _COUNTS_PERIODS = re.compile(r"(?i)\b(?:many|of) (?:\w+ )?(?:day|date|week|month|year)s\b")
 _KEY_WORDS = {"id", "key", "no", "number", "code", "year", "month", "week", "day"}
 

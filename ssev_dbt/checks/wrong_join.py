@@ -5,7 +5,8 @@ join and the columns used instead have no value in common.
 
 An error. Quiet for two foreign keys to one table, for a mart and its staging model, and for tables
 that share a primary key, as a supertype and its subtypes do. A semantic entity is not tested, so a
-join that departs from one is reported only if no values match.
+join that departs from one is reported only if no values match. Where nothing is declared, it is a
+doubt if two ids are named for different tables, and a column with the fitting name is at hand.
 
 Bad:
     select o.id from orders o join customers c on c.id = o.id
@@ -51,6 +52,41 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                     finding = _finding(one, other, catalog, " No values of the two match.")
                     probe = _matches_probe(one, other, catalog.dialect)
                     yield PossibleFinding(finding, (probe,), node=node)
+                elif found := _misnamed(one, other, catalog, node) or _misnamed(
+                    other, one, catalog, node
+                ):
+                    yield found
+
+
+def _misnamed(
+    one: TableColumn, other: TableColumn, catalog: Catalog, node: exp.Expr
+) -> PossibleFinding | None:
+    """The names say that two ids are of different things, and `one`'s table has the other's too."""
+    ours, theirs = _thing_named(one, catalog), _thing_named(other, catalog)
+    if not ours or not theirs or entity(ours.name) == entity(theirs.name) or one[0] is other[0]:
+        return None
+    table, column = one
+    meant = next((each for each in table.columns if _is_named_for(each, theirs)), None)
+    if not meant:
+        return None
+    used, wanted, far = (f"{t.name}.{c.name}" for t, c in (one, (table, meant), other))
+    finding = Finding(
+        KIND,
+        f"{used} is matched to {far}, though their names say that they identify different things.",
+        f"Match {wanted} to {far}.",
+        "=".join(sorted((used, far))).lower(),
+    )
+    a, b = (quote(each.name, catalog.dialect) for each in (column, meant))
+    rows = f"select 1 as hit from {quote_short(table.name, catalog.dialect)} where {a} <> {b}"
+    return PossibleFinding(
+        finding, (f"select count(*) from ({rows} limit 1) as probed",), node=node
+    )
+
+
+def _thing_named(end: TableColumn, catalog: Catalog) -> Table | None:
+    if end[1].name.lower() == "id":
+        return end[0]
+    return next((table for table in catalog.tables if _is_named_for(end[1], table)), None)
 
 
 def _matched_columns(block: Block, blocks: list[Block]) -> list[Match]:

@@ -33,13 +33,14 @@ _LARGE = (
     r"(?:high|larg|bigg|great|long|heavi|tall|busi|cost?li|prici|dear)est|most|maximum|top|"
     r"best selling|"
     r"meisten|(?:höchs|größ|teuers|schwers|längs)te\w?|meeste|hoogste|grootste|duurste|zwaarste|"
-    r"flest|"
+    r"flest|(?:högs|störs|dyras|tyngs|längs)ta?|maggior[ei]?|maior(?:es)?|"
+    r"más (?:alt|car|larg)[oa]s?|"
     r"(?:le|la|les) plus(?! (?:bas|petit|faible|court|ancien|récent))|mayor(?:es)?"
 )
 _SMALL = (
     r"(?:low|small|few|short|light|cheap|quiet)est|least|minimum|bottom|"
     r"wenigsten|(?:niedrigs|kleins|billigs|günstigs|leichtes|kürzes)te\w?|minste|laagste|"
-    r"goedkoopste|"
+    r"goedkoopste|(?:lägs|billigas|kortas)ta?|minor[ei]|más (?:baj|barat|cort)[oa]s?|"
     r"(?:le|la|les) moins|menor(?:es)?"
 )
 _LATE = (
@@ -52,6 +53,13 @@ _NO_SUPERLATIVE = re.compile(
 )
 _TIE_BREAK = re.compile(r"(?i)[,.;?(][^,.;?(]*\btie[sd]?\b.*")
 _GOOD = r"win|wins|revenue|sales|profit|margin|score|rating|conversion"
+_BEST = r"best|strongest|beste[nrs]?|bästa?|meilleure?s?|mejor(?:es)?|miglior[ei]|melhor(?:es)?"
+_WORST = (
+    r"worst|weakest|poorest|schlechteste\w?|slechtste|sämsta?|pires?|peor(?:es)?|peggior[ei]|"
+    r"pior(?:es)?"
+)
+# Merits for which the top of the list has the lowest figure.
+_LOW_IS_TOP = r"speed\w*|fast\w*|quick\w*|efficien\w+|punctual\w*|reliab\w+|afforda\w+|cheap\w*"
 _DURATION = r"seconds|minutes|hours|days|duration"
 _REVERSED = r"rank\w*|position|place|rn|tier|priority"
 _DATE = r"date|time|year|month|day|at|on|birth\w*|dob|born|founded|established|opened|since"
@@ -120,12 +128,14 @@ def _direction_asked(context: CheckContext, block: Block, item: exp.Ordered) -> 
         return None if "de" in stated and len(stated) > 1 else "de" in stated
     # In "from highest to lowest" the first decides.
     text = re.sub(r"\bto (?:the )?(?:\w+est|most|least)\b", "", text)
+    if has_words(text, _LOW_IS_TOP):
+        text = re.sub(r"\b(?:top|bottom)\b", "", text)
     is_date = key.is_type(*exp.DataType.TEMPORAL_TYPES)
     late, early = has_words(text, _LATE), has_words(text, _EARLY)
     text = re.sub(rf"\b(?:{_LATE}|{_EARLY})\b", "", text)
     large, small = has_words(text, _LARGE), has_words(text, _SMALL)
     for measure, high, low in (
-        (_GOOD, "best", "worst"),
+        (_GOOD, _BEST, _WORST),
         (_DURATION, "slowest", "fastest|quickest"),
     ):
         if not (large or small) and has_words(block.label(key, tables=False), measure):

@@ -197,7 +197,7 @@ def tally(
     ranking = sorted(shares, key=lambda group: (-shares[group], group not in sound))
     if not ranking or declined >= totals[ranking[0]]:
         return Tally((), {}, None)
-    confidence = _confidence(ballots, shares[ranking[0]], executed)
+    confidence = _confidence(ballots, ranking[0], shares[ranking[0]], executed)
     if voting == "rwma":
         (drawn,) = random.Random(seed).choices(ranking, [shares[group] for group in ranking])
         if drawn != ranking[0] and confidence != "split":
@@ -211,18 +211,32 @@ def tally(
 def weight_by_group(
     ballots: Sequence[Ballot], weight_of: Callable[[str], float]
 ) -> dict[int | None, float]:
+    """A doubt may be wrong, so it never takes the lead from a majority. An error does."""
+    totals = _weights(ballots, weight_of, lambda ballot: ballot.flawed)
+    undoubted = _weights(ballots, weight_of, lambda ballot: ballot.flawed and ballot.has_error)
+    for group, weight in undoubted.items():
+        is_majority = round(2 * weight - sum(undoubted.values()), 9) > 0
+        if is_majority and any(totals[other] >= totals[group] for other in totals.keys() - {group}):
+            return undoubted
+    return totals
+
+
+def _weights(
+    ballots: Sequence[Ballot], weight_of: Callable[[str], float], is_cut: Callable[[Ballot], bool]
+) -> dict[int | None, float]:
     totals: dict[int | None, float] = {}
     for ballot in ballots:
-        share = ballot.strength * (FLAWED_WEIGHT if ballot.flawed else 1)
+        share = ballot.strength * (FLAWED_WEIGHT if is_cut(ballot) else 1)
         totals[ballot.group] = totals.get(ballot.group, 0) + weight_of(ballot.generator) * share
     return totals
 
 
-def _confidence(ballots: Sequence[Ballot], share: float, executed: bool) -> Confidence:
+def _confidence(ballots: Sequence[Ballot], winner: int, share: float, executed: bool) -> Confidence:
     if not executed or sum(ballot.group is not None for ballot in ballots) < 2:
         return "unverified"
     sound = [ballot for ballot in ballots if not ballot.flawed]
-    if share > 0.5 and unanimous(sound) and not any(ballot.doubted for ballot in sound):
+    is_agreed = unanimous(sound) and sound[0].group == winner
+    if share > 0.5 and is_agreed and not any(ballot.doubted for ballot in sound):
         return "high"
     return "medium" if share > 0.5 else "split"
 

@@ -30,9 +30,16 @@ def test_winner_and_confidence(groups, winner, confidence):
 
 
 def test_one_sound_query_leads_four_with_a_proven_flaw_but_a_person_decides():
-    ballots = [*(Ballot(name, 0, flawed=True) for name in "abcd"), Ballot("e", 1)]
+    ballots = [*(Ballot(name, 0, flawed=True, has_error=True) for name in "abcd"), Ballot("e", 1)]
     counted = tally(ballots, lambda _: 1)
     assert (counted.ranking, counted.confidence) == ((1, 0), "split")
+
+
+@pytest.mark.parametrize(("doubted", "sound", "winner"), [(2, 1, 0), (4, 3, 0), (2, 2, 1)])
+def test_doubts_alone_do_not_overturn_a_majority(doubted, sound, winner):
+    ballots = [Ballot("a", 0, flawed=True)] * doubted + [Ballot("b", 1)] * sound
+    counted = tally(ballots, lambda _: 1)
+    assert (counted.ranking[0], counted.confidence) == (winner, "medium")
 
 
 def test_a_dissenter_with_a_flaw_does_not_rule_out_high():

@@ -19,6 +19,8 @@ fail:
   understood:
     period: ['2024-01-01', '2024-01-31']
   subject: period
+- sql: select year(issued_on) as y, count(*) as n from invoices group by 1
+  question: Invoices in 2023
 pass:
 - question: Orders after 2023
   sql: select id from orders where year(due_on) >= 2024
@@ -34,3 +36,7 @@ pass:
   sql: select count(*) as n from orders
   understood:
     filters: [statut]
+- sql: select sum(fee) as fees from invoices where month(issued_on) = 6
+  question: Fees in June 2023
+- sql: select year(issued_on) as y, count(*) as n from invoices where fee < 7 group by 1
+  question: Invoices with a fee under 7 in 2023

@@ -26,3 +26,5 @@ pass:
   probed: false
 - sql: select id from orders where amount > 5 and id = 1 or id = 2
   probed: true
+- sql: select id from orders where amount < 20 or status = 'refunded' and customer_id = 2
+  question: Orders under 20 and the refunded ones of customer 2

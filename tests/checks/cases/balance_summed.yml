@@ -10,6 +10,8 @@ fail:
     sum(s) as cash from d
   engines: [duckdb, postgres]
   figures: cash is 108 as written, and 42 when corrected.
+- sql: select balance_date, sum(closing_balance) over (order by balance_date) as cash from balances
+    where account_id = 1
 pass:
 - sql: select balance_date, sum(closing_balance) as cash from balances group by 1
   probed: true
@@ -22,3 +24,4 @@ pass:
 - sql: >-
     select sum(m) as cash from (select avg(closing_balance) as m from balances group by account_id)
     t
+- sql: select account_id, sum(closing_balance) over (partition by balance_date) as cash from balances

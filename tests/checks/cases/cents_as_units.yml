@@ -11,6 +11,7 @@ fail:
 - question: How many invoices are over €25?
   sql: select count(*) as n from invoices where currency = 'EUR' and amount_cents > 25
   figures: n is 5 as written, and 3 when corrected.
+- sql: select (select sum(amount_cents) from invoices where currency = 'EUR') as total_eur
 pass:
 - question: How much did we bill, in cents?
   sql: select sum(amount_cents) as billed from invoices where currency = 'EUR'

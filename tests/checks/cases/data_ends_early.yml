@@ -26,3 +26,5 @@ pass:
 - question: Invoices in 2024
   sql: >-
     select count(*) as n, max(issued_on) as last_day from invoices where year(issued_on) = 2024
+- sql: select count(*) as n from invoices where issued_on between '2024-01-01' and '2024-12-31'
+  question: Were there any invoices in 2024?

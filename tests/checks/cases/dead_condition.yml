@@ -6,6 +6,7 @@ fail:
 - sql: select id from orders where due_on >= '2024-02-01' and due_on < '2024-02-01'
 - sql: >-
     select case when amount < 30 then 1 when amount between 5 and 9 then 2 end as k from orders
+- sql: select id from products p where exists (select 1 from order_items i where i.id = id)
 pass:
 - sql: select id from orders where amount >= 10 and amount <= 10
   probed: false

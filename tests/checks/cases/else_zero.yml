@@ -16,6 +16,8 @@ fail:
 - sql: select avg(case when status = 'completed' then amount else 0 end) as mean from orders
   level: doubt
 - sql: select count(case when amount > 20 then 'yes' else 'no' end) as n from orders
+- sql: select avg(case when status = 'refunded' then amount else 0 end) from orders
+  question: Average amount of a refunded order
 pass:
 - sql: select sum(case when amount > 20 then 1 else 0 end) as n from orders
   probed: false
@@ -29,3 +31,5 @@ pass:
   sql: select avg(case when status = 'completed' then amount else 0 end) as mean from orders
 - sql: >-
     select count(distinct case when amount > 20 then 'big' else 'small' end) as n from orders
+- sql: select customer_id from orders group by 1 having count(distinct case when amount > 20 then
+    1 else 0 end) = 2

@@ -9,6 +9,9 @@ fail:
 - sql: select id from customers where referrer_id in (1, null)
   figures: It gives 2 rows as written, and 3 when corrected.
 - sql: with c as (select * from customers where null = referrer_id) select count(*) from c
+- sql: select case referrer_id when null then 'direct' else 'referred' end as way, count(*) as n from
+    customers group by 1
+  figures: It gives 1 row as written, and 2 when corrected.
 pass:
 - sql: select id from customers where referrer_id is not distinct from null
   probed: false

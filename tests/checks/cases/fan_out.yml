@@ -113,6 +113,11 @@ fail:
     select o.id, count(i.id), count(distinct p.method) from orders o join order_items i on
     i.order_id = o.id join payments p on p.order_id = o.id group by 1
   subject: order_items
+- sql: select distinct c.id, count(*) over (partition by c.city) as n from customers c join orders
+    o on o.customer_id = c.id
+- sql: select i.id, sum(o.amount) over w as spend from order_items i join orders o on o.id = i.order_id
+    window w as (partition by o.customer_id)
+  question: For each item, what its customer spent
 pass:
 - sql: select sum(o.amount) from order_items i join orders o on o.id = i.order_id
   question: Add up the order's amount for every item
@@ -224,3 +229,7 @@ pass:
     select o.status from orders o join order_items i on i.order_id = o.id group by 1 order
     by sum(o.amount) desc limit 1
   probed: true
+- sql: select distinct c.id, count(*) over (partition by c.id) as n from customers c join orders o
+    on o.customer_id = c.id
+- sql: select distinct c.city, count(*) over (partition by c.city) as n from customers c join orders
+    o on o.customer_id = c.id

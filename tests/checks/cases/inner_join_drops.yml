@@ -33,6 +33,12 @@ fail:
     select c.city, count(*) as n from members m join customers c on c.id = m.sponsor_id group
     by c.city
   question: Break all members down by their sponsor's city
+- sql: select c.name, r.name as referrer from customers c, customers r where r.id = c.referrer_id
+  question: Customers with their referrer, if they have one
+  level: error
+- sql: select k, count(*) as n from (select c.id, count(o.id) as k from customers c join orders o
+    on o.customer_id = c.id group by c.id) as t group by k
+  question: 'Customers by their orders: 0, 1, 2 or more'
 pass:
 - sql: >-
     select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group
@@ -57,3 +63,6 @@ pass:
   question: Payments for every order, including those with none
 - sql: select m.id, c.name from members m join customers c on c.id = m.sponsor_id
   probed: false
+- sql: select m.plan, count(*) as n from members m join visits v on v.member_id = m.id where v.deleted_at
+    is null group by m.plan
+  question: Show all member plan codes and the number of visits under each plan

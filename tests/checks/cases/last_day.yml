@@ -15,6 +15,7 @@ fail:
   subject: orders.ordered_at
 - sql: select id from orders where due_on >= '2024-01-01' and due_on < '2024-01-31'
   subject: orders.due_on
+- sql: select count(*) as n from orders where ordered_at <= last_day(date '2024-01-01')
 pass:
 - sql: select id from orders where due_on between '2024-01-01' and '2024-01-31'
   probed: false

@@ -24,6 +24,19 @@ fail:
 - sql: >-
     select c.name, o.id from customers c left join orders o on o.customer_id = c.id where
     o.amount > 5 or o.status = 'refunded'
+- sql: select c.name, count(o.id) as n from orders o right join customers c on o.customer_id = c.id
+    where o.status = 'completed' group by c.name
+  figures: It gives 2 rows as written, and 3 when corrected.
+- sql: select c.name, o.amount from customers c left join orders o on o.customer_id = c.id where o.amount
+    > 20
+  question: Customers and their orders over 20, blank where there is none
+  level: error
+- sql: with n as (select customer_id, count(*) as k from orders group by 1) select 1.0 * count(n.k)
+    / count(*) as share from customers c left join n on n.customer_id = c.id where n.k >= 2
+  question: What share came back?
+- sql: with n as (select customer_id, count(*) as k from orders group by 1) select c.name, coalesce(n.k,
+    0) as k from customers c left join n on n.customer_id = c.id where n.k < 2
+  question: Welche Kunden bestellen selten?
 pass:
 - sql: >-
     select c.name, count(*) from customers c left join orders o on o.customer_id = c.id where

@@ -22,6 +22,8 @@ fail:
 - sql: >-
     with t as (select year(issued_on) as y, month(issued_on) as m, count(*) as n from invoices
     group by all) select y, m, lag(n) over (order by y, m) as earlier from t
+- sql: with t as (select date_trunc('month', issued_on) as m, count(*) as n from invoices group by
+    1) select m, lag(n) over w as earlier from t window w as (order by m)
 pass:
 - sql: select id, lag(id) over (order by issued_on) as earlier from invoices
   probed: false

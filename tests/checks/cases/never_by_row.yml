@@ -13,6 +13,9 @@ fail:
     The test of orders.status goes row by row, so the answer keeps 1 that also have a row
     it drops.
   engines: all
+- sql: select name from customers where id in (select customer_id from orders where status is distinct
+    from 'refunded')
+  question: Who never had a refund?
 pass:
 - question: Which orders contain something other than jam?
   sql: >-

@@ -10,6 +10,8 @@ fail:
     m
 - sql: select count(*) from members where not plan = 'basic'
   question: How many members are not on the basic plan?
+- sql: select count(*) as n from members where plan <> 'basic'
+  question: Members, less those known to be on basic
 pass:
 - sql: select plan, count(*) from members where plan <> 'basic' group by plan
 - sql: select id from members where plan <> 'basic' and plan is not null

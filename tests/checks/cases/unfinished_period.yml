@@ -11,6 +11,9 @@ fail:
     select avg(n) as n from (select date_trunc('year', issued_on) as y, count(*) as n from invoices
     group by 1) t
   engines: [duckdb, postgres]
+- sql: select date_trunc('year', issued_on) as y, count(*) as n from invoices group by 1 order by
+    n limit 1
+  question: The year in which we invoiced least
 pass:
 - question: Invoices by year
   sql: select date_trunc('year', issued_on) as y, count(*) as n from invoices group by 1

@@ -18,6 +18,9 @@ fail:
     select count(*) from (select order_id from payments where method = 'card' union select
     order_id from payments where method = 'cash') as t
   question: How many card and cash payments are there?
+- sql: select k, count(*) as n from (select order_id as k from payments union select order_id from
+    shipments) as t group by k
+  question: Activity, counting each payment and each shipment
 pass:
 - sql: >-
     select count(*) from (select order_id from payments union select order_id from shipments)

@@ -22,6 +22,8 @@ fail:
   sql: select id from orders order by amount, id limit 1
 - question: The first two orders
   sql: select id from orders order by ordered_at desc limit 2
+- sql: select office from quotes order by win_pct desc limit 1
+  question: Welches Büro hat die schlechteste Quote?
 pass:
 - question: 最も安い注文を2件
   sql: select id from orders order by amount limit 2
@@ -42,3 +44,5 @@ pass:
   sql: select id from orders order by amount limit 1
 - question: Orders by amount decreasing and status ascending
   sql: select id from orders order by amount desc, status
+- sql: select id from visits where deleted_at is null order by minutes limit 1
+  question: The top visit for speed
