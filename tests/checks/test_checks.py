@@ -163,3 +163,12 @@ def test_a_number_that_a_text_column_never_holds_is_missing(store, engine):
 def test_a_number_is_looked_up_as_a_number_and_only_in_text(where, probes):
     found = filters(Guard(store_catalog("duckdb")).admit(f"select id from orders where {where}"))
     assert [f"status = {each.value} " in each.probe for each in found] == [True] * probes
+
+
+def test_with_no_tests_the_names_of_two_ids_show_a_wrong_join(store):
+    catalog = store.guard.catalog
+    bare = tuple(replace(table, unique_keys=(), foreign_keys=()) for table in catalog.tables)
+    untested = Store(store.session, Catalog("duckdb", bare))
+    sql = "select o.id, c.name from orders o join customers c on c.id = o.{}"
+    assert untested.found(sql.format("id")) == ["wrong_join:customers.id=orders.id"]
+    assert untested.found(sql.format("customer_id")) == []
