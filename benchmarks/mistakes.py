@@ -1,9 +1,9 @@
 """How many analysts' mistakes the checks flag, and how many right queries that look like them.
 
-    python -m benchmarks.mistakes [--set a|b] [--kind KIND] [--show] [--work FOLDER]
+    python -m benchmarks.mistakes [--set a|b|c] [--kind KIND] [--show] [--work FOLDER]
 
-The cases in data/mistakes are model-labelled. Set a is for development, and set b is held out.
-No language model is called, so a business rule counts only if --settings writes its condition.
+The cases are model-labelled. Sets a and b served in development. Set c, on another schema, did not.
+No language model is called, so a business rule counts only by the condition written for it.
 """
 
 import argparse
@@ -27,7 +27,8 @@ from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.runner import find_dbt
 
-DATA = Path(__file__).parent / "data" / "mistakes"
+DATA = Path(__file__).parent / "data"
+SETS = {"a": DATA / "mistakes", "b": DATA / "mistakes", "c": DATA / "mistakes_held_out"}
 
 
 class Case(msgspec.Struct):
@@ -38,18 +39,18 @@ class Case(msgspec.Struct):
     right: bool
 
 
-def build(root: Path) -> None:
+def build(root: Path, data: Path) -> None:
     """A dbt project with one model for each table of schema.sql."""
     (root / "models").mkdir(parents=True, exist_ok=True)
     database = root / "hire.duckdb"
     database.unlink(missing_ok=True)
     with duckdb.connect(database) as connection:
         connection.execute("create schema raw; use raw")
-        connection.execute((DATA / "schema.sql").read_text(encoding="utf-8"))
+        connection.execute((data / "schema.sql").read_text(encoding="utf-8"))
         tables = [name for (name,) in connection.execute("show tables").fetchall()]
     for name in tables:
         (root / "models" / f"{name}.sql").write_text(f"select * from raw.{name}\n")
-    shutil.copy(DATA / "schema.yml", root / "models")
+    shutil.copy(data / "schema.yml", root / "models")
     output = {"type": "duckdb", "path": str(database)}
     models = {"+materialized": "table"}
     files = {
@@ -96,23 +97,26 @@ def share(flags: list[bool]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", choices=("a", "b"), default="a")
+    parser.add_argument("--set", choices=SETS, default="a")
     parser.add_argument("--kind", action="append", help="only the cases whose kind holds this")
     parser.add_argument("--show", action="store_true", help="print misses and false findings")
-    parser.add_argument("--settings", type=Path, default=DATA / "rules.yml", help="the ssev.yml")
-    default = Path(tempfile.gettempdir(), f"ssev-mistakes-{DATA.parents[2].name}")
+    parser.add_argument(
+        "--settings", type=Path, help="the ssev.yml; by default, the set's conditions.yml"
+    )
+    default = Path(tempfile.gettempdir(), f"ssev-mistakes-{DATA.parents[1].name}")
     parser.add_argument("--work", type=Path, default=default, help="built once, then reused")
     options = parser.parse_args()
 
-    listed = msgspec.yaml.decode((DATA / f"cases_{options.set}.yml").read_bytes(), type=list[Case])
+    data = SETS[options.set]
+    listed = msgspec.yaml.decode((data / f"cases_{options.set}.yml").read_bytes(), type=list[Case])
     cases = [case for case in listed if any(part in case.kind for part in options.kind or [""])]
     if not cases:
         parser.error(f"--kind is one of {', '.join(sorted({case.kind for case in listed}))}")
     os.environ.update(QUIET)
-    root = options.work.resolve()
+    root = options.work.resolve() / data.name
     if not (root / "built").exists():
-        build(root)
-    shutil.copy(options.settings, root / "ssev.yml")
+        build(root, data)
+    shutil.copy(options.settings or data / "conditions.yml", root / "ssev.yml")
     workspace = Workspace(DbtOptions(str(root), str(root)), {}, SILENT)
     try:
         with workspace.job() as job:

@@ -15,7 +15,7 @@ from ssev_dbt.project.artifacts import Node
 from ssev_dbt.review.report import ModelFinding, ModelReview
 
 META_KEY = "ssev_accept"  # `ssev` itself marks a generated file
-_NEEDS_A_BASE = "test"
+_NEED_A_BASE = ("test", "emptied")
 _STRING_OR_COMMENT = re.compile(
     r"""'[^']*'|"[^"\n]*"|--(?P<line>[^\n]*)|/\*(?P<block>.*?)(?:\*/|\Z)"""
     r"|\{#-?(?P<jinja>.*?)(?:-?#\}|\Z)",
@@ -54,7 +54,7 @@ def without_accepted(model: ModelReview, node: Node, source: str) -> ModelReview
     except msgspec.ValidationError as error:
         notes.append(f"{META_KEY} must be a list, each with a kind and a reason: {error}.")
     # A model that does not run has had no check, so that can't be accepted.
-    kinds = {*(check.kind for check in CHECKS), "grain", _NEEDS_A_BASE}
+    kinds = {*(check.kind for check in CHECKS), "grain", *_NEED_A_BASE}
     was_checked = model.status == "reviewed" and not model.breaks
     findings, accepted = list(model.findings), []
     for it in given:
@@ -66,7 +66,7 @@ def without_accepted(model: ModelReview, node: Node, source: str) -> ModelReview
         elif any(map(it.covers, model.findings)):
             accepted += [replace(found, reason=it.reason) for found in findings if it.covers(found)]
             findings = [found for found in findings if not it.covers(found)]
-        elif was_checked and it.kind != _NEEDS_A_BASE:
+        elif was_checked and it.kind not in _NEED_A_BASE:
             notes.append(f"{it.where} accepts {it.kind}, which was not found there.")
     if model.change in ("downstream", "removed"):  # its own SQL was not checked
         notes = []

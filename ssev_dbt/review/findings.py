@@ -72,6 +72,11 @@ def failure(error: SsevError, version: Version, node_id: str, source: str) -> Ou
     return ModelFinding("compile", "error", cause, int(at[1]) if at else 1, node.name, error.hint)
 
 
+def emptied(name: str, rows_before: int) -> ModelFinding:
+    message = f"It had {counted(rows_before, 'row')}, and now has none."
+    return ModelFinding("emptied", "doubt", message, 1, name, "Check its new joins and filters.")
+
+
 def needs_built(parents: list[str]) -> str:
     return (
         f"Its Jinja looks into {', '.join(parents)}, which is not built with today's columns, "

@@ -47,7 +47,7 @@ from ssev_dbt.review.comparison import (
     may_move,
     runs,
 )
-from ssev_dbt.review.findings import Outcome, check_model, failure, needs_built
+from ssev_dbt.review.findings import Outcome, check_model, emptied, failure, needs_built
 from ssev_dbt.review.report import Change, FailOn, ModelFinding, ModelReview, Review, Status, passes
 from ssev_dbt.review.version import Version, open_version, parents_first
 from ssev_dbt.warehouse.session import Session
@@ -336,6 +336,8 @@ class _Run:
                 if old and diff and diff.changed and not self.only_diffs:
                     has_grain = any(not isinstance(o, str) and o.kind == "grain" for o in outcomes)
                     outcomes += failing_tests(old, new, node_id, has_grain, session)
+                    if change == "modified" and diff.rows_before and not diff.rows_after:
+                        outcomes.append(emptied(node.name, diff.rows_before))
                 if missed := version.misread_parents(node_id):
                     outcomes = [needs_built(missed)]
                 elif (

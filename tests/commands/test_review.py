@@ -163,6 +163,13 @@ def test_text_that_is_not_written_yet(ssev):
     ]
 
 
+def test_a_change_that_leaves_no_rows_is_a_finding(ssev):
+    text = ssev.read("models/marts/products.sql") + "where product_id < 0\n"
+    with ssev.api() as api:
+        review = review_edits(api._workspace, {ssev.root / "models/marts/products.sql": text})
+    assert ("emptied", "doubt") in [(it.kind, it.level) for it in review.models[0].findings]
+
+
 def test_a_base_that_cannot_be_used_says_why(ssev, tmp_path):
     assert "needs a git repository" in ssev("review", "--base", "main", code=2).output
     ssev.write("models/lost.sql", "select * from {{ ref('gone') }}")
