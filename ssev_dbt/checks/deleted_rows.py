@@ -18,7 +18,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.join_edits import filter_source
 from ssev_dbt.checks.lineage import downstream, only_table, readers, table_reads, used_columns
@@ -112,7 +112,7 @@ def _lookup(context: CheckContext, block: Block, alias: str) -> Literal["inner",
     if any(join.side and join.alias_or_name == alias for join in block.joins):
         return "left"
     # "Which customers have ordered?" is about customers, though each order has only one.
-    places = [asked_rows.mention(context.question, block.source_name(a)) for a in (alias, *others)]
+    places = [asked.mention(context.question, block.source_name(a)) for a in (alias, *others)]
     named = [place for place in places if place is not None]
     return "" if named and places[0] == min(named) else "inner"
 

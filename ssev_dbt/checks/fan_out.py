@@ -23,7 +23,7 @@ from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.aggregates import Aggregate, is_many_side, measures, merged_by
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.lineage import is_own_key, only_table, outputs_of, passes_rows_on
@@ -36,7 +36,9 @@ from ssev_dbt.sql.blocks import FixedValues
 KIND = Kind("fan_out")
 _LABEL = re.compile("name|title|email")  # as good as a key to group by
 _PER_UNIT = {"price", "rate", "unit", "each", "per", "tariff", "msrp"}
-_WEIGHTED = re.compile(r"(?i)\bweight(?:ed|ing)\b|\b(?:each|every) time\b|\bonce (?:for|per)\b")
+_WEIGHTED = re.compile(
+    r"(?i)\bweight(?:ed|ing)\b|\b(?:each|every) time\b|\b(?:once|counted) (?:for|per)\b"
+)
 _SOLD = re.compile(r"(?i)(?<!been )(?<!were )(?<!was )(?<!ever )\b(?:sold|sales|revenue|paid)\b")
 
 
@@ -136,18 +138,18 @@ def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) ->
     is_mean = not isinstance(measure.call, exp.Sum)
     if _WEIGHTED.search(question):
         return None
-    is_named = asked_rows.follows(question, "for every|for each|across|over all", many.name, 1)
+    is_named = asked.follows(question, "for every|for each|across|over all", many.name, 1)
     if many.is_first and is_named and measure.groups is None:  # a window's rows are only listed
         return None
     if not (is_price or is_mean):
         return "error"
-    own_place, many_place = (asked_rows.mention(question, name) for name in (own, many.name))
+    own_place, many_place = (asked.mention(question, name) for name in (own, many.name))
     if many_place is not None and (is_price or many.is_first):
         # "The products that were ordered" are each meant once, and "an item's product" is not.
         own_word = "" if own_place is None else words(question)[own_place]
         if singular(own_word) == own_word or many_place < (own_place or 0):
             return None
-    if asked_rows.follows(question, "per|across|over", many.name, 1):
+    if asked.follows(question, "per|across|over", many.name, 1):
         return None
     if is_price and ((many.is_first and own_place is None) or _SOLD.search(question)):
         return None
@@ -175,7 +177,7 @@ def _matters(
     if len(counted - {frozenset()}) > 1:
         return True  # counts of two tables are not both meant as count(*)
     is_key = any(is_own_key(last.block, column.table, column.name) for column in last.columns)
-    return is_key and not any(asked_rows.counts(question, many.name) for many in multipliers)
+    return is_key and not any(asked.counts(question, many.name) for many in multipliers)
 
 
 def _possible_finding(

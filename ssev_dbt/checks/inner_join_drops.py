@@ -23,7 +23,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.join_edits import count_matches, equal_columns, is_inner, keep_unmatched
 from ssev_dbt.checks.lineage import downstream, is_own_key, tests_for_null
@@ -41,7 +41,7 @@ _FEWEST = re.compile(r"\b(?:fewest|fewer than|less than|at most|no more than)\b"
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    if asked_rows.wants_only_matched(context.question):
+    if asked.wants_only_matched(context.question):
         return
     for block in context.blocks:
         if block.outer or any(join.side in ("RIGHT", "FULL") for join in block.joins):
@@ -80,7 +80,7 @@ def _loss(
         message,
         f"Start from {name}, and LEFT JOIN {joined} with its conditions in ON.",
         f"{name}, {joined}".lower(),
-        level="error" if asked_rows.wants_unmatched(question) else "doubt",
+        level="error" if asked.wants_unmatched(question) else "doubt",
     )
     return PossibleFinding(finding, prechecks=prechecks, correction=editing(block, mend), node=join)
 
@@ -92,17 +92,17 @@ def _includes_zero(context: CheckContext, block: Block, kept: exp.Column, key: e
     if is_own_key(block, key.table, key.name) and not is_counted:
         return False
     by_parent = any(kept.table in block.aliases(group) for group in block.groups or ())
-    if asked_rows.wants_unmatched(question):
-        return asked_rows.mention(question, name) is not None and (by_parent or not block.groups)
+    if asked.wants_unmatched(question):
+        return asked.mention(question, name) is not None and (by_parent or not block.groups)
     if not (by_parent or is_counted):
         return False
     later = downstream(block, context.blocks)
     calls = [call for each in later[0 if is_counted else 1 :] for call in each.aggregates]
     if any(isinstance(call, exp.Avg) for call in calls):
-        return asked_rows.follows(question, "per", name, 0) or asked_rows.wants_all(question, name)
+        return asked.follows(question, "per", name, 0) or asked.wants_all(question, name)
     counting = child if isinstance(child, Block) and is_counted else block
     is_each = is_counted or any(_names_rows(block, kept.table, g) for g in block.groups or ())
-    wants_each = is_each and asked_rows.wants_all(question, name)
+    wants_each = is_each and asked.wants_all(question, name)
     return wants_each or seeks_low_counts(question, counting, later)
 
 
@@ -118,7 +118,7 @@ def _names_rows(block: Block, alias: str, group: exp.Expr) -> bool:
 def seeks_low_counts(question: str, counting: Block, later: list[Block]) -> bool:
     """Whether the question and the query look for the fewest, of which zero is one."""
     counts = any(isinstance(call, exp.Count) for call in counting.aggregates)
-    is_asked = bool(_FEWEST.search(asked_rows.plain(question)))
+    is_asked = bool(_FEWEST.search(asked.plain(question)))
     return counts and is_asked and any(map(_keeps_low_values, later))
 
 
@@ -136,19 +136,19 @@ def _includes_null(context: CheckContext, block: Block, kept: exp.Column, key: e
     question, origin = context.question, block.origin(kept)
     if not origin or origin[1].not_null or tests_for_null(context.blocks, origin):
         return False
-    if asked_rows.wants_unmatched(question):
+    if asked.wants_unmatched(question):
         return True
     is_picked = any(block.aliases(each) == {key.table} for each in block.conditions)
     if is_picked or block.select.args.get("limit") or block.select.args.get("having"):
         return False
     name = block.source_name(kept.table)
-    text = asked_rows.plain(question)
-    if asked_rows.wants_all(question, name) or _INCLUDED.search(text):
+    text = asked.plain(question)
+    if asked.wants_all(question, name) or _INCLUDED.search(text):
         return True
     # "List the orders with their courier" is about orders, and "orders by courier" may not be.
     if block.groups is None:
         is_first = isinstance(block.nodes[kept.table].parent, exp.From)
-        is_listed = asked_rows.follows(question, f"{_LIST}(?: the| each| our)?", name, gap=0)
+        is_listed = asked.follows(question, f"{_LIST}(?: the| each| our)?", name, gap=0)
         return is_listed or (is_first and bool(re.match(rf"{_LIST} (?:all|every) \w+ with", text)))
     role = {*words(kept.name), *entity(block.source_name(key.table)).split()} - {"id", "key"}
     is_named = role.intersection(map(singular, words(question)))

@@ -29,6 +29,7 @@ from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("last_day")
+_TIMESTAMPS = exp.DataType.TEMPORAL_TYPES - {exp.DataType.Type.DATE}
 
 # The comparison, the value compared, how it is bounded, and the bound.
 Bound = tuple[exp.Expr, exp.Expr, type[exp.Expr], date]
@@ -57,7 +58,7 @@ def _computed_bounds(block: Block, dialect: str) -> Iterator[PossibleFinding]:
         is_day = isinstance(end, exp.LastDay) or (
             isinstance(test, exp.Between) and end.find(exp.Column) and _is_date(end, dialect)
         )
-        has_time = value.is_type(*exp.DataType.TEMPORAL_TYPES) and not value.is_type("date")
+        has_time = value.is_type(*_TIMESTAMPS)
         if is_day and has_time and isinstance(value, exp.Column):
             name = block.label(value)
             finding = Finding(
@@ -74,7 +75,10 @@ def _computed_bounds(block: Block, dialect: str) -> Iterator[PossibleFinding]:
 def _bounds(block: Block) -> Iterator[Bound]:
     for test in find_all_in_scope(block.select, exp.Between, *MIRRORED):
         for value, kind, bound in comparisons(test):
-            if isinstance(value, exp.Column) and (day := literal_day(bound)) and day < date.max:
+            day = literal_day(bound, r"(?:[ T]00:00(?::00)?)?")
+            is_cast = isinstance(value, exp.Cast) and value.this.is_type(*_TIMESTAMPS)
+            is_stored = isinstance(value, exp.Column) or (is_cast and value.is_type(*_TIMESTAMPS))
+            if is_stored and day and day < date.max:
                 yield test, value, kind, day
 
 

@@ -23,7 +23,7 @@ from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.join_edits import equal_columns, is_inner, keep_unmatched, remove_filters
 from ssev_dbt.checks.lineage import downstream, is_own_key, passes_rows_on, readers
@@ -114,23 +114,23 @@ def _is_to_keep(
     """Many write LEFT JOIN out of habit, so it takes a sign that unmatched rows are wanted."""
     question, (earlier, key) = context.question, pairs[0]
     kept = block.source_name(earlier.table)
-    if asked_rows.wants_unmatched(question):
+    if asked.wants_unmatched(question):
         return True
-    if asked_rows.wants_only_matched(question):
+    if asked.wants_only_matched(question):
         return False
-    if _expects_unmatched(block, key.table):
+    if _expects_unmatched(block, key.table) and words(question)[:1] not in (["which"], ["who"]):
         return True
     source = block.sources[key.table]
     is_counted = isinstance(source, Block) and bool(source.groups)
     is_lookup = is_own_key(block, key.table, key.name)
     if is_counted and filtered:  # a test of a total, as HAVING would make
-        return asked_rows.wants_all(question, kept)
+        return asked.wants_all(question, kept)
     if is_lookup and filtered:  # "orders of customers in Oslo", not "with the customer if in Oslo"
-        return asked_rows.wants_all(question, kept) and "if" in words(question)
+        return asked.wants_all(question, kept) and "if" in words(question)
     aggregated = [each for each in downstream(block, context.blocks) if each.groups is not None]
     if not aggregated:
-        says_any = "any" in words(question) and asked_rows.wants_all(question, kept)
-        return not question or says_any or asked_rows.follows(question, "every|each", kept)
+        says_any = "any" in words(question) and asked.wants_all(question, kept)
+        return not question or says_any or asked.follows(question, "every|each", kept)
     groups = [
         column for group in aggregated[0].groups or () for column in group.find_all(exp.Column)
     ]
@@ -168,7 +168,7 @@ def _possible_finding(
         f"{cause} undoes the LEFT JOIN: rows of {kept} with no match are dropped.",
         "Move the condition to ON." if undoing else "Make that join a LEFT JOIN too.",
         joined.lower(),
-        level="error" if asked_rows.wants_unmatched(question) else "doubt",
+        level="error" if asked.wants_unmatched(question) else "doubt",
     )
 
     def mend(builder: ProbeBuilder) -> None:

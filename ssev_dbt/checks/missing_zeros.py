@@ -20,7 +20,7 @@ from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.inner_join_drops import seeks_low_counts
 from ssev_dbt.checks.join_edits import count_matches
@@ -37,7 +37,7 @@ KIND = Kind("missing_zeros")
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     question = context.question
-    if asked_rows.wants_only_matched(question):
+    if asked.wants_only_matched(question):
         return
     for block in context.blocks:
         if len(block.sources) != 1 or len(block.groups or ()) != 1 or block.outer:
@@ -47,9 +47,9 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         if not (origin and isinstance(key, exp.Column)) or any(each.joins for each in later):
             continue
         parent = _parent(context.catalog, origin[0], origin[1].name)
-        if not parent or asked_rows.mention(question, parent[0].name) is None:
+        if not parent or asked.mention(question, parent[0].name) is None:
             continue
-        is_asked = asked_rows.wants_unmatched(question)
+        is_asked = asked.wants_unmatched(question)
         if parent[0] not in context.query.tables and (
             is_asked or seeks_low_counts(question, block, later)
         ):

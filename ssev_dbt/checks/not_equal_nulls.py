@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.lineage import tests_for_null
 from ssev_dbt.checks.prechecks import any_null
@@ -37,7 +37,7 @@ _WITH_NULLS = re.compile(r"\b(?:unknown|includ\w+|or none|or no|no known|not kno
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    question = asked_rows.plain(context.question)
+    question = asked.plain(context.question)
     if _HAS_A_VALUE.search(question) and not _WITH_NULLS.search(question):
         return
     for block in context.blocks:
@@ -89,7 +89,7 @@ def _excluded(test: exp.Expr) -> exp.Column | None:
     value, *others = test.iter_expressions()
     if isinstance(value, exp.Literal):
         value, others = others[0], [value]
-    while isinstance(value, exp.Lower | exp.Upper | exp.Trim | exp.Paren):
+    while isinstance(value, exp.Lower | exp.Upper | exp.Trim | exp.Paren | exp.Cast):
         value = value.this
     if any(other.find(exp.Column, exp.Query, exp.Null) for other in others):
         return None

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.aggregates import argument_of, measures_of
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.fan_out import groups_of
@@ -29,7 +29,7 @@ KIND = Kind("sum_distinct")
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    if asked_rows.wants_distinct(context.question):
+    if asked.wants_distinct(context.question):
         return
     for block in context.blocks:
         for call in block.aggregates:

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.lineage import branches, downstream, is_own_key
 from ssev_dbt.checks.probes import ProbeBuilder, editing
@@ -33,7 +33,7 @@ _KEY_WORDS = {"id", "key", "no", "number", "code", "year", "month", "week", "day
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    if not context.blocks or asked_rows.wants_distinct(context.question):
+    if not context.blocks or asked.wants_distinct(context.question):
         return
     for union in context.blocks[0].select.root().find_all(exp.Union):
         sides = [] if isinstance(union.parent, exp.Union) else branches(union, context.blocks)
@@ -67,7 +67,7 @@ def _are_separate_rows(context: CheckContext, sides: list[Block]) -> bool:
         return has_amount
     # The rest takes a question about the rows of each side: "how many payments and refunds".
     own = [_tables(side) - shared or shared for side in sides]
-    if not all(any(asked_rows.mention(context.question, t) is not None for t in s) for s in own):
+    if not all(any(asked.mention(context.question, t) is not None for t in s) for s in own):
         return False
     if not any(isinstance(call, exp.Count) for _, call in calls):
         return has_amount and not later and len(set(own)) > 1
@@ -75,10 +75,10 @@ def _are_separate_rows(context: CheckContext, sides: list[Block]) -> bool:
     keys = [name.removesuffix("_id") for name in sides[0].outputs]
     return (
         not _COUNTS_PERIODS.search(context.question)
-        and not any(asked_rows.counts(context.question, key) for key in keys)
+        and not any(asked.counts(context.question, key) for key in keys)
         and (
             any(
-                asked_rows.counts(context.question, table, 3 if shared else 0)
+                asked.counts(context.question, table, 3 if shared else 0)
                 for side in own
                 for table in side
             )

@@ -21,7 +21,7 @@ from itertools import combinations
 
 from sqlglot import exp
 
-from ssev_dbt.checks import asked_rows
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.lineage import branches, passes_rows_on, readers
 from ssev_dbt.checks.probes import ProbeBuilder, editing
@@ -61,7 +61,7 @@ def _repeated_keys(context: CheckContext, union: exp.Union, first: Block) -> Pos
     """Where the question counts orders, and the query counts a UNION ALL of their keys."""
     key, *others = first.outputs
     name = key.removesuffix("_id")
-    if others or name == key or not asked_rows.counts(context.question, name, gap=0):
+    if others or name == key or not asked.counts(context.question, name, gap=0):
         return None
     counts = [
         call

@@ -60,6 +60,7 @@ _WORST = (
 )
 # Merits for which the top of the list has the lowest figure.
 _LOW_IS_TOP = r"speed\w*|fast\w*|quick\w*|efficien\w+|punctual\w*|reliab\w+|afforda\w+|cheap\w*"
+_RANKS = (exp.RowNumber, exp.Rank, exp.DenseRank)
 _DURATION = r"seconds|minutes|hours|days|duration"
 _REVERSED = r"rank\w*|position|place|rn|tier|priority"
 _DATE = r"date|time|year|month|day|at|on|birth\w*|dob|born|founded|established|opened|since"
@@ -83,9 +84,11 @@ def _rankings(context: CheckContext) -> Iterator[tuple[Block, exp.Ordered]]:
     cutting = []
     for block in context.blocks:
         if (order := block.select.args.get("order")) and block.select.args.get("limit"):
-            cutting.append((block, order.expressions[0]))
+            key = definitions(context, block, block.selected(order.expressions[0].this))[0].value
+            if not (isinstance(key, exp.Window) and isinstance(key.this, _RANKS)):
+                cutting.append((block, order.expressions[0]))  # a rank has an order of its own
         for window in find_all_in_scope(block.select, exp.Window):
-            is_rank = isinstance(window.this, exp.RowNumber | exp.Rank | exp.DenseRank)
+            is_rank = isinstance(window.this, _RANKS)
             if is_rank and (order := window.args.get("order")):
                 cutting.append((block, order.expressions[0]))
     yield from cutting

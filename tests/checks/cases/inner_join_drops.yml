@@ -39,6 +39,14 @@ fail:
 - sql: select k, count(*) as n from (select c.id, count(o.id) as k from customers c join orders o
     on o.customer_id = c.id group by c.id) as t group by k
   question: 'Customers by their orders: 0, 1, 2 or more'
+- sql: select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group by
+    c.name
+  question: Orders per customer, those without orders too
+  level: error
+- sql: select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group by
+    c.name
+  question: Orders per customer. Don't drop anyone.
+  level: error
 pass:
 - sql: >-
     select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group
@@ -66,3 +74,8 @@ pass:
 - sql: select m.plan, count(*) as n from members m join visits v on v.member_id = m.id where v.deleted_at
     is null group by m.plan
   question: Show all member plan codes and the number of visits under each plan
+- sql: select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group by
+    c.name
+  question: The full name of customers and their number of orders
+- sql: select c.name, c.city, r.name as referrer from customers c join customers r on r.id = c.referrer_id
+  question: Referred customers and their city, blank if not recorded

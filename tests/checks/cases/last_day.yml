@@ -16,6 +16,8 @@ fail:
 - sql: select id from orders where due_on >= '2024-01-01' and due_on < '2024-01-31'
   subject: orders.due_on
 - sql: select count(*) as n from orders where ordered_at <= last_day(date '2024-01-01')
+- sql: select count(*) as n from orders where cast(ordered_at as timestamp) between '2024-01-01 00:00:00'
+    and '2024-01-31 00:00:00'
 pass:
 - sql: select id from orders where due_on between '2024-01-01' and '2024-01-31'
   probed: false

@@ -78,3 +78,9 @@ pass:
     select sum(o.amount) from customers c left join orders o on o.customer_id = c.id where
     o.amount > 5
   probed: false
+- sql: select c.name, coalesce(sum(o.amount), 0) as total from customers c left join orders o on o.customer_id
+    = c.id where o.amount > 20 group by c.name
+  question: Which customers have orders over 20, and for how much?
+- sql: select c.name, coalesce(sum(o.amount), 0) as total from customers c left join orders o on o.customer_id
+    = c.id where o.amount > 20 group by c.name
+  question: Orders over 20 by customer; skip the others

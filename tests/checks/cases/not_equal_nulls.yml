@@ -12,6 +12,7 @@ fail:
   question: How many members are not on the basic plan?
 - sql: select count(*) as n from members where plan <> 'basic'
   question: Members, less those known to be on basic
+- sql: select count(*) as n from members where cast(sponsor_id as text) <> '1'
 pass:
 - sql: select plan, count(*) from members where plan <> 'basic' group by plan
 - sql: select id from members where plan <> 'basic' and plan is not null

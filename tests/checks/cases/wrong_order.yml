@@ -24,6 +24,9 @@ fail:
   sql: select id from orders order by ordered_at desc limit 2
 - sql: select office from quotes order by win_pct desc limit 1
   question: Welches Büro hat die schlechteste Quote?
+- sql: select id from (select id, rank() over (order by amount) as r from orders) as t order by r
+    limit 2
+  question: The two largest orders
 pass:
 - question: 最も安い注文を2件
   sql: select id from orders order by amount limit 2
