@@ -12,7 +12,7 @@ from ssev_dbt.sql.lineage.logic import ModelLogic, model_logic
 from ssev_dbt.sql.lineage.quoting import IsSafe
 from ssev_dbt.sql.macros import expand_macros
 
-FORMAT = 3  # raise it when what is read from a model changes
+FORMAT = 4  # raise it when what is read from a model changes
 MAX_FILTERS = 8
 MAX_CODE_CHARS = 60_000  # a longer model would take over a second to read
 MAX_DEPTH = 12  # of ancestors

@@ -37,6 +37,11 @@ TASK = (
 )
 # Words that may come between a column and the value that it is compared with.
 _BETWEEN = re.compile(r"not|in|i?like|is|distinct|from|between|when|lower|upper|trim|text|varchar")
+# A string that only prints a Jinja variable, or a var() with no default, holds no value itself.
+_JINJA_STRING = re.compile(
+    r"""'%?\{\{-?\s*(?:var\(\s*(['"])\w+\1\s*\)|[a-z_][\w.]*)\s*(?:\|\s*\w+\s*)*-?\}\}%?'(?!')""",
+    re.IGNORECASE,
+)
 
 
 def is_repairable(executor: Executor, failed: Candidate, may_change_tables: bool) -> bool:
@@ -148,8 +153,12 @@ def personal_values(executor: Executor, sql: str, tables: Sequence[Table]) -> li
         owners = [(table, column) for table in tables if (column := table.column(name))]
         return not all(executor.privacy.may_show(table, c.name, [value]) for table, c in owners)
 
-    values, subject = [], ""
+    values, subject, jinja_end = [], "", 0
     for token in text_tokens(sql, executor.catalog.dialect):
+        if token.kind == "string" and (jinja := _JINJA_STRING.match(sql, token.start)):
+            jinja_end = jinja.end()
+        if token.end <= jinja_end:
+            continue
         bare = token.text.strip("'\"`%")
         if token.kind == "string":
             if len(bare) > 2 and (is_withheld(subject, bare) or has_personal_shape(bare)):

@@ -122,12 +122,20 @@ def test_an_inner_join_is_a_filter():
         ("status != 'Maria Gonzalez'", "Maria"),
         ("customer_id != 4155550123", "4155550123"),
         ("id in (select id from raw where tier = 'gold')", "gold"),
-        ("{{ is_user('ann@example.com') }} = true", "ann@"),
     ],
 )
 def test_no_personal_literal_is_quoted(condition, secret):
     text = shown(mart(f"select id, {condition} as flag {FROM} where {condition}", "id flag"))
     assert secret not in text and "[withheld]" in text
+
+
+@pytest.mark.parametrize("call", ["is_user('ann@example.com')", "dbt.dateadd('day', 45, 'id')"])
+def test_a_macro_call_that_would_need_masking_is_left_out(call):
+    condition = f"id = {{{{ {call} }}}}"
+    code = f"select id, {condition} as flag {FROM} where {condition} and id > {{{{ low('id') }}}}"
+    assert shown(mart(code, "id flag")).endswith(
+        "rows with: id > {{ low('id') }}\nCREATE TABLE mart (\n  id,\n  flag\n);"
+    )
 
 
 def test_a_personal_column_is_followed_through_a_cte():

@@ -111,6 +111,40 @@ def test_a_models_join_on_two_columns_stays_whole(lab, how):
     ]
 
 
+@pytest.mark.parametrize("parent", ["invoices", "billing"])
+def test_a_child_that_is_unique_by_chance_is_not_the_parent(lab, parent):
+    lab.execute(f"""
+        create table {parent} as select n as invoice_id from range(2) t(n);
+        create table items as select n as item_id, n as invoice_id from range(3) t(n);
+        create table mart as select 1 as n""")
+    joined = f"{{{{ ref('{parent}') }}}} join {{{{ ref('items') }}}} using (invoice_id)"
+    mart = model("mart", code=f"select 1 as n from {joined}", parents=[parent, "items"])
+    assert lines(lab.command(model(parent), model("items"), mart)) == [
+        f"items.invoice_id = {parent}.invoice_id: one to one; some left rows have no match"
+    ]
+
+
+def test_a_condition_on_two_earlier_tables_is_no_join(lab):
+    for name in ("a", "b", "c", "mart"):
+        lab.execute(f"create table {name} as select n, 'x' as site from range(3) t(n)")
+    code = """select a.n from {{ ref('a') }} a
+        join {{ ref('b') }} b on a.n = b.n and a.site = b.site
+        join {{ ref('c') }} c on c.n = b.n and a.site = b.site"""
+    mart = model("mart", code=code, parents=["a", "b", "c"])
+    assert lines(lab.command(model("a"), model("b"), model("c"), mart)) == [
+        "a.n = b.n and a.site = b.site: one to one",
+        "b.n = c.n: one to one",
+    ]
+
+
+def test_a_key_that_only_the_data_supports_says_so(lab):
+    lab.execute(SHOP)
+    command = lab.command(model("customers", unique_keys=(("id",),)), model("orders"))
+    keys, (customers, orders) = keys_of(command), command.catalog.tables
+    assert keys.noted(customers, {}) == {}
+    assert keys.noted(orders, {"id": "0 to 19"}) == {"id": "unique today, but untested; 0 to 19"}
+
+
 def test_narrowed_tables_keep_the_columns_that_join_them(lab):
     lab.execute(SHOP)
     command = lab.command(model("customers"), model("orders"))

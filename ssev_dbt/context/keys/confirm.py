@@ -37,7 +37,7 @@ def find_keys(
         end, owner = candidate.end, data.best_owner(candidate)
         if owner is None or owner == end or (candidate.origin == "name" and end in explained):
             continue
-        if candidate.origin == "model" and data.rank(end) > data.rank(owner):
+        if candidate.origin == "model" and data.owner_rank(end) > data.owner_rank(owner):
             end, owner = owner, end
         explained.add(end)
         chosen.setdefault(frozenset((end, owner)), (end, owner, candidate))
@@ -91,6 +91,14 @@ class _KeyCounts:
         """A supertype is unique, and holds the keys of all its subtypes."""
         counts = self._counts.get((key,))
         return bool(self.is_unique(key)), counts.distinct if counts else 0
+
+    def owner_rank(self, key: End) -> tuple[bool, bool, bool, int]:
+        """A child's column may be unique by chance, so a table's own key counts for more."""
+        unique, distinct = self.rank(key)
+        own = seeming_keys(self._catalog.by_id[key.table])
+        is_own = self._is_tested(key) or any(set(k.columns) <= set(key.columns) for k in own)
+        has_other_key = bool(own) and not is_own
+        return unique, unique and is_own, unique and not has_other_key, distinct
 
     def best_owner(self, candidate: JoinCandidate) -> End | None:
         owner = max(candidate.owners, key=self.rank)

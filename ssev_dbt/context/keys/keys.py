@@ -69,10 +69,15 @@ class Keys:
         return whole
 
     def noted(self, table: Table, notes: Mapping[str, str]) -> dict[str, str]:
-        """The notes on the table's columns, with one for each seeming key that repeats."""
-        names = (k.columns[0] for k in self.repeated if k.table == table.id and len(k.columns) == 1)
-        warned = {name: "; ".join(filter(None, ("not unique", notes.get(name)))) for name in names}
-        return {**notes, **warned}
+        """The notes on the table's columns, with what only the data says of its seeming keys."""
+        noted = dict(notes)
+        for keys, fact in (
+            (self.repeated, "not unique"),
+            (self.unique, "unique today, but untested"),
+        ):
+            for name in {k.columns[0] for k in keys if k.table == table.id and len(k.columns) == 1}:
+                noted[name] = "; ".join(filter(None, (fact, notes.get(name))))
+        return noted
 
     def join_lines(self, tables: Sequence[Table], dialect: str) -> list[str]:
         by_id = {table.id: table for table in tables}

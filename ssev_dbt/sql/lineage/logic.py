@@ -306,9 +306,8 @@ class _LogicReader(ModelTracer):
         used = [self._model.placeholders[int(number)] for number in PLACEHOLDER.findall(sql)]
         if any(not _MACRO_CALL.match(placeholder.text) for placeholder in used):
             return None  # a Jinja variable, which may be that of a loop
-        return PLACEHOLDER.sub(
-            lambda found: jinja_text(self._model.placeholders[int(found[1])], columns), sql
-        )
+        calls = [call for placeholder in used if (call := jinja_text(placeholder, columns))]
+        return PLACEHOLDER.sub(lambda _: calls.pop(0), sql) if len(calls) == len(used) else None
 
 
 def _may_repeat(select: exp.Select) -> bool:

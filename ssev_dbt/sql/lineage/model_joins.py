@@ -39,7 +39,8 @@ class _JoinTracer(ModelTracer):
         super()._add_source(node, scope, join)
         if join is None:
             return
-        right = scope.tables.get(node.alias_or_name.lower(), [])
+        alias = node.alias_or_name.lower()
+        right = scope.tables.get(alias, [])
         pairs = [
             (columns_named(left, name.name)[:1], columns_named(right, name.name)[:1])
             for name in join.args.get("using") or ()
@@ -50,6 +51,8 @@ class _JoinTracer(ModelTracer):
             if isinstance(test, exp.EQ)
             and isinstance(test.left, exp.Column)
             and isinstance(test.right, exp.Column)
+            # A test of two earlier tables only filters this join.
+            and {test.left.table.lower(), test.right.table.lower()} & {alias, ""}
         ]
         by_tables: dict[tuple[str, str], list[tuple[str, str]]] = {}
         for one, other in pairs:

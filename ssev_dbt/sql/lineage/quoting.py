@@ -53,14 +53,13 @@ def _may_show(literal: exp.Expr, name: str, is_safe: IsSafe) -> bool:
     return all(is_safe(table, column, value) for table, column in subjects)
 
 
-def jinja_text(placeholder: Placeholder, columns: Collection[str]) -> str:
-    """A Jinja call as written, with no argument but the names of columns and of variables."""
+def jinja_text(placeholder: Placeholder, columns: Collection[str]) -> str | None:
+    """A Jinja call as written. None if an argument may be a value: masked, it would say nothing."""
     if placeholder.ref:
         return placeholder.ref[-1]
-
-    def mask(found: re.Match[str]) -> str:
+    for found in _JINJA_LITERAL.finditer(placeholder.text):
         text = found[2] or found[3] or found[4] or ""
         is_name = found[1] or text.lower().rpartition(".")[2] in columns
-        return found[0] if is_name or _NO_VALUE.fullmatch(text) else repr(MASK)
-
-    return " ".join(_JINJA_LITERAL.sub(mask, placeholder.text).split())
+        if not is_name and not _NO_VALUE.fullmatch(text):
+            return None
+    return " ".join(placeholder.text.split())
