@@ -39,6 +39,8 @@ _ONLY_MATCHED = re.compile(
     r"|skip(?:ping)?"
     r"|(?:for|among|of|per)(?: \w+){1,2} with(?! (?:their|its|the|no|zero)\b))\b"
 )
+# "All order ids and ..." names a column to show, and says nothing of rows with no match.
+_LISTS_A_COLUMN = re.compile(r"\ball(?: \w+){1,3} (?:ids|codes)\b")
 _DISTINCT = re.compile(
     r"(?i)\b(?:distin[ct]|uniq|únic|differ|diferent|différ|verschi|unterschiedl|dedup|duplicat)"
     r"|\b(?:price points?|(?:value|price|amount|rate)s? (?:only |just )?once)\b"
@@ -94,7 +96,8 @@ def wants_only_matched(question: str) -> bool:
 
 def wants_all(question: str, table: str) -> bool:
     whole = r"all|every|whole|entire|each of (?:the|our)"
-    return follows(question, whole, table) and not wants_only_matched(question)
+    rest = _LISTS_A_COLUMN.sub("", plain(question))
+    return follows(rest, whole, table) and not wants_only_matched(question)
 
 
 def wants_distinct(question: str) -> bool:

@@ -19,13 +19,13 @@ from datetime import date
 from functools import partial
 
 from sqlglot import exp
-from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import SO_FAR, asks
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.periods import (
     Coverage,
     DateRange,
+    aggregate_conditions,
     comparisons,
     date_ranges,
     day_number,
@@ -33,7 +33,6 @@ from ssev_dbt.checks.periods import (
     stored_date,
 )
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.sql.blocks import Block, conjuncts
 
 KIND = Kind("data_ends_early")
 _STILL_RUNNING = rf"{SO_FAR}|(?:this|current) (?:week|month|quarter|year)"
@@ -51,7 +50,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         if isinstance(call, exp.Max)
     ]
     for block in context.blocks:
-        for conditions in _conditions(block):
+        for conditions in (block.conditions, *aggregate_conditions(block)):
             for kept in date_ranges(context, block, conditions):
                 if (kept.table, kept.column) in reported:
                     continue
@@ -63,17 +62,6 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 finding = Finding(KIND, "", subject=kept.label, repairable=False)
                 verdict = partial(_verdict, context, kept)
                 yield PossibleFinding(finding, tuple(probes), verdict, node=kept.node)
-
-
-def _conditions(block: Block) -> Iterator[list[exp.Expr]]:
-    """The block's own, and then those of each aggregate that takes only some rows."""
-    yield block.conditions
-    for call in block.aggregates:
-        holder = call.parent if isinstance(call.parent, exp.Filter) else call
-        for test in find_all_in_scope(holder, exp.If, exp.Where):
-            yield conjuncts(test.this)
-        if isinstance(call, exp.CountIf):
-            yield conjuncts(call.this)
 
 
 def _relative_start(kept: DateRange) -> exp.Expr | None:

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import CheckContext
 from ssev_dbt.checks.tracing import definitions
 from ssev_dbt.core.catalog import Column, Table
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, conjuncts
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import quote, quote_short, traits
 
@@ -219,6 +220,14 @@ def date_ranges(
         else:
             kept.is_exact = False
     return list(ranges.values())
+
+
+def aggregate_conditions(block: Block) -> Iterator[list[exp.Expr]]:
+    """The conditions of each aggregate that takes only some rows."""
+    for call in block.aggregates:
+        holder = call.parent if isinstance(call.parent, exp.Filter) else call
+        for test in find_all_in_scope(holder, exp.If, exp.Where, exp.CountIf):
+            yield conjuncts(test.this)
 
 
 def comparisons(test: exp.Expr) -> Iterator[tuple[exp.Expr, type[exp.Expr], exp.Expr]]:

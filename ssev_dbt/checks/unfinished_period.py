@@ -15,7 +15,9 @@ Good:
 """
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import partial
+from itertools import permutations
 
 from sqlglot import exp
 
@@ -23,6 +25,8 @@ from ssev_dbt.checks.asked import SO_FAR, asks
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.periods import (
     Coverage,
+    aggregate_conditions,
+    date_ranges,
     day_number,
     numbered_day,
     parts_taken,
@@ -37,6 +41,7 @@ from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("unfinished_period")
 _UNITS = ("week", "month", "quarter", "year")  # the finest first
+_TOTALS = (exp.Count, exp.CountIf, exp.Sum)
 _COMPARES = (
     r"ris(?:e|es|en|ing)|f[ae]ll(?:en|ing)?|grow\w*|grew|declin\w*|drop\w*|shr[iau]nk\w*|"
     r"increas\w*|decreas\w*|trend\w*|"
@@ -51,8 +56,10 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     if asks(context, SO_FAR):
         return
     for block in context.blocks:
-        totals = [call for call in block.aggregates if isinstance(call, exp.Count | exp.Sum)]
+        totals = [call for call in block.aggregates if isinstance(call, _TOTALS)]
         totals = [call for call in totals if not _is_ratio(call)]
+        if totals and asks(context, _COMPARES):
+            yield from _side_by_side(context, block)
         if not (totals and block.groups and (found := _period(context, block))):
             continue
         unit, inner, day = found
@@ -62,13 +69,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         if not (asks(context, _COMPARES) or _is_compared(context, block, totals)):
             continue
         probes = (Coverage.probe(*stored, context.query.dialect), _ends_probe(block, inner, day))
-        name = f"{stored[0].name}.{stored[1].name}".lower()
-        finding = Finding(
-            KIND,
-            f"{name} stops part-way through the last {unit}, which is set beside whole ones.",
-            f"Leave out the last {unit}, or compare the same days of each.",
-            name,
-        )
+        finding = _finding(f"{stored[0].name}.{stored[1].name}".lower(), unit)
         yield PossibleFinding(
             finding,
             probes,
@@ -79,6 +80,37 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             stands_uncorrected=True,
             node=day,
         )
+
+
+def _finding(name: str, unit: str) -> Finding:
+    return Finding(
+        KIND,
+        f"{name} stops part-way through the last {unit}, which is set beside whole ones.",
+        f"Leave out the last {unit}, or compare the same days of each.",
+        name,
+    )
+
+
+def _side_by_side(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
+    """Two periods that each have a column: a whole one, and a later one with no end."""
+    tests = aggregate_conditions(block) if not block.filters else ()
+    ranges = [kept for each in tests for kept in date_ranges(context, block, each)]
+    for whole, later in permutations([kept for kept in ranges if kept.is_exact], 2):
+        if not (whole.first and later.first) or later.last or whole.label != later.label:
+            continue
+        for unit in _UNITS:
+            start, end = period_round(later.first, unit)
+            is_whole = period_round(whole.first, unit) == (whole.first, whole.last)
+            if is_whole and whole.first < start == later.first:
+                finding = _finding(later.label, unit)
+                probe = Coverage.probe(later.table, later.column, context.query.dialect)
+                verdict = partial(_ends_within, finding, start, end)
+                yield PossibleFinding(finding, (probe,), verdict, node=later.node)
+
+
+def _ends_within(finding: Finding, start: date, end: date, counts: Sequence[int]) -> Finding | None:
+    held = Coverage.read(counts)
+    return finding if start <= held.last and held.is_silence(end - held.last) else None
 
 
 def _ends_probe(block: Block, inner: Definition, day: exp.Expr) -> str:

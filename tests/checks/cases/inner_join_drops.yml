@@ -79,3 +79,6 @@ pass:
   question: The full name of customers and their number of orders
 - sql: select c.name, c.city, r.name as referrer from customers c join customers r on r.id = c.referrer_id
   question: Referred customers and their city, blank if not recorded
+- sql: select c.id, count(*) as n from customers c join orders o on o.customer_id = c.id group by
+    c.id
+  question: Show all customer ids and the number of orders of each

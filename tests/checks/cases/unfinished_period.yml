@@ -14,6 +14,9 @@ fail:
 - sql: select date_trunc('year', issued_on) as y, count(*) as n from invoices group by 1 order by
     n limit 1
   question: The year in which we invoiced least
+- sql: select count_if(issued_on >= '2024-01-01') as later, count_if(issued_on between '2023-01-01'
+    and '2023-12-31') as earlier from invoices
+  question: Is this year behind the last?
 pass:
 - question: Invoices by year
   sql: select date_trunc('year', issued_on) as y, count(*) as n from invoices group by 1
@@ -23,3 +26,6 @@ pass:
   sql: >-
     select date_trunc('year', issued_on) as y, count(*) as n from invoices where month(issued_on)
     = 1 group by 1
+- sql: select count_if(issued_on >= '2024-01-01') as later, count_if(issued_on between '2023-01-01'
+    and '2023-01-20') as earlier from invoices
+  question: Is this year behind the last?
