@@ -132,7 +132,7 @@ def generator_prompt(
 
 def gets_small_prompt(generator: Generator, context: PromptContext) -> bool:
     """The small prompt leaves out the failed query, so it can't be used on a user's own SQL."""
-    return generator.model.small and not context.is_own_sql
+    return generator.model.abilities.short_prompt and not context.is_own_sql
 
 
 def tables_not_shown(context: PromptContext) -> list[str]:

@@ -147,4 +147,4 @@ def test_the_settings_file_chooses_the_short_prompt(ssev):
     short, full = prompt("local"), prompt("m")
     assert short != full
     assert prompt("{name: m, short_prompt: true}") == short
-    assert prompt("{name: local, short_prompt: false}") == full
+    assert prompt("{name: local, short_prompt: false, tool_calls: true}") == full

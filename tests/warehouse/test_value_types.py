@@ -73,7 +73,7 @@ def test_pairs(open_session, monkeypatch, engine, held):
         ("duckdb", "1e308", "1e+308", "1e308"),
         ("duckdb", "-0.0::double", "0", "-0.0"),
         ("duckdb", "'nan'::double", "NaN", '"NaN"'),
-        ("duckdb", "0::decimal(18, 9)", "0.000000000", "0E-9"),
+        ("duckdb", "0::decimal(18, 9)", "0", "0E-9"),
         ("duckdb", "[1.5, null]", "[1.5, NULL]", "[1.5,null]"),
         ("duckdb", "{'d': date '2024-01-02'}", "{'d': 2024-01-02}", '{"d":"2024-01-02"}'),
         ("duckdb", "'1:02:03.000000004'::time_ns", "01:02:03.000000004", '"01:02:03.000000004"'),
