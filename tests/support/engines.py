@@ -18,6 +18,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.one_at_a_time import one_at_a_time
+
 # Those that a test of "every engine" runs on. `.ci/more-engines` names others.
 ENGINES = tuple(os.environ.get("TEST_ENGINES", "duckdb postgres snowflake bigquery sqlite").split())
 # Each is played by another engine, which can run our queries, but not the SQL that dbt builds with.
@@ -106,14 +108,14 @@ def bigquery_server():
     with tempfile.TemporaryDirectory() as home:
         env = os.environ | {"HOME": home, "BQEMU_ENABLE_FORMAT_EXTENSIONS": "false"}
         subprocess.run([_program("bqemulator", "python"), "-c", install], env=env, check=True)
-        with serving(command, home, listening(port), env=env):
+        with serving(command, home, listening(port), env=env), one_at_a_time(port) as front:
             yield {
                 "type": "bigquery",
                 "method": "oauth-secrets",
                 "token": "bq-canary-4711",
                 "project": "acme-1a",
                 "schema": "main_schema",
-                "api_endpoint": f"http://127.0.0.1:{port}",
+                "api_endpoint": f"http://127.0.0.1:{front}",
                 "job_retries": 0,
             }
 
