@@ -20,10 +20,13 @@ def target(request, tmp_path):
 
 
 def test_every_engine_gives_the_rows_that_a_run_does(connect, engine_target):
+    engine = engine_target["type"]
+    amount = "numeric" if engine == "bigquery" else "decimal(9, 2)"
+    day = "'2026-01-02'" if engine == "sqlite" else "date '2026-01-02'"
     load(
         engine_target,
-        "create table {schema}.sales (id integer, amount numeric, day date)",
-        "insert into {schema}.sales values (1, 2.5, '2026-01-02'), (2, null, null)",
+        f"create table {{schema}}.sales (id integer, amount {amount}, day date)",
+        f"insert into {{schema}}.sales values (1, 2.5, {day}), (2, null, null)",
     )
     query = guard_for(engine_target, "sales").admit("select * from sales order by id")
     with connect(engine_target).session() as session:
