@@ -28,12 +28,6 @@ from ssev_dbt.sql.ctes import reread, same_depth
 from ssev_dbt.sql.dialects import quote, traits
 from ssev_dbt.sql.jinja import CALL, OPENER, read_call, write_call
 
-# Those of each dbt adapter that replace a row by its unique_key, the best first.
-_STRATEGIES: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("duckdb", "postgres", "redshift"), ("delete+insert",)),
-    **dict.fromkeys(("snowflake", "trino"), ("merge", "delete+insert")),
-    **dict.fromkeys(("bigquery", "databricks"), ("merge",)),
-}
 _DAYS_TO_CHOOSE_FROM = 30  # the proof's cut-off is in the middle of the newest days
 
 
@@ -70,7 +64,7 @@ def as_incremental(executor: Executor, log: UsageLog, model: Model, look_back_da
     not_null = {n for n, known in zip(names, infer_tests(query), strict=True) if known.not_null}
     if scope.expression == quote(own_key(scope.table) or "?", query.dialect):
         not_null |= {c.column.name for c in model.columns if c.column.not_null} & {scope.output}
-    key, strategies = model.grain, _STRATEGIES.get(query.dialect, ())
+    key, strategies = model.grain, traits(query.dialect).incremental_strategies
     if may_be_null := [name for name in key if name != scope.output and name not in not_null]:
         # dbt matches no NULL key, so it would add such a row again. Replace whole parts instead.
         key, strategies = (scope.output,), tuple(s for s in strategies if s == "delete+insert")

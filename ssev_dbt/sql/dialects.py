@@ -2,13 +2,14 @@
 
 import re
 import string
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, lru_cache
 
 from sqlglot import Dialect, Dialects, exp
 from sqlglot.dialects.dialect import NormalizationStrategy
 
 from ssev_dbt.core.errors import UsageError, did_you_mean, nearest
+from ssev_dbt.sql.traits import Traits
 
 # Engines that share most of their SQL.
 POSTGRES = ("postgres", "redshift", "materialize", "risingwave")
@@ -63,75 +64,6 @@ _RESERVED = {
         grant index initial integer level lock long minus mode number of option prior public raw
         resource row rowid rownum rows session share size start sysdate trigger uid user view""",
 }
-
-
-@dataclass(frozen=True)
-class Traits:
-    """How one dialect differs from the rest. Code asks for a trait, not for a dialect's name."""
-
-    title: str  # what prompts call it
-    prompt_notes: str = ""  # what language models often get wrong in it
-
-    # Values
-    is_column_store: bool = False  # so a scan of a few columns is cheap
-    bills_running_time: bool = False  # so a probe is not free, though it scans no billed bytes
-    enforces_types: bool = True  # if not, a DATE column may hold a time of day
-    subquery_takes_first_row: bool = False  # as a value, where others fail on several rows
-    not_in_skips_null: bool = False  # where in others a NULL in the list leaves no row
-    regex_search: str = ""  # a condition, to be formatted with a text and a pattern
-    has_glob: bool = False
-    hashes_any_values: bool = False  # hash(a, b) takes any types, and NULL
-    integer_sums_widen: bool = False  # so that they never overflow
-
-    # Names
-    mixes_names_and_strings: bool = False  # "a" may be a string, and 'a' may be a name
-    splits_names_at_dots: bool = False  # `a.b` has two parts
-    reads_arrays_in_from: bool = False  # in `from o.items`, o may be a table of an outer query
-    has_dual: bool = False  # a built-in table of one row
-    table_alias_takes_as: bool = True
-    recursive_is_implied: bool = False  # a CTE may name itself without the word RECURSIVE
-    on_sees_later_tables: bool = False
-    using_columns_come_first: bool = True  # in `select *`
-    first_repeated_name_wins: bool = False  # where a subquery has two columns of one name
-
-    # What the guard has to know
-    needs_semicolons: bool = True  # if not, any word may start another statement
-    describe_is_a_query: bool = False  # DESCRIBE, SHOW and SUMMARIZE may stand as subqueries
-    in_takes_a_list_column: bool = False  # if not, `x IN y` may read the table y
-    in_brackets_may_name_table: bool = False  # `x IN (y)` may read the table y
-    has_column_numbers: bool = False  # $1 is a column, not a parameter
-    field_may_be_call: bool = False  # `(x).f` may run f(x)
-    has_method_calls: bool = False  # `x.f()` runs f(x)
-    builtin_prefix: str | None = None  # may stand before the name of any built-in function
-    aggregate_suffixes: tuple[str, ...] = ()  # that make new functions of any, as in sumIf
-    same_functions_in_from: bool = False  # a name means one function in FROM and in SELECT
-
-    # What a port between dialects has to know. False also stands for not known.
-    default_decimal: tuple[int, int] | None = None  # precision and scale of a bare DECIMAL
-    has_one_integer_type: bool = False
-    integer_avg_truncates: bool = False
-    division_has_fixed_scale: bool = False
-    integer_cast_truncates: bool = False  # where others round
-    integer_cast_of_text_differs: bool = False  # on '1.5', '1a' or ''
-    rounds_floats_to_even: bool = False
-    log_is_base_10: bool = False
-    greatest_skips_null: bool = False
-    concat_skips_null: bool = False
-    ignores_case: bool = False  # by default, when it compares text
-    ignores_trailing_blanks: bool = False
-    backslash_escapes_like: bool = False
-    text_cast_truncates: bool = False
-    sorts_by_locale: bool = False
-    adds_days_to_dates: bool = False  # with + and -
-    adds_days_to_timestamps: bool = False
-    date_plus_interval_is_timestamp: bool = False
-    week_starts_on_sunday: bool = False
-    extracts_dow: bool = False
-    extracts_fractional_seconds: bool = False
-    has_qualify: bool = False
-    has_percent_and_ties: bool = False  # as options of a row limit
-    has_only_fetch_with_ties: bool = False
-    has_connect_by: bool = False
 
 
 # What each family of engines has in common.
@@ -195,6 +127,7 @@ _TRAITS = {
         prompt_notes="DATE_TRUNC(d, MONTH) and DATE_DIFF(later, earlier, DAY) take a bare date "
         "part. A DATE can't be compared with a TIMESTAMP uncast. Use SAFE_DIVIDE, and UNNEST for "
         "arrays.",
+        incremental_strategies=("merge",),
         is_column_store=True,
         regex_search="regexp_contains({}, {})",
         splits_names_at_dots=True,
@@ -230,12 +163,15 @@ _TRAITS = {
         integer_cast_truncates=True,
         backslash_escapes_like=True,
     ),
-    "databricks": replace(_LIKE_SPARK, title="Databricks", has_qualify=True),
+    "databricks": replace(
+        _LIKE_SPARK, title="Databricks", incremental_strategies=("merge",), has_qualify=True
+    ),
     "doris": replace(_LIKE_MYSQL, title="Doris"),
     "duckdb": Traits(
         "DuckDB",
         prompt_notes="/ gives a fraction and // an integer. Use date_trunc('month', d), "
         "strftime(d, '%Y-%m') and date_diff('day', earlier, later). QUALIFY filters on a window.",
+        incremental_strategies=("delete+insert",),
         is_column_store=True,
         regex_search="regexp_matches({}, {})",
         hashes_any_values=True,
@@ -284,6 +220,7 @@ _TRAITS = {
         title="PostgreSQL",
         prompt_notes="Dividing two integers drops the fraction. round(x, 2) needs a numeric. There "
         "is no QUALIFY, and WHERE and HAVING can't use an output alias. DESC puts NULLs first.",
+        incremental_strategies=("delete+insert",),  # MERGE needs version 15
         regex_search="{} ~ {}",
         integer_sums_widen=True,
         builtin_prefix="pg_catalog",
@@ -299,6 +236,7 @@ _TRAITS = {
     "redshift": replace(
         _LIKE_POSTGRES,
         title="Redshift",
+        incremental_strategies=("delete+insert",),
         integer_avg_truncates=True,
         division_has_fixed_scale=True,
         ignores_trailing_blanks=True,
@@ -313,6 +251,7 @@ _TRAITS = {
         "Snowflake",
         prompt_notes="Use DATEDIFF(day, earlier, later) and DATEADD(day, n, d). Read a VARIANT as "
         "v:field::string, and an array with LATERAL FLATTEN. DESC puts NULLs first.",
+        incremental_strategies=("merge", "delete+insert"),
         is_column_store=True,
         bills_running_time=True,
         regex_search="regexp_instr({}, {}) > 0",
@@ -347,7 +286,7 @@ _TRAITS = {
         default_decimal=(38, 12),
     ),
     "starrocks": replace(_LIKE_MYSQL, title="Starrocks"),
-    "trino": replace(_LIKE_TRINO, title="Trino"),
+    "trino": replace(_LIKE_TRINO, title="Trino", incremental_strategies=("merge", "delete+insert")),
     "tsql": replace(
         _LIKE_TSQL,
         title="T-SQL",

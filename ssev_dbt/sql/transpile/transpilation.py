@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct
 from sqlglot import exp
 
-from ssev_dbt.sql.dialects import Traits, engine, traits
+from ssev_dbt.sql.dialects import engine, traits
+from ssev_dbt.sql.traits import Traits
 
 TSQL = ("tsql", "fabric")
 _EXCERPT = 60
