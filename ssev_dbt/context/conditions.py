@@ -1,6 +1,7 @@
 """The conditions that queries are held to: those in ssev.yml, and those that a model wrote."""
 
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from textwrap import shorten
 
@@ -45,7 +46,6 @@ class ProjectRules:
     cache: Cache = field(default_factory=lambda: Cache(None))
     derived: dict[str, Derived] = field(default_factory=dict)  # by rule
     answering: bool = False  # a question is being answered, so what it names is checked too
-    lock: threading.Lock = field(default_factory=threading.Lock)  # held while a model is asked
 
     @property
     def texts(self) -> list[str]:
@@ -75,17 +75,26 @@ class ProjectRules:
         return any(condition.rule == rule for condition in self.written)
 
     def start_answering(self) -> None:
-        """Add the cached conditions. One that no longer fits the project counts as new again."""
-        if self.answering:
-            return
+        if not self.answering:
+            self._add_cached()
+        self.answering = True
+
+    @contextmanager
+    def deriving(self) -> Iterator[None]:
+        """Held while a model is asked, so that questions asked at once share its reply."""
+        with self.cache.lock(_CACHE_NAME):
+            self._add_cached()
+            yield
+
+    def _add_cached(self) -> None:
+        """A condition that no longer fits the project counts as new again."""
         if new := self.new:
             stored = self._stored()
-            self.derived = {
+            self.derived = self.derived | {
                 rule: stored[rule]
                 for rule in new
                 if rule in stored and not any(map(self._problem, stored[rule].conditions))
             }
-        self.answering = True
 
     def remember(self, derived: dict[str, Derived]) -> None:
         self.derived = self.derived | derived

@@ -8,15 +8,16 @@ from types import MappingProxyType
 
 from msgspec.structs import replace
 
-from ssev_dbt.context.remarks import Remarks, plain_text
+from ssev_dbt.context.remarks import Remarks, footnotes_for, plain_text, shortened
 from ssev_dbt.core.catalog import Catalog, Column, ForeignKey, Table
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import literal, quote, quote_short, traits
 
-TABLE_DESCRIPTION_CHARS = 400
-COLUMN_DESCRIPTION_CHARS = 200
+TABLE_DESCRIPTION_CHARS = 1000
+COLUMN_DESCRIPTION_CHARS = 600
 TYPE_CHARS = 400
 VALUE_LIST_CHARS = 400
+ALWAYS_NULL = "always NULL"
 
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
@@ -29,13 +30,24 @@ def ddl(
     accepted_values: bool = True,
     is_personal: Callable[[Table, str], bool] | None = None,
     omitted_columns: int = 0,
+    footnotes: Mapping[str, str] | None = None,
 ) -> str:
-    """`is_personal` names personal columns beyond those that the project marks."""
+    """`is_personal` names personal columns beyond those that the project marks.
+
+    With `footnotes`, which several tables share, the caller shows them.
+    """
     dialect = catalog.dialect
     clauses, constraints = _key_clauses(table, catalog)
     about = Remarks(table, catalog, accepted_values, is_personal)
-    items = []
+    marks = footnotes_for(table.columns) if footnotes is None else footnotes
+    items, always_null = [], []
     for column in table.columns:
+        data_type = _one_line(shortened(column.type, TYPE_CHARS))
+        text = f"{_quoted(column.name, dialect)} {data_type}".rstrip()
+        clause = clauses.get(column.name, "")
+        if notes.get(column.name) == ALWAYS_NULL and not clause:
+            always_null.append(text)
+            continue
         lists_values = (
             accepted_values
             and bool(column.accepted_values)
@@ -43,22 +55,21 @@ def ddl(
             and not (is_personal and is_personal(table, column.name))
         )
         remarks = (
-            _shortened(about.description(column), COLUMN_DESCRIPTION_CHARS),
+            shortened(about.description(column, marks), COLUMN_DESCRIPTION_CHARS),
             about.formula(column),
             about.role(column),
             _value_list(column, dialect) if lists_values else "",
             notes.get(column.name, ""),
         )
-        data_type = _one_line(_shortened(column.type, TYPE_CHARS))
-        text = f"{_quoted(column.name, dialect)} {data_type}".rstrip()
-        clause = clauses.get(column.name, "")
         if column.not_null and "PRIMARY KEY" not in clause:
             text += " NOT NULL"
         items.append((text + clause, _joined(remarks)))
+    if always_null:
+        items.append((", ".join(always_null), ("each " if always_null[1:] else "") + ALWAYS_NULL))
     items += [(constraint, "") for constraint in constraints]
 
     lines = (
-        [_comment(_shortened(plain_text(table.description), TABLE_DESCRIPTION_CHARS))]
+        [_comment(shortened(plain_text(table.description), TABLE_DESCRIPTION_CHARS))]
         if table.description
         else []
     )
@@ -74,11 +85,14 @@ def ddl(
         lines.append(f"  -- {omitted_columns} more not shown")
     elif not items:
         lines.append("  -- columns unknown")
-    footnotes = (
-        _comment(f"{mark} {_shortened(sentence, TABLE_DESCRIPTION_CHARS)}")
-        for sentence, mark in about.footnotes.items()
-    )
-    return "\n".join([*lines, ");", *footnotes])
+    return "\n".join([*lines, ");", *(footnote_lines(marks) if footnotes is None else ())])
+
+
+def footnote_lines(footnotes: Mapping[str, str]) -> list[str]:
+    return [
+        _comment(f"{mark} {shortened(sentence, COLUMN_DESCRIPTION_CHARS)}")
+        for sentence, mark in footnotes.items()
+    ]
 
 
 def without_outside_keys(tables: Iterable[Table]) -> tuple[Table, ...]:
@@ -177,12 +191,6 @@ def _value_list(column: Column, dialect: str) -> str:
 def _joined(remarks: Iterable[str]) -> str:
     *first, last = [remark for remark in remarks if remark] or [""]
     return "; ".join([*(r if r.endswith("..") else r.removesuffix(".") for r in first), last])
-
-
-@lru_cache(maxsize=4096)
-def _shortened(text: str, limit: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def _comment(text: str) -> str:

@@ -10,9 +10,16 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ssev_dbt.context.ddl import ddl, parents_first, without_outside_keys
+from ssev_dbt.context.ddl import (
+    ALWAYS_NULL,
+    ddl,
+    footnote_lines,
+    parents_first,
+    without_outside_keys,
+)
 from ssev_dbt.context.keys.keys import Keys
 from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.remarks import footnotes_for
 from ssev_dbt.context.reusable import ReusableSql
 from ssev_dbt.context.values.text import TableValues
 from ssev_dbt.core.catalog import Catalog, Example, Metric, Table
@@ -49,9 +56,17 @@ class PromptContext:
 
     @cached_property
     def table_texts(self) -> list[str]:
-        """Each table with its values. The generators of a round share them."""
+        """Each table with its values, then any footnotes. The generators of a round share them."""
         tables = parents_first(self.keys.applied_to(self.tables))
-        return [_table_text(table, self) for table in tables]
+        footnotes = footnotes_for(
+            column
+            for table in tables
+            for column in table.columns
+            if table.id not in self.values
+            or self.values[table.id].notes.get(column.name) != ALWAYS_NULL
+        )
+        texts = [_table_text(table, self, footnotes) for table in tables]
+        return [*texts, "\n".join(footnote_lines(footnotes))] if footnotes else texts
 
     def showing(self, tables: Iterable[Table]) -> "PromptContext":
         joinable = self.keys.with_join_columns(list(tables), self.catalog)
@@ -96,7 +111,7 @@ def prompt(template: str, context: PromptContext, system: str = "system", **task
     ]
 
 
-def _table_text(table: Table, context: PromptContext) -> str:
+def _table_text(table: Table, context: PromptContext, footnotes: Mapping[str, str]) -> str:
     values = context.values.get(table.id) or TableValues()
     full_table = context.catalog.by_id.get(table.id, table)
     text = ddl(
@@ -106,6 +121,7 @@ def _table_text(table: Table, context: PromptContext) -> str:
         accepted_values=context.shows_values,
         is_personal=context.privacy.is_personal,
         omitted_columns=len(full_table.columns) - len(table.columns),
+        footnotes=footnotes,
     )
     return f"{text}\n{values.sample}".rstrip()
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from ssev_dbt.core.catalog import Catalog, Column, ModelSqlPart, Table
@@ -11,7 +11,8 @@ from ssev_dbt.sql.column_roles import Role, role_of
 
 IsPersonal = Callable[[Table, str], bool]
 
-_FOOTNOTE_CHARS, _FOOTNOTE_USES = 60, 3  # a sentence this long, in this many columns, is said once
+_FOOTNOTE_USES = 3  # a sentence that this many columns share is said once, if it is this long:
+_FOOTNOTE_CHARS, _FIRST_FOOTNOTE_CHARS = 40, 100  # a column's first sentence is best read in place
 _ROLES: dict[Role | None, str] = {
     "deleted": "marks soft-deleted rows",
     "test": "marks test rows",
@@ -20,7 +21,7 @@ _ROLES: dict[Role | None, str] = {
     "currency": "amounts in different currencies don't add up",
     "unit": "quantities in different units don't add up",
 }
-_SENTENCE_END = re.compile(r"""(?<=[.!?])\s+(?=["'A-Z])""")
+_SENTENCE_END = re.compile(r"""(?:(?<=[.!?])|(?<=[.!?]"))\s+(?=["'A-Z])""")
 _LINK = re.compile(r"\[([^\[\]]+)\]\(+http[^()\s]*\)+")
 
 
@@ -33,15 +34,6 @@ class Remarks:
         self._table, self._catalog = table, catalog
         self._shows_values, self._is_personal = shows_values, is_personal
         self._roles_said: set[Role | None] = set()
-        uses = Counter(
-            sentence
-            for column in table.columns
-            if len(column.description) >= _FOOTNOTE_CHARS
-            for sentence in _sentences(column.description)
-            if len(sentence) >= _FOOTNOTE_CHARS
-        )
-        shared = (sentence for sentence, count in uses.items() if count >= _FOOTNOTE_USES)
-        self.footnotes = {sentence: f"[{number}]" for number, sentence in enumerate(shared, 1)}
 
     def about_rows(self) -> Iterator[str]:
         table = self._table
@@ -56,11 +48,11 @@ class Remarks:
         if table.filters:
             yield "Built only from rows with: " + "; ".join(map(self._quote, table.filters))
 
-    def description(self, column: Column) -> str:
+    def description(self, column: Column, footnotes: Mapping[str, str]) -> str:
         """Empty where it only repeats the name."""
         if not column.description or _repeats_name(column.name, column.description):
             return ""
-        return " ".join(self.footnotes.get(part, part) for part in _sentences(column.description))
+        return " ".join(footnotes.get(part, part) for part in _sentences(column.description))
 
     def formula(self, column: Column) -> str:
         return f"= {self._quote(column.formula, column.name)}" if column.formula else ""
@@ -80,6 +72,29 @@ class Remarks:
         is_personal = self._is_personal or _is_marked
         hides = not self._shows_values or any(is_personal(*source) for source in reads)
         return part.masked if hides else part.text
+
+
+def footnotes_for(columns: Iterable[Column]) -> dict[str, str]:
+    """Each sentence that many of their descriptions share, with the mark that stands for it."""
+    uses = Counter(
+        sentence
+        for column in columns
+        if len(column.description) >= _FOOTNOTE_CHARS
+        for place, sentence in enumerate(_sentences(column.description))
+        if len(sentence) >= (_FOOTNOTE_CHARS if place else _FIRST_FOOTNOTE_CHARS)
+    )
+    shared = (sentence for sentence, count in uses.items() if count >= _FOOTNOTE_USES)
+    return {sentence: f"[{number}]" for number, sentence in enumerate(shared, 1)}
+
+
+@lru_cache(maxsize=4096)
+def shortened(text: str, limit: int) -> str:
+    """On one line. It is cut after a sentence, unless that would lose over half of the room."""
+    text = " ".join(text.split())
+    if len(text) <= limit:
+        return text
+    ends = [end.start() for end in _SENTENCE_END.finditer(text, limit // 2, limit)]
+    return text[: ends[-1]].removesuffix(".") + "..." if ends else text[: limit - 3] + "..."
 
 
 def _is_marked(table: Table, name: str) -> bool:

@@ -42,9 +42,9 @@ def derive_conditions(
     rules.start_answering()
     # A small model's conditions would make right queries look wrong.
     model = next((model for model in rules.settings.models if not model.small), None)
-    if model is None or executor.session is None:
+    if model is None or executor.session is None or set(rules.new).isdisjoint(context.rules):
         return
-    with rules.lock:
+    with rules.deriving():
         new = rules.new
         if not (shown := [rule for rule in context.rules if rule in new]):
             return

@@ -1,6 +1,7 @@
 """Rules become conditions, by a model or in ssev.yml, and queries are held to them."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -63,6 +64,15 @@ def test_a_term_is_turned_into_a_condition_once_and_a_right_answer_is_high(ssev)
     assert calls_for_conditions(ssev) == 1
     shown = ssev("context", "What are net sales?").output
     assert "orders where status <> 'cancelled', for net sales" in shown
+
+
+def test_questions_asked_at_once_share_the_call_for_conditions(ssev):
+    configure(ssev, terms={"net sales": MEANS})
+    script(ssev, [PROPOSAL], NET)
+    with ssev.api() as api, ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: api.generate("net sales", dry_run=True), range(4)))
+    assert [list(answer.rules) for answer in answers] == [[TERM]] * 4
+    assert calls_for_conditions(ssev) == 1
 
 
 def test_a_query_that_keeps_breaking_a_term_is_not_high(ssev):

@@ -70,7 +70,7 @@ def test_accepted_values_of_personal_columns_are_never_shown():
 def test_long_text_is_cut_and_a_cut_list_says_so():
     values = tuple(f"v{n:03}" for n in range(500))
     text = alone(Column("c", "text", "word " * 999, values), description="word " * 999)
-    assert len(text) < 1100
+    assert len(text) < 2100
     assert "'v049', and 450 more" in text
 
 

@@ -18,6 +18,7 @@ MAX_JOINS = 150
 # Any two columns of small numbers overlap, so a name alone needs most of its values to match.
 _MIN_MATCHED, _MIN_MATCHED_UNNAMED = 0.5, 0.9
 _MIN_ROWS = 2  # fewer are unique on anything
+_Equalities = frozenset[frozenset[tuple[str, str]]]  # each between two of (table id, column)
 
 
 def find_keys(
@@ -31,7 +32,7 @@ def find_keys(
     ends = [*keys, *(end for candidate in candidates for end in data.ends_to_count(candidate))]
     data.read((end,) for end in ends)
 
-    chosen: dict[frozenset[End], tuple[End, End, JoinCandidate]] = {}
+    chosen: dict[_Equalities, tuple[End, End, JoinCandidate]] = {}
     explained: set[End] = set()  # each refers to one table, which a mere name can't add to
     for candidate in candidates:
         end, owner = candidate.end, data.best_owner(candidate)
@@ -40,18 +41,36 @@ def find_keys(
         if candidate.origin == "model" and data.owner_rank(end) > data.owner_rank(owner):
             end, owner = owner, end
         explained.add(end)
-        chosen.setdefault(frozenset((end, owner)), (end, owner, candidate))
+        chosen.setdefault(_equalities(end, owner), (end, owner, candidate))
     data.read((end, owner) for end, owner, c in chosen.values() if c.origin != "test")
 
     tested = [End(table.id, key) for table in tables for key in table.unique_keys]
     seeming = [key for table in tables for key in seeming_keys(table)]
-    joins = (data.join(*each) for each in chosen.values())
+    joins = _without_repeats([join for each in chosen.values() if (join := data.join(*each))])
     return Keys(
         unique=tuple(key for key in keys if data.identifies_rows(key)),
         repeated=tuple(key for key in (*seeming, *tested) if data.is_unique(key) is False),
-        joins=tuple(sorted(filter(None, joins), key=lambda join: (join.end, join.owner))),
+        joins=tuple(sorted(joins, key=lambda join: (join.end, join.owner))),
         unchecked=tuple(table.name for table in tables if table.id in data.uncounted),
     )
+
+
+def _equalities(end: End, owner: End) -> _Equalities:
+    """The same in whatever order a model wrote them."""
+    pairs = zip(end.columns, owner.columns, strict=True)
+    return frozenset(frozenset(((end.table, a), (owner.table, b))) for a, b in pairs)
+
+
+def _without_repeats(joins: Sequence[KnownJoin]) -> list[KnownJoin]:
+    """Of a join and the same one on more columns, keeps the first if it repeats no row."""
+    by_condition = {_equalities(join.end, join.owner): join for join in joins}
+    repeats = {
+        longer if join.owner_is_unique else shorter
+        for shorter, join in by_condition.items()
+        for longer, other in by_condition.items()
+        if shorter < longer and other.confirmed >= join.confirmed
+    }
+    return [join for condition, join in by_condition.items() if condition not in repeats]
 
 
 class _KeyCounts:

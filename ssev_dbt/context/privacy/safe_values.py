@@ -21,7 +21,7 @@ from ssev_dbt.context.privacy.subjects import (
 )
 from ssev_dbt.context.words import fold
 
-RULES_VERSION = 3  # raise it when the rules change, so that nothing cached outlives them
+RULES_VERSION = 4  # raise it when the rules change, so that nothing cached outlives them
 _MAX_JUDGED = 250  # values of a column
 _MAX_CATEGORY_VALUES = 60  # values of a category
 _MAX_STATES = 8
@@ -34,6 +34,7 @@ _PRIVATE: tuple[Subject, ...] = ("sensitive", "person")
 
 _NUMBER = re.compile(r"-?\d{1,18}(?:\.\d{1,18})?")
 _ISO_DATE = re.compile(r"(\d{4})-\d\d(?:-\d\d(?:[ T](\d\d:[\d:.]+)[\d:+ZUTC -]*)?)?")
+_TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-4])(?::[0-5]\d){1,2}(?:\.\d+)?(?: ?[AaPp][Mm])?")
 _SHORT_CODE = re.compile(
     r"[A-Z]{1,4}|[A-Za-z]{1,2}\d?|[A-Z]{2,3}\d\d?|\d[A-Z]{1,3}|[a-z]{2}[-_][A-Z]{2}"
 )
@@ -77,6 +78,8 @@ def are_safe(table: str, column: str, cells: Iterable[Any], shared: bool) -> boo
         texts = {}
     elif all(dates := [_ISO_DATE.fullmatch(text) for text in texts]):
         dated += [(int(d[1]), bool((d[2] or "").strip("0:."))) for d in dates if d]
+        texts = {}
+    elif all(map(_TIME_OF_DAY.fullmatch, texts)) and column_subject(column) != "sensitive":
         texts = {}
     return (
         (not numbers or _safe_numbers(table, column, numbers))

@@ -106,6 +106,19 @@ class Layers:
         asked = question_stems(question) & _words_of(table)
         return bool(marts) and not asked.difference(*map(_words_of, marts))
 
+    def mart_behind(self, table: Table, question: str) -> Table:
+        """For a report that only picks from one mart, that mart, unless the report has a word of
+        the question that the mart lacks. For any other table, itself."""
+        if layer(table) != MART or table.kind != "model" or len(table.parents) != 1:
+            return table
+        if table.parents[0] not in self._readable or table.materialized == "incremental":
+            return table
+        mart, code = self._catalog.by_id[table.parents[0]], _bare_code(table.code)
+        asked = question_stems(question)
+        adds = (asked & _words_of(table)) - _words_of(mart)
+        is_pick = layer(mart) == MART and not _MERGES_ROWS.search(code)
+        return mart if is_pick and not adds else table
+
     def replacement(self, table: Table, question: str, exact: bool = True) -> Table:
         """The table to show instead: one in a later layer with the same data, or else itself.
 

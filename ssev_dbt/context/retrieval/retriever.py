@@ -14,8 +14,10 @@ from msgspec.structs import replace
 from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.ddl import ddl, without_outside_keys
 from ssev_dbt.context.inherited import Documenter
+from ssev_dbt.context.privacy.shapes import is_personal_name
+from ssev_dbt.context.remarks import plain_text, shortened
 from ssev_dbt.context.retrieval.joins import KEY_NAME
-from ssev_dbt.context.retrieval.layers import MART, Layers, entity, is_named, layer
+from ssev_dbt.context.retrieval.layers import MART, RAW, Layers, entity, is_named, layer
 from ssev_dbt.context.vectors import similarities
 from ssev_dbt.context.words import best_first, keyword_scores, question_stems, split
 from ssev_dbt.core.cache import Cache, digest
@@ -30,7 +32,8 @@ if TYPE_CHECKING:
 
 FIRST_SHARE = 0.25  # of the budget for the best table; the nth gets an nth of that
 MIN_TABLE_CHARS = 700  # characters: about 30 columns without their docs
-MART_SHARE = 0.06  # the least for a mart that matches well, which is often wide
+MART_SHARE = 0.06  # for the docs of a mart that matches well
+WIDE_SHARE = 0.12  # a model that matches well may take this much to keep its columns
 WEAK_SCORE = 0.35  # tables that score less are added only until WEAK_SHARE of the budget is used
 WEAK_SHARE = 0.5
 WIDE = range(60, 1000)  # columns; those of such a table are also matched by embedding
@@ -40,6 +43,7 @@ FIRST_COLUMNS = 14  # a trimmed table shows this many columns before it shows an
 BEST_MATCHES = 4  # then the docs of this many matching columns, before any further column
 MEASURED_TABLES = 2048
 _TIME_TYPE = re.compile("date|time", re.I)
+_STATE_NAME = re.compile("(?<!postal_)(?<!zip_)(status|type|category|reason|code)$", re.I)
 _LABEL_NAME = re.compile("(name|title)$", re.I)
 
 # The cosine of each text with the question, or None without the embedding model.
@@ -138,6 +142,8 @@ class Retriever:
                 table = self._layers.replacement(table, question, exact=False)
                 if self._layers.is_step_to_marts(table, question):
                     continue
+                if score < 1:  # the best matches stay as they are
+                    table = self._layers.mart_behind(table, question)
             if table.id not in seen:
                 seen.add(table.id)
                 yield table, score
@@ -156,6 +162,14 @@ class Retriever:
                 return self._budget * WEAK_SHARE
         return self._budget * self._budget / max(size, self._budget)
 
+    def _least_room(self, table: Table) -> int:
+        """For a table that matches well: a missing column costs more than a missing weak table."""
+        if layer(table) == RAW:
+            return 0
+        names = sum(len(f"  {c.name} {c.type},\n") for c in table.columns)
+        docs = self._budget * MART_SHARE if layer(table) == MART else MIN_TABLE_CHARS
+        return int(min(names + docs, self._budget * WIDE_SHARE))
+
     def _fit_to_budget(self, question: str, ranked: Iterable[tuple[Table, float]]) -> list[Table]:
         """Gives each table a share of the budget, then what is left to those that were cut."""
 
@@ -171,11 +185,10 @@ class Retriever:
         whole: list[Table] = []
         left = self._budget
         minimum = min(MIN_TABLE_CHARS, self._budget // 5)
-        mart_minimum = max(minimum, int(self._budget * MART_SHARE))
         for place, (table, score) in enumerate(ranked):
             if score < WEAK_SCORE and self._budget - left > self._room_for_weak:
                 break
-            least = mart_minimum if score >= WEAK_SCORE and layer(table) == MART else minimum
+            least = max(minimum, self._least_room(table) if score >= WEAK_SCORE else 0)
             share = max(least, int(self._budget * FIRST_SHARE / (place + 1)))
             whole.append(table := self.documented(table))
             trimmed_table = cut(table, place, min(share, left))
@@ -233,7 +246,7 @@ def _trim(
         *((position, position in best) for position in order[FIRST_COLUMNS:]),
         *((position, True) for position in dict.fromkeys([*matched, *order])),
     ]
-    about = table.description[: room // 5]
+    about = shortened(plain_text(table.description), max(room // 4, 40))
 
     def after_steps(count: int) -> Table:
         shown = sorted(dict(steps[:count]).items())
@@ -241,8 +254,7 @@ def _trim(
             table.columns[position] if full else _without_docs(table.columns[position])
             for position, full in shown
         )
-        cut = about if about == table.description else about.rpartition(" ")[0] + "..."
-        return replace(table, columns=tuple(columns), description=cut)
+        return replace(table, columns=tuple(columns), description=about)
 
     low, high = 1, min(len(steps), room // 2)
     while low < high:
@@ -295,8 +307,11 @@ def _columns_by_usefulness(
         *matched[: 2 * BEST_MATCHES],
         # A wide table's own facts come first, before the many columns that it joins in.
         *range(min(len(columns), FIRST_COLUMNS // 2)),
-        *matched,
+        *where(lambda column: _STATE_NAME.search(column.name))[:8],
+        # Street addresses and the like are many, and seldom asked for.
+        *(position for position in matched if not is_personal_name(columns[position].name)),
         *near[: 4 * BEST_MATCHES],
+        *where(lambda column: not is_personal_name(column.name)),
         *range(len(columns)),
     ]
     return list(dict.fromkeys(order)), matched

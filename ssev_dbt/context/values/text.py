@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
 
+from ssev_dbt.context.ddl import ALWAYS_NULL
 from ssev_dbt.context.values.profile import TableProfile, ValueList
 from ssev_dbt.context.words import split
 from ssev_dbt.core.catalog import Column, Table
@@ -14,10 +15,12 @@ from ssev_dbt.sql.dialects import literal
 
 _CELL_LENGTH = 40
 _SHORT_LIST, _LONG_LIST, _PARTIAL_LIST = 120, 600, 60  # in characters
+_LONG_ROW = 160  # characters; a table whose rows are longer shows only one
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T][\d:.+Z-]+)?")
 # The kinds of text, in order of priority when the budget is tight.
 _CODES, _CATEGORY, _RANGE, _FIRST_ROW, _FULL_LIST, _LATER_ROW, _FEW_VALUES = range(7)
 _CODE = re.compile(r"[A-Z\d_-]{1,6}|\w{1,2}")
+_GENERATED_ID = re.compile(r"(?=.*\d)[\w-]{12,}")
 _CODE_NAMES = frozenset(("code", "cd", "type", "status"))
 
 
@@ -66,16 +69,19 @@ def _ranked_texts(
     table: Table, profile: TableProfile, dialect: str
 ) -> Iterator[tuple[int, str, str]]:
     """Each note or sample row: its priority, its column ("" for a row) and its text."""
+    if profile.cells and not any(profile.cells.values()) and not profile.skipped:
+        yield _CODES, "", "-- This table is empty."
     for column in table.columns:
         if column.name in profile.all_null:
-            yield _CATEGORY, column.name, "always NULL"
+            yield _CODES, column.name, ALWAYS_NULL
         elif ends := profile.ranges.get(column.name):
             yield _RANGE, column.name, _range_note(*ends, profile.whole)
         elif (found := profile.lists.get(column.name)) and found.values:
             for rank, note in _list_note(column, found, dialect):
                 yield rank, column.name, note
-        elif (withheld_column := profile.withheld.get(column.name)) and withheld_column.form:
-            yield _FULL_LIST, column.name, f"values withheld, of the form {withheld_column.form}"
+        elif (withheld := profile.withheld.get(column.name)) and not _is_id(column):
+            form = f", of the form {withheld.form}" if len(withheld.form) > 1 else ""
+            yield _FULL_LIST, column.name, f"values withheld{form}"
     names = [column.name for column in table.columns if column.name in profile.cells]
     names = [name for name in names if name not in profile.all_null]
     rows = zip(*(profile.cells[name] for name in names), strict=True)
@@ -83,7 +89,7 @@ def _ranked_texts(
         line = f"-- {', '.join(row)}"
         if number == 0:
             yield _FIRST_ROW, "", f"-- Sample rows ({_one_line(', '.join(names))}):\n{line}"
-        else:
+        elif len(line) <= _LONG_ROW:
             yield _LATER_ROW, "", line
 
 
@@ -94,6 +100,8 @@ def _list_note(column: Column, found: ValueList, dialect: str) -> Iterator[tuple
         return
     if found.complete and set(found.values) == set(column.accepted_values):
         return  # the DDL lists them already
+    if _is_id(column) and all(map(_GENERATED_ID.fullmatch, found.values)):
+        return  # a sample row shows the form, and one that a question names is looked up
     if found.complete and _fitting(found.values, _LONG_LIST) == found.values:
         listed = ", ".join(value_literal(value, dialect) for value in found.values)
         rank = _CATEGORY if len(listed) <= _SHORT_LIST else _FULL_LIST
@@ -106,6 +114,10 @@ def _list_note(column: Column, found: ValueList, dialect: str) -> Iterator[tuple
     size = f"{found.distinct}" if found.complete else f"at least {found.distinct}"
     note = f"partial list, {len(literals)} of {size} values: {', '.join(literals)}, ..."
     yield _FULL_LIST if found.repeats else _FEW_VALUES, note
+
+
+def _is_id(column: Column) -> bool:
+    return split(column.name)[-1:] == ["id"]
 
 
 def _holds_codes(column: Column, found: ValueList) -> bool:
@@ -122,6 +134,8 @@ def _fitting(values: tuple[str, ...], room: int) -> tuple[str, ...]:
 
 
 def _range_note(low: str, high: str, whole: bool) -> str:
+    if whole and low == high:
+        return f"all values: {low}"
     return f"from {low} to {high}" if whole else f"partial range: {low} to {high}, maybe wider"
 
 
