@@ -65,6 +65,8 @@ class KeywordsOnly(Embedder):
     def embed(self, texts: Sequence[str]) -> None:
         return None
 
+    word_vectors = embed
+
 
 def one_project(catalogs: dict[str, Catalog]) -> Catalog:
     """A name that clashes gets a number, so that nothing tells which database a table is from."""

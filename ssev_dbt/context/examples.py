@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ssev_dbt.context.inherited import is_safe_literal
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.privacy.shapes import has_personal_shape
-from ssev_dbt.context.vectors import similarities
+from ssev_dbt.context.vectors import is_large, similarities
 from ssev_dbt.context.words import best_first, keyword_scores
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Example, Table
@@ -44,7 +44,7 @@ def similar(
     """The project's related examples, best first."""
     own = [example for example in examples if len(example.sql) <= MAX_SQL_CHARS]
     # Starting the model takes a quarter of a second: worth it only to choose among our own.
-    model = embedder if embedder.loaded or len(own) > count else None
+    model = embedder if is_large(guard.catalog) or len(own) > count else None
     return tuple(islice(_own(question, own, guard, model, cache), count))
 
 

@@ -12,7 +12,7 @@ from ssev_dbt.context.metrics import (
     tables_for_any_language,
     with_sql,
 )
-from ssev_dbt.context.vectors import similarities
+from ssev_dbt.context.vectors import is_large, similarities
 from ssev_dbt.context.words import best_first, keyword_scores, question_stems, split, stems
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Metric, Table
@@ -140,7 +140,7 @@ def _relevant_metrics(
     asked = question_stems(question)
     by_word = keyword_scores(question, texts)
     cosines = None
-    if embedder.loaded or len(metrics) >= MANY_METRICS:
+    if is_large(catalog) or len(metrics) >= MANY_METRICS:
         cosines = similarities(question, texts, embedder, cache, "metric-vectors")
     scores = []
     for position, metric in enumerate(metrics):

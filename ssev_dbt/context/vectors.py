@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ssev_dbt.core.cache import Cache, digest
+from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.llm.embeddings import REVISION, Embedder
 
@@ -13,7 +14,13 @@ if TYPE_CHECKING:
     from ssev_dbt.llm.embeddings import Vectors
 
 TABLE_VECTORS = "table-vectors"  # the cache entry of a project that is searched by meaning
+LARGE_TABLES = 40
 BATCH_SIZE = 100  # texts between two reports of progress
+
+
+def is_large(catalog: Catalog) -> bool:
+    """Whether choosing its tables is likely to start the embedding model anyway."""
+    return len(catalog.tables) > LARGE_TABLES
 
 
 def vectors(
@@ -22,9 +29,9 @@ def vectors(
     cache: Cache,
     name: str,
     progress: Progress = SILENT,
-    keep: Iterable[str] = (),
+    kept: int = 0,
 ) -> Vectors | None:
-    """An embedding for each text. The cache entry `name` holds only these texts and `keep`."""
+    """An embedding for each text. The cache entry `name` holds these, and the `kept` latest."""
     import numpy as np
 
     stored: dict[str, bytes] = cache.get(name, REVISION, dict[str, bytes]) or {}
@@ -41,7 +48,7 @@ def vectors(
             progress.stage("Indexing the project", start + len(batch), len(missing))
     finally:  # so that an interrupted first run is resumed
         if missing and missing[0] in stored:
-            wanted = {*keys, *map(digest, keep)}
+            wanted = {*keys, *list(stored)[::-1][:kept]}
             cache.put(name, REVISION, {key: row for key, row in stored.items() if key in wanted})
     return np.frombuffer(b"".join(stored[key] for key in keys), np.float32).reshape(len(keys), -1)
 

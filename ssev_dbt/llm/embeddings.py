@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 MODEL = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # cached vectors hold for these weights only
 WEIGHTS, VOCABULARY = "onnx/model_quantized.onnx", "tokenizer.json"
+# Where WEIGHTS holds the model's first layer, a byte for each token and dimension, at REVISION.
+# The runtime has no call that gives it.
+TOKEN_TABLE_OFFSET, TOKEN_TABLE_SHAPE, TOKEN_TABLE_ZERO = 288_599, (30_522, 384), 128
 PROBE_SECONDS = 3
 RETRY_HOURS = 6
 
@@ -34,14 +37,9 @@ class Embedder:
         self._tried = self._warming = False
         self._model: _OnnxModel | None = None
 
-    @property
-    def loaded(self) -> bool:
-        """Whether the model is loaded, or is loading in the background."""
-        return self._warming or self._model is not None
-
     def warm(self) -> None:
         """Start the model in the background: most of that work releases the GIL."""
-        if not self.loaded:
+        if not (self._warming or self._tried):
             self._warming = True
             # No daemon: Python may abort if it exits while a thread is inside the runtime.
             threading.Thread(target=self._load, name="ssev-embedder").start()
@@ -55,6 +53,11 @@ class Embedder:
 
         # One text a run: the model quantises by batch, so neighbours would change a vector.
         return np.stack(parallel_map(model.vector, texts, os.cpu_count() or 1))
+
+    def word_vectors(self, words: Sequence[str]) -> Vectors | None:
+        """Each word's vector with no context. They are looked up, so they cost almost nothing."""
+        model = self._load()
+        return model.word_vectors(words) if model else None
 
     def _load(self) -> _OnnxModel | None:
         with self._lock:
@@ -71,6 +74,7 @@ class _OnnxModel:
     def __init__(self, folder: Path) -> None:
         # ONNX Runtime reports to Microsoft unless this is set before it is imported.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        self._weights = folder / WEIGHTS
         try:
             self._tokenizer, self._session = parallel_map(
                 lambda load: load(folder), [_tokenizer, _session]
@@ -85,13 +89,28 @@ class _OnnxModel:
     def vector(self, text: str) -> Vectors:
         import numpy as np
 
-        # The model reads 128 tokens at most. A lone surrogate would fail the tokenizer.
-        encoding = self._tokenizer.encode(text[:2000].encode(errors="replace").decode())
-        ids = np.array([encoding.ids[: sum(encoding.attention_mask)]], dtype=np.int64)
+        ids = np.array([self._token_ids(text)], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
         mean = self._session.run(None, inputs)[0][0].mean(axis=0)
         unit: Vectors = mean / np.linalg.norm(mean)
         return unit
+
+    def word_vectors(self, words: Sequence[str]) -> Vectors:
+        import numpy as np
+
+        table = np.memmap(self._weights, np.uint8, "r", TOKEN_TABLE_OFFSET, TOKEN_TABLE_SHAPE)
+        rows = np.zeros((len(words), table.shape[1]), np.float32)
+        for row, word in zip(rows, words, strict=True):
+            ids = self._token_ids(word)[1:-1]  # without the marks of a text's start and end
+            row += np.asarray(table)[ids].sum(axis=0, dtype=np.float32) - TOKEN_TABLE_ZERO * len(
+                ids
+            )
+        return rows
+
+    def _token_ids(self, text: str) -> list[int]:
+        # The model reads 128 tokens at most. A lone surrogate would fail the tokenizer.
+        encoding = self._tokenizer.encode(text[:2000].encode(errors="replace").decode())
+        return list(encoding.ids[: sum(encoding.attention_mask)])
 
 
 def _session(folder: Path) -> Any:

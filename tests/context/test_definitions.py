@@ -12,8 +12,8 @@ def rules(question, tables=(), embedder=None, cache=None, **settings):
     return relevant_definitions(question, tables, *arguments, cache or Cache(None)).rules
 
 
-def metrics(question, *known, embedder=None, terms=None, **fields):
-    catalog = catalog_of(metrics=known, **fields)
+def metrics(question, *known, embedder=None, terms=None, tables=(), **fields):
+    catalog = catalog_of(*tables, metrics=known, **fields)
     found = relevant_definitions(
         question, (), catalog, Settings(terms=terms or {}), embedder or NoEmbedder()
     )
@@ -71,9 +71,11 @@ def test_metrics_are_found_by_name_description_term_or_meaning():
     assert metrics("average basket", *known) == ["aov"]
     assert metrics("spend", *known, terms={"spend": "AOV"}) == ["aov"]
     assert metrics("turnover", *known) == []
-    loaded = WordEmbedder()
-    loaded.embed(["x"])
-    assert metrics("turnover", *known, embedder=loaded)[0] == "revenue"
+    embedder = WordEmbedder()
+    embedder.embed(["x"])  # that the model has started must not change a small project's prompt
+    assert metrics("turnover", *known, embedder=embedder) == []
+    many = [table(f"t{n}") for n in range(50)]
+    assert metrics("turnover", *known, embedder=embedder, tables=many)[0] == "revenue"
 
 
 def test_a_metric_on_an_unreadable_table_is_not_shown():

@@ -46,7 +46,7 @@ def test_the_model_is_started_only_to_choose_among_many():
     ]
     embedder = WordEmbedder()
     find("turnover", own[:3], embedder=embedder)
-    assert not embedder.loaded
+    assert not embedder.texts
     assert find("turnover", own, embedder=embedder)[0].question == "Revenue"
 
 

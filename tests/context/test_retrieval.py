@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ssev_dbt.context.ddl import ddl
+from ssev_dbt.context.retrieval.index import SHORTLIST
 from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.context.selection import select_tables
+from ssev_dbt.context.vectors import vectors
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Column, LeftOut
 from ssev_dbt.core.parallel import parallel_map
@@ -184,10 +186,10 @@ def embedded_tables(catalog, folder):
     return [text for text in embedder.texts if ":" in text], progress.stages, choice
 
 
-def test_only_changed_tables_are_embedded_again(tmp_path):
+def test_only_a_shortlist_is_embedded_and_only_changed_tables_are_embedded_again(tmp_path):
     before = catalog_of(*filler(200), table("nurses"), stamp="1")
     texts, stages, cold = embedded_tables(before, tmp_path)
-    assert len(texts) == 201 and stages[-1][1:] == (201, 201)
+    assert len(texts) == SHORTLIST and stages
     assert embedded_tables(before, tmp_path) == ([], [], cold)
 
     after = catalog_of(*filler(200), table("doctors"), stamp="2")
@@ -198,7 +200,7 @@ def test_only_changed_tables_are_embedded_again(tmp_path):
 def test_a_selection_costs_no_vectors(tmp_path):
     embedded_tables(catalog_of(*filler(200)), tmp_path)
     grown = catalog_of(*filler(201))
-    assert len(embedded_tables(select_tables(grown, [], ["log_1*"]), tmp_path)[0]) == 1
+    assert embedded_tables(select_tables(grown, [], ["log_1*"]), tmp_path)[0]
     assert embedded_tables(grown, tmp_path)[0] == []
 
 
@@ -215,10 +217,19 @@ def test_an_interrupted_first_run_is_resumed(tmp_path):
             if done:
                 raise KeyboardInterrupt
 
-    catalog = catalog_of(*filler(250))
+    texts, embedder = [f"text {n}" for n in range(250)], WordEmbedder()
     with pytest.raises(KeyboardInterrupt):
-        retriever(catalog, WordEmbedder(), folder=tmp_path, progress=Interrupting()).choose("x")
-    assert len(embedded_tables(catalog, tmp_path)[0]) == 150
+        vectors(texts, WordEmbedder(), Cache(tmp_path), "texts", Interrupting())
+    vectors(texts, embedder, Cache(tmp_path), "texts")
+    assert len(embedder.texts) == 150
+
+
+def test_earlier_questions_change_no_choice(tmp_path):
+    catalog = catalog_of(*filler(300), table("doctors"), stamp="1")
+    cold = retriever(catalog, WordEmbedder()).choose("physicians")
+    for question in ("log 250", "log 180", "log 299"):
+        retriever(catalog, WordEmbedder(), folder=tmp_path).choose(question)
+    assert embedded_tables(catalog, tmp_path)[2] == cold
 
 
 def test_a_damaged_cache_changes_nothing(tmp_path):
@@ -234,7 +245,7 @@ def test_threads_share_one_index_and_get_their_own_answers():
     shared = retriever(catalog_of(*filler(200)), embedder)
     firsts = parallel_map(lambda n: shared.choose(f"log {n}").nearest[0], range(16))
     assert firsts == [f"log_{n}" for n in range(16)]
-    assert sum(":" in text for text in embedder.texts) == 200
+    assert embedder.looked_up.count("log") == 1 + 16  # for the index, and for each question
 
 
 @settings(max_examples=40)

@@ -9,9 +9,11 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
-from ssev_dbt.llm.embeddings import REVISION, VOCABULARY, WEIGHTS
+from ssev_dbt.llm.embeddings import MODEL, REVISION, VOCABULARY, WEIGHTS, Embedder
 
 SCRIPT = """
 import json
@@ -138,6 +140,14 @@ def test_offline_asks_nothing_and_is_not_remembered(hub):
     rows, [note] = hub.embed(HF_HUB_OFFLINE="1")
     assert rows is None and "HF_HUB_OFFLINE" in note and hub.requests == []
     assert hub.embed()[0]
+
+
+def test_the_real_models_word_vectors_put_synonyms_together():
+    if not all(try_to_load_from_cache(MODEL, f, revision=REVISION) for f in (WEIGHTS, VOCABULARY)):
+        pytest.skip("the embedding model is not on disk")
+    rows = Embedder().word_vectors(["physician", "buyer", "film", "doctor", "purchaser", "movie"])
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+    assert (rows[:3] @ rows[3:].T).argmax(axis=1).tolist() == [0, 1, 2]
 
 
 def test_damaged_weights_fall_back_to_keywords(hub):

@@ -28,19 +28,24 @@ class NoEmbedder(Embedder):
     def embed(self, texts):
         return None
 
+    word_vectors = embed
+
 
 class WordEmbedder(Embedder):
     """A bag of words that knows a few synonyms, and records what it was given."""
 
     def __init__(self):
-        self.texts = []
-
-    @property
-    def loaded(self):
-        return bool(self.texts)
+        self.texts, self.looked_up = [], []
 
     def embed(self, texts):
         self.texts += texts
+        return self._rows(texts)
+
+    def word_vectors(self, words):
+        self.looked_up += words
+        return self._rows(words)
+
+    def _rows(self, texts):
         rows = np.full((len(texts), 512), 1e-6, np.float32)
         for row, text in zip(rows, texts, strict=True):
             for word in stems(text):

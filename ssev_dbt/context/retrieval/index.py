@@ -6,7 +6,7 @@ The index is cached as flat numpy arrays, not in a search library, so that it lo
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -16,22 +16,22 @@ from numpy.typing import NDArray
 
 from ssev_dbt.context.retrieval.joins import joins, shared_key_pairs, shortest_path
 from ssev_dbt.context.retrieval.layers import MART, RAW, layer
-from ssev_dbt.context.vectors import TABLE_VECTORS, vectors
-from ssev_dbt.context.words import question_stems, split, stems
+from ssev_dbt.context.retrieval.meaning import rough_cosines, rough_table_vectors, with_exact
+from ssev_dbt.context.words import question_stems, stems
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.llm.embeddings import REVISION, Embedder
 
-FORMAT = 2  # raise it when what is stored, or how text becomes words, changes
+FORMAT = 3  # raise it when what is stored, or how text becomes words, changes
 # The weight of a word in a table's name, in a column's name, and in docs.
 NAME, COLUMN, PROSE = 4.0, 1.0, 0.4
 SATURATION, LENGTH_PENALTY = 1.2, 0.3  # BM25's k1 and b; b is low so that wide tables are found
 # Factors that lower a table's score.
 BELOW_MART, RAW_UNDER_MODEL, UNDOCUMENTED = 0.85, 0.7, 0.95
-NEIGHBOUR_WEIGHT = 0.7  # the weight of the joined tables' mean embedding
+NEIGHBOUR_WEIGHT = 0.7  # the weight of the joined tables' mean cosine
+MIXED_LENGTH = 1.5  # the usual length of a unit vector with that mean added
 MAX_COMPOUNDS = 30  # longer words tried for one word of the question
-EMBEDDED_CHARS = 320  # the cost of a first run grows with this
 
 Scores = NDArray[Any]
 
@@ -42,6 +42,7 @@ JOIN_DECAY = 0.88  # what is left of a match after one join
 HUB_JOINS = 12  # a table with more joins than this says less about each neighbour
 OWN_SHARE = 0.2  # of a score; the rest is what the table and its neighbours match together
 MEANING_SHARE = 0.55
+SHORTLIST = 100  # the tables that are embedded for a question
 TOP_TABLES = 3  # the best-scoring tables, which are always shown
 MAX_COVERING = 5  # the most tables added to cover the question's other words
 MAX_PATH_JOINS = 3
@@ -54,7 +55,7 @@ class _StoredIndex(Struct, frozen=True):
     weights: bytes
     joins: bytes  # pairs of tables, both ways round, sorted
     priors: bytes
-    vectors: bytes = b""
+    vectors: bytes = b""  # rough ones; empty without the embedding model
 
 
 class TableIndex:
@@ -66,21 +67,19 @@ class TableIndex:
         stamp = digest(FORMAT, REVISION, catalog.stamp or catalog.tables)
         cached = cache.get("index", stamp, _StoredIndex)
         stored = cached or _build(catalog, progress)
-        if not stored.vectors and embedder.embed([""]) is not None:
-            texts = [_summary(table) for table in catalog.tables]
-            left_out = (_summary(out.table) for out in catalog.left_out)
-            rows = vectors(texts, embedder, cache, TABLE_VECTORS, progress, keep=left_out)
-            if rows is not None:
-                stored = replace(
-                    stored, vectors=_mixed_with_neighbours(rows, _pairs(stored)).tobytes()
-                )
+        if (
+            not stored.vectors
+            and (rows := rough_table_vectors(catalog.tables, embedder)) is not None
+        ):
+            stored = replace(stored, vectors=rows.tobytes())
         if stored is not cached:
             cache.put("index", stamp, stored)
 
+        self.catalog, self.cache = catalog, cache
         self.size = len(catalog.tables)
         self.words = {word: number for number, word in enumerate(stored.words.split("\n"))}
         self.priors = np.frombuffer(stored.priors, np.float32)
-        self.joins = _pairs(stored)
+        self.joins = np.frombuffer(stored.joins, np.int32).reshape(-1, 2)
         self.vectors = np.frombuffer(stored.vectors, np.float32).reshape(self.size, -1)
         self._lines = stored.words + "\n"
         self._starts = np.frombuffer(stored.starts, np.int32)
@@ -111,21 +110,6 @@ class TableIndex:
 
     def neighbours(self, table: int) -> NDArray[Any]:
         return self.joins[self._first_join[table] : self._first_join[table + 1], 1]
-
-
-def _pairs(stored: _StoredIndex) -> NDArray[Any]:
-    return np.frombuffer(stored.joins, np.int32).reshape(-1, 2)
-
-
-def _mixed_with_neighbours(rows: NDArray[Any], pairs: NDArray[Any]) -> NDArray[Any]:
-    """Adds the joined tables' embeddings, so that `items` joined to `orders` is about orders."""
-    to, source = pairs.T
-    weights = NEIGHBOUR_WEIGHT / np.bincount(to)[to]
-    mixed = rows.copy()
-    for table, neighbour, weight in zip(to, source, weights, strict=True):
-        mixed[table] += weight * rows[neighbour]
-    mixed /= np.linalg.norm(mixed, axis=1, keepdims=True)
-    return mixed
 
 
 def _build(catalog: Catalog, progress: Progress) -> _StoredIndex:
@@ -171,9 +155,14 @@ def _word_weights(table: Table) -> dict[str, float]:
         (COLUMN, [column.name for column in table.columns]),
         (PROSE, prose),
     ):
-        for word in dict.fromkeys(word for text in texts for word in stems(text)):
+        for word in dict.fromkeys(_stems_of(texts)):
             counts[word] += weight
     return counts
+
+
+def _stems_of(texts: list[str]) -> Iterator[str]:
+    # Piece by piece, since pieces recur far more often than whole texts, and `stems` is cached.
+    return chain.from_iterable(map(stems, dict.fromkeys(" ".join(texts).split())))
 
 
 def _priors(catalog: Catalog) -> list[float]:
@@ -192,12 +181,6 @@ def _priors(catalog: Catalog) -> list[float]:
     ]
 
 
-def _summary(table: Table) -> str:
-    columns = ", ".join(" ".join(split(column.name)) for column in table.columns[:40])
-    about = " ".join(table.description.split())[: EMBEDDED_CHARS // 2]
-    return f"{' '.join(split(table.name))}: {about} {columns}"[:EMBEDDED_CHARS]
-
-
 def rank(
     index: TableIndex, question: str, embedder: Embedder, pinned: Sequence[int]
 ) -> Iterator[tuple[int, float]]:
@@ -206,10 +189,11 @@ def rank(
     scores = _blend(by_word.sum(axis=0), _spread_along_joins(index, by_word).sum(axis=0))
     embedded = embedder.embed([question]) if index.vectors.size else None
     if embedded is not None:
-        cosines = index.vectors @ embedded[0]
-        meaning = np.maximum(cosines - _median(cosines), 0)
-        by_meaning = _blend(meaning, _spread_along_joins(index, meaning[None])[0])
-        scores = (1 - MEANING_SHARE) * scores + MEANING_SHARE * by_meaning
+        cosines = rough_cosines(index.vectors, question, embedded[0], embedder)
+        roughly = _with_meaning(index, scores, cosines) * index.priors
+        best = np.argsort(-roughly, kind="stable")[:SHORTLIST].tolist()
+        cosines = with_exact(cosines, best, embedded[0], index.catalog, embedder, index.cache)
+        scores = _with_meaning(index, scores, cosines)
     scores = _scaled(scores * index.priors)
 
     order = np.argsort(-scores, kind="stable").tolist()
@@ -219,6 +203,18 @@ def rank(
         yield table, 1.0
     for table in order:
         yield table, float(scores[table])
+
+
+def _with_meaning(index: TableIndex, by_keyword: Scores, cosines: Scores) -> Scores:
+    """Joined tables count too, so that `items` joined to `orders` is about orders."""
+    own = cosines - _median(cosines)
+    to, source = index.joins.T
+    degree = np.bincount(to, minlength=index.size)
+    joined = np.bincount(to, own[source], index.size) / np.maximum(degree, 1)
+    mixed = (own + NEIGHBOUR_WEIGHT * joined) / np.where(degree, MIXED_LENGTH, 1)
+    meaning = np.maximum(mixed, 0)
+    by_meaning = _blend(meaning, _spread_along_joins(index, meaning[None])[0])
+    return (1 - MEANING_SHARE) * by_keyword + MEANING_SHARE * by_meaning
 
 
 def _word_scores(index: TableIndex, question: str) -> Scores:
