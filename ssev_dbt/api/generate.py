@@ -97,7 +97,7 @@ def _answer(
         if options.kind == "model" and workspace.has_project:
             model_path = find_destination(query).sql_path if planned else None
             model = _draft(workspace.project, job, winner, model_path, options)
-            winner = job.executor.check_distrusting_keys(model.candidate)
+            winner = job.executor.check_distrusting_keys(model.candidate, winner)
             selection = selection.with_winner(winner)
         text = model.text if model else query.dbt_sql
         if before:

@@ -57,6 +57,8 @@ def show(workspace: Workspace, name: str, masked: bool, output: Path | None = No
         workspace.progress.stage("Checking")
         if rules := job.executor.checker.rules:
             rules.start_answering()
+        translation = Reply(in_english=saved.evidence.question_in_english)
+        candidate = dataclasses.replace(candidate, reply=translation)
         candidate = job.executor.check_distrusting_keys(job.executor.check(candidate, question))
         selection, reason = _judged(job, saved, candidate)
         answer = build_answer(job, selection, masked, name=saved.name)
@@ -106,7 +108,11 @@ def _judged(job: Job, saved: SavedAnswer, candidate: Candidate) -> tuple[Selecti
         confidence, reason = "medium", "It was high when saved, and a warning leaves it in doubt."
 
     # After a hand edit, the explanation may describe other SQL.
-    reply = Reply(explanation=evidence.explanation, assumptions=evidence.assumptions)
+    reply = Reply(
+        explanation=evidence.explanation,
+        assumptions=evidence.assumptions,
+        in_english=evidence.question_in_english,
+    )
     candidate = dataclasses.replace(candidate, reply=None if saved.stale else reply)
     executor = job.executor
     context = PromptContext(evidence.question, executor.catalog, executor.privacy, ())

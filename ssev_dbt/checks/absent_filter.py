@@ -89,7 +89,7 @@ def _is_column(context: CheckContext, name: str) -> bool:
 
 
 def _quoted(context: CheckContext, used: set[str], aliases: set[str]) -> Iterator[PossibleFinding]:
-    query, asked = context.query, set(words(context.question))
+    query, asked = context.query, set(words(context.typed_question))
     constants = (
         constant
         for test in query.tree.find_all(exp.Predicate)
@@ -97,11 +97,15 @@ def _quoted(context: CheckContext, used: set[str], aliases: set[str]) -> Iterato
     )
     # A constant that is not in the question may be the value's code, or a term's definition.
     may_stand_in = any(not asked.issuperset(words(constant.sql())) for constant in constants)
-    for match in _QUOTED.finditer(context.question):
+    for match in _QUOTED.finditer(context.typed_question):
         value = next(filter(None, match.groups()))
         parts = {singular(word) for word in words(value)}
         is_name = normalized_name(value) in map(normalized_name, aliases)
-        if not parts or parts & used or is_name or _is_label(match):
+        if not parts or parts & used or is_name:
+            continue
+        if _is_label(match) or any(
+            map(_is_label, re.finditer(re.escape(match[0]), context.question))
+        ):
             continue
         finding = _finding(f"'{value}'")
         if may_stand_in or value.islower():  # "top performers" is a term, unless a row holds it

@@ -34,7 +34,8 @@ Reason = Literal[
 class CheckContext:
     query: Query
     result: Result | None  # None with no warehouse
-    question: str  # empty where there is none
+    question: str  # in English if a generator translated it; empty where there is none
+    typed_question: str  # for values and names, which a translation may change
     catalog: Catalog
     privacy: Privacy
     values: Values | None  # None with no warehouse
@@ -45,6 +46,11 @@ class CheckContext:
     # For a check whose next step depends on an answer. Both are None with no warehouse.
     run: Callable[[str], Result] | None = None
     confirm: "Callable[[PossibleFinding], Finding | NotChecked | None] | None" = None
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        """The question in English, and then as typed if that differs."""
+        return tuple(dict.fromkeys((self.question, self.typed_question)))
 
     @cached_property
     def blocks(self) -> list[Block]:

@@ -57,7 +57,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked | RuleO
     # An answer's second pass has no question, which may be what set a rule aside.
     if rules is None or (rules.answering and not context.question):
         return
-    named = named_rules(context.question, rules.settings) if rules.answering else []
+    named = named_rules(context.typed_question, rules.settings) if rules.answering else []
     by_rule: dict[str, list[Condition]] = {rule: [] for rule in named}
     for condition in rules.conditions:
         by_rule.setdefault(condition.rule, []).append(condition)
@@ -192,11 +192,11 @@ def _plan(
             is_negated = not any(asks_for(context, name) for name in condition.when)
             if is_opposite and (is_negated or not test.is_filter):
                 correction.is_followed = True
-            elif context.question and not test.is_asked_for(context.question):
+            elif context.question and not test.is_asked_for(context):
                 raise CannotTell("The query picks out the rows that it leaves out.")
             return
         is_a_try = condition.when and (test.restates(part) or not test.is_filter)
-        if is_a_try and test not in same and not test.is_asked_for(context.question):
+        if is_a_try and test not in same and not test.is_asked_for(context):
             correction.replaced.append((test, part))
             return
     correction.filters.append(part)

@@ -40,7 +40,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     read = _read(block)
     idle = sorted(map(block.source_name, FixedValues(block, rows=read).loose)) if read else []
     own = {word for alias in read for word in entity(block.source_name(alias)).split()}
-    asked = Counter(map(singular, words(context.question))) - Counter(own)
+    counted = (Counter(map(singular, words(text))) - Counter(own) for text in context.wordings)
+    asked = set().union(*counted)
     if not idle or any(word in asked for name in idle for word in entity(name).split()):
         return
     joined = " and ".join(idle)

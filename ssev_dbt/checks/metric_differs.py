@@ -50,7 +50,7 @@ _NO_NUMBER = (*exp.DataType.TEXT_TYPES, *exp.DataType.TEMPORAL_TYPES, exp.DataTy
 def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked | RuleOutcome]:
     if not (context.rules and context.rules.answering):
         return
-    named = named_metrics(context.question, context.catalog)
+    named = named_metrics("\n".join(context.wordings), context.catalog)
     for metric in dict.fromkeys((*named, *column_metrics(context.query, context.catalog))):
         name = f"metric {metric.name}"
         try:
@@ -118,7 +118,7 @@ def _only_picks_rows(context: CheckContext, metric: Metric, formula: Formula) ->
     is_count = isinstance(formula.expression, exp.Count) or _adds_ones(first.value)
     return (
         is_count
-        and not (others or asks_only_for(context.question, metric))
+        and not (others or asks_only_for(context, metric))
         and metric not in column_metrics(context.query, context.catalog)
         and any(test.on_table == first.condition for test in _tests_of_its_filter(context, formula))
     )
@@ -148,7 +148,7 @@ def _compare_in_groups(
     narrower = [test for test in tests if _loses_rows(context, formula, test)]
     own = [value for name, value in block.outputs.items() if is_name_of(name, metric)]
     own = [value for value in own if has_aggregate(value)]
-    others = [m for m in named_metrics(context.question, context.catalog) if m != metric]
+    others = [m for m in named_metrics("\n".join(context.wordings), context.catalog) if m != metric]
     outputs = own or [
         value
         for name, value in block.outputs.items()
@@ -164,7 +164,7 @@ def _compare_in_groups(
         return None
     if equal and not (plain or own):
         raise CannotTell  # "net revenue plus 10%"
-    if not plain and any(test.is_asked_for(context.question) for test in tests):
+    if not plain and any(test.is_asked_for(context) for test in tests):
         raise CannotTell  # "net revenue of cancelled orders"
     tries = [_without_format(value) for value in outputs if has_aggregate(value)]
     wrong = next(iter(plain or [v for v in tries if own or _resembles(v, block, formula)]), None)
@@ -194,11 +194,7 @@ def _tests_of_its_filter(context: CheckContext, formula: Formula) -> list[RowTes
 def _loses_rows(context: CheckContext, formula: Formula, test: RowTest) -> bool:
     """Whether a filter that nobody asked for restates the metric's own, and keeps fewer rows."""
     counted = exp.or_(*dict.fromkeys(m.condition or exp.true() for m in formula.measures))
-    if (
-        test.on_table == counted
-        or not test.restates(counted)
-        or test.is_asked_for(context.question)
-    ):
+    if test.on_table == counted or not test.restates(counted) or test.is_asked_for(context):
         return False
     return bool(overlap(context, formula.table, test.on_table, counted).only_second)
 

@@ -51,15 +51,16 @@ def compare_results(
     return PossibleFinding(finding, correction=lambda: compiled.sql)
 
 
-def asks_only_for(question: str, metric: Metric) -> bool:
+def asks_only_for(context: CheckContext, metric: Metric) -> bool:
     names = " ".join((metric.name, *metric.synonyms))
-    return set(stems(question)) <= _PLAIN_WORDS.union(stems(names))
+    known = _PLAIN_WORDS.union(stems(names))
+    return any(known.issuperset(stems(text)) for text in context.wordings)
 
 
 def _asks_for_all(context: CheckContext, metric: Metric, compiled: MetricSql) -> bool:
     """Whether the query is meant to give the metric itself, over all its rows."""
     assert context.rules and context.result
-    if asks_only_for(context.question, metric):
+    if asks_only_for(context, metric):
         return True
     tree, known = context.query.tree, constants(context.rules.guard.admit(compiled.sql).tree)
     clauses = tree.find_all(exp.Where, exp.Having, exp.Join, exp.Limit)

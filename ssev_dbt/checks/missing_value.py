@@ -104,11 +104,11 @@ def _verdict(
     personal = privacy.is_personal(found.table, found.column.name)
     home = values.home_of(found.value) if values and not personal else None
     finding = _finding(
-        found, context.query, context.question, nearest, personal, privacy.shows_values, home
+        found, context.query, context.typed_question, nearest, personal, privacy.shows_values, home
     )
     held = [other.value for other, count in zip(others, counts[1:], strict=False) if count]
     may_be_typo = personal and "%" not in found.value  # no near values can rule it out
-    if held and not (existed or may_be_typo) and _is_spare(found, held, nearest, context.question):
+    if held and not (existed or may_be_typo) and _is_spare(found, held, nearest, context):
         return None
     if (
         finding
@@ -128,16 +128,18 @@ def _asks_if_any(question: str, found: Filter, nearest: Sequence[str]) -> bool:
     return bool(nearest and _ASKS_IF_ANY.match(question)) and len(set(is_code)) == 1
 
 
-def _is_spare(found: Filter, held: list[str], nearest: Sequence[str], question: str) -> bool:
+def _is_spare(
+    found: Filter, held: list[str], nearest: Sequence[str], context: CheckContext
+) -> bool:
     """Whether a value that no row holds only stands by, beside the `held` ones of its list."""
     for value in nearest:
         is_covered = value in held or any("%" in o and fold(o) in fold(value) for o in held)
         if _is_typo(found.value, value) and not is_covered:
             return False
-    if "%" in found.value or _spells(question, found.value):
+    if "%" in found.value or _spells(context.typed_question, found.value):
         return True
     # In "Britain or Germany", 'UK' beside 'DE' is all that stands for Britain.
-    return len(held) > len(_LISTS_THINGS.findall(question))
+    return len(held) > len(_LISTS_THINGS.findall(context.question))
 
 
 def _finding(

@@ -37,8 +37,9 @@ class RowTest:
         """Whether it removes rows, unlike a test in a CASE."""
         return any(condition is self.node.unnest() for condition in self.block.conditions)
 
-    def is_asked_for(self, question: str) -> bool:
-        return any(phrase_spans(question, value) for value in constants(self.node))
+    def is_asked_for(self, context: CheckContext) -> bool:
+        values = constants(self.node)
+        return any(phrase_spans(text, value) for text in context.wordings for value in values)
 
     def restates(self, definition: exp.Expr) -> bool:
         """Whether it looks like a try at the definition, and not like a filter of the question."""

@@ -27,18 +27,19 @@ _NAME_FILLERS = frozenset(singular_words("is has was at on by flag date time id 
 def mentions(context: CheckContext, phrase: str) -> bool:
     """In the question, or in the name of a column, which also serves other languages."""
     aliases = (alias.alias for alias in context.query.tree.find_all(exp.Alias))
-    return any(phrase_spans(text, phrase) for text in (context.question, *aliases))
+    return any(phrase_spans(text, phrase) for text in (*context.wordings, *aliases))
 
 
 def asks_for(context: CheckContext, phrase: str) -> bool:
     """True of "with test accounts", and false of "without test accounts"."""
     if not context.question:
         return mentions(context, phrase)
-    words = singular_words(context.question)
+    text = next((text for text in context.wordings if phrase_spans(text, phrase)), "")
+    words = singular_words(text)
     return any(
         _LEAVES_OUT.isdisjoint(words[max(0, start - _REACH) : start])
         and "excluded" not in words[end : end + _REACH]
-        for start, end in phrase_spans(context.question, phrase)
+        for start, end in phrase_spans(text, phrase)
     )
 
 
@@ -103,7 +104,7 @@ def is_set_aside(context: CheckContext, condition: Condition, table: Table, part
     assert context.rules
     if context.rules.answering:
         groups = ((block, group) for block in context.blocks for group in block.groups or ())
-        is_named = any(phrase_spans(context.question, word) for word in words)
+        is_named = any(phrase_spans(text, word) for text in context.wordings for word in words)
         is_key = any(singular_words(name)[-1:] in (("id",), ("key",)) for name in columns)
         return (
             is_named

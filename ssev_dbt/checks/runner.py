@@ -105,6 +105,7 @@ class Checker:
         accepted: Collection[str] = (),
         recorded_values: Sequence[FilterValue] = (),
         understood: Understanding | None = None,
+        in_english: str = "",
     ) -> CheckRun:
         """Run `checks`, or all of them. Findings whose keys are `accepted` are left out.
 
@@ -121,7 +122,8 @@ class Checker:
         context = CheckContext(
             query=query,
             result=result,
-            question=question,
+            question=question and (in_english or question),
+            typed_question=question,
             catalog=self._catalog,
             privacy=self._privacy,
             values=self._values,

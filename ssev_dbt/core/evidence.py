@@ -24,13 +24,14 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
     question: str
     confidence: str
     sql_digest: str  # of the SQL file, to notice a hand edit
+    question_in_english: str = ""  # a generator's translation, which the checks read
     dialect: str = ""
     explanation: str = ""
     columns: tuple[str, ...] = ()
     grain: tuple[str, ...] = ()  # columns that were unique together; empty where none is known
     had_rows: bool | None = None  # None if it was not run, or release 0.1.0 stored it
     filter_values: tuple[FilterValue, ...] = ()  # those that existed
-    findings: tuple[str, ...] = ()  # "kind:subject" of each finding open when it was written
+    findings: tuple[str, ...] = ()  # "kind:subject" of each one open, or settled by the question
     assumptions: tuple[str, ...] = ()
     rules: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()

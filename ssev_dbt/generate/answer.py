@@ -253,6 +253,7 @@ def evidence_for(job: Job, selection: Selection) -> Evidence:
     reported = Evidence(
         format=FORMAT,
         question=outcome.context.question,
+        question_in_english=outcome.winner.in_english,
         confidence=selection.confidence or "unverified",
         sql_digest="",
         explanation=reply.explanation if reply else "",
@@ -294,5 +295,5 @@ def with_measurements(executor: Executor, evidence: Evidence, candidate: Candida
         grain=executor.checker.grain(query, result) if result else (),
         had_rows=bool(result.row_count) if result else None,
         filter_values=executor.checker.filter_values(query),
-        findings=tuple(f"{finding.kind}:{finding.subject}" for finding in candidate.findings),
+        findings=(*(finding.key for finding in candidate.findings), *candidate.settled),
     )

@@ -21,6 +21,8 @@ class Candidate:
     error: str = ""  # the failure's message, with personal data masked
     findings: tuple[Finding, ...] = ()
     checks: CheckRun | None = None  # which of them ran
+    question: str = ""  # the one that they read
+    settled: tuple[str, ...] = ()  # keys of the findings that it would have with no question
     reply: Reply | None = None
     declined: bool = False  # the model said that the project can't answer
     ambiguities: tuple[str, ...] = ()  # terms that its generator found unclear
@@ -40,6 +42,11 @@ class Candidate:
     def look(self) -> str:
         """What its generator asked to look up."""
         return self.reply.look if self.reply else ""
+
+    @property
+    def in_english(self) -> str:
+        """Its generator's translation of the question."""
+        return self.reply.in_english if self.reply else ""
 
     @property
     def works(self) -> bool:

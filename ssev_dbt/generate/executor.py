@@ -72,21 +72,39 @@ class Executor:
         understood = candidate.reply.understood if candidate.reply else None
         question = question and ((candidate.reply and candidate.reply.restated) or question)
         check = partial(self.checker.run, candidate.query, candidate.result, understood=understood)
-        run = check(question)
+        run = check(question, in_english=candidate.in_english)
         if run.findings and (follow_up := last_follow_up(question)):
             # It may override the words before it, as "make it 10" does "the top 5".
             still = {finding.key for finding in check(follow_up).findings}
             kept = (f for f in run.findings if f.key in still or f.kind in _ABOUT_DEFINITIONS)
             run = replace(run, findings=tuple(kept))
-        return replace(candidate, findings=run.reported(candidate.query), checks=run)
+        findings = run.reported(candidate.query)
+        return replace(candidate, findings=findings, checks=run, question=question)
 
-    def check_distrusting_keys(self, candidate: Candidate) -> Candidate:
-        """Also probe its joins on tested keys, which may have broken since dbt tested them."""
-        assert candidate.query
-        found = self.checker.check(candidate.query, candidate.result, "", trust_keys=False)
-        known = {(finding.kind, finding.subject) for finding in candidate.findings}
-        more = (finding for finding in found if (finding.kind, finding.subject) not in known)
-        return replace(candidate, findings=(*candidate.findings, *more))
+    def check_distrusting_keys(
+        self, candidate: Candidate, voted: Candidate | None = None
+    ) -> Candidate:
+        """Check it as `check` will: with no question, and probing joins on tested keys too.
+
+        What its question settles is recorded, and not reported. If it is a restyled `voted`, the
+        question is that one's.
+        """
+        query, result, voted = candidate.query, candidate.result, voted or candidate
+        assert query
+        check = partial(self.checker.run, query, result, trust_keys=False)
+        found = {finding.key: finding for finding in candidate.findings}
+        for finding in check().reported(query):
+            found.setdefault(finding.key, finding)
+        new = sorted(found.keys() - {finding.key for finding in voted.findings})
+        settled = []
+        if new and voted.question:
+            understood = voted.reply.understood if voted.reply else None
+            run = check(voted.question, understood=understood, in_english=voted.in_english)
+            standing = {finding.key: finding for finding in run.reported(query)}
+            settled = [key for key in new if key not in standing]
+            found |= {key: standing[key] for key in new if key in standing}
+        findings = tuple(finding for key, finding in found.items() if key not in settled)
+        return replace(candidate, findings=findings, settled=tuple(settled))
 
     def agree(self, a: Candidate, b: Candidate, ordered: bool, on: VoteOn = "result") -> bool:
         """Whether two working candidates give the same result or, offline, are the same SQL."""

@@ -5,10 +5,13 @@ from concurrent.futures import wait
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from msgspec import structs
+
 from ssev_dbt.context.prompts import Messages, PromptContext
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.parallel import in_background, parallel_map
 from ssev_dbt.core.settings import Effort
+from ssev_dbt.core.wording import words
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor, execute_candidate
 from ssev_dbt.generate.feedback import brings_new_finding, feedback, improves, short_feedback
@@ -22,11 +25,12 @@ from ssev_dbt.generate.generators import (
 from ssev_dbt.generate.model_caller import ModelCaller
 from ssev_dbt.generate.tools import Toolbox, attempt_text
 from ssev_dbt.llm.completion import Completion
-from ssev_dbt.llm.reply import read_reply
+from ssev_dbt.llm.reply import Reply, read_reply
 
 MAX_REPAIRS = 3
 MAX_ATTEMPTS_SHOWN = 4
 MAX_OBSERVATIONS = 8
+SHARED_WORDS = 2 / 3  # a translation keeps names and numbers, and a rewording keeps most words
 IDLE_SECONDS = 0.8  # by then the requests have left, and the adapter has mostly loaded
 CUT_OFF = "The reply was cut off at the output limit. Raise the model's `max_tokens` in ssev.yml."
 NO_QUERY = "It asked to look at the data, and gave no query."
@@ -174,7 +178,8 @@ class QueryWriter:
             has_tools=with_tools,
             framing=generator.framing.task if is_own or self.effort == "thorough" else "",
         )
-        return replace(self._ask(generator, messages, with_tools), repairs=faulty.repairs + 1)
+        repaired = self._ask(generator, messages, with_tools, faulty)
+        return replace(repaired, repairs=faulty.repairs + 1)
 
     def _look(self, generator: Generator, draft: Candidate) -> Candidate:
         """Give tools to a generator that asked for them. A flawed query gets them in its repair."""
@@ -184,13 +189,19 @@ class QueryWriter:
         messages = generator_prompt(
             "look", self.context, generator, attempt=attempt, look=draft.look
         )
-        looked = self._ask(generator, messages, with_tools=True)
+        looked = self._ask(generator, messages, with_tools=True, draft=draft)
         is_worse = not looked.works or brings_new_finding(looked, draft)
         if not looked.reply or (draft.works and is_worse and not looked.declined):
             return replace(draft, observations=looked.observations, repairs=1)
         return replace(looked, repairs=1)
 
-    def _ask(self, generator: Generator, messages: Messages, with_tools: bool) -> Candidate:
+    def _ask(
+        self,
+        generator: Generator,
+        messages: Messages,
+        with_tools: bool,
+        draft: Candidate | None = None,
+    ) -> Candidate:
         complete = partial(self.caller.complete, generator.model)
         observations: list[str] = []
         try:
@@ -200,14 +211,13 @@ class QueryWriter:
                 completion = complete(messages)
         except ModelError as error:
             return Candidate(generator.name, error=str(error))
-        candidate = self._candidate(generator.name, completion)
+        context = self.context
+        candidate = candidate_from(
+            self.executor, generator.name, completion, context.question, context, draft
+        )
         trace = f"{completion.text}\n{candidate.error}".strip()
         self.caller.log.progress.trace(generator.name, trace)
         return replace(candidate, observations=tuple(observations))
-
-    def _candidate(self, generator: str, completion: Completion) -> Candidate:
-        context = self.context
-        return candidate_from(self.executor, generator, completion, context.question, context)
 
     def _with_tables_of(self, candidate: Candidate) -> PromptContext:
         """The whole context, whose prefix is cached, and any other table that the query reads."""
@@ -254,17 +264,28 @@ def _on_one_line(candidate: Candidate) -> str:
     return " ".join((candidate.text or "").split()).rstrip("; ")
 
 
+def _translation(reply: Reply, question: str, draft: Candidate | None) -> str:
+    """A generator can't clear a finding by rewording the question, in a repair or in English."""
+    if draft and draft.works:
+        return draft.in_english
+    typed = set(words(question))
+    is_english = len(typed.intersection(words(reply.in_english))) > SHARED_WORDS * len(typed)
+    return "" if is_english else reply.in_english or (draft.in_english if draft else "")
+
+
 def candidate_from(
     executor: Executor,
     generator: str,
     completion: Completion,
     question: str,
     context: PromptContext,
+    draft: Candidate | None = None,
 ) -> Candidate:
-    """Read the SQL out of a model's reply, and run it."""
+    """Read the SQL out of a model's reply, and run it. `draft` is the query that it replaces."""
     if completion.cut_off:
         return Candidate(generator, error=CUT_OFF)
     reply = with_restatement(read_reply(completion.text), context.question, context.is_follow_up)
+    reply = structs.replace(reply, in_english=_translation(reply, context.question, draft))
     if reply.sql is not None:
         candidate = execute_candidate(executor, generator, reply.sql, question, reply)
     elif (reply.look or completion.tool_calls) and not reply.unanswerable:
@@ -280,5 +301,7 @@ def candidate_from(
         and candidate.works
         and (reading.is_plausible or reply.sure is False or reply.ambiguities)
     ):
-        other = replace(execute_candidate(executor, generator, reading.sql, question), reply=reply)
+        translation = Reply(in_english=reply.in_english)
+        other = execute_candidate(executor, generator, reading.sql, question, translation)
+        other = replace(other, reply=reply)
     return replace(candidate, reply=reply, ambiguities=reply.ambiguities, other_reading=other)

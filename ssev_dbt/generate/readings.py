@@ -52,6 +52,7 @@ def group_by_result(
     exactly: bool = False,
 ) -> list[list[Candidate]]:
     """The working candidates, grouped. With `exactly`, only equal results are one reading."""
+    question = next(filter(None, (candidate.in_english for candidate in candidates)), question)
     ordered = asks_for_order(question)
     equals: list[list[Candidate]] = []
     for candidate in (candidate for candidate in candidates if candidate.works):

@@ -195,7 +195,7 @@ def _stored(job: Job, outcome: Outcome, options: WriteOptions, follow_up: str) -
     context, warnings = outcome.context, tuple(job.log.warnings)
     for other in other_readings(job.executor, outcome.readings[0], context.question):
         assert other.reply and other.reply.other_reading
-        reply = Reply(explanation=other.reply.other_reading.meaning)
+        reply = Reply(explanation=other.reply.other_reading.meaning, in_english=other.in_english)
         choices += (_StoredReading(other.text or "", (other.generator,), 0, reply, (), False),)
     label: Confidence = "split" if outcome.tally.confidence == "split" else "unverified"
     return Split(
@@ -248,7 +248,8 @@ def _pick(
         offered = (each.reply for each in split.choices if not each.has_votes)
         notes = (f"It could also mean: {it.explanation.rstrip('.')}." for it in offered if it)
         reply = structs.replace(reply, assumptions=(*reply.assumptions, *notes))
-    rerun = execute_candidate(executor, "", choice.sql, question)
+    translation = Reply(in_english=reply.in_english if reply else "")
+    rerun = execute_candidate(executor, "", choice.sql, question, translation)
     rerun = replace(rerun, reply=reply, ambiguities=choice.ambiguities)
     log.warnings.extend(split.warnings)
     backers = [replace(rerun, generator=name) for name in choice.generators]

@@ -23,6 +23,7 @@ from ssev_dbt.llm.statements import (
     take_other_reading,
     take_restatement,
     take_sureness,
+    take_translation,
     take_understanding,
 )
 
@@ -82,6 +83,7 @@ class Reply(Struct, frozen=True):
     look: str = ""  # what it asks to look up with tools
     other_reading: OtherReading | None = None
     restated: str = ""  # a follow-up, as a question that stands on its own
+    in_english: str = ""  # the question, if it is in another language
 
 
 def read_reply(text: str) -> Reply:
@@ -95,10 +97,12 @@ def read_reply(text: str) -> Reply:
     sure, why_unsure, text = take_sureness(text)
     look, text = take_look(text)
     restated, text = take_restatement(text)
+    in_english, text = take_translation(text)
     return replace(
         _query_and_remarks(text),
         understood=understood,
         restated=_one_line(restated) if len(restated) <= MAX_REMARK_CHARS else "",
+        in_english=_one_line(in_english) if len(in_english) <= MAX_REMARK_CHARS else "",
         sure=sure,
         why_unsure=_one_line(why_unsure),
         look="" if _NOTHING.match(look) else _one_line(look),

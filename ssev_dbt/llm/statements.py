@@ -24,6 +24,7 @@ _UNDERSTOOD = re.compile(
 _SURE = re.compile(rf"{_START}sure{_COLON}['\"]?(yes|no)\b[^\w\n]*(.*)", _LINE)
 _LOOK = re.compile(rf"{_START}need to look{_COLON}(.*)", _LINE)
 _RESTATED = re.compile(rf"{_START}restated{_COLON}(.*)", _LINE)
+_IN_ENGLISH = re.compile(rf"{_START}in english{_COLON}(.*)", _LINE)
 _OTHER_READING = re.compile(
     rf"{_START}other reading{_COLON}(?:(\d{{1,3}})(?:\.\d+)? ?%[ |:,*-]*)?(.*)"
     r"(\n(?:(?![ \t]*```).*\n){0,4})[ \t]*```\w*\n([\s\S]{1,50000}?)```",
@@ -75,6 +76,12 @@ def take_restatement(text: str) -> tuple[str, str]:
     """A follow-up as a question that stands on its own, and the reply without that line."""
     found = _RESTATED.search(text)
     return found[1] if found else "", _RESTATED.sub("", text)
+
+
+def take_translation(text: str) -> tuple[str, str]:
+    """The question in English, and the reply without that line."""
+    found = _IN_ENGLISH.search(text)
+    return found[1] if found else "", _IN_ENGLISH.sub("", text)
 
 
 def take_understanding(text: str) -> tuple[Understanding | None, str]:

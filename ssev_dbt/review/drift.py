@@ -105,9 +105,13 @@ class Drift:
         """A condition in ssev.yml fails any file. The saved question says which ones apply."""
         if not ((rules := self.executor.checker.rules) and rules.conditions):
             return []
-        question = self.evidence.question if self.evidence else ""
         run = self.executor.checker.run(
-            self.query, result, question, checks=[broken_rule.CHECK], accepted=self._accepted
+            self.query,
+            result,
+            self.evidence.question if self.evidence else "",
+            checks=[broken_rule.CHECK],
+            accepted=self._accepted,
+            in_english=self.evidence.question_in_english if self.evidence else "",
         )
         causes = [cause for cause in map(self._cause, run.findings) if cause]
         return [*causes, *(_not_checked(gap) for gap in run.not_checked if gap.subject)]

@@ -196,7 +196,7 @@ def _propose_layers(
         plan.add(mart.sql_path.with_suffix(""), "mart", description, candidate, options)
         for unused in sorted(old_steps - {new.path.name for new in plan.models}):
             job.log.warn(f"{mart.name} no longer reads {unused}. Delete it if nothing else does.")
-    final = plan.executor.check_distrusting_keys(plan.models[-1].model.candidate)
+    final = plan.executor.check_distrusting_keys(plan.models[-1].model.candidate, winner)
     job = dataclasses.replace(job, executor=plan.executor)
     return Proposal(job, plan.models, selection=selection.with_winner(final))
 
