@@ -7,6 +7,8 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+# Large libraries' modules import each other in circles, which is not safe from two threads at once.
+IMPORTING = threading.Lock()
 
 
 def parallel_map(

@@ -49,6 +49,12 @@ class ModelCaller:
     ended: threading.Event = field(default_factory=threading.Event)
     wrap: Callable[[ChatModel], ChatModel] = lambda model: model  # for one that redacts prompts
 
+    def warm(self) -> None:
+        """Call it before building a prompt, whose waits then serve to prepare for the reply."""
+        self.models.warm()
+        if self.warehouse and self.log.session and not self.warehouse.needs_adapter:
+            self.log.session.open_ahead()
+
     def complete(
         self, model: ModelSpec, messages: Messages, tools: Sequence[Tool] = ()
     ) -> Completion:

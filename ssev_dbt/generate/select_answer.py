@@ -139,6 +139,7 @@ def select_answer(
         picked = split.is_open and bool(outcome.winner)
         selection = replace(Selection.of(outcome), votes=votes, picked=picked)
     elif request.candidates is None:
+        job.caller.warm()
         context = _prompt_context(job.sources, question, before)
         outcome = solve(job, replace(context, is_follow_up=request.after is not None))
         if request.after:

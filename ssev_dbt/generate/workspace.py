@@ -19,7 +19,7 @@ from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.retrieval.retriever import Retriever, unbuilt_for
 from ssev_dbt.context.selection import select_tables
 from ssev_dbt.context.values.values import Values
-from ssev_dbt.context.vectors import TABLE_VECTORS
+from ssev_dbt.context.vectors import TABLE_VECTORS, is_large
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.cancellation import raise_if_cancelled
 from ssev_dbt.core.catalog import Catalog, Example
@@ -137,6 +137,8 @@ class Workspace:
         with cached_listings():
             catalog = bare or self._documented_catalog()
             saved = saved_answers(self.project) if self.has_project and not bare else []
+        if question and is_large(catalog):
+            self._embedder.warm()
         current = [answer for answer in saved if not answer.stale]
         connection = None if self.offline else self.project.connection()
         warehouse = self.warehouse(connection, settings) if connection else None

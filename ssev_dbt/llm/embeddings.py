@@ -114,6 +114,8 @@ class _OnnxModel:
 
 
 def _session(folder: Path) -> Any:
+    # First: the runtime imports a part of numpy, which fails while another thread imports it all.
+    import numpy  # noqa: F401
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

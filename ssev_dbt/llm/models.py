@@ -3,6 +3,7 @@
 import threading
 from typing import TYPE_CHECKING
 
+from ssev_dbt.core.parallel import IMPORTING, in_background
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import ModelSpec, Settings
 from ssev_dbt.llm.completion import ChatModel
@@ -39,6 +40,11 @@ class Models:
                     self._models[spec] = RemoteModel(spec, self._client(spec), self._progress)
             return self._models[spec]
 
+    def warm(self) -> None:
+        """Import the client in the background, so that it loads during waits for the warehouse."""
+        if not self._clients and not any(spec.embedded for spec in self._settings.models):
+            in_background(_client_class)
+
     def close(self) -> None:
         """Close connections and stop embedded models, without waiting for calls in flight."""
         clients, models = list(self._clients.values()), list(self._models.values())
@@ -54,8 +60,13 @@ class Models:
         if self._consent:
             self._consent.require(endpoint)
         if not (client := self._clients.get(endpoint)):
-            from ssev_dbt.llm.client import Client
-
-            client = Client(endpoint, self._settings.model_timeout, self._progress)
+            client = _client_class()(endpoint, self._settings.model_timeout, self._progress)
             self._clients[endpoint] = client
         return client
+
+
+def _client_class() -> "type[Client]":
+    with IMPORTING:
+        from ssev_dbt.llm.client import Client
+
+    return Client

@@ -6,20 +6,45 @@ and add no logger, so dbt stays silent and projects in one process don't disturb
 
 import os
 import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from ssev_dbt.core.errors import Redactor, SetupError, SsevError
 from ssev_dbt.core.files import read_yaml
+from ssev_dbt.core.parallel import IMPORTING
 from ssev_dbt.core.settings import Connection
 from ssev_dbt.sql.jinja import OPENER
 
 EXTRAS = ("duckdb", "postgres", "snowflake", "bigquery")
 _KEY_FILES = ("keyfile", "private_key_path", "sslcert", "sslkey", "sslrootcert")
-# dbt's modules import each other in circles, which is not safe from two threads at once.
-_LOADING = threading.Lock()
+_PLAIN_DUCKDB_KEYS = {"type", "path", "schema", "threads", "config_options"}
+
+
+@dataclass
+class PlainDuckDB:
+    """The credentials of a target that only names a file, with the fields of dbt's that we read."""
+
+    path: str
+    config_options: dict[str, Any]
+    attach: list[Any] = field(default_factory=list)
+
+
+def plain_duckdb(connection: Connection) -> PlainDuckDB | None:
+    """Such a target needs no adapter, which takes half a second to import."""
+    if connection.adapter != "duckdb" or not find_spec("duckdb"):
+        return None
+    with suppress(SsevError, LookupError, TypeError):  # a login will say what is wrong
+        target = _target(connection)
+        path, options = target["path"], target.get("config_options") or {}
+        is_plain = target.keys() <= _PLAIN_DUCKDB_KEYS and not OPENER.search(repr(target))
+        if is_plain and isinstance(path, str) and ":" not in path[2:] and isinstance(options, dict):
+            return PlainDuckDB(path, options) if path else None
+    return None
 
 
 class Login:
@@ -27,7 +52,11 @@ class Login:
         self.project_dir = Path(connection.project_dir)
         self.adapter = connection.adapter
         self._connection = connection
-        with _LOADING:
+        self.credentials: Any = plain_duckdb(connection)
+        if self.credentials:
+            redactor.learn(_target(connection))
+            return
+        with IMPORTING:
             self._plugin = _plugin(connection.adapter)
             _set_dbt_context()
             try:
@@ -66,8 +95,7 @@ class Login:
 
     def _credentials(self, redactor: Redactor) -> Any:
         connection = self._connection
-        profiles = read_yaml(Path(connection.profiles_dir) / "profiles.yml")
-        target = profiles[connection.profile]["outputs"][connection.target]
+        target = _target(connection)
         redactor.learn(target)
         if OPENER.search(repr(target)):
             # The renderer takes longer to import than the adapter, so plain targets go without.
@@ -85,6 +113,11 @@ class Login:
         fields = kind.translate_aliases(fields)
         kind.validate(fields)
         return kind.from_dict(fields)
+
+
+def _target(connection: Connection) -> Any:
+    profiles = read_yaml(Path(connection.profiles_dir) / "profiles.yml")
+    return profiles[connection.profile]["outputs"][connection.target]
 
 
 def _plugin(adapter: str) -> Any:

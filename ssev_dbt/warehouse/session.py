@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from ssev_dbt.warehouse.diff_sql import ResultColumn, SharedColumn
 
 HELD_ROWS = 10_000
+_OPEN_AHEAD = object()  # the key of a task that is no query
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,8 @@ class Session:
 
     @property
     def queries(self) -> int:
-        return len(self._tasks) + sum(subsession.queries for subsession in self._subsessions)
+        own = len(self._tasks) - (_OPEN_AHEAD in self._tasks)
+        return own + sum(subsession.queries for subsession in self._subsessions)
 
     @property
     def bytes_scanned(self) -> int | None:
@@ -92,6 +94,10 @@ class Session:
         subsession = self.aside(self._seconds, 1)
         subsession._parent = self
         return subsession
+
+    def open_ahead(self) -> None:
+        """Start `Engine.open_ahead`, and don't wait. The first query meets any error again."""
+        self._start(_OPEN_AHEAD, lambda engine, task: engine.open_ahead(task))
 
     def run(self, query: Query) -> Result:
         return self._run(query).result

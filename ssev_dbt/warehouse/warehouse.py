@@ -4,6 +4,7 @@ import threading
 
 from ssev_dbt.core.settings import Connection, Settings
 from ssev_dbt.warehouse.budget import Budget
+from ssev_dbt.warehouse.login import plain_duckdb
 from ssev_dbt.warehouse.session import Session
 from ssev_dbt.warehouse.worker import ConnectionWorker
 
@@ -20,6 +21,10 @@ class Warehouse:
     def connected(self) -> bool:
         worker = self._worker
         return worker is not None and worker.engine is not None and worker.failure is None
+
+    @property
+    def needs_adapter(self) -> bool:
+        return plain_duckdb(self._connection) is None
 
     def warm(self) -> None:
         """Load the adapter and log in, in the background. An error surfaces on first use."""

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from ssev_dbt.core.errors import QueryFailed, SetupError, TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.warehouse.engines import duckdb as engine
+from ssev_dbt.warehouse.engines import duckdb_file
 from tests.support.engines import duckdb_target, fresh_target
 from tests.warehouse.helpers import eventually, load, table_in, unguarded
 
@@ -38,6 +39,22 @@ def rows(warehouse, sql):
 def writer(target):
     command = [sys.executable, "-c", WRITER, target["path"]]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def file_of(warehouse):
+    return warehouse._worker.engine._file
+
+
+def write_elsewhere(target, sql):
+    program = "import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.argv[2])"
+    command = [sys.executable, "-c", program, target["path"], sql]
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+@pytest.fixture
+def slow_to_open(monkeypatch):
+    monkeypatch.setattr(duckdb_file, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(duckdb_file, "SLOW_BYTES", 0)
 
 
 def test_a_missing_file_means_nothing_is_built_yet(target, connect, tmp_path):
@@ -114,10 +131,10 @@ def test_dbt_can_write_while_a_session_waits(duck, connect):
     warehouse = connect(duck)
     warehouse.warm()
     eventually(lambda: warehouse.connected)
-    assert warehouse._worker.engine._database is None
+    assert file_of(warehouse)._database is None
     with warehouse.session() as session:
         session.run(unguarded("select id from orders"))
-        eventually(lambda: warehouse._worker.engine._database is None)
+        eventually(lambda: file_of(warehouse)._database is None)
         with writer(duck) as process:
             process.communicate("\n")
         assert process.returncode == 0
@@ -126,7 +143,7 @@ def test_dbt_can_write_while_a_session_waits(duck, connect):
 
 def test_a_burst_opens_the_file_once(duck, connect, monkeypatch):
     opened, real = [], duckdb.connect
-    monkeypatch.setattr(engine, "MIN_IDLE_SECONDS", 30)
+    monkeypatch.setattr(duckdb_file, "MIN_IDLE_SECONDS", 30)
     monkeypatch.setattr(duckdb, "connect", lambda *a, **k: opened.append(a) or real(*a, **k))
     with connect(duck).session() as session:
         for n in range(5):
@@ -136,13 +153,64 @@ def test_a_burst_opens_the_file_once(duck, connect, monkeypatch):
 
 
 def test_a_file_that_is_soon_needed_again_stays_open_for_longer(duck, connect, monkeypatch):
-    monkeypatch.setattr(engine, "MAX_IDLE_SECONDS", 30)
+    monkeypatch.setattr(duckdb_file, "MAX_IDLE_SECONDS", 30)
     warehouse = connect(duck)
     with warehouse.session() as session:
         session.run(unguarded("select 1"))
-        eventually(lambda: warehouse._worker.engine._database is None)
+        eventually(lambda: file_of(warehouse)._database is None)
         session.run(unguarded("select 2"))
-        assert warehouse._worker.engine._timer.interval == 30
+        assert file_of(warehouse)._timer.interval == 30
+
+
+@pytest.mark.parametrize("ending", ["", "; pragma disable_checkpoint_on_shutdown"])
+def test_a_slow_file_stays_open_but_lets_a_writer_in(duck, connect, slow_to_open, ending):
+    warehouse = connect(duck)
+    with warehouse.session() as session:
+        session.open_ahead()
+        eventually(lambda: warehouse.connected and file_of(warehouse)._is_unlocked)
+        opened = file_of(warehouse)._database
+        assert session.run(unguarded("select id from orders")).rows == ((1,),)
+        assert file_of(warehouse)._database is opened and session.queries == 1
+        eventually(lambda: file_of(warehouse)._is_unlocked)
+        assert write_elsewhere(duck, f"update orders set id = 2{ending}")
+        assert session.run(unguarded("select max(id) from orders")).rows == ((2,),)
+    eventually(lambda: file_of(warehouse)._database is None)
+    load(duck, "drop table orders")
+
+
+def test_a_slow_file_is_locked_again_for_a_query(duck, connect, slow_to_open, monkeypatch):
+    monkeypatch.setattr(engine, "LOCK_WAIT_SECONDS", 0)
+    warehouse = connect(duck)
+    with warehouse.session() as session:
+        session.run(unguarded("select 1"))
+        eventually(lambda: file_of(warehouse)._is_unlocked)
+        batches = session.batches(unguarded("select * from range(100000000)"), allow_text=False)
+        next(batches)
+        assert not write_elsewhere(duck, "drop table orders")
+        batches.close()
+        eventually(lambda: file_of(warehouse)._is_unlocked)
+        with writer(duck) as process:
+            process.stdout.readline()
+            with pytest.raises(WarehouseError, match="Another program"):
+                session.run(unguarded("select id from orders"))
+            process.communicate("\n")
+
+
+def test_a_second_login_is_not_given_an_old_copy(duck, connect, slow_to_open):
+    first = connect(duck)
+    with first.session() as session:
+        session.run(unguarded("select id from orders"))
+        eventually(lambda: file_of(first)._is_unlocked)
+        assert write_elsewhere(duck, "update orders set id = 2")
+        assert rows(connect(duck), "select id from orders") == ((2,),)
+
+
+def test_only_a_target_that_names_a_file_goes_without_the_adapter(duck, connect, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dbt.adapters.duckdb", None)
+    mode = "select current_setting('access_mode'), current_setting('autoinstall_known_extensions')"
+    assert rows(connect(duck), mode) == (("read_only", False),)
+    with pytest.raises(SetupError, match="adapter"):
+        rows(connect(duck | {"settings": {"threads": 1}}), "select 1")
 
 
 def test_a_lock_is_named_and_the_query_works_once_it_is_gone(duck, connect, monkeypatch):

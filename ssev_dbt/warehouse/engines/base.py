@@ -72,6 +72,9 @@ class Engine(ABC):
         """The comments of one schema's tables, and any of their columns' that `columns` omits."""
         return {}
 
+    def open_ahead(self, task: QueryTask) -> None:  # noqa: B027
+        """Do the slow part of a first query now, if that blocks nobody."""
+
     def release(self) -> None:  # noqa: B027
         """Called when a session ends, to let go of anything that would block `dbt run`."""
 

@@ -1,11 +1,8 @@
-"""DuckDB, opened read-only, and only while queries run: an open file blocks `dbt run`."""
+"""DuckDB, opened read-only."""
 
 import copy
-import math
 import re
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import datetime, timedelta, timezone
@@ -13,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from dbt.adapters.duckdb.environments import Environment
 
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import QueryFailed, WarehouseError
@@ -30,18 +26,12 @@ from ssev_dbt.warehouse.engines.base import (
     relation_of,
     string_literal,
 )
+from ssev_dbt.warehouse.engines.duckdb_file import DuckDBFile
 from ssev_dbt.warehouse.fingerprint_sql import FingerprintSyntax, ValueKind
-from ssev_dbt.warehouse.login import Login
+from ssev_dbt.warehouse.login import Login, PlainDuckDB
 from ssev_dbt.warehouse.task import QueryTask
 
-# So that a burst of queries opens the file once, it stays open for twice what opening it took,
-# within these bounds. That is 15 ms for a few tables, and tenths of a second for thousands.
-# A file that was needed again just after it was closed stays open for the longer time.
-MIN_IDLE_SECONDS, MAX_IDLE_SECONDS = 0.05, 0.5
-# A file that took this long to open is slow to close too, and no answer waits for that.
-SLOW_SECONDS = 0.06
 LOCK_WAIT_SECONDS = 2.0
-_LOCKED = re.compile(r"Could not set lock|used by another process|different configuration")
 _TIMES = frozenset(
     {"date", "interval", "time_ns", "timestamp", "timestamp with time zone"}
     | {"timestamp_s", "timestamp_ms", "timestamp_ns"}
@@ -63,18 +53,20 @@ class DuckDB(Engine):
 
     def __init__(self, login: Login) -> None:
         super().__init__(login)
-        credentials = login.credentials
-        credentials.retries = None  # dbt's retries print, and we wait for a lock ourselves
-        folders = [str(login.path(folder)) for folder in credentials.module_paths or ()]
-        sys.path.extend(folder for folder in folders if folder not in sys.path)  # for plugins
-        self._plugins = Environment.initialize_plugins(credentials)
-        self._database: Any = None
-        self._open_cursors = 0
-        self._open_seconds = 0.0
-        self._closed_at = -math.inf
-        self._idle_seconds = MIN_IDLE_SECONDS
-        self._timer: threading.Timer | None = None
-        self._lock = threading.Lock()
+        self._adapter: Any = None
+        if isinstance(login.credentials, PlainDuckDB):
+            only_file = login.path(login.credentials.path).resolve()
+        else:
+            from dbt.adapters.duckdb.environments import Environment
+
+            self._adapter, only_file, credentials = Environment, None, login.credentials
+            credentials.retries = None  # dbt's retries print, and we wait for a lock ourselves
+            folders = [str(login.path(folder)) for folder in credentials.module_paths or ()]
+            sys.path.extend(folder for folder in folders if folder not in sys.path)  # for plugins
+            self._plugins = Environment.initialize_plugins(credentials)
+        # MotherDuck has no file to lock, and opening it again would be another login.
+        stays_open = login.credentials.path.startswith(("md:", "motherduck:"))
+        self._file = DuckDBFile(self._connect, only_file, stays_open)
 
     def first_rows(
         self, sql: str, count: int, task: QueryTask
@@ -131,43 +123,24 @@ class DuckDB(Engine):
     def is_connection_error(self, error: Exception) -> bool:
         return isinstance(error, duckdb.FatalException | duckdb.ConnectionException)
 
+    def open_ahead(self, task: QueryTask) -> None:
+        if self._file.may_be_slow:
+            with self._file.in_use(task, wait_seconds=0):
+                pass
+
     def release(self) -> None:
-        # MotherDuck has no file to lock, and opening it again would be another login.
-        if not self.login.credentials.path.startswith(("md:", "motherduck:")):
-            closer = threading.Thread(target=self.close, name="ssev-close")
-            closer.start()
-            closer.join(0 if self._open_seconds > SLOW_SECONDS else None)
+        self._file.release()
 
     def close(self) -> None:
-        with self._lock:
-            if self._database and not self._open_cursors:
-                if self._timer:
-                    self._timer.cancel()
-                self._database.close()
-                self._database, self._closed_at = None, time.monotonic()
+        self._file.close()
 
     @contextmanager
     def _cursor(self, task: QueryTask) -> Iterator[Any]:
-        with self._lock:
-            if self._timer:
-                self._timer.cancel()
-            if not self._database:
-                is_needed_again = time.monotonic() - self._closed_at < MAX_IDLE_SECONDS
-                started = time.thread_time()
-                self._database = self._open(task)
-                self._open_seconds = time.thread_time() - started
-                idle = max(MIN_IDLE_SECONDS, min(2 * self._open_seconds, MAX_IDLE_SECONDS))
-                self._idle_seconds = MAX_IDLE_SECONDS if is_needed_again else idle
-            self._open_cursors += 1
-        try:
-            with closing(self._database.cursor()) as cursor:
-                yield self._configure(cursor)
-        finally:
-            with self._lock:
-                self._open_cursors -= 1
-                if not self._open_cursors:
-                    self._timer = threading.Timer(self._idle_seconds, self.release)
-                    self._timer.start()
+        with (
+            self._file.in_use(task, min(LOCK_WAIT_SECONDS, task.seconds / 2)) as database,
+            closing(database.cursor()) as cursor,
+        ):
+            yield self._configure(cursor)
 
     def _configure(self, cursor: Any) -> Any:
         try:
@@ -176,30 +149,19 @@ class DuckDB(Engine):
                 f"set file_search_path = {string_literal(str(self.login.project_dir))};"
                 "set enable_progress_bar = false"
             )
-            return Environment.initialize_cursor(self.login.credentials, cursor, self._plugins)
+            if not self._adapter:
+                return cursor
+            return self._adapter.initialize_cursor(self.login.credentials, cursor, self._plugins)
         except duckdb.Error as error:
             raise WarehouseError(
                 f"DuckDB refused the profile's settings: {error}", "Mend profiles.yml."
             ) from None
 
-    def _open(self, task: QueryTask) -> Any:
-        deadline = time.monotonic() + min(LOCK_WAIT_SECONDS, task.seconds / 2)
-        while True:
-            try:
-                credentials = read_only_credentials(self.login.credentials, self.login.project_dir)
-                return Environment.initialize_db(credentials, self._plugins)
-            except Exception as error:
-                if not _LOCKED.search(str(error)):
-                    raise WarehouseError(
-                        f"Can't open the DuckDB database: {error}", "Check it with `dbt debug`."
-                    ) from None
-                if time.monotonic() > deadline:
-                    raise WarehouseError(
-                        f"Another program has the DuckDB database open for writing: {error}",
-                        "Let `dbt run` finish, or close that program, then run again.",
-                    ) from None
-            time.sleep(0.1)
-            task.raise_if_stopped()
+    def _connect(self) -> Any:
+        credentials = read_only_credentials(self.login.credentials, self.login.project_dir)
+        if self._adapter:
+            return self._adapter.initialize_db(credentials, self._plugins)
+        return duckdb.connect(credentials.path, config=credentials.config_options)
 
 
 def _require_one_query(cursor: Any, sql: str) -> None:
