@@ -20,10 +20,12 @@ from itertools import pairwise
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
+from ssev_dbt.checks.aggregates import Aggregate, SourceStep
 from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding, RuleOutcome
 from ssev_dbt.checks.metric_formula import Formula, formula_of
-from ssev_dbt.checks.metric_totals import asks_only_for, compare_results
+from ssev_dbt.checks.metric_totals import asks_only_for, compare_results, other_words
 from ssev_dbt.checks.probes import ProbeBuilder, editing, over
+from ssev_dbt.checks.repeats import repetition_probe
 from ssev_dbt.checks.row_tests import (
     CannotTell,
     RowTest,
@@ -32,7 +34,9 @@ from ssev_dbt.checks.row_tests import (
     own_columns,
     row_tests,
 )
+from ssev_dbt.checks.rule_scope import related_tables
 from ssev_dbt.context.metrics import column_metrics, is_name_of, named_metrics
+from ssev_dbt.context.words import stems
 from ssev_dbt.core.catalog import Metric, Table
 from ssev_dbt.core.errors import QueryError, Refused
 from ssev_dbt.core.findings import Finding, Kind
@@ -86,6 +90,8 @@ def _compare(context: CheckContext, metric: Metric) -> Finding | bool:
         raise CannotTell("On this data the metric yields nothing but NULL or 0. Check its filter.")
 
     formula = formula_of(context.rules.guard.admit(compiled.sql))
+    if formula and _builds_on_it(context, metric, formula):
+        return False
     finding = Finding(
         KIND,
         f"It does not compute the metric {metric.name} as the project defines it.",
@@ -114,13 +120,47 @@ def _compare(context: CheckContext, metric: Metric) -> Finding | bool:
 
 def _only_picks_rows(context: CheckContext, metric: Metric, formula: Formula) -> bool:
     """In "the value of completed orders", the name of a count only says which rows are meant."""
-    first, *others = formula.measures
+    first = formula.measures[0]
     is_count = isinstance(formula.expression, exp.Count) or _adds_ones(first.value)
+    if not (is_count and _may_be_another_figure(context, metric, formula)):
+        return False
+    if first.condition:
+        return True
+    # With no filter to keep, it is at stake only where the query counts.
+    figures = [_without_format(value) for b in context.blocks for value in b.outputs.values()]
+    if any(map(_is_count, figures)):
+        return False
+    return not (context.query.tree.find(exp.Count) and related_tables(context, formula.table))
+
+
+def _builds_on_it(context: CheckContext, metric: Metric, formula: Formula) -> bool:
+    """In "commission on net revenue", each figure takes the measure and has a name of its own."""
+    tree, measure = context.query.tree, formula.measures[0].value
+    labels = [node.name for node in tree.find_all(exp.Column, exp.Literal)]
+    unclaimed = other_words(context, metric).difference(*map(stems, labels))
+    measured = {(formula.table.id, column.name) for column in measure.find_all(exp.Column)}
+
+    def is_built_on_it(block: Block, name: str, value: exp.Expr) -> bool:
+        origins = filter(None, map(block.origin, value.find_all(exp.Column)))
+        read = {(table.id, column.name.lower()) for table, column in origins}
+        is_named = not unclaimed.isdisjoint(stems(name)) and not named_metrics(
+            name, context.catalog
+        )
+        return is_named and bool(measured) and measured < read
+
+    figures = [(b, *pair) for b in context.blocks for pair in b.outputs.items()]
+    verdicts = [is_built_on_it(*figure) for figure in figures if has_aggregate(figure[-1])]
+    return bool(verdicts) and all(verdicts) and _may_be_another_figure(context, metric, formula)
+
+
+def _may_be_another_figure(context: CheckContext, metric: Metric, formula: Formula) -> bool:
+    """The query keeps the metric's rows, and neither it nor the question is the metric alone."""
+    first, *others = formula.measures
+    tests = _tests_of_its_filter(context, formula)
     return (
-        is_count
-        and not (others or asks_only_for(context, metric))
+        not (others or asks_only_for(context, metric))
         and metric not in column_metrics(context.query, context.catalog)
-        and any(test.on_table == first.condition for test in _tests_of_its_filter(context, formula))
+        and (not first.condition or any(test.on_table == first.condition for test in tests))
     )
 
 
@@ -168,7 +208,7 @@ def _compare_in_groups(
         raise CannotTell  # "net revenue of cancelled orders"
     tries = [_without_format(value) for value in outputs if has_aggregate(value)]
     wrong = next(iter(plain or [v for v in tries if own or _resembles(v, block, formula)]), None)
-    if wrong is None:
+    if wrong is None or _repeats_its_rows(context, path):
         raise CannotTell
 
     def correct(builder: ProbeBuilder) -> None:
@@ -183,6 +223,16 @@ def _compare_in_groups(
             )
 
     return PossibleFinding(finding, correction=editing(block, correct))
+
+
+def _repeats_its_rows(context: CheckContext, path: Path) -> bool:
+    """At a finer grain, as in "revenue by product", the metric's own formula would overcount."""
+    assert context.run
+    if not any(block.joins for block, _ in path):
+        return False
+    rows = Aggregate(None, (), True, tuple(SourceStep(block, (alias,)) for block, alias in path))
+    [(distinct, joined)] = context.run(repetition_probe(rows, [], trust_keys=True)).rows
+    return bool(joined and joined > distinct)
 
 
 def _tests_of_its_filter(context: CheckContext, formula: Formula) -> list[RowTest]:
@@ -275,11 +325,15 @@ def _resembles(value: exp.Expr, block: Block, formula: Formula) -> bool:
         )
     measured = formula.measures[0].value
     if isinstance(theirs[0], exp.Count) or _adds_ones(measured):
-        return len(ours) == 1 and (
-            isinstance(ours[0], exp.Count | exp.CountIf) or _adds_ones(ours[0].this)
-        )
+        return len(ours) == 1 and _is_count(ours[0])
     reads = {origin[0].id for c in value.find_all(exp.Column) if (origin := block.origin(c))}
     return all(type(call) is type(theirs[0]) for call in ours) and formula.table.id in reads
+
+
+def _is_count(value: exp.Expr) -> bool:
+    call = value.this if isinstance(value, exp.Filter) else value
+    is_sum_of_ones = isinstance(call, exp.Sum) and _adds_ones(call.this)
+    return is_sum_of_ones or isinstance(call, exp.Count | exp.CountIf)
 
 
 def _adds_ones(value: exp.Expr) -> bool:

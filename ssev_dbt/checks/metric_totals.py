@@ -51,10 +51,15 @@ def compare_results(
     return PossibleFinding(finding, correction=lambda: compiled.sql)
 
 
+def other_words(context: CheckContext, metric: Metric) -> set[str]:
+    """The stems of what the question says beside the metric's name."""
+    known = _PLAIN_WORDS.union(stems(" ".join((metric.name, *metric.synonyms))))
+    rest = [set(stems(text)) - known for text in context.wordings]
+    return set().union(*rest) if all(rest) else set()
+
+
 def asks_only_for(context: CheckContext, metric: Metric) -> bool:
-    names = " ".join((metric.name, *metric.synonyms))
-    known = _PLAIN_WORDS.union(stems(names))
-    return any(known.issuperset(stems(text)) for text in context.wordings)
+    return not other_words(context, metric)
 
 
 def _asks_for_all(context: CheckContext, metric: Metric, compiled: MetricSql) -> bool:

@@ -11,7 +11,7 @@ from ssev_dbt.checks.row_tests import (
 )
 from ssev_dbt.context.conditions import ROW, rows_that_count, table_named
 from ssev_dbt.context.phrases import phrase_spans, singular_words
-from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.settings import Condition
 from ssev_dbt.sql.blocks import Block, conjuncts, has_aggregate, outermost
 
@@ -50,8 +50,7 @@ def tables_under(context: CheckContext, condition: Condition) -> list[Table]:
         return own
     if not (context.rules and context.rules.answering):
         return []
-    upstream = _ancestors(context.catalog, table)
-    related = [t for t in read if t.id in upstream or table.id in _ancestors(context.catalog, t)]
+    related = related_tables(context, table)
     if not related:
         return []
     names = {c.name for part in parts_of(context, table, condition) for c in own_columns(part)}
@@ -60,14 +59,11 @@ def tables_under(context: CheckContext, condition: Condition) -> list[Table]:
     raise CannotTell(f"Its condition is on {table.name}, and the query reads {related[0].name}.")
 
 
-def _ancestors(catalog: Catalog, table: Table) -> set[str]:
-    found: set[str] = set()
-    waiting = list(table.parents)
-    while waiting:
-        if (parent := waiting.pop()) not in found and parent in catalog.by_id:
-            found.add(parent)
-            waiting += catalog.by_id[parent].parents
-    return found
+def related_tables(context: CheckContext, table: Table) -> list[Table]:
+    """The query's tables that are this one, or upstream or downstream of it."""
+    lineage = context.catalog.with_ancestors
+    upstream = lineage([table])
+    return [t for t in context.query.tables if t.id in upstream or table.id in lineage([t])]
 
 
 def parts_of(context: CheckContext, table: Table, condition: Condition) -> list[exp.Expr]:

@@ -61,7 +61,7 @@ def live_catalog(
     metadata: _WarehouseColumns | None = cache.get("columns", stamp, _WarehouseColumns)
     if metadata is None or metadata.read_at <= oldest:
         metadata = _WarehouseColumns(time.time(), {})
-    needed = _with_ancestors(catalog)
+    needed = list(catalog.with_ancestors(catalog.tables).values())
     built = _built_tables(needed, session, metadata)
     if deferred:
         missing = [table for table in needed if table.relation and table.id not in built]
@@ -117,18 +117,6 @@ def _with_comments(table: Table, comments: dict[str, str] | None) -> Table:
         for column in table.columns
     )
     return replace(table, description=table.description or comments.get("", ""), columns=columns)
-
-
-def _with_ancestors(catalog: Catalog) -> list[Table]:
-    """The usable tables, and the left-out ones that their lineage passes through."""
-    tables = list(catalog.tables)
-    seen = {table.id for table in tables}
-    for table in tables:  # grows as it is walked
-        for parent in table.parents:
-            if parent not in seen and parent in catalog.by_id:
-                seen.add(parent)
-                tables.append(catalog.by_id[parent])
-    return tables
 
 
 def _in_production(tables: Iterable[Table], production: Catalog) -> list[Table]:

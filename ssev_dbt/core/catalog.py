@@ -1,5 +1,6 @@
 """A project's tables, columns, keys and metrics. They are structs so that thousands load fast."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
@@ -157,3 +158,14 @@ class Catalog(Struct, frozen=True, dict=True):
     def by_id(self) -> dict[str, Table]:
         """Every table, those left out included."""
         return {table.id: table for table in (*self.tables, *(out.table for out in self.left_out))}
+
+    def with_ancestors(self, tables: Iterable[Table]) -> dict[str, Table]:
+        """These tables and then all that they are built on, nearest first, by id."""
+        found = {table.id: table for table in tables}
+        waiting = list(found.values())
+        for table in waiting:  # grows as it is walked
+            for parent in table.parents:
+                if parent not in found and parent in self.by_id:
+                    found[parent] = self.by_id[parent]
+                    waiting.append(found[parent])
+        return found

@@ -19,6 +19,7 @@ ALL = "select sum(order_total) as total from orders"
 NET = f"{ALL} where {DONE}"
 MONTHLY = "select date_trunc('month', ordered_at) as month, sum(order_total) as n from orders"
 GROWTH = "select month, n - lag(n) over (order by month) as sales_growth from ({} group by 1) as m"
+ITEMS = "from orders as o join order_items as i on i.order_id = o.order_id"
 LAST = "qualify rank() over (partition by customer_id order by cast(ordered_at as date) desc) = 1"
 JOINED = "from orders as o join customers as c on c.customer_id = o.customer_id"
 
@@ -153,6 +154,11 @@ def test_another_figure_is_found_and_its_correction_holds(executor, question, sq
             "the largest net revenue",
             f"select max(order_total) from orders where {DONE}",
         ),
+        (
+            "net revenue by product",
+            f"select product_id, sum(line_total) as net_revenue {ITEMS} where {DONE} group by 1",
+        ),
+        ("how many purchases are on the web", "select count(*) from stg_orders group by channel"),
         ("closing total by channel", "select channel, sum(order_total) from orders group by 1"),
     ],
 )
@@ -162,9 +168,31 @@ def test_what_can_not_be_compared_is_neither_held_nor_found(executor, question, 
     assert "metric_differs" not in [finding.kind for finding in run.findings]
 
 
-def test_the_name_of_a_count_may_only_say_which_rows_are_meant(executor):
-    run = checked(executor, "the value of completed orders", NET)
-    assert (run.rules, run.findings) == ((), ())
+@pytest.mark.parametrize(
+    ("question", "sql"),
+    [
+        ("the value of completed orders", NET),
+        ("the average size of a purchase", "select avg(order_total) from orders"),
+        (
+            "the share of our purchase catalogue that costs over 10",
+            "select 1.0 * count(*) filter (where price > 10) / count(*) from products",
+        ),
+        (
+            "commission on net revenue, at the customer's id in basis points",
+            f"select sum(order_total * customer_id / 10000) as commission from orders where {DONE}",
+        ),
+    ],
+)
+def test_the_name_of_a_metric_may_only_help_to_describe_another_figure(executor, question, sql):
+    run = checked(executor, question, sql)
+    assert run.rules == ()
+    assert "metric_differs" not in [finding.kind for finding in run.findings]
+
+
+def test_a_figure_built_on_a_metric_must_keep_its_filter(executor):
+    sql = "select sum(order_total * customer_id) as commission from orders"
+    [outcome] = checked(executor, "commission on net revenue", sql).rules
+    assert outcome.status == "broken"
 
 
 def test_the_answer_names_the_metric_and_is_high(ssev):

@@ -45,6 +45,10 @@ metrics:
     type: simple
     type_params: {measure: purchases}
     filter: "{{ Dimension('purchase__state') }} = 'completed'"
+  - name: purchase_count
+    label: Purchases
+    type: simple
+    type_params: {measure: purchases}
   - name: average_order_value
     label: Average order value
     type: ratio
