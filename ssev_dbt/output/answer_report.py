@@ -193,9 +193,10 @@ def print_scaffold(console: Console, scaffold: Scaffold) -> None:
         if answer and model is new[-1]:
             console.print(text(f"-- {model.path}", "dim"))
         elif not scaffold.files:  # with no file to open, this is the only place to see it
-            console.print(text(f"-- {model.path}", "dim"))
-            print_code(console, model.dbt_sql)
-            console.print()
+            for path, sql in {**model.macros, model.path: model.dbt_sql}.items():
+                console.print(text(f"-- {path}", "dim"))
+                print_code(console, sql)
+                console.print()
     build = f"Build with `dbt build -s {' '.join(model.name for model in new)}`."
     hints = (build,) if scaffold.files else ()
     if answer:

@@ -36,8 +36,13 @@ def model_files(
     properties: dict[str, Any],
     evidence: Evidence,
     warn: Callable[[str], None],
+    shared_yaml: tuple[Path, str] | None = None,
 ) -> dict[Path, str]:
-    """Like `answer_files`. A replaced model keeps the docs and tests that a person added."""
+    """Like `answer_files`. A replaced model keeps the docs and tests that a person added.
+
+    `shared_yaml` is the path and text of a file for a new model's entry to join, if it can.
+    """
+    from ssev_dbt.project.yaml_edit import with_model_entry
     from ssev_dbt.project.yaml_merge import entry_digests, merge_entry
 
     adds_rows = any("'incremental'" in call for call in config_calls(sql))
@@ -59,7 +64,10 @@ def model_files(
             warn(f"The column types of {old.name} were not compared with its contract.")
     entry = _entry(destination, evidence, properties)
     evidence = replace(evidence, sql_digest=sql_digest(sql), written=entry_digests(entry))
-    if old is None:
+    whole = entry | {"config": {"meta": {"ssev": evidence_block(evidence)}}}
+    if old is None and shared_yaml and (joined := with_model_entry(shared_yaml[1], whole)):
+        path, text = shared_yaml[0], joined
+    elif old is None:
         text = _new_yaml(destination, evidence, properties)
     else:
         text, retired = merge_entry(with_evidence(old, evidence), path, entry, old.evidence.written)

@@ -86,6 +86,17 @@ class PartialProject:
                 return read_catalog(self.manifest_path)
         raise error
 
+    def missing_models(self, error: SetupError) -> dict[str, list[Path]]:
+        """The model that dbt did not find, and any more with its prefix, with what reads each."""
+        found = _MISSING.search(error.message)
+        if not (found and found[2] == "not found" and re.fullmatch(r"\w+", found[1])):
+            return {}
+        prefix, known = found[1].partition("_")[0] + "_", self.project.names()
+        alike = [
+            n for n in self._readers if re.fullmatch(rf"{prefix}\w+", n) and n.lower() not in known
+        ]
+        return {name: self._readers[name] for name in (found[1], *alike)}
+
     def _file_at_fault(self, error: SetupError) -> Path | None:
         """The file that dbt's error names. A macro's file counts only if no caller is named."""
         layout = self.project.layout

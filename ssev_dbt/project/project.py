@@ -75,6 +75,12 @@ class Project:
             shutil.copy(self.target_path / PARTIAL_PARSE, folder)
         return other
 
+    def with_manifest(self, path: Path) -> "Project":
+        """This project, with the names and the dbt version of another manifest."""
+        other = copy.copy(self)
+        other._manifest_path = path
+        return other
+
     @property
     def layout(self) -> Layout:
         """Read each time, because a server outlives edits to the project file."""

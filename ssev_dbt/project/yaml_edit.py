@@ -23,7 +23,8 @@ class _Dumper(yaml.SafeDumper):
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
         # One line each, so that indenting the block can't change a value.
-        style = None if data.isprintable() else '"'
+        is_doc_call = data.startswith("{{ doc('")  # as people write it, with no doubled quotes
+        style = None if data.isprintable() and not is_doc_call else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 
@@ -62,6 +63,29 @@ def with_block(
             "Write it out under the entry's own `config.meta.ssev`, with no YAML anchor or alias.",
         ) from error
     return edited
+
+
+def with_model_entry(text: str, entry: dict[str, Any]) -> str | None:
+    """The text with one more model at the end of its list. None if that would change the rest."""
+    if not text:
+        return dump({"version": 2, "models": [entry]})
+    with suppress(LookupError, TypeError, yaml.YAMLError):
+        models = pairs_of(yaml.compose(text, yaml.SafeLoader))["models"][1]
+        listed = text[models.start_mark.index : models.end_mark.index]
+        # Comments in the first column are about what follows the list.
+        lines = listed.splitlines(keepends=True)
+        while not lines[-1].strip() or lines[-1].startswith("#"):
+            lines.pop()
+        end = models.start_mark.index + len("".join(lines).rstrip("\r\n"))
+        indent = " " * models.start_mark.column
+        gap = "\n\n" if re.search(rf"\n\s*\n{indent}- ", listed) else "\n"
+        new = gap + textwrap.indent(dump([entry]), indent).rstrip("\n")
+        edited = text[:end] + new.replace("\n", "\r\n" if "\r\n" in text else "\n") + text[end:]
+        wanted = yaml.load(text, yaml_loader())
+        wanted["models"] = [*wanted["models"], *yaml.load(dump([entry]), yaml_loader())]
+        if yaml.load(edited, yaml_loader()) == wanted:
+            return edited
+    return None
 
 
 def _locate_evidence(text: str, section: str, name: str) -> tuple[Any, Any, bool]:

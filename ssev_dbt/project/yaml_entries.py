@@ -46,6 +46,12 @@ def find_entry(project: Project, name: str) -> YamlEntry | None:
     return None
 
 
+def files_by_model(project: Project) -> dict[str, str]:
+    """The path of the YAML file that has an entry for each model."""
+    entries = _entries_in_files(project, "models")
+    return {ref[1]: path for path, ref, _ in entries if ref[0] == "ref"}
+
+
 def _entries_in_files(project: Project, word: str) -> Iterator[tuple[str, Ref, dict[str, Any]]]:
     """Only the files that hold `word` are parsed."""
     for path in sorted(project.layout.files("model-paths", "seed-paths", "snapshot-paths")):

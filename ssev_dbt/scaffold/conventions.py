@@ -63,13 +63,17 @@ def raw_parent(model: Table, catalog: Catalog) -> Table | None:
 
 def is_base_model(model: Table) -> bool:
     """One that stands between a source and its staging model."""
-    return model.name.lower().endswith("_tmp") or model.name.lower().startswith("base_")
+    name, folder = model.name.lower(), Path(model.path).parent.name.lower()
+    return name.endswith(("_tmp", "_base")) or name.startswith("base_") or folder in ("base", "tmp")
 
 
 def raw_names(raw: Table) -> tuple[str, str]:
     """The source's name (empty for a seed) and the table's, in a form fit for a model's name."""
     function, *names = raw.refs[0]
-    source, name = (re.sub(r"\W", "_", in_latin_letters(n).lower()) for n in (names[0], names[-1]))
+    source, name = (
+        re.sub(r"\W|(?<=[a-z])(?=[A-Z])", "_", in_latin_letters(given)).lower()
+        for given in (names[0], names[-1])
+    )
     return source if function == "source" else "", name.removeprefix("raw_")
 
 

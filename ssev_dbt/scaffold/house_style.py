@@ -49,7 +49,7 @@ def learn_house_style(project: Project, catalog: Catalog, layer: Layer) -> House
         for macro in catalog.macros
         if (call := re.search(rf"\{{\{{-?\s*((?:\w+\.)?{macro.name})\s*\(", code))
     )
-    layout = _layout([model.code for model in peers])
+    layout = learn_layout([model.code for model in peers])
     return HouseStyle(layout, macros, doc_references(project, catalog), tuple(peers))
 
 
@@ -71,7 +71,7 @@ def majority(values: Iterable[T]) -> T | None:
     return next((value for value, n in counts.items() if n * 2 > counts.total()), None)
 
 
-def _layout(codes: Sequence[str]) -> CteLayout:
+def learn_layout(codes: Sequence[str]) -> CteLayout:
     closings = [_CLOSING.search(code) for code in codes]
     final_name = majority(closing[2] if closing else "" for closing in closings)
     on_two_lines = majority("\n" in closing[1] for closing in closings if closing)

@@ -1,6 +1,7 @@
 """A model that is ready to be written, and the YAML for its columns and tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ssev_dbt.core.catalog import Column, ForeignKey, Table
@@ -33,6 +34,7 @@ class Model:
     never_empty: bool = False
     is_incremental: bool = False
     notes: tuple[str, ...] = ()  # what was proved of it
+    new_macros: dict[Path, str] = field(default_factory=dict)  # files that its text needs
 
     def as_table(self, name: str, package: str) -> Table:
         """The model as a catalog table. It has no relation, so queries that read it inline it."""
@@ -61,12 +63,14 @@ class Model:
 class ModelYaml:
     """Writes the tests in the form that the project's dbt version and packages take."""
 
-    def __init__(self, project: Project, model: Model) -> None:
+    def __init__(self, project: Project, model: Model, shared_file: str = "") -> None:
+        """`shared_file` is the text of the YAML file that the entry joins."""
         assert model.candidate.query
         self._model = model
         self._dialect = model.candidate.query.dialect
         self._version, self._packages = project.dbt_version, project.packages
-        self._tests_key = "data_tests" if self._version >= (1, 8) else "tests"
+        keeps_old_key = " tests:" in shared_file and " data_tests:" not in shared_file
+        self._tests_key = "tests" if self._version < (1, 8) or keeps_old_key else "data_tests"
 
     def properties(self) -> dict[str, Any]:
         columns = [self._column(column) for column in self._model.columns]
@@ -116,9 +120,9 @@ class ModelYaml:
         if column.not_null:
             tests.append("not_null")
         if model_column.parent:
-            field = quote(model_column.parent[1].name, self._dialect)
+            key = quote(model_column.parent[1].name, self._dialect)
             tests.append(
-                self._test("relationships", to=_ref_call(model_column.parent[0]), field=field)
+                self._test("relationships", to=_ref_call(model_column.parent[0]), field=key)
             )
         if column.accepted_values:
             tests.append(self._test("accepted_values", values=list(column.accepted_values)))

@@ -3,6 +3,7 @@
 It calls no language model and builds nothing. Each split is kept only if the rows stay the same.
 """
 
+import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -18,18 +19,22 @@ from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import intermediate_question
+from ssev_dbt.core.wording import singular
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.select_answer import WriteOptions
 from ssev_dbt.project.destination import MAX_NAME, numbered_names
 from ssev_dbt.project.project import Project
+from ssev_dbt.project.yaml_entries import files_by_model
+from ssev_dbt.scaffold.base_models import base_model_path
 from ssev_dbt.scaffold.conventions import (
     Layer,
     NamingConventions,
     is_base_model,
     is_raw,
     layer_of,
+    model_names,
     raw_names,
 )
 from ssev_dbt.scaffold.formatter import find_formatter
@@ -40,6 +45,8 @@ from ssev_dbt.scaffold.model import Model
 from ssev_dbt.scaffold.restyle import same_answer
 from ssev_dbt.scaffold.staging import as_inlined, as_replacement, with_staging_models
 from ssev_dbt.scaffold.staging_draft import StagingDrafter, source_name
+from ssev_dbt.scaffold.staging_examples import Neighbour, as_read, find_neighbours
+from ssev_dbt.scaffold.templates import as_template, filled, names_table, shared
 from ssev_dbt.sql.ctes import keeps_rows
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.lineage import columns_read
@@ -55,12 +62,16 @@ class NewModel:
     layer: Layer
     purpose: str
     model: Model
+    shared_yaml: Path | None = None  # the file that holds its neighbours' entries
+    has_yaml: bool = True
 
 
 class Plan:
     """The models to write, parents first. `executor` can read them as if they were built."""
 
-    def __init__(self, job: Job, project: Project) -> None:
+    def __init__(self, job: Job, project: Project, missing: Collection[str] = ()) -> None:
+        """`missing` names the models that have a ref() but no file."""
+        self._missing = missing
         self.executor = job.executor
         self.models: list[NewModel] = []
         self.conventions = NamingConventions(project, job.catalog, layered=True)
@@ -98,6 +109,8 @@ class Plan:
     def staging_path(self, raw: Table) -> Path:
         """The name includes the source if another source's table of this name has taken it."""
         path = self.conventions.staging_path(raw)
+        for name in self._missing:  # the ref() may have it in the singular or the plural
+            path = path.with_name(name) if singular(name) == singular(path.name) else path
         others = (t for t in self.executor.catalog.by_id.values() if is_raw(t) and t.id != raw.id)
         namesakes = [t for t in others if t.refs and raw_names(t)[1] == raw_names(raw)[1]]
         if not raw.refs[0][-1].isascii() and raw_names(raw) in map(raw_names, namesakes):
@@ -113,19 +126,39 @@ class Plan:
         if not raw.columns:
             hint = "Run `dbt docs generate`, or leave out --offline."
             raise UsageError(f"The columns of {raw.name} are not known.", hint)
-        path, bases = self.staging_path(raw), filter(is_base_model, self._staging_children(raw))
-        read = next((base for base in bases if base in self.executor.catalog.tables), raw)
+        path, catalog, style = self.staging_path(raw), self.executor.catalog, self._style("staging")
+        neighbours = find_neighbours(style.neighbours, catalog, raw)
+
+        def drafter(alike: list[Neighbour]) -> StagingDrafter:
+            return StagingDrafter(
+                self._project,
+                self.executor,
+                self._offline_executor(),
+                self._log,
+                style,
+                raw,
+                alike,
+                unchanged,
+                filtered,
+                self._missing,
+            )
+
+        read, names = self._base_model(raw), model_names(self._project, catalog)
+        base_path = base_model_path(neighbours, raw, path)
+        if read is raw and base_path and base_path.name.lower() not in names:
+            self._log.progress.stage(f"Proving {base_path.name}")
+            bases = [Neighbour(n.base, n.raw) for n in neighbours if n.base]
+            model = drafter(bases).base_model(base_path.with_suffix(".sql"))
+            purpose = f"The rows of {source_name(raw)}, for its staging model."
+            base = self._append_staging(base_path, purpose, model, bases, raw)
+            # Its staging model inherits what the source says, and not our own descriptions.
+            self._make_readable(read := replace(base, columns=as_read(raw, base).columns))
+            if base_path.name in self._missing and path.name.lower() in names:
+                return read  # the staging model is still there
         self._log.progress.stage(f"Proving {path.name}")
-        drafter = StagingDrafter(
-            self._project,
-            self.executor,
-            self._offline_executor(),
-            self._log,
-            self._style("staging"),
-        )
-        model = drafter.draft(path.with_suffix(".sql"), raw, read, unchanged, filtered)
+        model = drafter(neighbours).staging_model(path.with_suffix(".sql"), read)
         purpose = raw.description or f"The rows of {source_name(raw)}, staged."
-        return self._append(NewModel(path, "staging", purpose, model))
+        return self._append_staging(path, purpose, model, neighbours, raw)
 
     def read_from_staging(self, winner: Candidate) -> Candidate:
         """Replace each raw table with a staging model, wherever the result stays the same."""
@@ -175,9 +208,39 @@ class Plan:
         before = self.executor, list(self.models)
         table = self.add_staging_model(raw, read)
         yield table
-        if (query := self.models[-1].model.candidate.query) and not keeps_rows(query):
+        queries = (new.model.candidate.query for new in self.models[len(before[1]) :])
+        if not all(query and keeps_rows(query) for query in queries):
             self.executor, self.models = before
             yield self.add_staging_model(raw, read, filtered=False)
+
+    def _base_model(self, raw: Table) -> Table:
+        """The raw table itself, if it has none that can be read."""
+        for base in filter(is_base_model, self._staging_children(raw)):
+            if base in self.executor.catalog.tables:
+                return base
+            if inlined := as_inlined(self.executor.guard, base):
+                self._make_readable(inlined)
+                return inlined
+        return raw
+
+    def _append_staging(
+        self, path: Path, purpose: str, model: Model, neighbours: list[Neighbour], raw: Table
+    ) -> Table:
+        """Its YAML entry goes with its neighbours'. A base model has none if they have none."""
+        files = [(n, file) for n in neighbours if (file := self._yaml_files.get(n.model.name))]
+        has_yaml = bool(files) or not is_base_model(Table("", path.name, path=path.as_posix()))
+        usual = shared(
+            as_template(os.path.relpath(file, Path(n.model.path).parent), n.raw)
+            for n, file in files
+            if n.model.name not in file or len(files) > 1
+        )
+        is_shared = usual and not names_table(usual)
+        yaml = Path(os.path.normpath(path.parent / filled(usual, raw))) if is_shared else None
+        return self._append(NewModel(path, "staging", purpose, model, yaml, has_yaml))
+
+    @cached_property
+    def _yaml_files(self) -> dict[str, str]:
+        return files_by_model(self._project)
 
     def _staging_children(self, parent: Table) -> list[Table]:
         children = (t for t in self.executor.catalog.by_id.values() if t.parents == (parent.id,))

@@ -23,6 +23,7 @@ from ssev_dbt.generate.select_answer import Request, Selection, find_split, sele
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.destination import MART_PREFIXES
 from ssev_dbt.project.evidence import saved_answers
+from ssev_dbt.project.missing_models import MissingModels
 from ssev_dbt.project.project import Project
 from ssev_dbt.scaffold.conventions import is_raw, layer_of, model_destination, model_names
 from ssev_dbt.scaffold.data_tests import aggregates
@@ -53,6 +54,7 @@ class PlannedModel(Struct, frozen=True):
     grain: tuple[str, ...] = ()
     row_count: int | None = None  # None where it was not run
     tests: int = 0
+    macros: dict[str, str] = {}  # the text of each new macro file that it needs, by path
 
 
 class Scaffold(Struct, frozen=True):
@@ -84,7 +86,11 @@ class Proposal:
 
 
 def propose(
-    workspace: Workspace, job: Job, request: Request, description: str
+    workspace: Workspace,
+    job: Job,
+    request: Request,
+    description: str,
+    missing: MissingModels | None = None,
 ) -> Proposal | Scaffold:
     """The models to write, or the final result if there is nothing to write."""
     options = request.options
@@ -96,7 +102,8 @@ def propose(
                 "Staging models are built as their folder says.",
                 "Leave out --materialized, or describe one model.",
             )
-        return _propose_staging(job, workspace.project, raws, description)
+        project = missing.project if missing else workspace.project
+        return _propose_staging(job, project, raws, description, missing.readers if missing else {})
     return _propose_layers(workspace, job, request, description)
 
 
@@ -125,10 +132,10 @@ def reused_model(model: Table) -> PlannedModel:
 
 
 def _propose_staging(
-    job: Job, project: Project, raws: list[Table], description: str
+    job: Job, project: Project, raws: list[Table], description: str, missing: dict[str, list[str]]
 ) -> Proposal | Scaffold:
     """Staging models alone, which need no language model."""
-    plan = Plan(job, project)
+    plan = Plan(job, project, missing)
     existing = [model for raw in raws for model in plan.staging_models(raw)]
     # Offline, the manifest may not list yet what an earlier run wrote.
     written = {answer.name: answer.sql_path for answer in saved_answers(project)}
@@ -141,6 +148,15 @@ def _propose_staging(
             existing.append(Table("", name, path=project.layout.relative(written[name])))
         else:
             plan.add_staging_model(raw)
+    planned = {new.path.name for new in plan.models}
+    for name, readers in missing.items():
+        if name not in planned:
+            job.log.warn(f"dbt still can't parse the project: {name} is missing.")
+        elif readers:
+            job.log.warn(
+                f"{name} may not have the columns that it had before. Check "
+                f"{', '.join(readers)} with `dbt build -s {name}+`."
+            )
     if not plan.models:
         return _already_exists(job.log, description, existing, "each of these tables is staged")
     return Proposal(dataclasses.replace(job, executor=plan.executor), plan.models, existing)

@@ -109,6 +109,10 @@ def as_replacement(
     return StagingModel(model, names) if read <= names.keys() else None
 
 
+def mentions_staging(description: str) -> bool:
+    return bool(_STAGING.search(description))
+
+
 def asks_for_staging(description: str) -> bool:
     asks = re.search(r"^stage\b|\bstaging (model|layer)|\bstg_", description, re.IGNORECASE)
     return bool(asks) and not re.search(r"\bmarts?\b", description, re.IGNORECASE)
@@ -119,7 +123,7 @@ def tables_to_stage(description: str, catalog: Catalog) -> list[Table]:
 
     Empty if any word is neither a table's name, a source's name nor a usual word of such requests.
     """
-    if not _STAGING.search(description):
+    if not mentions_staging(description):
         return []
     description = in_latin_letters(description)
     raws = [(table, *raw_names(table)) for table in catalog.tables if is_raw(table)]

@@ -3,66 +3,104 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from textwrap import indent
 
-from ssev_dbt.core.catalog import Catalog, Column, Table
+from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.wording import singular, words
-from ssev_dbt.scaffold.conventions import is_base_model, raw_names, raw_parent
-from ssev_dbt.scaffold.house_style import CteLayout, HouseStyle, majority
+from ssev_dbt.scaffold.column_list import ColumnList
+from ssev_dbt.scaffold.conventions import raw_names
+from ssev_dbt.scaffold.house_style import CteLayout, majority
 from ssev_dbt.scaffold.layout import padded
 from ssev_dbt.scaffold.restyle import top_level_columns
-from ssev_dbt.scaffold.staging_examples import COLUMN, StagingExample, Treatment, read_example
+from ssev_dbt.scaffold.staging_examples import COLUMN, StagingExample, Treatment, same_source
+from ssev_dbt.scaffold.upstream import is_id
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.column_roles import counted_rows, role_of
 from ssev_dbt.sql.ctes import select_list
 from ssev_dbt.sql.dialects import quote, quote_short
-from ssev_dbt.sql.jinja import config_calls, escape, write_call
+from ssev_dbt.sql.jinja import escape, write_call
 
 _Seen = list[tuple[StagingExample, Column]]
-_ENABLED = re.compile(r"\{\{-?\s*config\(\s*enabled\s*=[^=]*\}\}")
 _ROW_FLAGS = ("deleted", "test", "live", "current")
 
 
 @dataclass(frozen=True)
 class StagingSql:
     text: str
-    converted: frozenset[str]  # the columns, by their new names, whose unit may have changed
-    origins: dict[str, Column]  # each raw column, by its new name in lower case
-
-
-def staging_examples(style: HouseStyle, catalog: Catalog, raw: Table) -> list[StagingExample]:
-    """The staging models of the same source, or else all of them."""
-    examples = []
-    for model in style.neighbours:
-        parent = raw_parent(model, catalog)
-        example = parent and read_example(model, parent, catalog.macros, catalog.dialect)
-        if example and not example.selects_all:
-            examples.append(example)
-    return [e for e in examples if _same_source(e.raw, raw)] or examples
+    converted: frozenset[str] = frozenset()  # the new names of columns whose unit may have changed
+    origins: dict[str, Column] = field(default_factory=dict)  # by their new names in lower case
+    new_macros: dict[Path, str] = field(default_factory=dict)
 
 
 class StagingWriter:
     """With no examples, it selects every column and renames `id` after the table."""
 
     def __init__(
-        self, raw: Table, examples: Sequence[StagingExample], layout: CteLayout, dialect: str
+        self,
+        raw: Table,
+        examples: Sequence[StagingExample],
+        layout: CteLayout,
+        dialect: str,
+        documented: Collection[str],
     ) -> None:
-        self._raw, self._examples, self._layout, self._dialect = raw, examples, layout, dialect
-        self._seen: _Seen = [(e, column) for e in examples for column in e.raw.columns]
+        """`documented` holds the column names in a YAML entry that waits for the model."""
+        self._raw, self._layout, self._dialect, self._documented = raw, layout, dialect, documented
+        self._examples = _without_unusual_prefixes(examples)
+        self._seen: _Seen = [(e, column) for e in self._examples for column in e.raw.columns]
 
-    def write(self, read: Table, unchanged: Collection[str], filtered: bool) -> StagingSql:
+    def write(
+        self,
+        read: Table,
+        unchanged: Collection[str],
+        filtered: bool,
+        listing: ColumnList | None = None,
+    ) -> StagingSql:
         """`read` is the raw table or its base model. `unchanged` columns are only renamed."""
-        columns = top_level_columns(self._raw)
+        columns, listed = top_level_columns(self._raw), listing.listed if listing else frozenset()
+        if listed:  # such a macro also fills in the columns that the table lacks
+            absent = sorted(n for n in listed if n in self._documented and not self._raw.column(n))
+            columns = [c for c in columns if c.name.lower() in listed or c.name in unchanged]
+            columns += map(Column, absent)
         filters = {c.name: found for c in columns if filtered and (found := self._filter(c))}
-        taken, items, converted = {column.name.lower() for column in columns}, [], set()
-        origins = {}
+        in_base = re.findall(r"\w+", read.code.lower().partition("where")[2])
+        constant = {
+            c.name for c in columns if role_of(c) in _ROW_FLAGS and c.name.lower() in in_base
+        } | filters.keys()
+        kept = [
+            column
+            for column in columns
+            if column.name in unchanged or not self._is_left_out(column, column.name in constant)
+        ]
+        chosen = list(self._treatments(kept, unchanged))
+        items = self._under_headings(chosen)
+        if majority(example.selects_all for example in self._examples):
+            chosen, items = [(c, Treatment(COLUMN, c.name)) for c in columns], ["*"]
+        origins = {treatment.name.lower(): column for column, treatment in chosen}
+        converted = frozenset(
+            treatment.name.lower()
+            for column, treatment in chosen
+            if treatment.template != COLUMN and kind_of(column.type) == "number"
+        )
+        macro = majority(example.column_macro for example in self._examples) or ""
+        added = Counter(name for example in self._examples for name in example.added)
+        items += [
+            name
+            for name, count in added.items()
+            if macro and count * 2 > len(self._examples) and name not in origins
+        ]
+        middle = [listing.call if listing else "*", macro] if listing or macro else []
+        text = self._text(read, items, self._where(list(filters.values())), middle)
+        return StagingSql(text, converted, origins, listing.new_macros if listing else {})
+
+    def _treatments(
+        self, columns: list[Column], unchanged: Collection[str]
+    ) -> Iterator[tuple[Column, Treatment]]:
+        taken = {column.name.lower() for column in self._raw.columns}
         for column in columns:
-            if column.name not in unchanged and self._is_left_out(column, column.name in filters):
-                continue
             treatments = [self._treatment(column)]
-            is_changed = treatments[0].template != COLUMN
-            if column.name in unchanged and is_changed:
+            if column.name in unchanged and treatments[0].template != COLUMN:
                 is_converted = kind_of(column.type) == "number"
                 name = column.name if is_converted else treatments[0].name
                 treatments = [t for t in treatments if t.name != name] + [Treatment(COLUMN, name)]
@@ -73,25 +111,33 @@ class StagingWriter:
                     if len(treatments) > 1:
                         continue
                 taken.add(name.lower())
-                origins[name.lower()] = column
-                items.append(self._item(column, treatment, name))
-                if treatment.template != COLUMN and kind_of(column.type) == "number":
-                    converted.add(name.lower())
-        macro = majority(example.column_macro for example in self._examples) or ""
-        added = Counter(name for example in self._examples for name in example.added)
-        items += [
-            name
-            for name, count in added.items()
-            if macro and count * 2 > len(self._examples) and name not in taken
-        ]
-        text = self._text(read, items, self._where(list(filters.values())), macro)
-        if is_base_model(read):  # dbt stops at a model that reads a disabled one
-            switches = (call for call in config_calls(read.code) if _ENABLED.fullmatch(call))
-            text = "".join(f"{call}\n\n" for call in switches) + text
-        return StagingSql(text, frozenset(converted), origins)
+                yield column, replace(treatment, name=name)
 
-    def _item(self, column: Column, treatment: Treatment, name: str) -> str:
-        value = self._filled(treatment.template, column)
+    def _under_headings(self, chosen: list[tuple[Column, Treatment]]) -> list[str]:
+        """The select list, in groups such as "-- ids" if the neighbours have those."""
+        if not majority(bool(example.headings) for example in self._examples):
+            return [self._item(*pair) for pair in chosen]
+        seen = [
+            (_group(c, e.treatments[c.name]), e.headings[c.name])
+            for e, c in self._seen
+            if c.name in e.headings
+        ]
+        fullest = sorted((e.headings.values() for e in self._examples), key=lambda h: -len(set(h)))
+        groups: dict[str, list[str]] = {heading: [] for found in fullest for heading in found}
+        for pair in chosen:
+            usual = majority(heading for group, heading in seen if group == _group(*pair))
+            groups.setdefault(usual or "-- other", []).append(self._item(*pair))
+        return [
+            item if number else f"\n    {heading}\n    {item}"
+            for heading, items in groups.items()
+            for number, item in enumerate(items)
+        ]
+
+    def _item(self, column: Column, treatment: Treatment) -> str:
+        value, name = self._filled(treatment.template, column), treatment.name
+        if treatment.names_itself and name != column.name:
+            call, bracket, end = value.rpartition(")")
+            return call + treatment.alias_argument.replace(COLUMN, name) + bracket + end
         if treatment.names_itself or (treatment.template, name) == (COLUMN, column.name):
             return value
         return f"{value} {self._keywords('as')} {escape(quote_short(name, self._dialect))}"
@@ -109,8 +155,26 @@ class StagingWriter:
         # Inside a Jinja string, a name must need no quotes or escapes.
         if "{{" in template and not re.fullmatch(r"\w+", quote(column.name, self._dialect)):
             template, names_itself = COLUMN, False
-        name = column.name if names_itself else self._name(column, template != COLUMN)
-        return Treatment(template, name, names_itself)
+        used = [found for e in self._examples for found in e.treatments.values()]
+        argument = next(
+            (t.alias_argument for t in used if t.alias_argument and t.template == template), ""
+        )
+        name = self._as_documented(column, self._name(column, template != COLUMN))
+        if names_itself and not (argument and re.fullmatch(r"\w+", name)):
+            name = column.name
+        return Treatment(template, name, names_itself, argument)
+
+    def _as_documented(self, column: Column, name: str) -> str:
+        """Other models may still read it by the name in the YAML entry."""
+        affixes = {"is", "has", "at", *words(_entity(self._raw))}
+        own = set(words(column.name))
+        alike = [
+            given
+            for given in sorted(self._documented)
+            if own <= set(words(given)) <= own | affixes
+            and self._raw.column(given) in (None, column)
+        ]
+        return name if name.lower() in self._documented or not alike else alike[0]
 
     def _alike(self, column: Column) -> Iterator[_Seen]:
         """Groups of the neighbours' raw columns that are like this one, the most alike first."""
@@ -118,7 +182,7 @@ class StagingWriter:
         seen = [(e, c) for e, c in self._seen if kind_of(c.type) == kind]
         if kind == "number":
             # Another source's `amount` may be in another unit, and an id is no amount.
-            related = [(e, c) for e, c in seen if _same_source(e.raw, self._raw)]
+            related = [(e, c) for e, c in seen if same_source(e.raw, self._raw)]
             yield [(e, c) for e, c in related if words(c.name) == words(column.name)]
             if role:
                 yield [(e, c) for e, c in seen if role_of(c) == role]
@@ -159,7 +223,8 @@ class StagingWriter:
         namesakes = [(e, c) for e, c in self._seen if c.name.lower() == column.name.lower()]
         dropped = majority(c.name not in e.treatments for e, c in namesakes)
         is_metadata = column.name.startswith("_") and role_of(column) not in _ROW_FLAGS
-        return bool(dropped) and (is_filtered or is_metadata)
+        is_documented = column.name.lower() in self._documented
+        return bool(dropped) and (is_filtered or is_metadata) and not is_documented
 
     def _filter(self, column: Column) -> str:
         if (role := role_of(column)) not in _ROW_FLAGS:
@@ -186,18 +251,30 @@ class StagingWriter:
             lines[0] = f"{self._keywords('where')} {rest[0]}"
         return "".join(f"\n{line}" for line in lines)
 
-    def _text(self, read: Table, items: list[str], where: str, column_macro: str) -> str:
+    def _text(self, read: Table, items: list[str], where: str, middle: list[str]) -> str:
         usual = majority(example.ctes for example in self._examples)
         call, keywords = write_call(read.refs[0]), self._keywords
-        select = keywords("select") + select_list(items) + keywords("\nfrom ")
-        if usual == () and not column_macro:
+        codes = [example.model.code for example in self._examples]
+        listed = select_list(items)
+        if majority(len(re.findall(r"\n\s*,", code)) > code.count(",\n") for code in codes):
+            listed = re.sub(r",((?:\n\s*--.*)?\n    )", r"\1, ", listed)
+        has_gap = majority(bool(re.search(r"(?i)\w\n\s*\n\s*from\b", code)) for code in codes)
+        before_from = " " if items == ["*"] else "\n\n" if has_gap else "\n"
+        select = (
+            keywords("select")
+            + listed.replace("\n    \n", "\n\n")
+            + keywords(f"{before_from}from ")
+        )
+        if usual == () and not middle:
             return select + call + where
         names = [name for name in usual or () if name != self._layout.final_name] or ["source"]
         first = self._cte_name(names[0])
         ctes = {first: keywords(self._layout.final_select) + call}
-        if column_macro:
-            middle = self._cte_name(names[1] if len(names) > 1 else "fields")
-            ctes[middle] = keywords("select\n    *\n    {}\nfrom {}").format(column_macro, first)
+        if middle:
+            # The calls keep the indentation that they have in a CTE.
+            calls = "\n\n    ".join(call.replace("\n    ", "\n") for call in middle if call)
+            name = self._cte_name(names[1] if len(names) > 1 else "fields")
+            ctes[name] = keywords("select\n    {}\n\nfrom {}").format(calls, first)
         last = select + list(ctes)[-1] + where
         if self._layout.final_name:
             ctes[final := self._cte_name(self._layout.final_name)] = last
@@ -206,7 +283,8 @@ class StagingWriter:
             keywords("{} as ({})").format(name, padded("\n" + indent(sql, "    "), self._layout))
             for name, sql in ctes.items()
         )
-        return keywords("with ") + ",\n\n".join(bodies) + f"\n\n{last}"
+        alone = majority(bool(re.search(r"(?im)^with *$", code)) for code in codes)
+        return keywords("with\n\n" if alone else "with ") + ",\n\n".join(bodies) + f"\n\n{last}"
 
     def _cte_name(self, name: str) -> str:
         # BigQuery reads a column that has its table's name as the whole row.
@@ -217,10 +295,36 @@ class StagingWriter:
         return str.upper if self._layout.upper_case else str
 
 
+def _without_unusual_prefixes(examples: Sequence[StagingExample]) -> Sequence[StagingExample]:
+    """A few models may put their table's name before many columns. That says nothing of ours."""
+
+    def bare_names(example: StagingExample) -> dict[str, Treatment]:
+        prefix = f"{_entity(example.raw)}_"
+        return {
+            old: replace(found, name=found.name.removeprefix(prefix))
+            for old, found in example.treatments.items()
+            if found.name.startswith(prefix)
+            and not old.startswith(prefix)
+            and not is_id(found.name)
+        }
+
+    bare = [found if len(found := bare_names(example)) > 2 else {} for example in examples]
+    if majority(map(bool, bare)):
+        return examples
+    return [
+        replace(e, treatments=e.treatments | new) for e, new in zip(examples, bare, strict=True)
+    ]
+
+
+def _group(column: Column, treatment: Treatment) -> str:
+    return "id" if is_id(treatment.name) else kind_of(column.type)
+
+
 def _rename(old: str, new: str, entity: str, name: str) -> str | None:
     """`name`, changed as `old` was changed to `new`. None where that says nothing of it."""
     if old == name:
-        return new.replace(entity, COLUMN, 1) if new == f"{entity}_{old}" else _own(old, new)
+        is_prefixed = new.startswith(f"{entity}_") and not old.startswith(f"{entity}_")
+        return new.replace(entity, COLUMN, 1) if is_prefixed else _own(old, new)
     if old == "id" or name.lower() == "id":
         return None
     old_words, new_words, ours = old.split("_"), new.split("_"), name.split("_")
@@ -250,7 +354,3 @@ def _ending(column: Column) -> str:
 
 def _entity(raw: Table) -> str:
     return singular(raw_names(raw)[1])
-
-
-def _same_source(one: Table, other: Table) -> bool:
-    return raw_names(one)[0] == raw_names(other)[0]

@@ -7,7 +7,7 @@ from ssev_dbt.context.retrieval.layers import entity
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.scaffold.conventions import layer_of
+from ssev_dbt.scaffold.conventions import is_base_model, layer_of
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.sql.jinja import can_inline, unescape, without_config
 from ssev_dbt.sql.lineage import output_sources
@@ -95,4 +95,4 @@ def own_key(table: Table) -> str | None:
 
 
 def _is_staging_or_mart(table: Table) -> bool:
-    return table.kind == "model" and layer_of(table) != "intermediate"
+    return table.kind == "model" and layer_of(table) != "intermediate" and not is_base_model(table)

@@ -130,7 +130,8 @@ def test_staging_models_read_like_their_neighbour_and_build(erp):
     assert erp.read("models/staging/stg_erp__refunds.sql") == REFUNDS
     assert all(c["description"] for c in columns_of(erp.root, "stg_erp__refunds").values())
     # The entry that was waiting for its model is kept, and gets no second one.
-    assert "models/staging/stg_erp__returns.yml" not in made["files"]
+    assert [path for path in made["files"] if path.endswith(".yml")] == ["models/schema.yml"]
+    assert erp.read("models/schema.yml").count("stg_erp__returns") == 1
     dbt(erp.root, "build")
     assert erp.sql("select count(*), max(fee) from stg_erp__refunds") == [[4, 19.99]]
 

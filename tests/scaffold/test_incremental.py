@@ -2,10 +2,12 @@
 
 import json
 from contextlib import closing
+from dataclasses import replace
 
 import duckdb
 import pytest
 
+from ssev_dbt.sql import dialects
 from tests.support.command import Command
 from tests.support.engines import fresh_target, postgres_connection
 from tests.support.shop import build_once, dbt, private_copy
@@ -52,6 +54,8 @@ SAFE = {
     "quantities": "select o.id, sum(i.quantity) as quantity "
     "from orders o left join items i on i.order_id = o.id group by 1",
     "every_visit": "select id, page, visited_at from visits",
+    "daily_labelled": f"select {DAY}, coalesce(status, 'none') as label, sum(amount) as total "
+    "from orders group by 1, 2",
 }
 
 
@@ -78,8 +82,19 @@ def project(folder, llm, target):
     return ssev
 
 
+def offer_strategies(monkeypatch, dialect, *strategies):
+    """So that DuckDB and Postgres get the model that another engine would."""
+    changed = replace(dialects.traits(dialect), incremental_strategies=strategies)
+    monkeypatch.setitem(dialects._TRAITS, dialect, changed)
+
+
+@pytest.mark.parametrize("strategy", ["delete+insert", "merge"])
 @pytest.mark.parametrize("engine", ["duckdb", "postgres"])
-def test_it_equals_a_full_refresh_after_new_late_and_changed_rows(engine, request, tmp_path, llm):
+def test_it_equals_a_full_refresh_after_new_late_and_changed_rows(
+    engine, strategy, request, tmp_path, llm, monkeypatch
+):
+    if strategy == "merge":
+        offer_strategies(monkeypatch, engine, "merge", "delete+insert")
     target = fresh_target(engine, request, tmp_path)
     ssev, texts = project(tmp_path, llm, target), {}
     with ssev.api(models=["m"], effort="single") as api:
@@ -89,8 +104,10 @@ def test_it_equals_a_full_refresh_after_new_late_and_changed_rows(engine, reques
             assert "gave the rows of a full refresh" in answer.hints[-1]
             texts[name] = answer.dbt_sql
     for name, text in texts.items():
-        assert "unique_key=" in text and "incremental_strategy='delete+insert'" in text
+        used = "delete+insert" if name in ("daily", "by_country") else strategy  # NULL in the key
+        assert "unique_key=" in text and f"incremental_strategy='{used}'" in text
         ssev.write(f"models/{name}.sql", text)
+    assert "unique_key=['order_date', 'label']" in texts["daily_labelled"]
 
     def rows():
         return {name: sorted(execute(target, f"select * from {name}"), key=repr) for name in SAFE}
@@ -153,6 +170,13 @@ def test_with_no_safe_form_it_says_why_and_writes_nothing(app, sql, reason):
     said = app("generate", "figures", "--materialized=incremental", code=2).output
     assert reason in " ".join(said.split())
     assert app.files() == before
+
+
+def test_an_engine_that_can_only_merge_refuses_a_key_with_a_null_part(app, monkeypatch):
+    offer_strategies(monkeypatch, "duckdb", "merge")
+    app.llm.reply(SAFE["daily"])
+    said = app("generate", "figures", "--materialized=incremental", code=2).output
+    assert "status may be NULL" in " ".join(said.split())
 
 
 def test_the_proof_catches_an_increment_that_loses_rows(app, monkeypatch):

@@ -37,8 +37,9 @@ QUERIES = {
 
 
 def entry_of(root, name):
-    [path] = root.glob(f"models/**/{name}.yml")
-    return yaml.safe_load(path.read_bytes())["models"][0]
+    files = (yaml.safe_load(path.read_bytes()) for path in root.glob("models/**/*.yml"))
+    [entry] = (entry for file in files for entry in file.get("models", ()) if entry["name"] == name)
+    return entry
 
 
 def columns_of(root, name):
