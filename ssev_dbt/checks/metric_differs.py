@@ -23,7 +23,15 @@ from sqlglot.optimizer.scope import find_all_in_scope
 from ssev_dbt.checks.aggregates import Aggregate, SourceStep
 from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding, RuleOutcome
 from ssev_dbt.checks.metric_formula import Formula, formula_of
-from ssev_dbt.checks.metric_totals import asks_only_for, compare_results, other_words
+from ssev_dbt.checks.metric_scope import (
+    adds_ones,
+    builds_on_it,
+    is_count,
+    only_picks_rows,
+    tests_of_its_filter,
+    without_format,
+)
+from ssev_dbt.checks.metric_totals import compare_results
 from ssev_dbt.checks.probes import ProbeBuilder, editing, over
 from ssev_dbt.checks.repeats import repetition_probe
 from ssev_dbt.checks.row_tests import (
@@ -31,12 +39,8 @@ from ssev_dbt.checks.row_tests import (
     RowTest,
     on_alias,
     overlap,
-    own_columns,
-    row_tests,
 )
-from ssev_dbt.checks.rule_scope import related_tables
 from ssev_dbt.context.metrics import column_metrics, is_name_of, named_metrics
-from ssev_dbt.context.words import stems
 from ssev_dbt.core.catalog import Metric, Table
 from ssev_dbt.core.errors import QueryError, Refused
 from ssev_dbt.core.findings import Finding, Kind
@@ -90,7 +94,7 @@ def _compare(context: CheckContext, metric: Metric) -> Finding | bool:
         raise CannotTell("On this data the metric yields nothing but NULL or 0. Check its filter.")
 
     formula = formula_of(context.rules.guard.admit(compiled.sql))
-    if formula and _builds_on_it(context, metric, formula):
+    if formula and builds_on_it(context, metric, formula):
         return False
     finding = Finding(
         KIND,
@@ -106,7 +110,7 @@ def _compare(context: CheckContext, metric: Metric) -> Finding | bool:
             if (found := _compare_in_groups(context, metric, formula, path, finding)) is None:
                 return True
             possible = possible or found
-    if formula and not possible and _only_picks_rows(context, metric, formula):
+    if formula and not possible and only_picks_rows(context, metric, formula):
         return False
     possible = possible or compare_results(context, metric, compiled, finding)
     if possible is None:
@@ -116,52 +120,6 @@ def _compare(context: CheckContext, metric: Metric) -> Finding | bool:
     if isinstance(outcome, NotChecked):
         raise QueryError(outcome.message)
     return outcome or True
-
-
-def _only_picks_rows(context: CheckContext, metric: Metric, formula: Formula) -> bool:
-    """In "the value of completed orders", the name of a count only says which rows are meant."""
-    first = formula.measures[0]
-    is_count = isinstance(formula.expression, exp.Count) or _adds_ones(first.value)
-    if not (is_count and _may_be_another_figure(context, metric, formula)):
-        return False
-    if first.condition:
-        return True
-    # With no filter to keep, it is at stake only where the query counts.
-    figures = [_without_format(value) for b in context.blocks for value in b.outputs.values()]
-    if any(map(_is_count, figures)):
-        return False
-    return not (context.query.tree.find(exp.Count) and related_tables(context, formula.table))
-
-
-def _builds_on_it(context: CheckContext, metric: Metric, formula: Formula) -> bool:
-    """In "commission on net revenue", each figure takes the measure and has a name of its own."""
-    tree, measure = context.query.tree, formula.measures[0].value
-    labels = [node.name for node in tree.find_all(exp.Column, exp.Literal)]
-    unclaimed = other_words(context, metric).difference(*map(stems, labels))
-    measured = {(formula.table.id, column.name) for column in measure.find_all(exp.Column)}
-
-    def is_built_on_it(block: Block, name: str, value: exp.Expr) -> bool:
-        origins = filter(None, map(block.origin, value.find_all(exp.Column)))
-        read = {(table.id, column.name.lower()) for table, column in origins}
-        is_named = not unclaimed.isdisjoint(stems(name)) and not named_metrics(
-            name, context.catalog
-        )
-        return is_named and bool(measured) and measured < read
-
-    figures = [(b, *pair) for b in context.blocks for pair in b.outputs.items()]
-    verdicts = [is_built_on_it(*figure) for figure in figures if has_aggregate(figure[-1])]
-    return bool(verdicts) and all(verdicts) and _may_be_another_figure(context, metric, formula)
-
-
-def _may_be_another_figure(context: CheckContext, metric: Metric, formula: Formula) -> bool:
-    """The query keeps the metric's rows, and neither it nor the question is the metric alone."""
-    first, *others = formula.measures
-    tests = _tests_of_its_filter(context, formula)
-    return (
-        not (others or asks_only_for(context, metric))
-        and metric not in column_metrics(context.query, context.catalog)
-        and (not first.condition or any(test.on_table == first.condition for test in tests))
-    )
 
 
 def _paths(context: CheckContext, formula: Formula) -> list[Path]:
@@ -184,7 +142,7 @@ def _compare_in_groups(
 ) -> PossibleFinding | None:
     """None if a figure of the block is the metric in every group. Else, how to correct it."""
     block = path[0][0]
-    tests = _tests_of_its_filter(context, formula)
+    tests = tests_of_its_filter(context, formula)
     narrower = [test for test in tests if _loses_rows(context, formula, test)]
     own = [value for name, value in block.outputs.items() if is_name_of(name, metric)]
     own = [value for value in own if has_aggregate(value)]
@@ -206,7 +164,7 @@ def _compare_in_groups(
         raise CannotTell  # "net revenue plus 10%"
     if not plain and any(test.is_asked_for(context) for test in tests):
         raise CannotTell  # "net revenue of cancelled orders"
-    tries = [_without_format(value) for value in outputs if has_aggregate(value)]
+    tries = [without_format(value) for value in outputs if has_aggregate(value)]
     wrong = next(iter(plain or [v for v in tries if own or _resembles(v, block, formula)]), None)
     if wrong is None or _repeats_its_rows(context, path):
         raise CannotTell
@@ -233,12 +191,6 @@ def _repeats_its_rows(context: CheckContext, path: Path) -> bool:
     rows = Aggregate(None, (), True, tuple(SourceStep(block, (alias,)) for block, alias in path))
     [(distinct, joined)] = context.run(repetition_probe(rows, [], trust_keys=True)).rows
     return bool(joined and joined > distinct)
-
-
-def _tests_of_its_filter(context: CheckContext, formula: Formula) -> list[RowTest]:
-    conditions = (measure.condition for measure in formula.measures if measure.condition)
-    columns = {column.name for condition in conditions for column in own_columns(condition)}
-    return [test for test in row_tests(context.blocks, formula.table, columns) if test.is_filter]
 
 
 def _loses_rows(context: CheckContext, formula: Formula, test: RowTest) -> bool:
@@ -310,12 +262,6 @@ def _is_altered(value: exp.Expr, strictly: bool) -> bool:
     return False
 
 
-def _without_format(value: exp.Expr) -> exp.Expr:
-    while isinstance(value, exp.Round | exp.Coalesce | exp.Cast | exp.Paren):
-        value = value.this
-    return value
-
-
 def _resembles(value: exp.Expr, block: Block, formula: Formula) -> bool:
     """Whether a figure with another name is still a try at the metric, and not another figure."""
     theirs, ours = (list(node.find_all(exp.AggFunc)) for node in (formula.expression, value))
@@ -324,21 +270,10 @@ def _resembles(value: exp.Expr, block: Block, formula: Formula) -> bool:
             bool(formula.expression.find(exp.Div)) and type(ours[0]) is exp.Avg
         )
     measured = formula.measures[0].value
-    if isinstance(theirs[0], exp.Count) or _adds_ones(measured):
-        return len(ours) == 1 and _is_count(ours[0])
+    if isinstance(theirs[0], exp.Count) or adds_ones(measured):
+        return len(ours) == 1 and is_count(ours[0])
     reads = {origin[0].id for c in value.find_all(exp.Column) if (origin := block.origin(c))}
     return all(type(call) is type(theirs[0]) for call in ours) and formula.table.id in reads
-
-
-def _is_count(value: exp.Expr) -> bool:
-    call = value.this if isinstance(value, exp.Filter) else value
-    is_sum_of_ones = isinstance(call, exp.Sum) and _adds_ones(call.this)
-    return is_sum_of_ones or isinstance(call, exp.Count | exp.CountIf)
-
-
-def _adds_ones(value: exp.Expr) -> bool:
-    result = value.args["ifs"][0].args["true"] if isinstance(value, exp.Case) else value
-    return bool(result == exp.Literal.number(1))
 
 
 def _is_aggregated_again(context: CheckContext, block: Block) -> bool:
