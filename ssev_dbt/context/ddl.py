@@ -57,6 +57,7 @@ def ddl(
         remarks = (
             shortened(about.description(column, marks), COLUMN_DESCRIPTION_CHARS),
             about.formula(column),
+            about.unit(column),
             about.role(column),
             _value_list(column, dialect) if lists_values else "",
             notes.get(column.name, ""),

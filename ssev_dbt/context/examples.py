@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from ssev_dbt.context.inherited import is_safe_literal
+from ssev_dbt.context.inherited import are_safe_literals
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.privacy.shapes import has_personal_shape
 from ssev_dbt.context.vectors import is_large, similarities
@@ -94,18 +94,18 @@ def without_personal_values(example: Example, guard: Guard, privacy: Privacy) ->
     """The same SQL, with each literal masked that is not known to be safe."""
     query = guard.admit(example.sql)
 
-    def is_safe(_: str, name: str, value: str | float) -> bool:
+    def is_safe(_: str, name: str, values: Sequence[str | float]) -> bool:
         if not privacy.shows_values:
             return False
         owners = [table for table in query.tables if table.column(name)]
         if not owners:  # a computed column, which may be made of any that the query reads
             by_id = guard.catalog.by_id
-            is_text = isinstance(value, str)
+            is_text = isinstance(values[0], str)
             if is_text and any(privacy.is_personal(by_id[t], c) for t, c in columns_read(query)):
                 return False
-            return is_safe_literal("", name, value)
-        return not has_personal_shape(str(value)) and all(
-            privacy.judge(table, name, [value], shared=True) for table in owners
+            return are_safe_literals("", name, values)
+        return not any(has_personal_shape(str(value)) for value in values) and all(
+            privacy.judge(table, name, values, shared=True) for table in owners
         )
 
     masked = mask_literals(query.tree, "", is_safe)

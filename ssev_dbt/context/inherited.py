@@ -1,18 +1,22 @@
-"""Adds to a table what its SQL and its ancestors tell: docs, formulas, filters and grain."""
+"""Adds to a table what its SQL and its ancestors tell: docs, formulas, units, filters and grain."""
 
 import threading
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.safe_values import RULES_VERSION, are_safe
 from ssev_dbt.context.privacy.shapes import has_personal_shape
 from ssev_dbt.core.cache import Cache, digest
-from ssev_dbt.core.catalog import Catalog, Column, ModelSqlPart, Table
+from ssev_dbt.core.catalog import Catalog, Column, ModelSqlPart, Table, Unit
+from ssev_dbt.sql.column_kinds import kind_of
+from ssev_dbt.sql.column_roles import role_of
+from ssev_dbt.sql.lineage.amounts import Amounts
 from ssev_dbt.sql.lineage.logic import ModelLogic, model_logic
 from ssev_dbt.sql.lineage.quoting import IsSafe
 from ssev_dbt.sql.macros import expand_macros
 
-FORMAT = 4  # raise it when what is read from a model changes
+FORMAT = 7  # raise it when what is read from a model changes
 MAX_FILTERS = 8
 MAX_CODE_CHARS = 60_000  # a longer model would take over a second to read
 MAX_DEPTH = 12  # of ancestors
@@ -27,6 +31,7 @@ class Documenter:
         self._lock = threading.RLock()
         self._tables: dict[str, Table] = {}
         self._logic: dict[str, ModelLogic] = {}
+        self._units: dict[tuple[str, str], Unit | None] = {}
         # The docs and SQL of an excluded table stay out of prompts, as it does.
         self._hidden = {out.table.id for out in catalog.left_out if out.cause == "excluded"}
 
@@ -47,6 +52,7 @@ class Documenter:
             columns=columns,
             grain=full.grain,
             filters=full.filters,
+            union_parts=full.union_parts,
         )
 
     def _cached(self, table: Table) -> Table:
@@ -73,6 +79,7 @@ class Documenter:
             columns=tuple(self._column(table, column) for column in table.columns),
             grain=() if table.unique_keys else self._grain(table, MAX_DEPTH),
             filters=tuple(filters[:MAX_FILTERS]),
+            union_parts=logic.union_parts,
         )
 
     def _bases(self, table: Table) -> list[tuple[Table, bool]]:
@@ -88,6 +95,7 @@ class Documenter:
         return bases
 
     def _column(self, table: Table, column: Column) -> Column:
+        column = replace(column, unit=self._unit(table, column)) if table.parents else column
         description, owner, own = column.description, table, column
         for _ in range(MAX_DEPTH):
             logic, name = self._logic_of(owner), own.name.lower()
@@ -102,6 +110,29 @@ class Documenter:
             owner, own = original
             description = description or own.description
         return replace(column, description=description)
+
+    def _unit(self, table: Table, column: Column, depth: int = MAX_DEPTH) -> Unit | None:
+        """Its lineage counts before its own docs, which may be a copy of its parent's."""
+        if kind_of(column.type) != "number" or not depth:
+            return None
+        if (key := (table.id, column.name)) not in self._units:
+            units: set[Unit | None] = set()
+            for table_id, name, is_divided in self._amounts(table, column):
+                original = self._original(table_id, name)
+                unit = self._unit(*original, depth - 1) if original else None
+                units.add(("whole" if unit == "cents" else None) if is_divided else unit)
+            inherited = units.pop() if len(units) == 1 else None
+            self._units[key] = inherited or ("cents" if role_of(column) == "cents" else None)
+        return self._units[key]
+
+    def _amounts(self, table: Table, column: Column) -> Amounts:
+        if (traced := self._logic_of(table).amounts.get(column.name.lower())) is not None:
+            return traced
+        # A macro made it. With its only parent's name and integer type, it has not been divided.
+        parents = [self._catalog.by_id[id_] for id_ in table.parents if id_ in self._catalog.by_id]
+        same = parents[0].column(column.name) if len(parents) == 1 else None
+        is_kept = same and same.type == column.type and "int" in column.type.lower()
+        return frozenset([(parents[0].id, column.name, False)] if is_kept else ())
 
     def _original(self, table_id: str, name: str) -> tuple[Table, Column] | None:
         table = self._catalog.by_id[table_id]
@@ -147,11 +178,12 @@ class Documenter:
 
 
 def _judge(model: Table) -> IsSafe:
-    return lambda table, column, value: is_safe_literal(table or model.name, column, value)
+    return lambda table, column, values: are_safe_literals(table or model.name, column, values)
 
 
-def is_safe_literal(table: str, column: str, value: str | float) -> bool:
-    return not has_personal_shape(str(value)) and are_safe(table, column, [value], shared=True)
+def are_safe_literals(table: str, column: str, values: Sequence[str | float]) -> bool:
+    has_shape = any(has_personal_shape(str(value)) for value in values)
+    return not has_shape and are_safe(table, column, values, shared=True)
 
 
 def _of(part: ModelSqlPart, model: Table) -> ModelSqlPart:

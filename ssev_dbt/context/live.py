@@ -17,8 +17,16 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.ddl import real_names
 from ssev_dbt.core.cache import Cache, digest
-from ssev_dbt.core.catalog import INGESTION_TIME, Catalog, Column, ForeignKey, LeftOut, Table
-from ssev_dbt.core.errors import QueryError, WarehouseError
+from ssev_dbt.core.catalog import (
+    INGESTION_TIME,
+    Catalog,
+    Column,
+    ForeignKey,
+    Function,
+    LeftOut,
+    Table,
+)
+from ssev_dbt.core.errors import OverBudget, QueryError, Refused, TimedOut, WarehouseError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.core.wording import counted
@@ -77,6 +85,9 @@ def live_catalog(
         ),
     )
     live = _with_real_keys(_with_ephemeral_columns(live, session, metadata.columns))
+    if live.functions:
+        checked = parallel_map(partial(_checked, Guard(live), session), live.functions, 6)
+        live = replace(live, functions=tuple(checked))
     live = replace(live, stamp=_content_digest(live))
     cache.put("columns", stamp, metadata)
     cache.put("live", merged_stamp, (metadata.read_at, live))
@@ -107,6 +118,16 @@ def _built_tables(
         )
         for table, name in built
     }
+
+
+def _checked(guard: Guard, session: Session, function: Function) -> Function:
+    """Engines list their functions each in its own way, but all refuse a call of a missing one."""
+    nulls = ", ".join(f"cast(null as {kind})" for kind in function.argument_types)
+    try:
+        session.run(guard.admit(f"select {guard.function_names.short(function)}({nulls}) limit 0"))
+    except QueryError as error:
+        return replace(function, is_built=isinstance(error, Refused | TimedOut | OverBudget))
+    return function
 
 
 def _with_comments(table: Table, comments: dict[str, str] | None) -> Table:

@@ -47,6 +47,9 @@ class Remarks:
             yield f"One row per {', '.join(table.grain)}."
         if table.filters:
             yield "Built only from rows with: " + "; ".join(map(self._quote, table.filters))
+        if table.union_parts:
+            parts = enumerate(map(self._quote, table.union_parts), 1)
+            yield "Built from a union of: " + "; ".join(f"({n}) {part}" for n, part in parts)
 
     def description(self, column: Column, footnotes: Mapping[str, str]) -> str:
         """Empty where it only repeats the name."""
@@ -56,6 +59,11 @@ class Remarks:
 
     def formula(self, column: Column) -> str:
         return f"= {self._quote(column.formula, column.name)}" if column.formula else ""
+
+    def unit(self, column: Column) -> str:
+        if column.unit == "whole":
+            return "in whole units, as its SQL divides cents by 100"
+        return "in cents" if column.unit and role_of(column) != "cents" else ""
 
     def role(self, column: Column) -> str:
         """The warning about currencies or units is given once for a table."""

@@ -1,11 +1,12 @@
 """The project's functions and macros, as a prompt lists them."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from textwrap import shorten
 
-from ssev_dbt.context.inherited import is_safe_literal
+from ssev_dbt.context.inherited import are_safe_literals
 from ssev_dbt.context.words import best_first, keyword_scores
 from ssev_dbt.core.catalog import Macro
 from ssev_dbt.core.errors import Refused
@@ -26,7 +27,8 @@ class ReusableSql:
 
 def reusable_sql(question: str, guard: Guard, shows_values: bool) -> ReusableSql:
     """Only the macros that the question touches: a shown column's formula holds the others."""
-    functions, macros = guard.catalog.functions, guard.catalog.macros
+    functions = [function for function in guard.catalog.functions if function.is_built]
+    macros = guard.catalog.macros
     nearest = best_first(keyword_scores(question, [f"{f.name} {f.description}" for f in functions]))
     scores = keyword_scores(question, [f"{macro.name} {macro.description}" for macro in macros])
     related = [macros[at] for at in best_first(scores) if scores[at]][:MAX_MACROS]
@@ -46,9 +48,10 @@ def _macro_text(macro: Macro, dialect: str, shows_values: bool) -> str:
     sql = re.sub(r"\{\{-?\s*(\w+)\s*-?\}\}", lambda name: values.get(name[1], name[0]), macro.sql)
     required = [name for name, default in macro.parameters if default is None]
 
-    def is_safe(table: str, column: str, value: str | float) -> bool:
+    def is_safe(table: str, column: str, values: Sequence[str | float]) -> bool:
         # What an argument stands for is unknown, so only a column that the macro names counts.
-        return shows_values and is_safe_literal(table, "" if column in required else column, value)
+        column = "" if column in required else column
+        return shows_values and are_safe_literals(table, column, values)
 
     with suppress(Refused):
         if not OPENER.search(sql):

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal["model", "source", "seed", "snapshot"]
+Unit = Literal["cents", "whole"]
 # The pseudo-column of a BigQuery table that is partitioned by the time of loading.
 INGESTION_TIME = "_PARTITIONTIME"
 
@@ -29,6 +30,7 @@ class Column(Struct, frozen=True, omit_defaults=True, gc=False):
     personal: bool | None = None
     filter_required: bool = False  # the warehouse refuses a query with no filter on it
     formula: ModelSqlPart | None = None  # how its model computes it; set only for a prompt
+    unit: Unit | None = None  # of an amount, by its lineage; set only for a prompt
 
 
 class ForeignKey(Struct, frozen=True, gc=False):
@@ -91,6 +93,7 @@ class Table(Struct, frozen=True, omit_defaults=True, gc=False):
     # Read from the model's SQL, and set only for a prompt.
     grain: tuple[str, ...] = ()  # the columns that identify a row
     filters: tuple[ModelSqlPart, ...] = ()  # the conditions that all its rows met
+    union_parts: tuple[ModelSqlPart, ...] = ()  # where the rows of each part of its union come from
 
     def column(self, name: str) -> Column | None:
         """Find a column by its exact name, or else in any case."""
@@ -123,6 +126,8 @@ class Function(Struct, frozen=True):
     relation: Relation
     signature: str  # such as "(x double) returns double"
     description: str = ""
+    argument_types: tuple[str, ...] = ()
+    is_built: bool = True  # False once the warehouse has refused a call of it
 
 
 class Macro(Struct, frozen=True):

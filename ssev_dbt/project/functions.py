@@ -56,6 +56,7 @@ def functions_of(manifest: Manifest, dialect: str) -> Iterator[Function]:
             Relation(*place, node.relation_name or _as_dbt_quotes(place, dialect)),
             f"({arguments}) returns {node.returns.data_type}",
             (node.description or "").strip(),
+            tuple(given.data_type for given in node.arguments),
         )
 
 

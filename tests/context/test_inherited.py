@@ -5,10 +5,11 @@ from msgspec.structs import replace
 
 from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.inherited import Documenter
+from ssev_dbt.context.reusable import reusable_sql
 from ssev_dbt.core.cache import Cache
-from ssev_dbt.core.catalog import Column, LeftOut, Macro
+from ssev_dbt.core.catalog import Column, Function, LeftOut, Macro, Relation
 from ssev_dbt.project.hardcoded import with_hardcoded_parents
-from tests.support.lab import model
+from tests.support.lab import Command, model
 from tests.support.retrieval import catalog_of
 
 RAW = model(
@@ -200,3 +201,85 @@ def test_columns_that_are_all_null_are_marked(lab):
 def test_a_table_that_is_joined_twice_keeps_its_aliases():
     code = f"select a.id, coalesce(a.status, b.status) as s {FROM} a, {{{{ ref('raw') }}}} b"
     assert "= coalesce(a.status, b.status)" in shown(mart(code, "id s"))
+
+
+@pytest.mark.parametrize(
+    ("expression", "unit"),
+    [
+        ("cents", "in cents"),
+        ("sum(case when status = 'paid' then cents else 0 end) - max(cents)", "in cents"),
+        ("coalesce(round(sum(cents) / 100.0, 2), 0)", "in whole units"),
+        ("cents * 0.01", "in whole units"),
+        ("cents / 100 / 100", None),
+        ("cents * id", None),
+        ("cents + id", None),
+        ("cents + cents / 100", None),
+        ("count(cents)", None),
+        ("{{ to_dollars('cents') }}", None),
+    ],
+)
+def test_an_amounts_unit_comes_down_with_it(expression, unit):
+    code = f"select {expression} as paid {FROM}"
+    staging = model("stg", Column("paid", "int"), parents=("raw",), code=code)
+    code = "with a as (select sum(paid) as n from {{ ref('stg') }}) select n as total from a"
+    text = shown(staging, model("mart", Column("total", "int"), parents=("stg",), code=code))
+    assert [said for said in ("in cents", "in whole units") if said in text] == [unit][: bool(unit)]
+
+
+@pytest.mark.parametrize(("kind", "is_cents"), [("int", True), ("double", False)])
+def test_behind_a_macro_only_an_unchanged_integer_keeps_its_unit(kind, is_cents):
+    raw = model("raw", Column("fee", "int", "The fee, in cents."))
+    code = f"select {{{{ convert('fee') }}}} {FROM}"
+    staging = model("stg", Column("fee", kind, "The fee."), parents=("raw",), code=code)
+    assert ("in cents" in shown(staging, tables=(raw,))) == is_cents
+
+
+UNION = f"""select id, 'sale' as kind, cents * 2 as n {FROM} where cents > 0 and status = 'paid'
+    union all select id, 'refund', cents * 2 {FROM} where cents < 0 and status = 'paid'"""
+
+
+def test_a_union_says_what_each_part_holds():
+    assert shown(mart(f"with a as ({UNION}) select * from a where id > 3", "id kind n")) == (
+        "-- Built only from rows with: raw.status = 'paid'; id > 3\n"
+        "-- Built from a union of: (1) rows of raw with raw.cents > 0;"
+        " (2) rows of raw with raw.cents < 0\n"
+        "CREATE TABLE mart (\n"
+        "  id,\n"
+        "  kind, -- = in part 1: 'sale', in part 2: 'refund'\n"
+        "  n -- = raw.cents * 2\n"
+        ");"
+    )
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        f"select sum(n) as n from ({UNION}) as a",
+        f"select sum(n) over () as n from ({UNION}) as a",
+        f"with a as ({UNION}) select b.n from a join a as b using (id)",
+        f"with recursive a as (select id as n {FROM} union all select n + 1 from a) from a",
+    ],
+)
+def test_no_formula_is_given_by_part_where_the_parts_are_mixed(code):
+    assert "part" not in shown(mart(code, "n"))
+
+
+def test_a_personal_literal_in_a_part_of_a_union_is_withheld():
+    code = f"select id {FROM} where tier = 'gold' union all select id {FROM} where id > 3"
+    assert "(1) rows of raw with raw.tier = '[withheld]'" in shown(mart(code))
+
+
+def test_a_function_that_is_not_built_is_not_offered(lab):
+    lab.execute("create table t as select 1 n; create macro with_tax(x) as x * 1.25")
+    functions = tuple(
+        Function(
+            name,
+            ("function", name),
+            Relation("lab", "main", name, f"lab.main.{name}"),
+            "(x double) returns double",
+            argument_types=("double",),
+        )
+        for name in ("with_tax", "with_tip")
+    )
+    command = Command(lab.warehouse(), lab.cache, catalog_of(model("t"), functions=functions))
+    assert reusable_sql("", command.guard, True).functions == ("with_tax(x double) returns double",)

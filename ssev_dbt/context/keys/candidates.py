@@ -8,19 +8,22 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ssev_dbt.context.ddl import real_names
+from ssev_dbt.context.privacy.shapes import is_personal_name
 from ssev_dbt.context.retrieval.layers import entity, layer
 from ssev_dbt.context.words import split, stems
 from ssev_dbt.core.cache import Cache
-from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.catalog import Catalog, Column, Table
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.lineage.model_joins import JoinedColumns, model_joins
 
 Origin = Literal["test", "entity", "model", "name"]
 
 _MAX_MODELS = 40  # whose SQL is read for one prompt
+_ENDING = 5  # letters that a column must share with the end of a key's name
+_SUBJECT_WORDS = 3  # a description says what a column refers to within this many words
 _KEY_WORDS = frozenset(
     ("id", "identifier", "key", "sk", "fk", "pk", "uuid", "guid", "code", "cd", "number", "no")
-)
+) | {"ref"}
 _ROW_ID_NAMES = ("id", "uuid", "guid", "identifier", "code", "key")
 _FOLDED_KEY = re.compile(r"(\w{3,}?)(?:id|key|code)")  # engines fold `PaperId` to `paperid`
 _LAYER_PREFIX = re.compile(r"^(?:stg|int|base|raw|src|dim|fct)_")
@@ -50,6 +53,8 @@ def join_candidates(tables: Sequence[Table], catalog: Catalog, cache: Cache) -> 
     tested = {End(table.id, key.columns) for table in tables for key in table.foreign_keys}
     guessed = [*_by_entity(tables), *_by_name(tables)]
     in_models = list(_in_models(tables, catalog, cache))
+    found = [*declared, *in_models, *guessed]
+    guessed += _by_weak_signs(tables, found)
     found = [*declared, *in_models, *(c for c in guessed if c.end not in tested)]
     return sorted(found, key=lambda c: ("test", "entity", "model", "name").index(c.origin))
 
@@ -59,6 +64,10 @@ def seeming_keys(table: Table) -> list[End]:
     keys = [key for _, key, owns in _entities(table) if owns]
     if not table.unique_keys:
         keys += [End(table.id, (c.name,)) for c in table.columns if _is_own_key(table, c.name)]
+        # `payment_ref` leads `billing_payments`.
+        for first in table.columns[:1] if not keys else ():
+            if (words := _refers_to(first.name)) and words == entity(table)[-1:]:
+                keys.append(End(table.id, (first.name,)))
     return [key for key in dict.fromkeys(keys) if key.columns not in table.unique_keys]
 
 
@@ -131,7 +140,7 @@ def _by_name(tables: Sequence[Table]) -> Iterator[JoinCandidate]:
     for table in tables:
         for name in (c.name for c in table.columns if _is_own_key(table, c.name)):
             named[entity(table)].append((table, name))
-        for name in (c.name for c in table.columns[:1] if _is_key_name(c.name)):
+        for name in (c.name for c in table.columns[:1] if _refers_to(c.name)):
             leading[name.lower()].append((table, name))
     for table in tables:
         for column in table.columns:
@@ -149,6 +158,65 @@ def _by_name(tables: Sequence[Table]) -> Iterator[JoinCandidate]:
                 yield JoinCandidate(end, same_name, "name", needs_unique_owner=True)
 
 
+def _by_weak_signs(tables: Sequence[Table], found: Sequence[JoinCandidate]) -> list[JoinCandidate]:
+    """For the columns that nothing else explains. The data must bear these out."""
+    explained = {candidate.end for candidate in found if candidate.owners != (candidate.end,)}
+    joined = {frozenset((c.end.table, owner.table)) for c in found for owner in c.owners}
+    own_keys: dict[tuple[str, ...], list[tuple[Table, str]]] = defaultdict(list)
+    by_name: dict[str, list[tuple[Table, str]]] = defaultdict(list)
+    by_ending: dict[str, list[tuple[Table, str]]] = defaultdict(list)
+    for table in tables:
+        for place, name in enumerate(column.name for column in table.columns):
+            if _is_own_key(table, name):
+                own_keys[entity(table)].append((table, name))
+            if _is_key_name(name) and not place:
+                by_ending[name.lower()[-_ENDING:]].append((table, name))
+            is_own_label = _is_label(name) and (not place or stems(name)[:-1] == entity(table))
+            if is_own_label or (_is_key_name(name) and not _refers_to(name)):
+                by_name[name.lower()].append((table, name))
+
+    def owners_of(table: Table, column: Column) -> list[tuple[Table, str]]:
+        name = column.name.lower()
+        if _is_label(name):  # `state_name`, where no key joins the two tables
+            return [o for o in by_name.get(name, ()) if {table.id, o[0].id} not in joined]
+        if not _is_key_name(name) and not name.endswith("_by"):  # `from_airport`
+            is_text = kind_of(column.type) == "text"
+            return own_keys.get(stems(column.name)[-1:], []) if is_text else []
+        if len(by_name.get(name, ())) > 1:  # `pid`, wherever in its table it stands
+            return by_name[name]
+        alike = [
+            (owner, key)
+            for owner, key in by_ending.get(name[-_ENDING:], ())
+            if owner is not table and _is_key_with_infix(name, key.lower())
+        ]
+        # "The member of staff who looks after the client" is one of `staff`.
+        mentioned = (own_keys.get((word,)) for word in stems(column.description)[:_SUBJECT_WORDS])
+        return alike or next(filter(None, mentioned), [])
+
+    # Where the data can't tell, `publication` owns `pid`, and not `domain_publication`.
+    words_in_name = {t.id: (len(entity(t)), -len(t.columns)) for t in tables}
+    candidates = []
+    for table in tables:
+        for column in table.columns:
+            end = End(table.id, (column.name,))
+            if end not in explained and not _is_own_key(table, column.name):
+                owners = _fitting(table, column.name, owners_of(table, column))
+                owners = tuple(sorted(owners, key=lambda owner: words_in_name[owner.table]))
+                if set(owners) - {end} and not is_personal_name(column.name):
+                    candidates.append(JoinCandidate(end, owners, "name", needs_unique_owner=True))
+    return candidates
+
+
+def _is_key_with_infix(name: str, key: str) -> bool:
+    """As `sbtxcustid` is `sbcustid`, and `citedpaperid` is `paperid`."""
+    cuts = range(len(key) - _ENDING + 1)
+    return any(name.startswith(key[:cut]) and name.endswith(key[cut:]) for cut in cuts)
+
+
+def _is_label(name: str) -> bool:
+    return name.lower().endswith("_name")
+
+
 def _fitting(table: Table, name: str, owners: Sequence[tuple[Table, str]]) -> tuple[End, ...]:
     """The owners that the column can refer to, the nearest by name and layer first."""
     if not owners:
@@ -157,7 +225,7 @@ def _fitting(table: Table, name: str, owners: Sequence[tuple[Table, str]]) -> tu
         (owner, key)
         for owner, key in owners
         if _kind(owner, key) == _kind(table, name)
-        and _is_code(key) == _is_code(name)
+        and (_is_code(key) == _is_code(name) or not _is_key_name(name))
         # Two source systems number their customers alike, so the data can't tell them apart.
         and len({_system(table), _system(owner)} - {""}) < 2
     ]

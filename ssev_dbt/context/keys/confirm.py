@@ -33,14 +33,20 @@ def find_keys(
     data.read((end,) for end in ends)
 
     chosen: dict[_Equalities, tuple[End, End, JoinCandidate]] = {}
-    explained: set[End] = set()  # each refers to one table, which a mere name can't add to
+    explained: dict[End, End] = {}  # each with the first owner found for it
     for candidate in candidates:
         end, owner = candidate.end, data.best_owner(candidate)
-        if owner is None or owner == end or (candidate.origin == "name" and end in explained):
+        if owner is None or owner == end:
+            continue
+        # A model may join `party_id` to agents, and most of its values be other parties.
+        is_open = end not in explained or (
+            not candidate.needs_unique_owner and data.has_fewer_values(explained[end], end)
+        )
+        if candidate.origin == "name" and not is_open:
             continue
         if candidate.origin == "model" and data.owner_rank(end) > data.owner_rank(owner):
             end, owner = owner, end
-        explained.add(end)
+        explained.setdefault(end, owner)
         chosen.setdefault(_equalities(end, owner), (end, owner, candidate))
     data.read((end, owner) for end, owner, c in chosen.values() if c.origin != "test")
 
@@ -110,6 +116,10 @@ class _KeyCounts:
         """A supertype is unique, and holds the keys of all its subtypes."""
         counts = self._counts.get((key,))
         return bool(self.is_unique(key)), counts.distinct if counts else 0
+
+    def has_fewer_values(self, key: End, other: End) -> bool:
+        """Under half as many."""
+        return 0 < self.rank(key)[1] * 2 < self.rank(other)[1]
 
     def owner_rank(self, key: End) -> tuple[bool, bool, bool, int]:
         """A child's column may be unique by chance, so a table's own key counts for more."""

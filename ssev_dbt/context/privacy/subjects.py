@@ -97,6 +97,7 @@ CATEGORY = WordSet("""
     *プラン *経路 *部署 subscription *상태 *유형 *등급 *분류 *구분 *채널 *부서 *방식 *수단 *요금제
     *方式 *方法 *级别 *套餐 *币种 *通貨 *分類 *業種 *行业 *タイプ *チャネル *優先度 *品类 sts stat
     cat catg ctg cls lvl chnl chan seg prio pri sev grp ccy curr src meth mthd disposition lob
+    cause fault defect
     coverage peril incoterm art *zustand *gruppe *methode *prioritat *quelle *paket *stufe *klasse
     *sparte *zahlart *versandart *auftragsart *belegart *kanal *tarif *phase *segment einheit
     groesse grosse gamme formule forfait filiere moyen priorite secteur taille unite etape metodo
@@ -164,6 +165,8 @@ DATE_WORDS = WordSet("""
     registered joined first last latest start started end ended due valid effective period day week
     month quarter year order ordered sold paid shipped delivered opened closed placed issued posted
     published released release launch event invoice transaction payment renewal trial cohort
+    begin expiry expiration expires appointed booked cancelled canceled completed approved received
+    responded resolved returned scheduled submitted settled
 """)
 # Romance languages put the noun first, as in `tipo_cliente`.
 _LEADING = WordSet("""
@@ -204,6 +207,8 @@ def column_subject(name: str) -> Subject:
         return "label" if words else "unknown"
     if nouns[0] in _LEADING:
         return _subject(nouns[0])
+    if "of" in nouns[1:] and _subject(nouns[nouns.index("of", 1) - 1]) == "category":
+        return "category"  # as in `cause_of_loss`
     # Many other languages do too, and so may any name whose last word we don't know.
     first, last = _subject(nouns[0]), _subject(nouns[-1])
     return first if first == "category" and last in ("unknown", "event") else last

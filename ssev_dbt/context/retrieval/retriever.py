@@ -319,5 +319,5 @@ def _columns_by_usefulness(
 
 def _without_docs(column: Column) -> Column:
     """Its unit stays, since a sum is a hundred times off without it."""
-    unit = "in cents" if role_of(column) == "cents" else ""
+    unit = "in cents" if role_of(column) == "cents" and column.unit != "whole" else ""
     return replace(column, description=unit, accepted_values=(), formula=None)

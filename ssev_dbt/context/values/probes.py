@@ -1,6 +1,7 @@
 """The SQL that reads a table's values, in any dialect. It still has to pass the guard."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import sqlglot
 from sqlglot import exp
@@ -35,35 +36,38 @@ class ValueProbes:
         return self._union(_commonest_branches(len(columns), limit), columns, self.scan_rows)
 
     def overview(
-        self, columns: Sequence[str], limit: int, dates: Sequence[str], counted: Sequence[str] = ()
+        self,
+        columns: Sequence[str],
+        limit: int,
+        dates: Sequence[str],
+        counted: Sequence[str] = (),
+        numbers: Sequence[str] = (),
     ) -> str:
         """`commonest`, and from the same scan one more row, at position -1.
 
-        That row has the count of rows scanned, then each date's least and greatest value, and
-        then how many values each of `counted` has.
+        That row has the count of rows scanned, then each date's least and greatest value, how
+        many values each of `counted` has, and the placeholder, if any, of each of `numbers`.
         """
-        first = len(columns)
-        scan = self._scan(
-            [*self._texts(columns), *map(self._column, (*dates, *counted))], self.scan_rows
-        )
+        first, others = len(columns), (*dates, *counted, *numbers)
+        scan = self._scan([*self._texts(columns), *map(self._column, others)], self.scan_rows)
         total = (
             f"select -1 as place, cast(null as {self._text}) as found, count(*) as times,"
             " 0 as kinds from part_read"
         )
         union = _union_all([total, *_commonest_branches(first, limit)])
-        numbers = range(first, first + len(dates))
-        ends = "".join(f", min(c{n}) as low{n}, max(c{n}) as high{n}" for n in numbers)
-        others = range(numbers.stop, numbers.stop + len(counted))
-        ends += "".join(
-            f", count(case when c{n} is not null then 1 end) as filled{n}" for n in others
-        )
+        names = (f"c{n}" for n in range(first, first + len(others)))
+        totals = [f"{end}({name})" for name in islice(names, len(dates)) for end in ("min", "max")]
+        totals += [
+            f"count(case when {n} is not null then 1 end)" for n in islice(names, len(counted))
+        ]
+        totals += map(_placeholder, names)
+        ends = "".join(f", {sql} as total{n}" for n, sql in enumerate(totals))
         ranges = f" left join (select -1 as place{ends} from part_read) as ends"
         return self._portable(
             f"with part_read as ({scan}) select together.*"
-            + "".join(f", ends.low{n}, ends.high{n}" for n in numbers)
-            + "".join(f", ends.filled{n}" for n in others)
+            + "".join(f", ends.total{n}" for n in range(len(totals)))
             + f" from ({union}) as together"
-            + (f"{ranges} on ends.place = together.place" if dates or counted else "")
+            + (f"{ranges} on ends.place = together.place" if totals else "")
         )
 
     def containing(self, columns: Sequence[str], words: Sequence[Spelling], limit: int) -> str:
@@ -139,6 +143,17 @@ def _commonest_branches(count: int, limit: int) -> list[str]:
         f" group by c{n} order by times desc, found limit {limit}"
         for n in range(count)
     ]
+
+
+def _placeholder(number: str) -> str:
+    """A value such as -1 or 999 that stands apart from all the others."""
+    nines = "(99, 999, 9999, 99999, 999999)"
+    return (
+        f"case when min({number}) in (-1, -9, -99, -999, -9999) and max({number}) > 1"
+        f" and min({number}) = max(case when {number} < 0 then {number} end) then min({number})"
+        f" when max({number}) in {nines} and max({number}) / 3"
+        f" > max(case when {number} not in {nines} then {number} end) then max({number}) end"
+    )
 
 
 def _union_all(branches: Sequence[str]) -> str:

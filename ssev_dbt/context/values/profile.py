@@ -43,8 +43,13 @@ class Withheld(Struct, frozen=True):
 def withheld(values: Sequence[str], complete: bool) -> Withheld:
     forms = Counter(map(_form, values)).most_common(1)
     form = forms[0][0] if forms and forms[0][1] * 2 >= len(values) else ""
+    form = form if len(form) <= _MAX_FORM_LENGTH else ""
+    # A key that is typed in either case, or padded, joins only once it is cleaned.
+    others = [value for value in values if _form(value) != form == _form(value.strip().upper())]
+    if "9" in form and others:
+        form += ", some padded" if others[0] != others[0].strip() else ", some in lower case"
     checksums = frozenset(checksum(fold(value)) for value in values) if complete else None
-    return Withheld(form if len(form) <= _MAX_FORM_LENGTH else "", checksums)
+    return Withheld(form, checksums)
 
 
 def _form(value: str) -> str:
@@ -77,6 +82,8 @@ class TableProfile(Struct, frozen=True):
     judged: dict[str, bool] = {}  # whether it is safe, for each column in which a value was seen
     withheld: dict[str, Withheld] = {}  # the text columns that were not judged safe
     all_null: tuple[str, ...] = ()  # the columns with no value, in a table that has rows
+    # Numbers such as -1 or 999 that stand apart. They are no one's, so a withheld column has them.
+    placeholders: dict[str, int] = {}
     whole: bool = False  # the scan reached the end of the table
     skipped: SkipCause | None = None  # why some or all of it could not be read
     # What live look-ups found in the columns whose lists are partial, by question, oldest first.
@@ -89,7 +96,13 @@ class TableProfile(Struct, frozen=True):
         if len(kept) == len(self.columns):
             return self
         withheld = {name: form for name, form in self.withheld.items() if name in kept}
-        return replace(self.keep_values_of(kept), columns=tuple(kept), withheld=withheld)
+        placeholders = {name: n for name, n in self.placeholders.items() if name in kept}
+        return replace(
+            self.keep_values_of(kept),
+            columns=tuple(kept),
+            withheld=withheld,
+            placeholders=placeholders,
+        )
 
     def keep_values_of(self, kept: Container[str]) -> "TableProfile":
         """The profile with the values of these columns only. Withheld forms stay."""

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
+from ssev_dbt.context.privacy.subjects import is_key
 from ssev_dbt.context.values.probes import ValueProbes, is_field
 from ssev_dbt.context.values.profile import SkipCause, TableProfile, ValueList, value_list, withheld
 from ssev_dbt.context.values.text import cell_text
@@ -25,6 +26,7 @@ WIDE = 150  # columns; of a wider table, only those shown are read
 # A session holds 10,000 rows of a result, and these keep each query within that.
 _HELD_ROWS = 10_000
 _COLUMNS_PER_QUERY = 39
+_NUMBERS = 20  # columns that are searched for a placeholder
 _COMMONEST = 250
 _ALL_UP_TO = 5000
 _LOOK_UP_ROWS = 100
@@ -141,13 +143,20 @@ class Profiler:
         ]
         names = list(profile.lists)
         unseen = [name for name, cells in profile.cells.items() if cells and not self._seen[name]]
-        if not dates and not names and not unseen:
+        numbers = [
+            column.name
+            for column in self._columns(profile)
+            if kind_of(column.type) == "number" and column.name in profile.cells
+            if not is_key(column.name)
+        ][:_NUMBERS]
+        if not (dates or names or unseen or numbers):
             return profile
         rows = self._rows(
-            self._probes.overview(names[:_COLUMNS_PER_QUERY], _COMMONEST, dates, unseen)
+            self._probes.overview(names[:_COLUMNS_PER_QUERY], _COMMONEST, dates, unseen, numbers)
         )
         [(_, _, scanned, _, *ends)] = (row for row in rows if row[0] == -1)
         ends, counts = ends[: 2 * len(dates)], ends[2 * len(dates) :]
+        counts, odd = counts[: len(unseen)], counts[len(unseen) :]
         whole = scanned < self._probes.scan_rows
         all_null = tuple(name for name, n in zip(unseen, counts, strict=True) if whole and not n)
         ranges = {}
@@ -155,7 +164,10 @@ class Profiler:
             if low is not None and not self._privacy.screen(self._table, name, (low, high)):
                 self._seen[name] += low, high
                 ranges[name] = cell_text(low), cell_text(high)
-        profile = replace(profile, ranges=ranges, whole=whole, all_null=all_null)
+        placeholders = {name: int(n) for name, n in zip(numbers, odd, strict=True) if n and whole}
+        profile = replace(
+            profile, ranges=ranges, whole=whole, all_null=all_null, placeholders=placeholders
+        )
         for start in range(0, len(names), _COLUMNS_PER_QUERY):
             part = names[start : start + _COLUMNS_PER_QUERY]
             rows = self._rows(self._probes.commonest(part, _COMMONEST)) if start else rows

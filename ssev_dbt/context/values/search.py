@@ -24,6 +24,7 @@ so sum tell than that the their them there these they this those to top total un
 what whats when where which who whose why will with without you
 """
 _STOP_WORDS = frozenset(_STOP_WORD_TEXT.split())
+_PERIODS = frozenset(("hour", "day", "week", "month", "quarter", "year"))
 _QUOTED = re.compile(r"""(?<!\w)["'“‘„«`](.{1,200}?)["'”’“»`](?!\w)""")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 _ENDINGS = (
@@ -55,13 +56,19 @@ class ValueSearch:
         self._fits = {form: INFLECTED for run in phrases for form in _inflections(run)}
         self._fits |= dict.fromkeys([*map(" ".join, phrases), *quoted], EXACT)
         self._fits |= dict.fromkeys(_unspaced_runs(words), EXACT)
-        self._fits.pop("", None)
+        # "Top 3" names no id.
+        for word in {"", *(word for word in words if len(word) < 3 and word.isdecimal())}:
+            if not (word and word in quoted):
+                self._fits.pop(word, None)
+        # "Each customer last month" names no value, so one that is listed anyway needs no hint.
+        self.ordinary_words = (content_words & (schema_words | _PERIODS)) - emphasized
         # These are in the question itself, so showing a value equal to one reveals nothing.
         text = " ".join(words)
         self.literal_phrases = {phrase for phrase in self._fits if phrase in text}
 
         # Phrases that may also match part of a value, or match it with a typo.
         short_runs = [run for run in phrases if len(run) <= 4 and {run[0], run[-1]} <= non_schema]
+        short_runs = [run for run in short_runs if run[1:] or run[0] not in schema_words | _PERIODS]
         fuzzy = list(dict.fromkeys([*quoted, *map(" ".join, short_runs)]))[:_MAX_FUZZY_PHRASES]
         self._parts = [phrase for phrase in fuzzy if len(phrase) > 2]
         # In a long list, an everyday word is part of some value by chance.
@@ -175,8 +182,11 @@ def best_matches(
     hit_counts: dict[str, int] = defaultdict(int)
     ranked = []
     for fit, phrase, place, value in sorted(dict.fromkeys(hits), key=lambda hit: hit[0]):
+        # With "United States" found, "United" is not about the United Kingdom.
+        if fit >= NEAR and any(f" {phrase} " in f" {other} " for other in exact - {phrase}):
+            continue
         hit_counts[phrase] += 1
-        has_exact = fit >= NEAR and any(f" {phrase} " in f" {other} " for other in exact)
+        has_exact = fit >= NEAR and phrase in exact
         ranked.append(
             ((fit >= NEAR, has_exact, hit_counts[phrase], fit, -len(phrase)), place, value)
         )

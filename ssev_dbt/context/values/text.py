@@ -74,6 +74,9 @@ def _ranked_texts(
     for column in table.columns:
         if column.name in profile.all_null:
             yield _CODES, column.name, ALWAYS_NULL
+        elif number := profile.placeholders.get(column.name):
+            apart = "is its only negative value" if number < 0 else "is far above its other values"
+            yield _CODES, column.name, f"{number} {apart}, so it may stand for unknown"
         elif ends := profile.ranges.get(column.name):
             yield _RANGE, column.name, _range_note(*ends, profile.whole)
         elif (found := profile.lists.get(column.name)) and found.values:

@@ -87,7 +87,15 @@ class Values:
         dialect = self._guard.catalog.dialect
         described = describe(tables, profiles, dialect, budget)
         for (table_id, column), values in best_matches(search, profiles, found).items():
-            described[table_id].matches[column] = tuple(value_literal(v, dialect) for v in values)
+            note = described[table_id].notes.get(column, "")
+            hints = tuple(
+                literal
+                for value in values
+                if (literal := value_literal(value, dialect)) not in note
+                or fold(value) not in search.ordinary_words
+            )
+            if hints:
+                described[table_id].matches[column] = hints
         deadline = time.monotonic() + _TOTAL_SECONDS
         best = tables[:_SEARCHED_TABLES]
         withheld_matches = parallel_map(

@@ -1,18 +1,21 @@
-"""What a model's SQL does to its parents' rows: copies, formulas, filters and grain.
+"""What a model's SQL does to its parents' rows: copies, formulas, units, filters and grain.
 
 No Jinja is run. So each branch of an `if` is read, and only what all agree on is reported.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from msgspec import Struct
 from sqlglot import exp
 
 from ssev_dbt.core.catalog import ModelSqlPart, Table
 from ssev_dbt.core.errors import Refused
+from ssev_dbt.sql.lineage.amounts import Amounts, amounts_in, together
 from ssev_dbt.sql.lineage.models import PLACEHOLDER, ModelSql, ModelTracer, sql_by_branch
 from ssev_dbt.sql.lineage.quoting import IsSafe, jinja_text, mask_literals
 from ssev_dbt.sql.lineage.rows import OTHERS, OutputColumn, Row, Sources
@@ -21,6 +24,7 @@ from ssev_dbt.sql.names import visible_cte
 from ssev_dbt.sql.parsing import convert_sqlglot_errors, parse_leniently
 
 MAX_PART_CHARS = 240
+_MAX_UNION_PARTS = 6
 _MAX_INLINED = 12  # expressions of earlier CTEs that one formula may take in
 _COMPUTED = ""  # stands for a table id in the source of a computed column
 # Macros that bring their own comma: after a window's partition keys, or on a line of a select list.
@@ -41,6 +45,8 @@ class ModelLogic(Struct, frozen=True, omit_defaults=True):
     grain: tuple[str, ...] = ()
     base: str = ""  # the parent that its rows come from
     keeps_grain: bool = False  # no row of `base` is repeated or merged
+    amounts: dict[str, Amounts] = {}  # for each column that is traced; empty if it is no amount
+    union_parts: tuple[ModelSqlPart, ...] = ()
 
 
 def model_logic(
@@ -59,8 +65,15 @@ def model_logic(
         {name: part for name, part in first.formulas.items() if _agree(known, name, part)},
     )
     base = first.base if all(logic.base == first.base for logic in known) else ""
+    amounts = {
+        name: found
+        if all(logic.amounts.get(name, found) == found for logic in known)
+        else frozenset()
+        for one in known
+        for name, found in one.amounts.items()
+    }
     if len(known) < len(read):
-        return ModelLogic(copies, formulas, base=base)
+        return ModelLogic(copies, formulas, base=base, amounts=amounts)
     return ModelLogic(
         copies,
         formulas,
@@ -68,6 +81,8 @@ def model_logic(
         first.grain if all(logic.grain == first.grain for logic in known) else (),
         base,
         all(logic.keeps_grain for logic in known),
+        amounts,
+        first.union_parts if all(one.union_parts == first.union_parts for one in known) else (),
     )
 
 
@@ -84,10 +99,66 @@ def _read(
                 _MORE_ITEMS.sub(r"\1,", _MORE_KEYS.sub(r"\1, ", model.sql)), dialect
             )
             if isinstance(tree, exp.Query):
-                logic = _LogicReader(model, parents, dialect, is_safe).logic(tree)
+                reader = partial(_LogicReader, model, parents, dialect, is_safe)
+                logic = reader().logic(tree)
+                if union := reader().union_of_rows(tree):
+                    parts = [reader(union, n).logic(tree) for n in range(len(_parts_of(union)))]
+                    logic = _united(logic, parts, {parent.id: parent.name for parent in parents})
                 # A macro that was left out may have been part of any expression.
-                return ModelLogic(logic.copies) if model.dropped_macros else logic
+                bare = ModelLogic(logic.copies, amounts=logic.amounts)
+                return bare if model.dropped_macros else logic
     return None
+
+
+def _parts_of(node: exp.Expr) -> list[exp.Expr]:
+    if isinstance(node, exp.Union):
+        return [*_parts_of(node.this), *_parts_of(node.expression)]
+    return [node]
+
+
+def _united(whole: ModelLogic, parts: list[ModelLogic], names: dict[str, str]) -> ModelLogic:
+    """From the model as it would be with each part of its union alone. `names` are by table id."""
+
+    def plain(text: str) -> ModelSqlPart:
+        return ModelSqlPart(text, text)
+
+    def formula(part: ModelLogic, name: str) -> ModelSqlPart | None:
+        if name not in part.copies:
+            return part.formulas.get(name)
+        table_id, column = part.copies[name]
+        return plain(f"{names[table_id]}.{column}")
+
+    formulas = dict(whole.formulas)
+    for name in dict.fromkeys(name for part in parts for name in part.formulas):
+        each = [found for part in parts if (found := formula(part, name))]
+        if len(each) == len(parts) and len(set(each)) == 1:
+            formulas[name] = each[0]
+        elif len(each) == len(parts) and sum(len(one.text) for one in each) <= 2 * MAX_PART_CHARS:
+            labelled = (
+                _joined([plain(f"in part {n}:"), one], " ") for n, one in enumerate(each, 1)
+            )
+            formulas[name] = _joined(list(labelled), ", ")
+    common = tuple(found for found in parts[0].filters if all(found in p.filters for p in parts))
+    described = []
+    for part in parts:
+        rows = plain(f"rows of {names[part.base]}" if part.base else "rows")
+        own = [
+            _joined([plain("("), found, plain(")")], "") if " OR " in found.text else found
+            for found in part.filters
+            if found not in common
+        ]
+        described.append(_joined([rows, _joined(own, " and ")], " with ") if own else rows)
+    return ModelLogic(
+        whole.copies, formulas, common, amounts=whole.amounts, union_parts=tuple(described)
+    )
+
+
+def _joined(parts: list[ModelSqlPart], separator: str) -> ModelSqlPart:
+    return ModelSqlPart(
+        separator.join(part.text for part in parts),
+        separator.join(part.masked for part in parts),
+        tuple(sorted({source for part in parts for source in part.reads})),
+    )
 
 
 @dataclass(frozen=True)
@@ -98,12 +169,23 @@ class _Expression:
 
 
 class _LogicReader(ModelTracer):
-    """Traces a computed column to its expression, and not to the columns that it reads."""
+    """Traces a computed column to its expression, and not to the columns that it reads.
+
+    Given a `union`, it reads the model as if that had only the part at this position.
+    """
 
     def __init__(
-        self, model: ModelSql, parents: list[Table], dialect: str, is_safe: IsSafe
+        self,
+        model: ModelSql,
+        parents: list[Table],
+        dialect: str,
+        is_safe: IsSafe,
+        union: exp.Union | None = None,
+        part: int = 0,
     ) -> None:
         super().__init__(model, parents, dialect)
+        self._union, self._part = union, part
+        self._amounts: dict[int, Amounts | None] = {}  # by position in _computed
         self._is_safe = is_safe
         self._by_id = {parent.id: parent for parent in parents}
         self._computed: list[_Expression] = []
@@ -112,8 +194,9 @@ class _LogicReader(ModelTracer):
         self._own_selects: list[exp.Select] = []
 
     def logic(self, tree: exp.Query) -> ModelLogic:
-        row = [c for c in self.query(tree) if c.direct and len(c.sources) == 1]
-        row = [c for c in row if c.name not in ("", OTHERS) and not PLACEHOLDER.search(c.name)]
+        named = [c for c in self.query(tree) if c.name not in ("", OTHERS)]
+        named = [column for column in named if not PLACEHOLDER.search(column.name)]
+        row = [column for column in named if column.direct and len(column.sources) == 1]
         self._output_names = {column.sources: column.name for column in reversed(row)}
         selects, base = self._path_to_base(tree)
         self._own_selects = selects
@@ -132,7 +215,43 @@ class _LogicReader(ModelTracer):
             self._grain(selects),
             base.id if base else "",
             bool(base) and not any(_may_repeat(s) or _merges(s) for s in selects),
+            {c.name.lower(): self._amounts_of(c) or frozenset() for c in named if c.direct},
         )
+
+    def union_of_rows(self, tree: exp.Query) -> exp.Union | None:
+        """The union that its rows come from, if nothing later mixes the rows of its parts."""
+        selects, union = self._path(tree)
+        if not isinstance(union, exp.Union) or len(_parts_of(union)) > _MAX_UNION_PARTS:
+            return None
+        uses = Counter(table.name for table in tree.find_all(exp.Table))
+        sources = (select.args["from_"].this for select in selects)
+        is_reused = any(uses[source.name] > 1 for source in sources)
+        windows = (item.find(exp.Window) for select in selects for item in select.selects)
+        return None if is_reused or any(windows) or any(map(_merges, selects)) else union
+
+    def _set_operation(self, node: exp.SetOperation, scope: SelectScope) -> Row:
+        if node is not self._union:
+            return super()._set_operation(node, scope)
+        rows = [self.query(part, scope) for part in _parts_of(node)]
+        first, own = rows[0], rows[self._part]
+        if node.args.get("by_name") or own is first:
+            return own
+        if [c.name == OTHERS for c in own] != [c.name == OTHERS for c in first]:
+            return [replace(column, direct=False) for column in first]
+        return [replace(column, name=named.name) for column, named in zip(own, first, strict=True)]
+
+    def _amounts_of(self, column: OutputColumn) -> Amounts | None:
+        def of_source(table_id: str, name: str) -> Amounts | None:
+            if table_id != _COMPUTED:
+                return frozenset({(table_id, name, False)})
+            if (at := int(name)) not in self._amounts:
+                node, scope = self._computed[at].node, self._computed[at].scope
+                self._amounts[at] = amounts_in(
+                    node, lambda c: self._amounts_of(self.column(c, scope))
+                )
+            return self._amounts[at]
+
+        return together([of_source(*each) for each in column.sources]) if column.direct else None
 
     def _select(self, node: exp.Select, scope: SelectScope) -> Row:
         self._scopes[id(node)] = scope
@@ -153,10 +272,19 @@ class _LogicReader(ModelTracer):
 
     def _path_to_base(self, node: exp.Expr) -> tuple[list[exp.Select], Table | None]:
         """The selects that every row has passed through, last first, and the parent below them."""
+        selects, end = self._path(node)
+        is_named = isinstance(end, exp.Table) and isinstance(end.this, exp.Identifier)
+        if isinstance(end, exp.Table) and is_named and not end.args.get("pivots"):
+            return selects, self.parent_named(end)
+        return selects, None
+
+    def _path(self, node: exp.Expr) -> tuple[list[exp.Select], exp.Expr]:
         selects: list[exp.Select] = []
         while not node.args.get("pivots"):
             if isinstance(node, exp.Subquery):
                 node = node.this
+            elif node is self._union:
+                node = _parts_of(node)[self._part]
             elif isinstance(node, exp.Select) and not any(node is seen for seen in selects):
                 selects.append(node)
                 sides = {join.side for join in node.args.get("joins") or ()}
@@ -166,11 +294,11 @@ class _LogicReader(ModelTracer):
             elif isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
                 cte = None if node.db else visible_cte(node.this, node, self._dialect)
                 if cte is None:
-                    return selects, self.parent_named(node)
+                    break
                 node = cte.this
             else:
                 break
-        return selects, None
+        return selects, node
 
     def _conditions(self, selects: list[exp.Select]) -> Iterator[_Expression]:
         for select in reversed(selects):
@@ -246,8 +374,10 @@ class _LogicReader(ModelTracer):
             if sum(any(c.sources == found.sources for c in row) for row in rows) > 1:
                 return node  # one table under two aliases, which only those tell apart
             own_name = self._output_names.get(found.sources)
-            if not found.direct or len(found.sources) != 1 or own_name:
-                return exp.column(own_name if found.direct and own_name else node.name)
+            if not found.direct:
+                return node  # without its table, it might read as the model's own column
+            if len(found.sources) != 1 or own_name:
+                return exp.column(own_name or node.name)
             [(table_id, name)] = found.sources
             if table_id != _COMPUTED:
                 return exp.column(name, self._by_id[table_id].name)

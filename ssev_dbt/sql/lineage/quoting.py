@@ -1,20 +1,22 @@
 """Masks the literals in a project's own SQL that may be personal, before a prompt quotes it."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from sqlglot import exp
 
 from ssev_dbt.sql.lineage.models import PLACEHOLDER, Placeholder
 
-# Whether a value may be shown, given the names of its table (if known) and its column.
-IsSafe = Callable[[str, str, str | float], bool]
+# Whether values may be shown, given the names of their table (if known) and their column.
+IsSafe = Callable[[str, str, Sequence[str | float]], bool]
 
 MASK = "[withheld]"
-# Punctuation, 0 and 1, date parts and date formats say nothing about anyone.
+# These say nothing about anyone: punctuation, 0 and 1, date parts and formats, dates that stand
+# for none, the words that mark test rows, and a prefix of ids such as 'QA-%'.
 _NO_VALUE = re.compile(
     r"[\W_]*|null|[01](\.0+)?|(\d+ )?(year|quarter|month|week|day|hour|minute|second|epoch)s?"
-    r"|(%\w|yyyy|mm|dd|[-/: ])+",
+    r"|(%\w|yyyy|mm|dd|[-/: ])+|([29]999-\d\d-\d\d|(0001|1900)-01-01)[ \d:.]*"
+    r"|[\W_]*(test|demo|dummy|fake|sandbox|internal|qa)[\W_]*|(?-i:[A-Z]{1,3})\\?[-_]%",
     re.IGNORECASE,
 )
 _LONGEST_CONSTANT = 7  # characters; a longer number that is compared with nothing may be an id
@@ -50,7 +52,20 @@ def _may_show(literal: exp.Expr, name: str, is_safe: IsSafe) -> bool:
         return len(text) <= _LONGEST_CONSTANT
     value = float(text) if literal.is_number else text.strip("%")
     subjects = [(column.table, column.name) for column in columns] or [("", name)]
-    return all(is_safe(table, column, value) for table, column in subjects)
+    if all(is_safe(table, column, [value]) for table, column in subjects):
+        return True
+    # One label may be a rare word, where all of a CASE's together are plainly categories.
+    labels = [] if columns else _case_labels(literal)
+    return len(labels) > 2 and is_safe("", name, labels)
+
+
+def _case_labels(literal: exp.Expr) -> list[str]:
+    """All the texts that a CASE gives, if the literal is one of them."""
+    if (case := literal.find_ancestor(exp.Case)) is None:
+        return []
+    results = [*(branch.args["true"] for branch in case.args["ifs"]), case.args.get("default")]
+    labels = [result for result in results if result and result.is_string]
+    return [label.name for label in labels] if any(one is literal for one in labels) else []
 
 
 def jinja_text(placeholder: Placeholder, columns: Collection[str]) -> str | None:
