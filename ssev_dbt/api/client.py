@@ -23,12 +23,12 @@ if TYPE_CHECKING:
     from ssev_dbt.api.conversation import Conversation
     from ssev_dbt.api.doctor import Diagnosis
     from ssev_dbt.api.init import Setup
+    from ssev_dbt.edit.fix import Fix
     from ssev_dbt.edit.fix_several import Fixes
     from ssev_dbt.edit.report import Edit
     from ssev_dbt.evaluate.evaluate import Evaluation
     from ssev_dbt.review.check import CheckReport
     from ssev_dbt.review.report import FailOn, Review
-    from ssev_dbt.scaffold.fix import Fix
     from ssev_dbt.scaffold.scaffold import Scaffold
     from ssev_dbt.scaffold.unit_tests import UnitTest
     from ssev_dbt.translate.translate import Translation
@@ -260,7 +260,7 @@ class Ssev:
         """
         options = write, self._confined, self._masked, settings
         if isinstance(file, str | PathLike):
-            from ssev_dbt.scaffold.fix import fix
+            from ssev_dbt.edit.fix import fix
 
             return fix(self._workspace, Path(file), *options)
         from ssev_dbt.edit.fix_several import fix_several

@@ -14,6 +14,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Evidence, sql_digest
 from ssev_dbt.core.journal import write_together
+from ssev_dbt.edit.revise import in_old_layout, revisable_sql, revision_doubts, revision_of
 from ssev_dbt.generate.answer import build_answer, evidence_for
 from ssev_dbt.generate.approved import approved_match, approved_note
 from ssev_dbt.generate.build_requests import unmet_requests, with_requests
@@ -21,7 +22,6 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.follow_up import remember_answer
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
-from ssev_dbt.generate.revision import revisable_sql, revision_doubts, revision_of
 from ssev_dbt.generate.select_answer import (
     Request,
     Split,
@@ -36,6 +36,7 @@ from ssev_dbt.project.destination import Destination, analysis_destination
 from ssev_dbt.project.evidence import SavedAnswer, find_answer
 from ssev_dbt.project.layout import cached_listings
 from ssev_dbt.project.project import Project
+from ssev_dbt.project.sql_file import SqlFile
 from ssev_dbt.scaffold.conventions import NamingConventions, layer_of, model_destination
 from ssev_dbt.scaffold.model import Model, ModelYaml
 from ssev_dbt.sql.query import Query
@@ -100,6 +101,8 @@ def _answer(
             winner = job.executor.check_distrusting_keys(model.candidate, winner)
             selection = selection.with_winner(winner)
         text = model.text if model else query.dbt_sql
+        if earlier and earlier.kind == options.kind:
+            text = in_old_layout(job.executor, earlier, text, winner)
         if before:
             selection = selection.doubted(revision_doubts(before, winner))
         if earlier and before:
@@ -119,12 +122,15 @@ def _answer(
                     files |= unit_test_files(
                         project, job, destination.sql_path, model, request.force
                     )
+                if destination.replaces:  # it keeps its BOM and line endings
+                    old = SqlFile.read(destination.sql_path, project, confined=False)
+                    files[destination.sql_path] = old.to_store(files[destination.sql_path])
                 write_together(project.root, files)
         answer = build_answer(
             job,
             selection,
             request.masked,
-            model_text=model.text if model else None,
+            model_text=text if model or earlier else None,
             revision=revision,
             name=name,
             files=tuple(workspace.project.layout.relative(path) for path in files),

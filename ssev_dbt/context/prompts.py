@@ -40,7 +40,6 @@ class PromptContext:
     previous_sql: str = ""  # the answer that is being revised
     is_follow_up: bool = False  # the question's last line builds on the lines before it
     is_own_sql: bool = False  # a person's file is being repaired, so it is shown as written
-    background: str = ""  # where that SQL came from
     dialect_notes: str = ""
     observations: tuple[str, ...] = ()  # probes, each with its masked result
     omitted: int = 0  # how many tables are not shown
@@ -84,7 +83,6 @@ _ABOUT_NOW = re.compile(
 def prompt(template: str, context: PromptContext, system: str = "system", **task: Any) -> Messages:
     """Renders the system and user templates. With `system=""` there is no system message."""
     dialect = context.catalog.dialect
-    system = "own_sql" if context.is_own_sql else system
     fields = task | {
         "dialect": traits(dialect).title,
         "tables": context.table_texts,
@@ -99,7 +97,6 @@ def prompt(template: str, context: PromptContext, system: str = "system", **task
         "examples": context.examples,
         "previous_sql": context.previous_sql,
         "is_follow_up": context.is_follow_up,
-        "background": context.background,
         "dialect_notes": context.dialect_notes,
         "observations": context.observations,
         "question": context.question,

@@ -1,1 +1,1 @@
-"""`edit`: the smallest change to an existing model, and what it does to the data."""
+"""Changes a file that exists, as little as will do. For `edit`, `fix` and `--revise`."""

@@ -3,29 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from msgspec import Struct
 
 from ssev_dbt.context.build import build_context
-from ssev_dbt.context.reusable import ReusableSql
 from ssev_dbt.core.answer import Attempt, Confidence
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote
+from ssev_dbt.edit.change import Change, ChangeCandidate
 from ssev_dbt.edit.files import ModelFile
-from ssev_dbt.edit.jinja_rules import Macro, sql_only_macros
-from ssev_dbt.edit.reply import Change
+from ssev_dbt.edit.jinja_rules import Macro
+from ssev_dbt.edit.model_runner import ModelRunner
 from ssev_dbt.edit.report import EditReading
-from ssev_dbt.edit.runner import ChangeRunner, EditCandidate
-from ssev_dbt.edit.writer import EditWriter
+from ssev_dbt.edit.writer import Task, vote_on_changes
 from ssev_dbt.generate.answer import attempts, why_unanswered
 from ssev_dbt.generate.doubts import WARNED
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.repair_query import redact_literals, vote_in_rounds
-from ssev_dbt.generate.revision import text_diff
-from ssev_dbt.generate.tools import Toolbox
 from ssev_dbt.project.artifacts import Manifest
+from ssev_dbt.sql.edits import text_diff
 
 LISTED_MACROS = 40
 _SIGNATURE = re.compile(r"macro\s+(\w+\s*\(.*?\))\s*-?%\}", re.DOTALL)
@@ -59,30 +55,14 @@ def vote(
     manifest: Manifest,
     models: Sequence[ModelFile],
     tables: Sequence[str],
-    runner: ChangeRunner,
+    runner: ModelRunner,
     request: str,
 ) -> Choices:
-    job = redact_literals(job, *(model.file.text for model in models))
-    context = build_context(job.sources, request, tables)
-    context = replace(context, examples=(), reusable=ReusableSql(), is_own_sql=True)
-    macros = sql_only_macros(manifest.macros)
-    writer = EditWriter(
-        job.caller,
-        job.executor,
-        job.settings.effort,
-        context,
-        Toolbox(job.executor, job.sources, context),
-        models=models,
-        macros=macros,
-        listed_macros=_listed(macros, manifest),
-        runner=runner,
-    )
-    # The request is no question: "rank" in it asks for no order of rows, and names no metric.
-    outcome = vote_in_rounds(job, replace(context, question=""), writer.edit)
-
+    task = Task("edit_system", macros=_listed(runner.macros, manifest))
+    outcome = vote_on_changes(job, build_context(job.sources, request, tables), runner, task)
     choices, tally = [], outcome.tally
     for number, (group, members) in enumerate(zip(tally.ranking, outcome.readings, strict=True), 1):
-        best = _smallest([it for it in members if isinstance(it, EditCandidate)], models)
+        best = _smallest([it for it in members if isinstance(it, ChangeCandidate)], models)
         assert best.reply and best.result
         reading = EditReading(
             number,
@@ -133,11 +113,11 @@ def sql_diff(change: Change, models: Sequence[ModelFile]) -> str:
     return "\n".join(text_diff(file.text, change.texts[file.name], file.name) for file in files)
 
 
-def _smallest(alike: list[EditCandidate], models: Sequence[ModelFile]) -> EditCandidate:
+def _smallest(alike: list[ChangeCandidate], models: Sequence[ModelFile]) -> ChangeCandidate:
     """Of changes that give the same rows: the soundest, with the commonest column names."""
     names = Counter(frozenset(it.columns) for it in alike)
 
-    def rank(it: EditCandidate) -> tuple[int, ...]:
+    def rank(it: ChangeCandidate) -> tuple[int, ...]:
         lines = sum(line[:1] in "+-" for line in sql_diff(it.change, models).split("\n"))
         return len(it.confirmed_errors), len(it.findings), -names[frozenset(it.columns)], lines
 

@@ -1,42 +1,47 @@
 """Which columns a change adds to, renames in and removes from each model's YAML."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import yaml
 
-from ssev_dbt.core.files import read_bytes
+from ssev_dbt.edit.change import Change
 from ssev_dbt.edit.files import ModelFile
-from ssev_dbt.edit.reply import Change
 from ssev_dbt.edit.schema_yaml import ColumnChanges, column_entries, with_columns
-from ssev_dbt.project.artifacts import Node
-from ssev_dbt.project.project import Project
+from ssev_dbt.edit.write import ChangedFiles
+from ssev_dbt.project.yaml_entries import doc_references
+from ssev_dbt.review.version import Version
+from ssev_dbt.scaffold.descriptions import describe_column
+from ssev_dbt.scaffold.upstream import Upstream
 from ssev_dbt.sql.jinja import escape
+from ssev_dbt.sql.lineage import output_sources
+from ssev_dbt.sql.lineage.rows import OutputColumn
 from ssev_dbt.warehouse.diff_sql import ResultColumn
+from ssev_dbt.warehouse.session import Session
 
 
 @dataclass
-class YamlFiles:
-    project: Project
-    nodes: dict[str, Node]
+class ColumnDocs:
+    files: ChangedFiles
+    version: Version  # with the change in it
+    session: Session
+    change: Change
     warn: Callable[[str], None]
-    stored: dict[Path, str] = field(default_factory=dict)  # with its BOM and line endings
-    edited: dict[Path, str] = field(default_factory=dict)
+    _added: dict[tuple[str, str], str] = field(default_factory=dict)  # by model id and column
 
-    def text(self, path: Path) -> str:
-        if path not in self.stored:
-            self.stored[path] = read_bytes(path).decode()
-        return self.edited.get(path, self.stored[path])
+    def update(self, model: ModelFile, old: Sequence[str] | None) -> None:
+        """Call it for a parent before its child, which may take a description from it.
 
-    def update_columns(
-        self, model: ModelFile, old: Sequence[str], new: Sequence[ResultColumn], change: Change
-    ) -> None:
-        """Call it for a parent before its child, which may take a description from it."""
-        if not (path := self._path(model.node)):
+        `old` is None if the model did not run before the change.
+        """
+        package, _, file = (model.node.patch_path or "").partition("://")
+        if old is None or package != self.files.project.name:
             return
-        name, text = model.node.name, self.text(path)
+        path, change = self.files.project.root / file.replace("\\", "/"), self.change
+        name, text = model.node.name, self.files.yaml_text(path)
+        new = self.session.describe(self.version.query(model.id))
         documented = column_entries(text, name)
         before, after = [it.lower() for it in old], {column.name.lower(): column for column in new}
         gone = [it for it in before if it not in after]
@@ -48,7 +53,7 @@ class YamlFiles:
         is_typed = any("data_type" in entry for entry in documented.values())
         changes = ColumnChanges(
             [
-                self._new_entry(model, after[it], change, is_typed)
+                self._new_entry(model, new, after[it], is_typed)
                 for it in fresh
                 if it not in documented and it not in renamed.values()
             ],
@@ -64,7 +69,7 @@ class YamlFiles:
             return
         section = "analyses" if model.node.resource_type == "analysis" else "models"
         try:
-            self.edited[path] = with_columns(text, section, name, changes)
+            self.files.yaml[path] = with_columns(text, section, name, changes)
         except (LookupError, yaml.YAMLError):
             self.warn(
                 f"Update the columns of {name} in {path.name} by hand: its entry has versions, "
@@ -76,24 +81,38 @@ class YamlFiles:
                 self.warn(f"The tests of {name}.{column} are removed with the column.")
 
     def _new_entry(
-        self, model: ModelFile, column: ResultColumn, change: Change, is_typed: bool
+        self, model: ModelFile, new: Sequence[ResultColumn], column: ResultColumn, is_typed: bool
     ) -> dict[str, Any]:
-        """A column that a parent documents keeps those words, or that doc() reference."""
-        key, entry = column.name.lower(), dict[str, Any](name=escape(column.name))
-        parents = (self.nodes[id_] for id_ in model.parents if id_ in self.nodes)
-        inherited = (
-            column_entries(self.text(path), parent.name).get(key, {}).get("description")
-            for parent in parents
-            if (path := self._path(parent))
-        )
-        found, said = set(filter(None, inherited)), escape(change.descriptions.get(key, ""))
-        only = found.pop() if len(found) == 1 else ""
-        if description := only if "doc(" in only else said or only:
-            entry["description"] = description
+        description = self._description(model, new, column)
+        self._added[model.id, column.name.lower()] = description
+        entry = dict[str, Any](name=escape(column.name), description=description)
         if not column.name.isidentifier():
             entry["quote"] = True
         return entry | ({"data_type": column.type.lower()} if is_typed else {})
 
-    def _path(self, node: Node) -> Path | None:
-        package, _, path = (node.patch_path or "").partition("://")
-        return self.project.root / path.replace("\\", "/") if package == self.project.name else None
+    def _description(
+        self, model: ModelFile, new: Sequence[ResultColumn], column: ResultColumn
+    ) -> str:
+        """A doc() reference upstream, or the reply's words, or upstream's, or its lineage."""
+        query, upstream = self.version.query(model.id), Upstream(self.version.guard)
+        outputs, place = output_sources(query) or [], new.index(column)
+        is_traced = len(outputs) == len(new)
+        output = outputs[place] if is_traced else OutputColumn(column.name, frozenset())
+        origin = upstream.origin(output)
+        inherited = upstream.description(origin)
+        just_added = self._added.get((origin[0].id, origin[1].name.lower())) if origin else None
+        return (
+            (inherited and self._doc_references.get(inherited))
+            or just_added
+            or escape(
+                self.change.descriptions.get(column.name.lower())
+                or inherited
+                or describe_column(
+                    query, self.version.guard.catalog, place, replace(output, name=column.name)
+                )
+            )
+        )
+
+    @cached_property
+    def _doc_references(self) -> dict[str, str]:
+        return doc_references(self.files.project, self.version.compiled.catalog)

@@ -11,22 +11,21 @@ from ssev_dbt.context.build import clean_question
 from ssev_dbt.context.selection import without_downstream
 from ssev_dbt.core.answer import Confidence
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.files import read_bytes
-from ssev_dbt.core.journal import write_together
 from ssev_dbt.edit.choose import Choice, Choices, picked, stored_vote, vote
-from ssev_dbt.edit.docs import YamlFiles
+from ssev_dbt.edit.docs import ColumnDocs
 from ssev_dbt.edit.files import ModelFile, find_model, upstream_files
+from ssev_dbt.edit.jinja_rules import sql_only_macros
+from ssev_dbt.edit.layout import asks_to_restyle
+from ssev_dbt.edit.model_runner import AS_IT_IS, ModelRunner
 from ssev_dbt.edit.report import Edit, FileChange
-from ssev_dbt.edit.runner import AS_IT_IS, ChangeRunner, EditCandidate
+from ssev_dbt.edit.write import ChangedFiles
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.revision import text_diff, with_new_evidence
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.artifacts import read_manifest
-from ssev_dbt.project.evidence import saved_answers
-from ssev_dbt.project.project import Project
 from ssev_dbt.review.report import ModelReview
 from ssev_dbt.review.review import review_edits
-from ssev_dbt.review.version import parents_first
+from ssev_dbt.review.version import Version, parents_first
+from ssev_dbt.sql.edits import text_diff
 
 SPLIT = "The generators made changes that give different data."
 PASS_NOW = "Its tests pass with its SQL as it is now. Build it again."
@@ -61,7 +60,8 @@ def edit(workspace: Workspace, request: EditRequest) -> Edit:
             job = job.limited_to(without_downstream(job.catalog, own))
         upstream, tables = upstream_files(project, manifest, job.catalog, model, words)
         models = [model, *upstream]
-        runner = ChangeRunner(project, job, models, request.tests)
+        macros = sql_only_macros(manifest.macros)
+        runner = ModelRunner(project, job, models, request.tests, macros, asks_to_restyle(words))
         if request.tests and not runner.failing_tests(AS_IT_IS):
             return Edit(model.node.name, words, "fine", reason=PASS_NOW, usage=job.log.usage())
 
@@ -79,8 +79,7 @@ def edit(workspace: Workspace, request: EditRequest) -> Edit:
             report = replace(report, status="split", confidence="split", reason=SPLIT)
         elif counted.choices:
             choice = picked(counted, 1 if request.pick is None else request.pick, models)
-            yaml = YamlFiles(project, {n.unique_id: n for n in manifest.relations}, job.log.warn)
-            plan = _Plan(workspace, job, runner, models, yaml, counted, choice)
+            plan = _Plan(workspace, job, runner, models, counted, choice)
             report = plan.carry_out(report, request)
         warnings = dict.fromkeys((*report.warnings, *counted.warnings, *job.log.warnings))
         return replace(report, warnings=tuple(warnings), usage=job.log.usage())
@@ -90,22 +89,28 @@ def edit(workspace: Workspace, request: EditRequest) -> Edit:
 class _Plan:
     workspace: Workspace
     job: Job
-    runner: ChangeRunner
+    runner: ModelRunner
     models: Sequence[ModelFile]  # the one to edit comes first
-    yaml: YamlFiles
     counted: Choices
     choice: Choice
 
     def carry_out(self, report: Edit, request: EditRequest) -> Edit:
         project, texts, own = self.workspace.project, self.choice.change.texts, self.models[0].file
         winner = self.runner.run(self.choice.change)
-        if not winner.version:
+        if not winner.works:
             return replace(report, status="failed", reason=f"It no longer runs: {winner.error}")
+        version = self.runner.version(frozenset(texts.items()))
         by_id = {model.id: model for model in self.models if model.file.name in texts}
-        edited = [by_id[id_] for id_ in parents_first(winner.version.compiled, by_id)]
-        self._update_columns(edited, winner)
-        sql = {model.file.path: texts[model.file.name] for model in edited}
-        reviewed = self._review(sql | self.yaml.edited, request.flags)
+        edited = [by_id[id_] for id_ in parents_first(version.compiled, by_id)]
+        files = ChangedFiles(project, [(it.file, texts[it.file.name]) for it in edited])
+        assert self.job.executor.session
+        docs = ColumnDocs(
+            files, version, self.job.executor.session, self.choice.change, self.job.log.warn
+        )
+        for model in edited:
+            docs.update(model, self.runner.old_columns(model.id))
+        sql = {file.path: text for file, text in files.sql}
+        reviewed = self._review(sql | files.yaml, request.flags)
 
         failing = self.runner.failing_tests(frozenset(texts.items()))
         findings = [(model, finding) for model in reviewed for finding in model.findings]
@@ -114,12 +119,14 @@ class _Plan:
         warnings += tuple(finding.message for finding in failing)
         has_error = bool(failing) or any(finding.level == "error" for _, finding in findings)
         confidence = self._confidence(has_error, bool(warnings))
-        self._update_evidence(edited, winner, confidence, warnings, report.picked)
+        for model in edited:
+            known = {"confidence": confidence, "warnings": warnings, "picked": report.picked}
+            self._renew_evidence(files, model, version, **known)
 
         is_accepted = report.picked or not has_error
-        changes = self._changes(edited)
+        changes = _changes(files)
         if request.write and is_accepted:
-            _write(project, self.job, edited, texts, self.yaml, request.confined)
+            files.write(request.confined, self.job.log.warn)
         for model in edited:
             if model.node.config.materialized == "incremental":
                 self.job.log.warn(
@@ -152,15 +159,6 @@ class _Plan:
             return "unverified"
         return "medium" if voted == "high" and is_doubted else voted
 
-    def _update_columns(self, edited: Sequence[ModelFile], winner: EditCandidate) -> None:
-        session = self.job.executor.session
-        assert session and winner.version
-        for model in edited:
-            new = session.describe(winner.version.query(model.id))
-            old = self.runner.old_columns(model.id)
-            known = [column.name for column in new] if old is None else old
-            self.yaml.update_columns(model, known, new, winner.change)
-
     def _review(self, files: dict[Path, str], flags: Mapping[str, Any]) -> list[ModelReview]:
         """The real files, through dbt and downstream. Findings that a model had are left out."""
         texts = {path: text.removeprefix("\ufeff") for path, text in files.items()}
@@ -172,61 +170,27 @@ class _Plan:
             for it in review_edits(self.workspace, texts, flags).models
         ]
 
-    def _update_evidence(
-        self,
-        edited: Sequence[ModelFile],
-        winner: EditCandidate,
-        confidence: Confidence,
-        warnings: tuple[str, ...],
-        is_picked: bool,
+    def _renew_evidence(
+        self, files: ChangedFiles, model: ModelFile, version: Version, **known: Any
     ) -> None:
-        assert winner.version
-        saved = {answer.sql_path: answer for answer in saved_answers(self.workspace.project, {})}
-        for model in edited:
-            if (answer := saved.get(model.file.path)) and not answer.stale:
-                executor = self.runner.executor(winner.version, model.id)
-                self.yaml.edited[answer.yaml_path] = with_new_evidence(
-                    executor,
-                    answer,
-                    winner.change.texts[model.file.name],
-                    executor.check(executor.run(str(winner.version.sql[model.id]))),
-                    self.yaml.text(answer.yaml_path),
-                    question=f"{answer.evidence.question}\n{self.counted.request}",
-                    explanation=self.choice.reading.explanation,
-                    assumptions=(*answer.evidence.assumptions, *self.choice.assumptions),
-                    confidence=confidence,
-                    warnings=warnings,
-                    votes=self.counted.votes_for(self.choice),
-                    picked=is_picked,
-                )
-
-    def _changes(self, edited: Sequence[ModelFile]) -> tuple[FileChange, ...]:
-        texts, relative = self.choice.change.texts, self.workspace.project.layout.relative
-        files = [(it.file.name, it.file.text, texts[it.file.name]) for it in edited]
-        files += [(relative(p), self.yaml.stored[p], new) for p, new in self.yaml.edited.items()]
-        return tuple(
-            FileChange(path, new, text_diff(old, new, path))
-            for path, old, new in files
-            if old != new
-        )
+        if saved := files.generated.get(model.file.path):
+            executor = self.runner.executor(version, model.id)
+            files.renew_evidence(
+                saved,
+                executor,
+                executor.check(executor.run(str(version.sql[model.id]))),
+                question=f"{saved.evidence.question}\n{self.counted.request}",
+                explanation=self.choice.reading.explanation,
+                assumptions=(*saved.evidence.assumptions, *self.choice.assumptions),
+                votes=self.counted.votes_for(self.choice),
+                **known,
+            )
 
 
-def _write(
-    project: Project,
-    job: Job,
-    edited: Sequence[ModelFile],
-    texts: Mapping[str, str],
-    yaml: YamlFiles,
-    confined: bool,
-) -> None:
-    with project.writing(job.log.warn):
-        files = {model.file.path: model.file.to_store(texts[model.file.name]) for model in edited}
-        for path in yaml.edited:
-            if read_bytes(path) != yaml.stored[path].encode():
-                message = f"{path.name} changed meanwhile, so nothing was written."
-                raise UsageError(message, "Run this again.")
-        files |= yaml.edited
-        for path in files if confined else ():
-            if not path.resolve().is_relative_to(project.root):
-                raise UsageError(f"{path} lies outside the project.", "Use the command line.")
-        write_together(project.root, files)
+def _changes(files: ChangedFiles) -> tuple[FileChange, ...]:
+    relative = files.project.layout.relative
+    texts = [(file.name, file.text, text) for file, text in files.sql]
+    texts += [(relative(path), files.stored_yaml[path], new) for path, new in files.yaml.items()]
+    return tuple(
+        FileChange(path, new, text_diff(old, new, path)) for path, old, new in texts if old != new
+    )

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.edit.edit import EditRequest, edit
+from ssev_dbt.edit.fix import Fix, fix
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.artifacts import Node
 from ssev_dbt.project.run_results import Failures, last_failures
 from ssev_dbt.project.sql_file import SqlFile
-from ssev_dbt.scaffold.fix import Fix, fix
 
 _PASS_TESTS = (
     "Correct the mistake in this model's SQL that fails these dbt tests: {}. If the data or the "

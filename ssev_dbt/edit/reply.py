@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from msgspec import Struct
-
 from ssev_dbt.core.errors import Refused
+from ssev_dbt.edit.change import Change
 from ssev_dbt.llm.blocks import blocks, opens_statement, without_thinking
 from ssev_dbt.llm.reply import MAX_REMARK_CHARS, MAX_REPLY_CHARS, Reply, read_reply
 from ssev_dbt.sql.parsing import MAX_LENGTH
@@ -19,16 +18,11 @@ _FILE = re.compile(
 _NOTE = re.compile(r"^\W*(column|renamed)\W{0,3}:\**([^|\n]+)\|(.+)$", re.I | re.MULTILINE)
 
 
-class Change(Struct, frozen=True):
-    """What one generator would do."""
+def split_reply(text: str, is_query: bool = False) -> tuple[str, Reply]:
+    """Its code, under the lines that name files, and what it says about that code.
 
-    texts: dict[str, str] = {}  # the new text of each file that differs, by its path
-    descriptions: dict[str, str] = {}  # by column, in lower case
-    renamed: dict[str, str] = {}  # the new name of a column by its old one, both in lower case
-
-
-def split_reply(text: str) -> tuple[str, Reply]:
-    """Its code, under the lines that name files, and what it says about that code."""
+    With `is_query` it was asked for one query, and any other block in it is an aside.
+    """
     if len(text) > MAX_REPLY_CHARS:
         return "", read_reply(text)
     text = without_thinking(text.replace("\r\n", "\n"))
@@ -37,7 +31,7 @@ def split_reply(text: str) -> tuple[str, Reply]:
         bool(_PIECE.search(part.text) or (part.language is not None and opens_statement(part.text)))
         for part in parts
     ]
-    if not any(is_code):
+    if not any(is_code) or (is_query and not _PIECE.search(text)):
         reply = read_reply(text)
         return (f"````sql\n{reply.sql}\n````\n{reply.prose}" if reply.sql else ""), reply
     prose = (_PIECE.sub("", part.text) if part.language is None else "" for part in parts)

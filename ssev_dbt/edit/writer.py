@@ -1,25 +1,57 @@
-"""Has the generators write and repair changes to files, as they do queries."""
+"""Has the generators write changes to files, repair them and vote, as they do for queries."""
 
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from msgspec import structs
-
-from ssev_dbt.context.prompts import Messages, prompt
-from ssev_dbt.core.errors import Refused
+from ssev_dbt.context.prompts import Messages, PromptContext, prompt
+from ssev_dbt.context.reusable import ReusableSql
+from ssev_dbt.core.errors import ModelError, Refused
 from ssev_dbt.core.parallel import parallel_map
-from ssev_dbt.edit.files import ModelFile
-from ssev_dbt.edit.jinja_rules import Macro, refuse_new_jinja
-from ssev_dbt.edit.layout import asks_to_restyle, with_old_layout
-from ssev_dbt.edit.reply import Change, read_change, split_reply
-from ssev_dbt.edit.runner import ChangeRunner, EditCandidate
+from ssev_dbt.edit.change import Change, ChangeCandidate, ChangeRunner
+from ssev_dbt.edit.redact_literals import redact_literals
+from ssev_dbt.edit.reply import read_change, split_reply
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.generators import Generator
-from ssev_dbt.generate.query_writer import CUT_OFF, QueryWriter
+from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generators_for
+from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.query_writer import CUT_OFF, QueryWriter, reachable
+from ssev_dbt.generate.tools import Toolbox
+from ssev_dbt.generate.vote import Outcome, unanimous
 from ssev_dbt.llm.completion import Completion
-from ssev_dbt.project.partial import literal_refs
 from ssev_dbt.sql.jinja import write_call
+
+
+@dataclass(frozen=True)
+class Task:
+    """What the generators are asked to do with the files."""
+
+    system: str  # the template of the system message
+    shows_jinja: bool = True  # false where they are shown a file's query, and reply with one
+    macros: Sequence[str] = ()
+    failed: Candidate | None = None  # the file as it runs now, if that is what is to be repaired
+    rendered: str = ""  # the SQL that its Jinja gives
+    original: str = ""  # for a port, a passage that shows the SQL that it came from
+
+
+def vote_on_changes(job: Job, context: PromptContext, runner: ChangeRunner, task: Task) -> Outcome:
+    """The later generators are asked only if the first ones disagree."""
+    job = redact_literals(job, *runner.files.values(), task.rendered, task.original)
+    context = replace(context, examples=(), is_own_sql=True)
+    if task.shows_jinja:  # they may call the macros, and need not write their SQL out
+        context = replace(context, reusable=ReusableSql())
+    toolbox, effort = Toolbox(job.executor, job.sources, context), job.settings.effort
+    writer = _Writer(job.caller, job.executor, effort, context, toolbox, runner=runner, task=task)
+    generators = generators_for(job.settings)
+    first = len(generators) if effort in ("thorough", "deep") else FIRST_ROUND
+    candidates: list[Candidate] = []
+    for batch in (generators[:first], generators[first:]):
+        candidates += writer.write_changes(reachable(job.caller, batch))
+        # A request is no question: "rank" in it asks for no order of rows, and names no metric.
+        outcome = job.counter.count(replace(context, question=""), candidates)
+        if unanimous(outcome.ballots):
+            break
+    job.caller.require_a_model()
+    return outcome
 
 
 @dataclass
@@ -37,18 +69,18 @@ class _Round:
 
 
 @dataclass(frozen=True, kw_only=True)
-class EditWriter(QueryWriter):
-    models: Sequence[ModelFile]  # the one to edit comes first
-    macros: list[Macro]  # that a reply may call
-    listed_macros: Sequence[str]
+class _Writer(QueryWriter):
     runner: ChangeRunner
+    task: Task
     _round: _Round = field(default_factory=_Round)
 
-    def edit(self, generators: Sequence[Generator]) -> list[Candidate]:
+    def write_changes(self, generators: Sequence[Generator]) -> list[Candidate]:
+        if failed := self.task.failed:
+            return self.refine(generators, [replace(failed, generator=g.name) for g in generators])
         self.caller.log.progress.stage("Writing the change")
         prompts = [(generator, self._prompt(generator)) for generator in generators]
         self._round.awaited.update(generator.name for generator in generators)
-        drafts = parallel_map(lambda pair: self._ask(*pair, False), prompts, len(prompts))
+        drafts = parallel_map(lambda pair: self._ask_for_change(*pair), prompts, len(prompts))
         return self.refine(generators, drafts)
 
     def _refine(self, generator: Generator, draft: Candidate) -> Candidate:
@@ -58,41 +90,49 @@ class EditWriter(QueryWriter):
 
     def _repair(self, generator: Generator, faulty: Candidate, problem: str) -> Candidate:
         self.caller.log.progress.stage("Repairing the change")
-        messages = self._prompt(generator, faulty.text or "", problem)
-        return replace(self._ask(generator, messages, False), repairs=faulty.repairs + 1)
+        messages = self._prompt(generator, faulty.text if faulty.reply else "", problem)
+        return replace(self._ask_for_change(generator, messages), repairs=faulty.repairs + 1)
 
-    def _prompt(self, generator: Generator, attempt: str = "", problem: str = "") -> Messages:
+    def _prompt(
+        self, generator: Generator, attempt: str | None = "", problem: str = ""
+    ) -> Messages:
         return prompt(
-            "edit",
-            replace(self.context, is_own_sql=False),  # which would bring the prompt of `fix`
-            "edit_system",
-            files=[(model.file.name, model.file.text) for model in self.models],
+            "change",
+            self.context,
+            self.task.system,
+            task=self.task,
+            files=list(self.runner.files.items()),
             refs=[(t.name, write_call(t.refs[0])) for t in self.context.tables if t.refs],
-            macros=self.listed_macros,
             attempt=attempt,
             problem=problem,
             framing=generator.framing.edit_task,
         )
 
-    def _ask(self, generator: Generator, messages: Messages, with_tools: bool) -> Candidate:
+    def _ask_for_change(self, generator: Generator, messages: Messages) -> Candidate:
         self._round.awaited.add(generator.name)
         try:
-            return super()._ask(generator, messages, with_tools)
+            completion = self.caller.complete(generator.model, messages)
+            candidate = self._candidate(generator.name, completion)
+        except ModelError as error:
+            return Candidate(generator.name, error=str(error))
         finally:
             self._round.stop_waiting_for(generator.name)
+        trace = f"{completion.text}\n{candidate.error}".strip()
+        self.caller.log.progress.trace(generator.name, trace)
+        return candidate
 
     def _candidate(self, generator: str, completion: Completion) -> Candidate:
         if completion.cut_off:
-            return EditCandidate(generator, error=CUT_OFF)
-        code, reply = split_reply(completion.text)
+            return ChangeCandidate(generator, error=CUT_OFF)
+        code, reply = split_reply(completion.text, is_query=not self.task.shows_jinja)
         if not code:
             declined = bool(reply.prose.strip())
             error = "" if declined else "The reply was empty."
-            return EditCandidate(generator, reply=reply, declined=declined, error=error)
+            return ChangeCandidate(generator, reply=reply, declined=declined, error=error)
         try:
-            change = self._admitted(code)
+            change = self.runner.admit(read_change(code, self.runner.files))
         except Refused as error:
-            return EditCandidate(generator, code, failure=error, error=str(error), reply=reply)
+            return ChangeCandidate(generator, code, failure=error, error=str(error), reply=reply)
         with self._round.arrived:
             self._round.changes.append(change)
             self._round.stop_waiting_for(generator)
@@ -102,23 +142,3 @@ class EditWriter(QueryWriter):
         return replace(
             ran, generator=generator, text=code, reply=reply, ambiguities=reply.ambiguities
         )
-
-    def _admitted(self, code: str) -> Change:
-        """The smallest form of the change. Raises Refused for one that dbt must not see."""
-        old = {model.file.name: model.file.text for model in self.models}
-        change, catalog = read_change(code, old), self.executor.catalog
-        restyle = asks_to_restyle(self.context.question)
-        hidden = {out.table.id for out in catalog.left_out if out.cause in ("excluded", "private")}
-        readable = {ref for t in catalog.by_id.values() if t.id not in hidden for ref in t.refs}
-        texts = {}
-        for path, text in change.texts.items():
-            text = with_old_layout(old[path], text, catalog.dialect, restyle)
-            refuse_new_jinja(old[path], text, self.macros)
-            if unknown := set(literal_refs(text)) - set(literal_refs(old[path])) - readable:
-                message = f"{write_call(min(unknown))} is no table that this model may read."
-                raise Refused(message, "Use the tables shown.")
-            if text != old[path]:
-                texts[path] = text
-        if not texts:
-            raise Refused("It changes nothing.", "Make the change, or say why none is needed.")
-        return structs.replace(change, texts=texts)

@@ -165,18 +165,17 @@ class QueryWriter:
 
     def _repair(self, generator: Generator, faulty: Candidate, problem: str) -> Candidate:
         self.caller.log.progress.stage("Repairing a query")
-        is_own, query = self.context.is_own_sql, faulty.query
         # An error message is usually enough, so a failure gets tools only the second time.
-        with_tools = generator.may_look and not is_own and bool(faulty.works or faulty.repairs)
+        with_tools = generator.may_look and bool(faulty.works or faulty.repairs)
         messages = generator_prompt(
             "repair",
             self._with_tables_of(faulty),
             generator,
-            sql=query.short_sql if query and not is_own else faulty.text,
+            sql=faulty.query.short_sql if faulty.query else faulty.text,
             problem=problem,
             may_keep=faulty.works and not faulty.confirmed_errors,
             has_tools=with_tools,
-            framing=generator.framing.task if is_own or self.effort == "thorough" else "",
+            framing=generator.framing.task if self.effort == "thorough" else "",
         )
         repaired = self._ask(generator, messages, with_tools, faulty)
         return replace(repaired, repairs=faulty.repairs + 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, unified_diff
 
 Span = tuple[int, int]
 Edits = dict[Span, str]
@@ -50,6 +50,11 @@ def splice(
 
 def _would_join(character: str) -> bool:
     return character.isalnum() or character in ("_", '"', "`", "'", "$")
+
+
+def text_diff(before: str, after: str, name: str) -> str:
+    old, new = before.splitlines(), after.splitlines()
+    return "\n".join(unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm=""))
 
 
 def changes(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:

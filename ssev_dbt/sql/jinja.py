@@ -27,6 +27,7 @@ _NO_OUTPUT = re.compile(
 )
 
 _STRING_OR_BRACE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%\}|[{}]""", re.DOTALL)
+_INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _KEYWORD = re.compile(r"\{%[-+]?\s*(\w+)")
 # The text in these blocks is not rendered as it is written.
 _OPAQUE_BLOCK = re.compile(r"\{%[-+]?\s*(raw|call|macro|filter|set(?=[^=]*$))\b")
@@ -174,6 +175,15 @@ def mark_own_text(text: str, for_dbt: bool) -> str:
 def live_jinja(text: str) -> list[str]:
     """The tags other than ref(), source() and our escapes."""
     return [t.text for t in tags(text) if not t.is_call and len(unescape(t.text)) > 1]
+
+
+def is_incremental(text: str) -> bool:
+    return any(_INCREMENTAL.search(tag.text) for tag in tags(text) if tag.word)
+
+
+def as_incremental(text: str) -> str:
+    """dbt renders a full refresh for us. The padding keeps every offset the same."""
+    return _INCREMENTAL.sub(lambda call: "true".ljust(len(call[0])), text)
 
 
 def _tag_end(text: str, start: int) -> int:

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from ssev_dbt.core.answer import Confidence, Reading, Usage
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import ModelError, QueryError, SetupError, UsageError, WarehouseError
-from ssev_dbt.generate.repair_file import FileRepairer
-from ssev_dbt.generate.revision import text_diff
+from ssev_dbt.edit.repair import FileRepairer
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.sql_file import SqlFile
 from ssev_dbt.sql.dialects import known_dialect
+from ssev_dbt.sql.edits import text_diff
 from ssev_dbt.sql.transpile.transpilation import Difference
 from ssev_dbt.translate.templates import port_file
 
@@ -112,12 +112,12 @@ def _catalog_and_repairer(
 def _run_and_repair(
     repairer: FileRepairer, port: Translation, original: str, is_jinja: bool, masked: bool
 ) -> Translation:
-    background = (
-        f"The query below is a port of this {port.source or 'SQL'} original, and must return the "
+    shown = (
+        f"The file is a port of this {port.source or 'SQL'} original, and must return the "
         f"same rows:\n```sql\n{original.strip()}\n```"
     )
     try:
-        repair = repairer.repair(port.sql, is_jinja, masked, background)
+        repair = repairer.repair(port.sql, is_jinja, masked, shown)
     except (QueryError, WarehouseError) as error:
         return replace(port, reason=str(error))
     except ModelError as error:

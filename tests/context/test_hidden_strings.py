@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ssev_dbt.core.catalog import Column
-from ssev_dbt.generate.repair_query import personal_values
+from ssev_dbt.edit.redact_literals import personal_values
 from tests.support.lab import model
 
 

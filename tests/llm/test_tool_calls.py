@@ -6,7 +6,7 @@ import pytest
 
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.settings import ModelSpec, Settings
-from ssev_dbt.generate.repair_query import RedactingModel
+from ssev_dbt.edit.redact_literals import RedactingModel
 from ssev_dbt.llm.completion import Completion, Tool, ToolCall
 from ssev_dbt.llm.models import Models
 from tests.llm.test_remote import ASK, SCHEMA, error

@@ -1,40 +1,21 @@
-"""Has language models repair a user's own query, and vote on the repairs.
-
-Personal values in that SQL are replaced by placeholders in each prompt, and restored in each reply.
-"""
+"""Replaces a file's personal values by placeholders in prompts, and restores them in replies."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from msgspec import structs
 
-from ssev_dbt.context.build import build_context
 from ssev_dbt.context.privacy.shapes import has_personal_shape
-from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.core.catalog import Table
-from ssev_dbt.core.errors import (
-    NotReadOnly,
-    OverBudget,
-    ReadsOutsideProject,
-    TimedOut,
-    UnknownTable,
-)
 from ssev_dbt.core.settings import ModelAbilities
-from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.edit.table_names import named_tables
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.generators import FIRST_ROUND, Generator, generators_for
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.query_writer import reachable
-from ssev_dbt.generate.vote import Outcome, unanimous
 from ssev_dbt.llm.completion import ChatModel, Completion, Message, Messages, Tool
-from ssev_dbt.repair.file_edits import named_tables
-from ssev_dbt.sql.tokens import code_tokens, text_tokens
+from ssev_dbt.sql.jinja import tags
+from ssev_dbt.sql.tokens import text_tokens
 
-TASK = (
-    "What does this query's author mean it to return? Change only what is at fault. Keep its "
-    "columns and their names, its filters, its layout, and each ref() and source() that is right."
-)
 # Words that may come between a column and the value that it is compared with.
 _BETWEEN = re.compile(r"not|in|i?like|is|distinct|from|between|when|lower|upper|trim|text|varchar")
 # A string that only prints a Jinja variable, or a var() with no default, holds no value itself.
@@ -42,19 +23,6 @@ _JINJA_STRING = re.compile(
     r"""'%?\{\{-?\s*(?:var\(\s*(['"])\w+\1\s*\)|[a-z_][\w.]*)\s*(?:\|\s*\w+\s*)*-?\}\}%?'(?!')""",
     re.IGNORECASE,
 )
-
-
-def is_repairable(executor: Executor, failed: Candidate, may_change_tables: bool) -> bool:
-    """False where the SQL may be right as it is, so a model could only change its meaning."""
-    failure = failed.failure
-    if isinstance(failure, TimedOut | OverBudget | NotReadOnly | ReadsOutsideProject):
-        return False
-    if isinstance(failure, UnknownTable) and not may_change_tables:
-        return False
-    unreadable = {out.table.id for out in executor.catalog.left_out}
-    return not any(
-        table.id in unreadable for table in named_tables(failed.text or "", executor.catalog)
-    )
 
 
 def redact_literals(job: Job, *texts: str) -> Job:
@@ -66,45 +34,6 @@ def redact_literals(job: Job, *texts: str) -> Job:
     ]
     caller = replace(job.caller, wrap=lambda model: RedactingModel(job.caller.wrap(model), values))
     return replace(job, caller=caller)
-
-
-def repair_query(job: Job, failed: Candidate, background: str = "") -> Outcome:
-    """Give `failed` to each generator as its draft, and vote on the refined queries."""
-    sql = failed.text or ""
-    words = (
-        token.text for token in code_tokens(sql, job.catalog.dialect) if token.kind != "string"
-    )
-    readable = {table.id for table in job.catalog.tables}
-    tables = [table.id for table in named_tables(sql, job.catalog) if table.id in readable]
-    context = replace(
-        build_context(job.sources, " ".join(dict.fromkeys(words))[:2000], tables),
-        question=TASK,
-        examples=(),
-        background=background,
-        is_own_sql=True,
-    )
-
-    def repair(asked: Sequence[Generator]) -> list[Candidate]:
-        drafts = [replace(failed, generator=generator.name) for generator in asked]
-        return job.writer(context).refine(asked, drafts)
-
-    return vote_in_rounds(job, context, repair)
-
-
-def vote_in_rounds(
-    job: Job, context: PromptContext, write: Callable[[Sequence[Generator]], list[Candidate]]
-) -> Outcome:
-    """For `fix` and `edit`. The later generators are asked only if the first ones disagree."""
-    generators = generators_for(job.settings)
-    first = len(generators) if job.settings.effort in ("thorough", "deep") else FIRST_ROUND
-    candidates: list[Candidate] = []
-    for batch in (generators[:first], generators[first:]):
-        candidates += write(reachable(job.caller, batch))
-        outcome = job.counter.count(context, candidates)
-        if unanimous(outcome.ballots):
-            break
-    job.caller.require_a_model()
-    return outcome
 
 
 class RedactingModel:
@@ -153,7 +82,9 @@ def personal_values(executor: Executor, sql: str, tables: Sequence[Table]) -> li
         owners = [(table, column) for table in tables if (column := table.column(name))]
         return not all(executor.privacy.may_show(table, c.name, [value]) for table, c in owners)
 
-    values, subject, jinja_end = [], "", 0
+    comments = (tag.text[2:-2] for tag in tags(sql) if tag.text.startswith("{#"))
+    values = list(filter(has_personal_shape, " ".join(comments).split()))
+    subject, jinja_end = "", 0
     for token in text_tokens(sql, executor.catalog.dialect):
         if token.kind == "string" and (jinja := _JINJA_STRING.match(sql, token.start)):
             jinja_end = jinja.end()

@@ -1,10 +1,9 @@
-"""Compiles, runs and checks changed files, with nothing written and nothing built."""
+"""Has dbt compile changed models, and runs and checks them, with nothing written or built."""
 
 import dataclasses
 import time
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,22 +15,22 @@ from ssev_dbt.core.compilation import Scope
 from ssev_dbt.core.errors import QueryError, Refused, SetupError, SsevError
 from ssev_dbt.core.findings import Finding, Kind, unchecked
 from ssev_dbt.core.wording import counted
+from ssev_dbt.edit.change import Change, ChangeCandidate, admitted_text
 from ssev_dbt.edit.files import ModelFile
-from ssev_dbt.edit.reply import Change
-from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.edit.jinja_rules import Macro
+from ssev_dbt.edit.table_names import misnamed
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.repair_file import as_incremental, is_incremental
 from ssev_dbt.project.compiled import path_selector
 from ssev_dbt.project.compiled_project import CompiledProject, compile_project
 from ssev_dbt.project.partial import literal_refs
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.runner import UnguardedDbt
-from ssev_dbt.repair.file_edits import misnamed
 from ssev_dbt.review.comparison import descendants
 from ssev_dbt.review.findings import check_model
 from ssev_dbt.review.report import ModelFinding
 from ssev_dbt.review.version import Version, open_version
+from ssev_dbt.sql.jinja import as_incremental, is_incremental
 from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.session import Session
 
@@ -41,22 +40,24 @@ Texts = frozenset[tuple[str, str]]  # new text, by path
 AS_IT_IS: Texts = frozenset()
 
 
-@dataclass(frozen=True)
-class EditCandidate(Candidate):
-    """Its query is the edited model's, and its findings are only those that the change brings."""
+class ModelRunner:
+    """A `ChangeRunner`. A candidate's findings are only those that its change brings."""
 
-    change: Change = field(default_factory=Change)
-    version: Version | None = None
-
-
-class ChangeRunner:
     def __init__(
-        self, project: Project, job: Job, models: Sequence[ModelFile], tests: Sequence[str]
+        self,
+        project: Project,
+        job: Job,
+        models: Sequence[ModelFile],
+        tests: Sequence[str],
+        macros: list[Macro],
+        restyle: bool,
     ) -> None:
         """The first of `models` is the one to edit. `tests` are ids of those that it must pass."""
         assert job.executor.session
         self._project, self._job, self._session = project, job, job.executor.session
         self._model, self._by_path = models[0], {model.file.name: model for model in models}
+        self.files = {model.file.name: model.file.text for model in models}
+        self.macros, self._restyle = macros, restyle
         self._tests, self._scope = tests, Scope(time.time())
         if tests:
             own = (self._model.file.name,)
@@ -64,9 +65,19 @@ class ChangeRunner:
                 self._scope, with_descendants=True, changed_paths=own, with_tests=True
             )
         self._compiled: dict[Texts, CompiledProject | SsevError] = {}
-        self._candidates: dict[Texts, EditCandidate] = {}
+        self._candidates: dict[Texts, ChangeCandidate] = {}
         self._versions: dict[tuple[Texts, bool], Version] = {}
         self._known: dict[str, list[ModelFinding]] = {}
+
+    def admit(self, change: Change) -> Change:
+        old, catalog = self.files, self._job.catalog
+        texts = {
+            path: admitted_text(old[path], text, catalog, self.macros, self._restyle)
+            for path, text in change.texts.items()
+        }
+        if not (texts := {path: text for path, text in texts.items() if text != old[path]}):
+            raise Refused("It changes nothing.", "Make the change, or say why none is needed.")
+        return replace(change, texts=texts)
 
     def compile(self, changes: Iterable[Change]) -> None:
         """In one dbt process. Only if one of them does not compile does each get its own."""
@@ -76,7 +87,7 @@ class ChangeRunner:
             self._job.log.progress.stage("Compiling")
             self._compile_together(waiting)
 
-    def run(self, change: Change) -> EditCandidate:
+    def run(self, change: Change) -> ChangeCandidate:
         texts = frozenset(change.texts.items())
         if texts not in self._candidates:
             self.compile([change])
@@ -84,7 +95,7 @@ class ChangeRunner:
                 self._candidates[texts] = self._run(texts)
             except (QueryError, SetupError) as error:
                 failure = error if isinstance(error, QueryError) else None
-                self._candidates[texts] = EditCandidate("", failure=failure, error=str(error))
+                self._candidates[texts] = ChangeCandidate("", failure=failure, error=str(error))
         return dataclasses.replace(self._candidates[texts], change=change)
 
     def executor(self, version: Version, node_id: str) -> Executor:
@@ -93,14 +104,14 @@ class ChangeRunner:
 
     def was_empty(self) -> bool:
         try:
-            return not self._session.count(self._version(AS_IT_IS).query(self._model.id))
+            return not self._session.count(self.version(AS_IT_IS).query(self._model.id))
         except (QueryError, SetupError):
             return False
 
     def old_columns(self, node_id: str) -> list[str] | None:
         """None if the model did not run before the change."""
         try:
-            return [c.name for c in self._session.describe(self._version(AS_IT_IS).query(node_id))]
+            return [c.name for c in self._session.describe(self.version(AS_IT_IS).query(node_id))]
         except (QueryError, SetupError):
             return None
 
@@ -108,7 +119,7 @@ class ChangeRunner:
         """Those that it did not have. A new alias makes a new subject, so kinds are counted too."""
         if found and node_id not in self._known:
             try:
-                self._known[node_id] = _checked(self._version(AS_IT_IS), node_id, self._session)[0]
+                self._known[node_id] = _checked(self.version(AS_IT_IS), node_id, self._session)[0]
             except (QueryError, SetupError):
                 self._known[node_id] = []
         known = self._known.get(node_id, [])
@@ -128,7 +139,7 @@ class ChangeRunner:
         for test_id in self._tests:
             name = test_id.split(".")[2]
             try:
-                version = self._version(texts, inline_itself=True)
+                version = self.version(texts, inline_itself=True)
                 rows = self._session.count(version.query(test_id))
                 outcome = rows and f"still fails on {counted(rows, 'row')}"
             except (QueryError, SetupError):  # its message may quote data
@@ -138,15 +149,15 @@ class ChangeRunner:
                 failing.append(Finding(Kind("test"), message, subject=name, level="error"))
         return failing
 
-    def _run(self, texts: Texts) -> EditCandidate:
-        version, findings = self._version(texts), list[Finding]()
+    def _run(self, texts: Texts) -> ChangeCandidate:
+        version, findings = self.version(texts), list[Finding]()
         edited = [self._by_path[path] for path, _ in sorted(texts)]
         for model in (*(it for it in edited if it is not self._model), self._model):
             version.query(model.id)  # raises why it did not compile, or was refused
             ran = self.executor(version, model.id).run(str(version.sql[model.id]))
             if not (ran.query and ran.works):
                 error = ran.error if model is self._model else f"In {model.file.name}: {ran.error}"
-                return EditCandidate("", query=ran.query, failure=ran.failure, error=error)
+                return ChangeCandidate("", query=ran.query, failure=ran.failure, error=error)
             self._require_refs(model, ran.query, dict(texts).get(model.file.name, ""), version)
             found, gaps = _checked(version, model.id, self._session)
             columns = {name.lower() for name in ran.columns}
@@ -158,14 +169,12 @@ class ChangeRunner:
         findings += self.failing_tests(texts)
         if (error := self._incremental_error(texts)) and not self._incremental_error(AS_IT_IS):
             raise Refused(f"Its incremental form fails: {error}")
-        return EditCandidate(
-            "", None, ran.query, ran.result, ran.columns, findings=tuple(findings), version=version
-        )
+        return ChangeCandidate("", None, ran.query, ran.result, ran.columns, findings=(*findings,))
 
     def _require_refs(self, model: ModelFile, query: Query, text: str, version: Version) -> None:
         """The guard finds a table by any name. dbt needs a ref(), and some tables are excluded."""
         try:
-            old = self._version(AS_IT_IS).query(model.id)
+            old = self.version(AS_IT_IS).query(model.id)
         except (QueryError, SetupError):
             old = None
         known = {model.id, *model.parents, *(table.id for table in (old.tables if old else ()))}
@@ -186,13 +195,13 @@ class ChangeRunner:
         if not (form := self._incremental_form(texts)):
             return ""
         try:
-            version = self._version(form)
+            version = self.version(form)
             version.query(self._model.id)
         except (QueryError, SetupError) as error:
             return str(error)
         return self.executor(version, self._model.id).run(str(version.sql[self._model.id])).error
 
-    def _version(self, texts: Texts, inline_itself: bool = False) -> Version:
+    def version(self, texts: Texts, inline_itself: bool = False) -> Version:
         """Unless the model itself is inlined, `this` is its table."""
         if (texts, inline_itself) not in self._versions:
             if isinstance(compiled := self._compiled[texts], SsevError):

@@ -8,12 +8,11 @@ from msgspec import Struct, field
 
 from ssev_dbt.core.answer import Attempt, Confidence, Reading, Usage
 from ssev_dbt.core.errors import QueryError
-from ssev_dbt.core.journal import write_together
-from ssev_dbt.generate.repair_file import FileRepair, FileRepairer
-from ssev_dbt.generate.revision import text_diff, with_new_evidence
+from ssev_dbt.edit.repair import FileRepair, FileRepairer
+from ssev_dbt.edit.write import ChangedFiles
 from ssev_dbt.generate.workspace import Workspace
-from ssev_dbt.project.evidence import saved_answers
 from ssev_dbt.project.sql_file import SqlFile, catalog_with_text
+from ssev_dbt.sql.edits import text_diff
 
 
 class Fix(Struct, frozen=True):
@@ -51,7 +50,9 @@ def fix(
     try:
         repair = repairer.repair(file.text, file.is_jinja(""), masked)
     except QueryError as error:
-        repair = FileRepair(error=str(error), reason="Only SQL is repaired, and never Jinja.")
+        repair = FileRepair(
+            error=str(error), reason="dbt can't render it. Correct its Jinja by hand."
+        )
     if repair.status == "unrun":
         repair.reason = repair.reason or "The SQL may be right as it is, so no repair was tried."
     elif repair.status == "doubtful":
@@ -60,11 +61,13 @@ def fix(
         )
     if (parse_error := repairer.parse_error) and repair.status in ("fine", "doubtful", "fixed"):
         if catalog_with_text(file, repair.text or file.text) is None:
-            reason = "dbt can't parse its Jinja. Only SQL is repaired."
+            reason = "dbt can't parse its Jinja. Correct that by hand."
             repair = FileRepair(error=parse_error.message, reason=reason, usage=repair.usage)
         elif repair.status != "fixed":
             repair.warnings.append(f"Another file is broken. {parse_error.message}")
-    written = _write(workspace, repairer, file, repair, flags) if write else ()
+    written: tuple[str, ...] = ()
+    if write and repair.text:
+        written = _write(workspace, repairer, file, repair, confined, flags)
     working, vote = repair.working, repair.vote
     return Fix(
         file.name,
@@ -90,28 +93,19 @@ def _write(
     repairer: FileRepairer,
     file: SqlFile,
     repair: FileRepair,
+    confined: bool,
     flags: Mapping[str, Any],
 ) -> tuple[str, ...]:
-    """A generated file gets new evidence with it, unless a person has edited it."""
-    if not repair.text:
-        return ()
-    project = file.project
-    answers = saved_answers(project, {}) if project else []
-    saved = next((it for it in answers if it.sql_path == file.path and not it.stale), None)
-    if not (project and saved and repair.working):
+    assert repair.text and repair.working
+    files = ChangedFiles(file.project, [(file, repair.text)]) if file.project else None
+    if not (files and (saved := files.generated.get(file.path))):
         file.write(repair.text)
         return (file.name,)
-    with workspace.job(flags, bare=repairer.stand_in) as job, project.writing(job.log.warn):
+    with workspace.job(flags, bare=repairer.stand_in) as job:
         # The votes on the question were for the old SQL.
-        yaml = with_new_evidence(
-            job.executor,
-            saved,
-            repair.text,
-            repair.working,
-            confidence="unverified",
-            warnings=tuple(repair.warnings),
-            votes=(),
-            picked=False,
+        known = {"confidence": "unverified", "votes": (), "picked": False}
+        files.renew_evidence(
+            saved, job.executor, repair.working, warnings=(*repair.warnings,), **known
         )
-        write_together(project.root, {file.path: file.to_store(repair.text), saved.yaml_path: yaml})
-    return file.name, project.layout.relative(saved.yaml_path)
+        files.write(confined, job.log.warn)
+    return file.name, files.project.layout.relative(saved.yaml_path)

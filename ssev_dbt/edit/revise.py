@@ -1,36 +1,28 @@
-"""How a revised answer differs from the one before it."""
+"""`generate --revise`: the new query in the old file, and how its answer differs."""
 
-import difflib
+import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
 from msgspec.structs import replace
 
 from ssev_dbt.core.answer import Revision
 from ssev_dbt.core.catalog import Macro
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.core.evidence import sql_digest
 from ssev_dbt.core.result import Result, Row
-from ssev_dbt.generate.answer import with_measurements
+from ssev_dbt.edit.layout import layout_edits
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.reasons import row_key
 from ssev_dbt.project.compiled import plain_sql
-from ssev_dbt.project.evidence import SavedAnswer, with_evidence
+from ssev_dbt.project.evidence import SavedAnswer
 from ssev_dbt.project.project import Project
-from ssev_dbt.sql.jinja import with_config
+from ssev_dbt.sql.edits import apply, text_diff
+from ssev_dbt.sql.jinja import config_calls, header, with_config
 from ssev_dbt.sql.macros import expand_macros
 
 SHOWN_ROWS = 5
 UNCHANGED = "The query is the same as before, so the change that you asked for may not be in it."
-
-
-def text_diff(before: str, after: str, name: str) -> str:
-    lines = difflib.unified_diff(
-        before.splitlines(), after.splitlines(), f"a/{name}", f"b/{name}", lineterm=""
-    )
-    return "\n".join(lines)
 
 
 def revisable_sql(project: Project, earlier: SavedAnswer, macros: Iterable[Macro]) -> str:
@@ -44,12 +36,19 @@ def revisable_sql(project: Project, earlier: SavedAnswer, macros: Iterable[Macro
     return text
 
 
-def with_new_evidence(
-    executor: Executor, saved: SavedAnswer, text: str, ran: Candidate, yaml: str = "", **known: Any
-) -> str:
-    """The YAML of a generated file that we changed to `text`. Any approval was of the old SQL."""
-    evidence = replace(saved.evidence, sql_digest=sql_digest(text), approved="", rules=(), **known)
-    return with_evidence(saved, with_measurements(executor, evidence, ran), yaml)
+def in_old_layout(executor: Executor, earlier: SavedAnswer, text: str, new: Candidate) -> str:
+    """The new dbt SQL with the old file's comments and layout, if that is still the same query."""
+    old = earlier.sql.removeprefix(header(earlier.sql))  # which is put back when it is written
+    for call in config_calls(old):
+        old = old.replace(call, "")
+    head = header(text)
+    body = text.removeprefix(head)
+    merged = head + apply(old, layout_edits(old, body, executor.catalog.dialect)).strip()
+    for name in new.columns:  # the layout ignores case, which shows in a column's name
+        merged = re.sub(rf"(?i)(?<=\bas ){re.escape(name)}\b", name.replace("\\", r"\\"), merged)
+    ran = executor.run(plain_sql(expand_macros(merged, executor.catalog.macros)) or "")
+    is_same = ran.works and ran.columns == new.columns and executor.agree(ran, new, ordered=False)
+    return merged + text[len(text.rstrip()) :] if is_same else text
 
 
 def revision_doubts(old: Candidate, new: Candidate) -> list[str]:

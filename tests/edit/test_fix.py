@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from ssev_dbt.core.errors import UsageError
@@ -152,3 +154,39 @@ where order_id > (select max(order_id) from {{ this }})
 """
     fix = ssev.json("fix", ssev.write("models/marts/orders.sql", text))
     assert fix["text"] == text.replace("OrderId", "order_id") and not ssev.prompts
+
+
+WITH_MACROS = """{{ config(materialized='view') }}
+{% set kinds = ['web', 'app'] %}
+select
+    order_id,  -- the key
+    {{ dbt.date_trunc('month', 'placed_at') }} as month,
+    {%- for kind in kinds %}
+    channel = '{{ kind }}' as is_{{ kind }},
+    {%- endfor %}
+    status
+from {{ ref('orders') }}  {# ask canary@example.test #}
+"""
+
+
+def test_a_fault_in_a_macros_argument_is_repaired_in_the_call(ssev):
+    """The replies write the macro out, add a query, and only then change just the call."""
+    path = ssev.write("models/marts/kinds.sql", WITH_MACROS)
+    good = WITH_MACROS.replace("placed_at", "ordered_at")
+    flat = good.replace("{{ dbt.date_trunc('month', 'ordered_at') }}", "ordered_at")
+    replies = [flat, "{% do run_query('select 1') %}" + good, good.replace("  -- the key", "")]
+    ssev.llm.reply([fenced(re.sub(r"\{#.*#\}", "", reply)) for reply in replies])
+    fix = ssev.json("fix", path, "--write", "--effort=single")
+    assert (fix["status"], ssev.read("models/marts/kinds.sql")) == ("fixed", good)
+    assert "drops some" in ssev.prompts[1] and "run_query()" in ssev.prompts[2]
+    assert "canary@" not in "".join(ssev.prompts)
+
+
+def test_a_reply_with_just_the_query_leaves_the_jinja(ssev):
+    good = WITH_MACROS.replace("placed_at", "ordered_at")
+    path = ssev.write("analyses/a.sql", good.replace("    status", "    nope,\n    state"))
+    ssev.llm.reply(
+        "SELECT order_id, date_trunc('month', ordered_at) AS month, channel = 'web' AS is_web, "
+        "channel = 'app' AS is_app, status FROM orders"
+    )
+    assert ssev.json("fix", path)["text"] == good

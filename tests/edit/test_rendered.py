@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssev_dbt.core.catalog import Catalog, Relation, Table
-from ssev_dbt.repair.file_edits import edits_to
+from ssev_dbt.edit.rendered import query_edits
 from ssev_dbt.sql.edits import apply
 from ssev_dbt.sql.guard import Guard
-from ssev_dbt.sql.jinja import Rendering, live_jinja, tags
+from ssev_dbt.sql.jinja import live_jinja, tags
 from ssev_dbt.sql.tokens import text_tokens
 
 TABLE = Table("t", "t", refs=(("ref", "t"),), relation=Relation("db", "main", "t", "main.t"))
@@ -19,11 +19,10 @@ SLIPS = st.sampled_from([None] * 6 + ["", "zz", ",", "(", "'q'", "select"])
 
 
 @given(st.lists(st.tuples(GAPS, SLIPS), min_size=len(WORDS), max_size=len(WORDS)))
-def test_any_slips_are_mended_in_place(slips):
+def test_any_slips_are_corrected_in_place(slips):
     pairs = zip(WORDS, slips, strict=True)
     text = "".join((word if slip is None else slip) + gap for word, (gap, slip) in pairs)
-    old = Rendering(text, ((0, len(text), 0),))
-    new = apply(text, edits_to(old, Guard(CATALOG).admit(REPAIR), CATALOG, with_refs=True))
+    new = apply(text, query_edits(text, Guard(CATALOG).admit(REPAIR), CATALOG, with_refs=True))
     assert [p.text for p in text_tokens(new, "duckdb") if p.kind != "comment"] == WORDS
     assert new.count("mine") == text.count("mine") and "theirs" not in new
 
