@@ -1,8 +1,8 @@
 """How many analysts' mistakes the checks flag, and how many right queries that look like them.
 
-    python -m benchmarks.mistakes [--set a|b|c] [--kind KIND] [--show] [--work FOLDER]
+    python -m benchmarks.mistakes [--set a|b|c|d] [--kind KIND] [--show] [--work FOLDER]
 
-The cases are model-labelled. Sets a and b served in development. Set c, on another schema, did not.
+The cases are model-labelled. Only set c, on another schema, did not serve in development.
 No language model is called, so a business rule counts only by the condition written for it.
 """
 
@@ -28,7 +28,12 @@ from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.runner import find_dbt
 
 DATA = Path(__file__).parent / "data"
-SETS = {"a": DATA / "mistakes", "b": DATA / "mistakes", "c": DATA / "mistakes_held_out"}
+SETS = {
+    "a": DATA / "mistakes",
+    "b": DATA / "mistakes",
+    "d": DATA / "mistakes",
+    "c": DATA / "mistakes_held_out",
+}
 
 
 class Case(msgspec.Struct):

@@ -9,8 +9,7 @@ from itertools import combinations, islice
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks.lineage import branches, is_own_key, outputs_of, passes_rows_on
-from ssev_dbt.checks.tracing import value_columns
+from ssev_dbt.checks.lineage import branches, is_own_key, outputs_of, passes_rows_on, value_columns
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import Block, FixedValues, has_aggregate

@@ -19,8 +19,8 @@ from sqlglot import exp
 
 from ssev_dbt.checks.asked import asks, has_words, is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.probes import ProbeBuilder, editing
-from ssev_dbt.checks.tracing import Definition, carry_to, definitions
+from ssev_dbt.checks.lineage import Definition, definitions
+from ssev_dbt.checks.probes import ProbeBuilder, carry_to, editing
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import singular, words

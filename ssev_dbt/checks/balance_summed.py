@@ -20,11 +20,11 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import has_words, is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.probes import ProbeBuilder, editing
-from ssev_dbt.checks.tracing import Trace, carry, several_values_probe, traces, window_of
+from ssev_dbt.checks.lineage import Trace, traces
+from ssev_dbt.checks.probes import ProbeBuilder, carry, editing, several_values_probe
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, window_of
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import quote, quote_short
 

@@ -20,8 +20,8 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import CURRENCIES, asks, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import Trace, final_blocks, inside_subquery, traces, value_columns
 from ssev_dbt.checks.probes import replacing
-from ssev_dbt.checks.tracing import Trace, final_blocks, inside_subquery, traces, value_columns
 from ssev_dbt.core.findings import Finding, Kind, Level
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.column_roles import columns_with_role, role_of

@@ -20,8 +20,8 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, editing, over
-from ssev_dbt.checks.tracing import Step, carry, summed_within, traces
+from ssev_dbt.checks.lineage import Step, traces
+from ssev_dbt.checks.probes import ProbeBuilder, carry, count_up_to, editing, over, summed_within
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block, conjuncts, is_unique
 

@@ -1,8 +1,11 @@
 """A condition can never decide anything.
 
 A column must equal two values at once, or differ from one or the other. A range ends before it
-starts. A column is compared with itself. Or an earlier `WHEN` takes every row of a later one. An
-error, which needs no data.
+starts. A column is compared with itself, also through `IN (SELECT ...)` from a table that lacks it.
+Or an earlier `WHEN` takes every row of a later one. An error, which needs no data.
+
+A doubt where `EXISTS` never refers to the row that it tests, and where a share counts the rows that
+`WHERE` has already picked.
 
 Bad:
     select case when amount > 10 then 'mid' when amount > 30 then 'big' end as size from orders
@@ -20,7 +23,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.periods import comparisons, literal_day
-from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.findings import Finding, Kind, Level
 from ssev_dbt.sql.blocks import Block, conjuncts
 
 KIND = Kind("dead_condition")
@@ -39,6 +42,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             if isinstance(test, exp.EQ) and test.left == test.right and block.origin(test.left):
                 hint = "Name the table of each side."
                 yield _found(block, test.left, "{} is compared with itself", hint)
+        yield from _unlinked(block)
+        yield from _whole_shares(block)
         for either in find_all_in_scope(block.select, exp.Or):
             for value in _with_two_values(list(either.flatten()), exp.NEQ):
                 yield _found(
@@ -50,9 +55,42 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 yield _found(block, value, what, "Put the narrower condition first.")
 
 
-def _found(block: Block, value: exp.Expr, what: str, hint: str) -> PossibleFinding:
+def _unlinked(block: Block) -> Iterator[PossibleFinding]:
+    """A subquery in a filter that gives the same answer for every row."""
+    holder = block.select.find_ancestor(exp.In, exp.Exists, exp.Select)
+    if not (block.outer and holder and holder.find_ancestor(exp.Where) and block.sources):
+        return
+    first = block.select.selects[0].unalias()
+    if isinstance(holder, exp.In) and first == holder.this and block.reaches_out(first):
+        what = "The subquery's table lacks {}, so it is compared with itself"
+        yield _found(block, first, what, "Select a column of the subquery's own table.")
+    elif isinstance(holder, exp.Exists) and holder.this.unnest() is block.select:
+        own = {node.alias_or_name for node in block.select.find_all(exp.Table, exp.Subquery)}
+        is_linked = any(c.table not in own for c in block.select.find_all(exp.Column))
+        if block.outer.sources and not is_linked:
+            table = exp.var(block.source_name(next(iter(block.sources))))
+            what = "EXISTS on {} never refers to the outer row, so it keeps all rows or none"
+            yield _found(block, table, what, "Match the subquery's rows to the outer row.", "doubt")
+
+
+def _whole_shares(block: Block) -> Iterator[PossibleFinding]:
+    for call in block.aggregates:
+        whole = call.parent if isinstance(call.parent, exp.Filter) else call
+        division = whole.find_ancestor(exp.Div, exp.SafeDivide)
+        if not (division and any(node is call for node in division.this.walk())):
+            continue
+        tests = list(whole.find_all(exp.Predicate, exp.Connector))
+        is_alone = len(tests) == 1 and not division.expression.find(exp.Predicate, exp.Query)
+        if is_alone and tests[0] in block.filters and division.expression.find(exp.AggFunc):
+            what = "WHERE already picks the rows by {}, so their share is the whole"
+            yield _found(block, tests[0].this, what, "Drop that condition from WHERE.", "doubt")
+
+
+def _found(
+    block: Block, value: exp.Expr, what: str, hint: str, level: Level = "error"
+) -> PossibleFinding:
     name = block.label(value)
-    finding = Finding(KIND, f"{what.format(name)}.", hint, name, level="error")
+    finding = Finding(KIND, f"{what.format(name)}.", hint, name, level=level)
     return PossibleFinding(finding, node=value)
 
 

@@ -18,8 +18,8 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import asks, is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import definitions
 from ssev_dbt.checks.probes import replacing
-from ssev_dbt.checks.tracing import definitions
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block

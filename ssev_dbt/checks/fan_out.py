@@ -25,10 +25,11 @@ from sqlglot import exp
 
 from ssev_dbt.checks import asked
 from ssev_dbt.checks.aggregates import Aggregate, is_many_side, measures, merged_by
-from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding
 from ssev_dbt.checks.lineage import is_own_key, only_table, outputs_of, passes_rows_on
 from ssev_dbt.checks.prechecks import Precheck, any_repeat
 from ssev_dbt.checks.repeats import counting_once, repetition_probe
+from ssev_dbt.checks.untraced import untraced
 from ssev_dbt.core.findings import Finding, Kind, Level
 from ssev_dbt.core.wording import entity, singular, words
 from ssev_dbt.sql.blocks import FixedValues
@@ -51,9 +52,13 @@ class _Multiplier:
     is_first: bool  # the query selects from it, and looks the measure up
 
 
-def find(context: CheckContext) -> Iterator[PossibleFinding]:
+def find(context: CheckContext) -> Iterator[PossibleFinding | NotChecked]:
     for block in context.blocks:
-        for measure in measures(block, context.question, context.blocks):
+        found = list(measures(block, context.question, context.blocks))
+        for where in untraced(block, found, context.blocks):
+            message = f"The check for fan out could not follow the rows through {where}."
+            yield NotChecked(KIND, "not_followed", message, f"fan out in {where}")
+        for measure in found:
             groups = groups_of(measure)
             if groups is None:
                 continue

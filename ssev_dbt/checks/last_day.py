@@ -52,11 +52,13 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
 
 
 def _computed_bounds(block: Block, dialect: str) -> Iterator[PossibleFinding]:
-    """Ranges of timestamps that end on a date from another column, or on LAST_DAY."""
-    for test in find_all_in_scope(block.select, exp.Between, exp.LTE):
+    """Timestamps that must equal, or end on, a date from another column or from LAST_DAY."""
+    for test in find_all_in_scope(block.select, exp.Between, exp.LTE, exp.EQ):
         value, end = test.this, test.args.get("high") or test.expression
+        if isinstance(test, exp.EQ) and _is_date(value, dialect):
+            value, end = end, value
         is_day = isinstance(end, exp.LastDay) or (
-            isinstance(test, exp.Between) and end.find(exp.Column) and _is_date(end, dialect)
+            not isinstance(test, exp.LTE) and end.find(exp.Column) and _is_date(end, dialect)
         )
         has_time = value.is_type(*_TIMESTAMPS)
         if is_day and has_time and isinstance(value, exp.Column):

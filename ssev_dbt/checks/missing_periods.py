@@ -20,6 +20,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import asks, has_words, is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import definitions
 from ssev_dbt.checks.periods import (
     MONTHS_IN,
     day_number,
@@ -30,7 +31,6 @@ from ssev_dbt.checks.periods import (
     unconverted,
 )
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
-from ssev_dbt.checks.tracing import definitions
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 

@@ -2,8 +2,9 @@
 
 It covers text in `=`, `<>`, `IN` and `CASE`, a `LIKE` that keeps rows, a text column compared with
 a number (`flag = 1` on 'yes' and 'no'), and a number column compared with a word. The nearest
-values are shown, except those of a personal column. A value is never replaced without a model
-call. If the question spells it and nothing in the data is like it, no repair is tried: the answer
+values are shown, except those of a personal column. A value is replaced without a model call only
+where it differs in case alone, and the query then gives another generator's result.
+If the question spells it and nothing in the data is like it, no repair is tried: the answer
 is that there are none.
 
 An error where the data holds the value in another case, accent or spacing, or holds a near one
@@ -22,6 +23,7 @@ Good:
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from ssev_dbt.checks.base import Check, CheckContext, NotChecked, PossibleFinding
@@ -29,6 +31,8 @@ from ssev_dbt.checks.filters import LOOKUP_SHARE, MAX_VALUES, Filter, filters
 from ssev_dbt.context.words import fold
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind, Level
+from ssev_dbt.sql.dialects import literal
+from ssev_dbt.sql.edits import Edit, apply
 from ssev_dbt.sql.query import Query
 
 KIND = Kind("missing_value")
@@ -119,7 +123,23 @@ def _verdict(
     if finding is None and existed:  # a value that has gone is always reported
         message = f"No row of {found.column_label} holds '{found.value}'."
         return Finding(KIND, message, subject=subject_of(found, personal), repairable=False)
+    if finding and finding.level == "error" and not found.probe:
+        return replace(finding, corrected_sql=_respelt(context.query, found, nearest))
     return finding
+
+
+def _respelt(query: Query, found: Filter, nearest: Sequence[str]) -> str:
+    """The query with the value as the data spells it. Empty unless there is just one spelling.
+
+    Stray spaces are a fault of the data, which a query should trim and not copy.
+    """
+    spellings = [value for value in nearest if _same_but_for_case_and_spacing(found.value, value)]
+    places = [each.node.meta for each in filters(query) if each.stored == found.stored]
+    is_case = [value.lower() for value in spellings] == [found.value.lower()]
+    if not (is_case and all("start" in place for place in places)):
+        return ""
+    held = literal(spellings[0], query.dialect)
+    return apply(query.short_sql, (Edit(at["start"], at["end"] + 1, held) for at in places))
 
 
 def _asks_if_any(question: str, found: Filter, nearest: Sequence[str]) -> bool:

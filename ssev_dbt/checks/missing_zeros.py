@@ -24,11 +24,10 @@ from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.inner_join_drops import seeks_low_counts
 from ssev_dbt.checks.join_edits import count_matches
-from ssev_dbt.checks.lineage import downstream
+from ssev_dbt.checks.lineage import downstream, parent_of
 from ssev_dbt.checks.probes import ProbeBuilder, editing
-from ssev_dbt.core.catalog import Catalog, Table
+from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.core.wording import entity, words
 from ssev_dbt.sql.column_roles import columns_with_role, counted_rows
 from ssev_dbt.sql.dialects import quote, quote_short
 
@@ -46,7 +45,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         origin = block.origin(key)
         if not (origin and isinstance(key, exp.Column)) or any(each.joins for each in later):
             continue
-        parent = _parent(context.catalog, origin[0], origin[1].name)
+        parent = parent_of(context.catalog, origin[0], origin[1].name)
         if not parent or asked.mention(question, parent[0].name) is None:
             continue
         is_asked = asked.wants_unmatched(question)
@@ -63,19 +62,6 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             )
             correction = editing(block, partial(_start_from, *parent, key))
             yield PossibleFinding(finding, correction=correction, node=block.nodes[key.table])
-
-
-def _parent(catalog: Catalog, child: Table, column: str) -> tuple[Table, str] | None:
-    """The one table that a column refers to, and its key."""
-    for key in child.foreign_keys:
-        if key.columns == (column,) and (table := catalog.by_id.get(key.to_table)):
-            return (table, key.to_columns[0]) if table in catalog.tables else None
-    name = " ".join(words(column))
-    named = [table for table in catalog.tables if f"{entity(table.name)} id" == name]
-    if len(named) != 1 or named[0].id == child.id:
-        return None
-    own_key = named[0].column(column) or named[0].column("id")
-    return (named[0], own_key.name) if own_key else None
 
 
 def _start_from(parent: Table, parent_key: str, key: exp.Column, builder: ProbeBuilder) -> None:

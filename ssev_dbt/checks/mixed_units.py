@@ -12,26 +12,26 @@ Good:
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import CURRENCIES, asks, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.probes import ProbeBuilder, editing
-from ssev_dbt.checks.tracing import (
-    Trace,
+from ssev_dbt.checks.lineage import Trace, final_blocks, traces
+from ssev_dbt.checks.probes import (
+    ProbeBuilder,
     carry,
-    final_blocks,
+    editing,
+    if_several,
     most_values_probe,
     several_values_probe,
-    traces,
-    window_of,
 )
 from ssev_dbt.core.catalog import Column
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import words
-from ssev_dbt.sql.blocks import Block, FixedValues
+from ssev_dbt.sql.blocks import Block, FixedValues, window_of
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.column_roles import columns_with_role, role_of
 from ssev_dbt.sql.dialects import quote, quote_short
@@ -108,7 +108,7 @@ def _possible_finding(
     yield PossibleFinding(
         finding,
         (probe,),
-        lambda counts: finding if counts[0] > 1 else None,
+        partial(if_several, finding),
         correction=editing(block, group_by_unit) if can_group else None,
         stands_if_equal=True,
         node=call or value,
@@ -123,7 +123,7 @@ def _holds_one_unit(context: CheckContext, amounts: list[tuple[Trace, Column]]) 
         return False
     name, several = quote_short(table.name, dialect), Finding(KIND, "")
     probe = f"select count(distinct {name}.{quote(unit.name, dialect)}) from {name}"
-    possible = PossibleFinding(several, (probe,), lambda counts: several if counts[0] > 1 else None)
+    possible = PossibleFinding(several, (probe,), partial(if_several, several))
     return context.confirm(possible) is None
 
 

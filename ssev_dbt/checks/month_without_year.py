@@ -18,9 +18,9 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import asks, has_words, output_name
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import Definition, definitions
 from ssev_dbt.checks.periods import part_of, parts_taken
-from ssev_dbt.checks.probes import ProbeBuilder, editing
-from ssev_dbt.checks.tracing import Definition, carry_to, definitions, most_values_probe
+from ssev_dbt.checks.probes import ProbeBuilder, carry_to, editing, if_several, most_values_probe
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import traits
@@ -91,7 +91,7 @@ def _possible_finding(
     return PossibleFinding(
         finding,
         (most_values_probe(builder, year, block.groups or (), [test] if test else ()),),
-        lambda counts: finding if counts[0] > 1 else None,
+        partial(if_several, finding),
         correction=editing(block, partial(_add_year, inner, day)) if can_correct else None,
         stands_if_equal=True,
         node=node,

@@ -1,5 +1,7 @@
 """A "never" is tested with `<>` on each row, which keeps all who also have another kind of row.
 
+Or it is tested with a `LEFT JOIN` and `IS NULL`, on a column that is NULL in some matched rows too.
+
 A doubt. Quiet for "other than", and for a test of the listed row's own column.
 
 Bad:
@@ -19,17 +21,21 @@ from functools import partial
 
 from sqlglot import exp
 
+from ssev_dbt.checks.asked import asks
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.filters import is_negated
+from ssev_dbt.checks.join_edits import equal_columns, join_of
 from ssev_dbt.checks.lineage import is_own_key
-from ssev_dbt.checks.probes import ProbeBuilder, over
+from ssev_dbt.checks.prechecks import any_null
+from ssev_dbt.checks.probes import ProbeBuilder, over, replacing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
 KIND = Kind("never_by_row")
 _NEVER = re.compile(
-    r"\b(?:never|without any|(?:do|does|did|has|have|had)(?: not|n['’]t)|ha(?:s|ve|d) no"
+    r"\b(?:never|without any|(?:do|does|did|has|have|had)(?: not|n['’]t)|ha(?:s|ve|d) no|with no"
     r"|not (?:\w+ ){1,2}any)\b",
     re.IGNORECASE,
 )
@@ -44,6 +50,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         picks = isinstance(holder, exp.In) and holder in block.filters
         if each is block or (picks and not each.reaches_out(each.select)):
             yield from _tests_by_row(each)
+        yield from _nulls_taken_for_no_match(context, each)
 
 
 def _tests_by_row(block: Block) -> Iterator[PossibleFinding]:
@@ -51,7 +58,12 @@ def _tests_by_row(block: Block) -> Iterator[PossibleFinding]:
     for condition in block.filters if listed else ():
         test = condition.find(exp.EQ, exp.NEQ, exp.NullSafeNEQ, exp.Like, exp.ILike, exp.In)
         aliases = block.aliases(condition)
-        if not test or not is_negated(test) or condition.find(exp.Query, exp.Connector):
+        if not test or not is_negated(test) or condition.find(exp.Query, exp.And):
+            continue
+        if not all(
+            isinstance(either.right.unnest(), exp.Is) or isinstance(either.left.unnest(), exp.Is)
+            for either in condition.find_all(exp.Or)
+        ):
             continue
         if len(aliases) == 1 and _are_owners(block, listed, *aliases):
             source, label = block.source_name(*aliases), block.label(test.this)
@@ -62,6 +74,32 @@ def _tests_by_row(block: Block) -> Iterator[PossibleFinding]:
                 (_probe(block, listed, condition),),
                 partial(_verdict, finding),
                 node=condition,
+            )
+
+
+def _nulls_taken_for_no_match(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
+    for test in block.filters:
+        column = test.this
+        if not (isinstance(test, exp.Is) and isinstance(test.expression, exp.Null)):
+            continue
+        origin = block.origin(column) if isinstance(column, exp.Column) else None
+        join = join_of(block, column.table) if origin and column.table in block.nodes else None
+        if not (origin and join and join.side == "LEFT") or origin[1].not_null or is_negated(test):
+            continue
+        keys = [key for _, key in equal_columns(block, join)]
+        # "Never delivered" may well be `delivered_at is null`.
+        is_named = any(
+            asks(context, f"{word[:5]}\\w*") for word in words(column.name) if len(word) > 3
+        )
+        if keys and column not in keys and not is_named:
+            name = block.label(column)
+            message = f"{name} is also NULL in rows that have a match, so those are kept too."
+            finding = Finding(KIND, message, f"Test {block.label(keys[0])} for NULL.", name)
+            yield PossibleFinding(
+                finding,
+                prechecks=(any_null(*origin, context.query.dialect),),
+                correction=replacing(block, column, keys[0]),
+                node=test,
             )
 
 

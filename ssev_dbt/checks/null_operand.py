@@ -16,9 +16,9 @@ from functools import partial
 from sqlglot import exp
 
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import final_blocks
 from ssev_dbt.checks.prechecks import any_null
 from ssev_dbt.checks.probes import ProbeBuilder, editing
-from ssev_dbt.checks.tracing import final_blocks
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 

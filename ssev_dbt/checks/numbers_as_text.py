@@ -19,11 +19,11 @@ from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import asks, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import traces
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
-from ssev_dbt.checks.tracing import traces, window_of
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, window_of
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import quote, quote_short
 

@@ -10,7 +10,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import CheckContext
-from ssev_dbt.checks.tracing import definitions
+from ssev_dbt.checks.lineage import definitions
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.sql.blocks import Block, conjuncts
 from ssev_dbt.sql.column_kinds import kind_of

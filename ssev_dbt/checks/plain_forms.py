@@ -7,11 +7,12 @@ from ssev_dbt.sql.blocks import conjuncts
 
 
 def in_plain_forms(tree: exp.Expr) -> exp.Expr:
-    """A resolved tree with no leading RIGHT JOIN, no joins in WHERE and no named windows."""
+    """A resolved tree with no leading RIGHT JOIN, named windows, or joins in WHERE or brackets."""
     if not any(map(_may_change, tree.find_all(exp.Select))):
         return tree
     tree = tree.copy()
     for select in list(tree.find_all(exp.Select)):
+        _unbracket_joins(select)
         _turn_right_join(select)
         _join_with_on(select)
         _inline_windows(select)
@@ -20,7 +21,30 @@ def in_plain_forms(tree: exp.Expr) -> exp.Expr:
 
 def _may_change(select: exp.Select) -> bool:
     joins = select.args.get("joins") or ()
-    return bool(select.args.get("windows")) or any(j.side == "RIGHT" or _is_comma(j) for j in joins)
+    is_plain = not (select.args.get("windows") or _bracketed(select))
+    return not is_plain or any(join.side == "RIGHT" or _is_comma(join) for join in joins)
+
+
+def _bracketed(select: exp.Select) -> exp.Expr | None:
+    """The brackets round the first joins, as in `from (a join b on ...) join c on ...`."""
+    first = select.args["from_"].this if select.args.get("from_") else None
+    is_bare = isinstance(first, exp.Subquery) and not (first.alias or first.args.get("pivots"))
+    return (
+        first
+        if first
+        and is_bare
+        and first.this.args.get("joins")
+        and not isinstance(first.this, exp.Select)
+        else None
+    )
+
+
+def _unbracket_joins(select: exp.Select) -> None:
+    while brackets := _bracketed(select):
+        first = brackets.this
+        select.set("joins", [*first.args["joins"], *(select.args.get("joins") or ())])
+        first.set("joins", None)
+        brackets.replace(first)
 
 
 def _is_comma(join: exp.Join) -> bool:

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from sqlglot import exp
 from sqlglot.optimizer.scope import traverse_scope
 
+from ssev_dbt.checks.lineage import Definition, Step
 from ssev_dbt.checks.needed_ctes import needed_ctes
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.core.findings import Finding
+from ssev_dbt.sql.blocks import Block, window_of
 from ssev_dbt.sql.dialects import quote
 from ssev_dbt.sql.query import Query
+from ssev_dbt.sql.resolve import selects_of
 
 _AFTER_GROUPING = ("distinct", "order", "limit", "offset", "qualify")
 _GROUPED = ("expressions", "group", "having", "qualify", "order")
@@ -121,6 +124,67 @@ def repeats_probe(query: Query, columns: Sequence[str]) -> str:
         f"select count(*) from (select 1 as repeated from (\n{query.short_sql}\n) as answer "
         f"group by {names} having count(*) > 1) as probed"
     )
+
+
+def carry(builder: ProbeBuilder, steps: Sequence[Step], value: exp.Expr, name: str) -> exp.Expr:
+    """Pass a value of the last step's block up to the first, and give it as that one names it.
+
+    A block that groups passes on its largest value. Other branches of a union give NULL, until
+    their own value is carried under the same name.
+    """
+    for above, step in zip(reversed(steps[:-1]), reversed(steps[1:]), strict=True):
+        if step.block.groups is not None and not value.find(exp.AggFunc):
+            value = exp.Max(this=value.copy())
+        source, own = above.block.sources[above.column.table], builder.select_of(step.block)
+        sides = selects_of(builder.copy_of(source)) if isinstance(source, exp.Expr) else [own]
+        for select in (branch.assert_is(exp.Select) for branch in sides):
+            if name not in select.named_selects:
+                select.select(exp.null().as_(name), copy=False)
+        own.selects[own.named_selects.index(name)].set("this", value.copy())
+        value = exp.column(name, above.column.table)
+    return value
+
+
+def carry_to(builder: ProbeBuilder, definition: Definition, value: exp.Expr, name: str) -> exp.Expr:
+    """As `carry`, from the block that holds a definition."""
+    last = Step(definition.block, definition.value, exp.column(name))
+    return carry(builder, (*definition.steps, last), value, name)
+
+
+def summed_within(block: Block, call: exp.Expr) -> list[exp.Expr]:
+    """What the rows that one aggregate or window call takes together have in common."""
+    window = window_of(call)
+    return list(window.args.get("partition_by") or ()) if window else block.groups or []
+
+
+def several_values_probe(
+    builder: ProbeBuilder, call: exp.Expr, value: exp.Expr, also_within: Sequence[exp.Expr] = ()
+) -> str:
+    """The most distinct values among the rows that add to one result of an aggregate."""
+    adding = [exp.paren(call.this).neq(0)]
+    if isinstance(call.parent, exp.Filter):
+        adding.append(call.parent.expression.this)
+    within = [*summed_within(builder.block, call), *also_within]
+    return most_values_probe(builder, value, within, adding)
+
+
+def most_values_probe(
+    builder: ProbeBuilder,
+    value: exp.Expr,
+    within: Sequence[exp.Expr],
+    where: Sequence[exp.Expr] = (),
+) -> str:
+    """The most distinct values that one group of the block's rows holds."""
+    builder.rows([value, *within], where)
+    groups = [f"v{place + 1}" for place in range(len(within))]
+    return builder.sql(
+        lambda rows: over(over(rows, "count(distinct v0) as n").group_by(*groups), "max(n)")
+    )
+
+
+def if_several(finding: Finding, counts: Sequence[int]) -> Finding | None:
+    """The verdict on a probe of the most values."""
+    return finding if counts[0] > 1 else None
 
 
 def _copies_of(root: exp.Expr) -> dict[int, exp.Expr]:

@@ -23,6 +23,7 @@ from sqlglot import exp
 
 from ssev_dbt.checks.asked import SO_FAR, asks
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import Definition, definitions
 from ssev_dbt.checks.periods import (
     Coverage,
     aggregate_conditions,
@@ -34,8 +35,7 @@ from ssev_dbt.checks.periods import (
     period_taken,
     stored_date,
 )
-from ssev_dbt.checks.probes import ProbeBuilder, editing, over
-from ssev_dbt.checks.tracing import Definition, carry_to, definitions
+from ssev_dbt.checks.probes import ProbeBuilder, carry_to, editing, over
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 

@@ -18,7 +18,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.tracing import inside_subquery, traces
+from ssev_dbt.checks.lineage import inside_subquery, traces
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block

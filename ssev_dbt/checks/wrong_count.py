@@ -19,8 +19,8 @@ from sqlglot import exp
 
 from ssev_dbt.checks import fan_out
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import final_blocks
 from ssev_dbt.checks.probes import replacing
-from ssev_dbt.checks.tracing import final_blocks
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, singular, words

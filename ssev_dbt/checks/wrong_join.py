@@ -37,10 +37,8 @@ Name = tuple[str, str]  # a table's id and a lower-case column
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     catalog = context.catalog
     for block in context.blocks:
-        for node, pairs in _matched_columns(block, context.blocks):
-            if any(_identifies(one, catalog) & _identifies(other, catalog) for one, other in pairs):
-                continue
-            if any(_entities(one) & _entities(other) for one, other in pairs):
+        for node, pairs in matched_columns(block, context.blocks):
+            if any(are_related(one, other, catalog) for one, other in pairs):
                 continue
             for one, other in pairs:
                 if _contradicts(one, other, catalog):
@@ -50,12 +48,18 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                     _declared(one[0], other[0]) or _by_entity(one[0], other[0])
                 ):
                     finding = _finding(one, other, catalog, " No values of the two match.")
-                    probe = _matches_probe(one, other, catalog.dialect)
+                    probe = no_match_probe(one, other, catalog.dialect)
                     yield PossibleFinding(finding, (probe,), node=node)
                 elif found := _misnamed(one, other, catalog, node) or _misnamed(
                     other, one, catalog, node
                 ):
                     yield found
+
+
+def are_related(one: TableColumn, other: TableColumn, catalog: Catalog) -> bool:
+    """Whether two columns are declared to identify the same thing."""
+    by_key = _identifies(one, catalog) & _identifies(other, catalog)
+    return bool(by_key or _entities(one) & _entities(other))
 
 
 def _misnamed(
@@ -89,7 +93,7 @@ def _thing_named(end: TableColumn, catalog: Catalog) -> Table | None:
     return next((table for table in catalog.tables if _is_named_for(end[1], table)), None)
 
 
-def _matched_columns(block: Block, blocks: list[Block]) -> list[Match]:
+def matched_columns(block: Block, blocks: list[Block]) -> list[Match]:
     """For each two sources, the columns that `=` or `IN (SELECT ...)` matches."""
     matched: dict[frozenset[str], Match] = {}
     for condition in block.conditions:
@@ -270,7 +274,7 @@ def _finding(one: TableColumn, other: TableColumn, catalog: Catalog, evidence: s
     )
 
 
-def _matches_probe(one: TableColumn, other: TableColumn, dialect: str) -> str:
+def no_match_probe(one: TableColumn, other: TableColumn, dialect: str) -> str:
     """Gives 1 where two columns have no value in common."""
     left, right = (quote_short(table.name, dialect) for table, _ in (one, other))
     a, b = (quote(column.name, dialect) for _, column in (one, other))

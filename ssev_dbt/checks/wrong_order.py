@@ -22,8 +22,8 @@ from sqlglot.optimizer.scope import find_all_in_scope
 from ssev_dbt.checks import top_n
 from ssev_dbt.checks.asked import asks, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import definitions, final_blocks
 from ssev_dbt.checks.probes import replacing
-from ssev_dbt.checks.tracing import definitions, final_blocks
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block

@@ -29,7 +29,7 @@ class Finding:
     lowers_confidence: bool = True  # False for a fact about today's data, such as a tie
     # The check runner fills in the rest.
     position: TextPosition | None = None
-    corrected_sql: str = ""  # the whole query without the mistake; it ran, with another result
+    corrected_sql: str = ""  # the whole query without the mistake
     figures: str = ""  # how the two results differ, masked; it quotes results, so is never stored
 
     @property

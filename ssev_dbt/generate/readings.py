@@ -1,6 +1,7 @@
 """Groups candidates into readings, and puts first in each the query that fits the question best.
 
-Results that differ only in rounding, a percent scale or extra label columns are one reading.
+Results that differ only in rounding, a percent scale, extra label columns or the figure that a
+ranking is sorted by are one reading.
 """
 
 import math
@@ -36,6 +37,8 @@ _ASKS_FOR_PERCENT = re.compile(r"%|\b(per ?cent|pct|pourcent|por ?cent|pro[zc]en
 _ASKS_FOR_FRACTION = re.compile(r"\b(fraction|ratio|proportion)\b", re.IGNORECASE)
 _ASKS_FOR_ROUNDING = re.compile(r"\bround(ed)?\b|\bdecimals?\b|\bnearest\b", re.IGNORECASE)
 _ASKS_WHICH = re.compile(r"(which|who)\b", re.IGNORECASE)
+# Then a ranking's figure may be wanted too, and a query that leaves it out gives another answer.
+_ASKS_FOR_MORE = re.compile(r"[,;:]|\b(and|by|plus|how|its|their|along|includ\w+)\b", re.IGNORECASE)
 _PLACES = re.compile(r"\b(\d|one|two|three|four) decimal", re.IGNORECASE)
 _DIGITS = {"one": "1", "two": "2", "three": "3", "four": "4"}
 
@@ -66,7 +69,7 @@ def group_by_result(
     readings: list[list[list[Candidate]]] = []
     for members in equals:
         for forms in () if exactly or on == "sql" else readings:
-            if all(differ_only_in_form(form[0], members[0], ordered) for form in forms):
+            if all(differ_only_in_form(form[0], members[0], question) for form in forms):
                 forms.append(members)
                 break
         else:
@@ -145,8 +148,9 @@ def _columns(result: Result) -> list[_Column]:
     return columns
 
 
-def differ_only_in_form(a: Candidate, b: Candidate, ordered: bool) -> bool:
-    """Whether rounding, a percent scale and extra label columns explain all that differs."""
+def differ_only_in_form(a: Candidate, b: Candidate, question: str) -> bool:
+    """Whether rounding, a percent scale and columns that only describe rows are all that differ."""
+    ordered = asks_for_order(question)
     narrow, wide = sorted((a, b), key=lambda candidate: len(candidate.columns))
     if not (narrow.query and narrow.result and wide.query and wide.result):
         return False
@@ -165,9 +169,17 @@ def differ_only_in_form(a: Candidate, b: Candidate, ordered: bool) -> bool:
         spare = [each for each in spare if each is not other]
         paired.append(cells)
     converted = Result(narrow.columns, tuple(zip(*paired, strict=True)), rows)
-    return all(column.is_label for column in spare) and same_rows(
+    optional = () if _ASKS_FOR_MORE.search(question) else _ranked_by(wide)
+    return all(column.is_label or column.name in optional for column in spare) and same_rows(
         narrow.result, converted, ordered, narrow.query.order_columns if ordered else None
     )
+
+
+def _ranked_by(candidate: Candidate) -> list[str]:
+    """The output columns that decide which rows its LIMIT keeps."""
+    query = candidate.query
+    places = query.order_columns if query and query.tree.args.get("limit") else None
+    return [name for place, name in enumerate(candidate.columns) if place in (places or ())]
 
 
 def _as(column: _Column, query: Query, target: _Column, other: Query) -> tuple[Any, ...] | None:

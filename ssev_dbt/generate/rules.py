@@ -197,5 +197,7 @@ def _outcomes(executor: Executor, candidate: Candidate, question: str) -> dict[s
 
     assert candidate.query
     checks = [broken_rule.CHECK, metric_differs.CHECK]
-    run = executor.checker.run(candidate.query, candidate.result, question, checks=checks)
+    run = executor.checker.run(
+        candidate.query, candidate.result, question, checks=checks, in_english=candidate.in_english
+    )
     return {outcome.name: outcome.status for outcome in run.rules}

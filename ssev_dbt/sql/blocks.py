@@ -178,10 +178,13 @@ def aggregates_rows(function: exp.Expr) -> bool:
     """Whether a call aggregates rows, unlike a window function or SQLite's max(a, b)."""
     if isinstance(function, exp.Max | exp.Min) and function.expressions:
         return False
-    node = function
-    while isinstance(node.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls):
-        node = node.parent
-    return not (isinstance(node.parent, exp.Window) and node.arg_key == "this")
+    return window_of(function) is None
+
+
+def window_of(call: exp.Expr) -> exp.Window | None:
+    while isinstance(call.parent, exp.Filter | exp.IgnoreNulls | exp.RespectNulls):
+        call = call.parent
+    return call.parent if isinstance(call.parent, exp.Window) and call.arg_key == "this" else None
 
 
 def has_aggregate(expression: exp.Expr) -> bool:

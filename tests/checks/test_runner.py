@@ -89,3 +89,24 @@ def test_an_accepted_finding_is_not_probed(store):
     query, result = store.run("select id from orders where ordered_at <= '2024-01-31'")
     run = store.checker.run(query, result, accepted=["last_day:orders.ordered_at"])
     assert (run.findings, store.session.queries) == ((), 1)
+
+
+FANNED = "select o.status, o.amount, i.id from orders o join order_items i on i.order_id = o.id"
+
+
+@pytest.mark.parametrize(
+    ("sql", "where"),
+    [
+        (f"with r as ({FANNED} union select 'x', 0, 0) select sum(amount) from r", "r"),
+        (f"with r as ({FANNED} except select 'x', 0, 0) select sum(amount) from r", "r"),
+        (f"with r as ({FANNED} union all by name select 0 as id) select sum(amount) from r", "r"),
+        (
+            f"with recursive r as ({FANNED} union all select * from r where id < 0) "
+            "select sum(amount) from r",
+            "r",
+        ),
+        (f"select * from ({FANNED}) pivot (sum(amount) for status in ('completed'))", "PIVOT"),
+    ],
+)
+def test_a_sum_that_is_not_traced_to_its_join_is_not_called_clean(store, sql, where):
+    assert store.found(sql) == [f"unchecked:fan out in {where}"]

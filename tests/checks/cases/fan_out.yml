@@ -118,7 +118,16 @@ fail:
 - sql: select i.id, sum(o.amount) over w as spend from order_items i join orders o on o.id = i.order_id
     window w as (partition by o.customer_id)
   question: For each item, what its customer spent
+- sql: select sum(o.amount) from (orders o join order_items i on i.order_id = o.id)
+  level: error
 pass:
+- sql: >-
+    select * from (select o.status, o.amount, c.city from orders o join customers c
+    on c.id = o.customer_id) pivot (sum(amount) for status in ('completed', 'refunded'))
+- sql: >-
+    with recursive tree as (select id, 1 as depth from customers where referrer_id is null
+    union all select c.id, depth + 1 from customers c join tree on c.referrer_id = tree.id)
+    select avg(depth) from tree
 - sql: select sum(o.amount) from order_items i join orders o on o.id = i.order_id
   question: Add up the order's amount for every item
 - sql: >-

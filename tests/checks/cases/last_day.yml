@@ -18,6 +18,9 @@ fail:
 - sql: select count(*) as n from orders where ordered_at <= last_day(date '2024-01-01')
 - sql: select count(*) as n from orders where cast(ordered_at as timestamp) between '2024-01-01 00:00:00'
     and '2024-01-31 00:00:00'
+- sql: select count(*) as n from orders a where exists (select 1 from orders b where b.due_on
+    = a.ordered_at)
+  figures: n is 0 as written, and 1 when corrected.
 pass:
 - sql: select id from orders where due_on between '2024-01-01' and '2024-01-31'
   probed: false

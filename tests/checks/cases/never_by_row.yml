@@ -16,6 +16,12 @@ fail:
 - sql: select name from customers where id in (select customer_id from orders where status is distinct
     from 'refunded')
   question: Who never had a refund?
+- question: Which customers had no refund?
+  sql: select distinct c.name from customers c left join orders o on o.customer_id = c.id where
+    o.status <> 'refunded' or o.status is null
+- question: Which customers never became a member?
+  sql: select c.id from customers c left join members m on m.id = c.id where m.sponsor_id is null
+  message: members.sponsor_id is also NULL in rows that have a match, so those are kept too.
 pass:
 - question: Which orders contain something other than jam?
   sql: >-
@@ -25,3 +31,8 @@ pass:
 - question: Orders never refunded
   sql: select id from orders where status <> 'refunded'
   engines: all
+- question: Which customers have no sponsor?
+  sql: select c.id from customers c left join members m on m.id = c.id where m.sponsor_id is null
+- question: Who never bought?
+  sql: select c.id from customers c left join orders o on o.customer_id = c.id where o.status
+    is null
