@@ -28,8 +28,7 @@ def unit_test(
     project = workspace.project
     with workspace.job(None) as job:
         model = _find_model(project, job, name)
-        if found := _LOOKS_AT_TABLES.search(model.code):
-            raise NoUnitTest(model.name, f"it calls {found[1]}, which dbt can't do on a fixture")
+        _require_no_look_ups(model.name, model.code)
         path = project.root / model.path
         sql = runnable_sql(project, [path])[path]
         if isinstance(sql, SsevError):
@@ -59,11 +58,17 @@ def unit_test_files(
     assert query
     parents = _named_in(model.text, job)
     try:
+        _require_no_look_ups(sql_path.stem, model.text)
         test = unit_test_for(project, job.executor, sql_path, query, parents, model.is_incremental)
         return _file(project, test, force)
     except UsageError as error:
         job.log.warn(error.message)
         return {}
+
+
+def _require_no_look_ups(name: str, code: str) -> None:
+    if found := _LOOKS_AT_TABLES.search(code):
+        raise NoUnitTest(name, f"it calls {found[1]}, which dbt can't do on a fixture")
 
 
 def _named_in(code: str, job: Job) -> list[Table]:

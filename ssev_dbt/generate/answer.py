@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec.structs import replace
+from sqlglot import exp
 
 from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Status
 from ssev_dbt.core.errors import Refused
@@ -66,6 +67,10 @@ def build_answer(
         reason = " ".join(why_not_high(selection, readings, others))
     elif not reason and status == "split":
         reason = "As many generators found no answer, or doubted theirs. Is this what you mean?"
+    # A model is written with no ORDER BY, unless a limit needs it.
+    keeps_order = not model_text or bool(
+        winner.query.tree.args.get("order") or outcome.winner.query.tree.find(exp.Limit, exp.Fetch)
+    )
     return Answer(
         outcome.context.question,
         status,
@@ -76,7 +81,7 @@ def build_answer(
         rows=shown.rows,
         row_count=readings[0].row_count,
         explanation=reply.explanation if reply else "",
-        steps=tuple(describe(outcome.winner.query)),
+        steps=tuple(describe(outcome.winner.query, keeps_order)),
         assumptions=reply.assumptions if reply else (),
         ambiguities=_ambiguity_notes(outcome),
         rules=held,

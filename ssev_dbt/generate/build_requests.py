@@ -98,7 +98,8 @@ def unmet_requests(
 
 def _mentions_a_model(question: str) -> bool:
     """In any other question, these words are more likely about the data."""
-    return bool(_search(r"materiali[sz]|\b(?:model|mart|dbt)\b", question))
+    built = r"(?:,|\b(?:buil[dt]|load|refresh|update)\w*(?:\s+(?:it|them))?)\s+incrementally\W*$"
+    return bool(_search(rf"materiali[sz]|\b(?:model|mart|dbt)\b|{built}", question))
 
 
 def _search(pattern: str, question: str) -> re.Match[str] | None:

@@ -1,7 +1,7 @@
 """A query, and the difference between two queries, in plain words."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sqlglot import exp
@@ -69,13 +69,13 @@ class Outline:
         return len(self.sources) < 2 and not any(work)
 
 
-def describe(query: Query) -> list[str]:
+def describe(query: Query, keeps_order: bool = True) -> list[str]:
     """The joins, filters, grouping and order of a query, a sentence each."""
     lines = []
     for outline in _outlines(query):
         if outline.name and outline.only_reads:
             continue
-        steps = list(_steps(outline))
+        steps = list(_steps(outline if keeps_order else replace(outline, order=[])))
         if outline.name:
             lines.append(f"In {outline.name}: {'; '.join(steps)}.")
         else:

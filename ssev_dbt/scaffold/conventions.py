@@ -10,6 +10,7 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.project.destination import (
     MART_PREFIXES,
+    MAX_NAME,
     Destination,
     destination_at,
     free_name,
@@ -129,11 +130,11 @@ class NamingConventions:
         )
 
     def mart_prefix(self, is_dimension: bool) -> str:
-        """Such as `fct_`. Empty unless most of the project's marts have a prefix."""
+        """Such as `fct_` or `shop__`. Empty unless most of the project's marts have a prefix."""
         marts = self._models_by_layer["mart"]
         used = [prefix for mart in marts if (prefix := _prefix(mart)) in MART_PREFIXES]
         if len(used) * 2 <= len(marts):
-            return ""
+            return _shared_prefix(marts)
         fitting = [prefix for prefix in used if (prefix in _DIMENSION_PREFIXES) == is_dimension]
         if not fitting and used[0] not in (*_DIMENSION_PREFIXES, "fct", "fact"):
             fitting = used
@@ -143,7 +144,8 @@ class NamingConventions:
         """The new model's path, without a suffix."""
         models = self._models_by_layer["intermediate"]
         folder = self._commonest_folder(models) or self._new_folder("intermediate")
-        return folder / f"{self._layer_prefix('intermediate', 'int')}_{stem}"
+        prefix = _shared_prefix(models) or f"{self._layer_prefix('intermediate', 'int')}_"
+        return folder / f"{prefix}{stem}"
 
     def staging_path(self, raw: Table, with_source: bool = False) -> Path:
         """The new model's path, without a suffix. `with_source` puts the source in its name."""
@@ -217,6 +219,7 @@ def model_destination(
     if name is None:
         prefix = conventions.mart_prefix(_is_dimension(question, query))
         stem = prefix + slug(in_latin_letters(_ABOUT_A_MODEL.sub(" ", question)))
+        stem = stem[: MAX_NAME - 3].rstrip("_")  # with room for a number
         name = free_name(project, names, folder, "model", question, stem)
     elif (layer := layer_of(Table("", name))) != "mart":
         raws = [table for table in query.tables if is_raw(table)] if query else []
@@ -250,6 +253,13 @@ def _is_dimension(question: str, query: Query | None) -> bool:
 def _prefix(table: Table) -> str:
     prefix, separator, _ = table.name.lower().partition("_")
     return prefix if separator else ""
+
+
+def _shared_prefix(models: Sequence[Table]) -> str:
+    """What several models, and over half of them, have up to a double underscore."""
+    prefixes = ["".join(model.name.rpartition("__")[:2]) for model in models]
+    prefix = _commonest(prefixes) or ""
+    return prefix if prefixes.count(prefix) > max(1, len(prefixes) / 2) else ""
 
 
 def _commonest(values: Iterable[str]) -> str | None:

@@ -67,7 +67,7 @@ def find_scope(query: Query, names: tuple[str, ...], grain: tuple[str, ...]) -> 
     if not grain or len(top.outputs) != len(names):
         raise NoSafeIncrement("no columns identify a row", "Ask for the id of each row too.")
     outputs = dict(zip(names, top.outputs.values(), strict=True))
-    aggregated = any(block.groups is not None for block in blocks)
+    aggregated = any(map(_merges_rows, blocks))
     traced = [(name, found) for name in grain if (found := _trace(top, outputs[name]))]
     for name, (table, column, expression) in sorted(traced, key=lambda t: _is_time(t[1][1])):
         is_key = any(key == (column.name,) for key in table.unique_keys)
@@ -99,14 +99,15 @@ def _scope(
     times: list[Column],
     watermark: tuple[str, Column] | None,
 ) -> IncrementScope:
-    can_leave = any(
-        block.conditions or block.groups is not None or block.select.args.get("distinct")
-        for block in blocks
-    )
+    can_leave = any(block.conditions or _merges_rows(block) for block in blocks)
     joined = _joined_to(table, list(_join_columns(blocks)))
     return IncrementScope(
         output, table, expression, is_period, tuple(times), joined, watermark, can_leave
     )
+
+
+def _merges_rows(block: Block) -> bool:
+    return block.groups is not None or bool(block.select.args.get("distinct"))
 
 
 def _splittable(query: Query, blocks: list[Block]) -> Block:

@@ -103,6 +103,13 @@ class _Increment:
         """dbt replaces only the keys that a run gives, and never a NULL one."""
         return self.scope.rows_can_leave or self.key_may_be_null
 
+    @property
+    def _is_daily(self) -> bool:
+        """Whether a day is read again for its date alone, which needs no subquery."""
+        scope, time = self.scope, self.scope.times[0].name
+        is_day = scope.expression in (self.day(time), quote(time, self.dialect))
+        return scope.is_period and is_day and len(scope.times) == 1 and not scope.joined
+
     def cutoff(self, this: str) -> str:
         newest = self.day(self.watermark)
         earlier = exp.DateAdd(
@@ -131,7 +138,9 @@ class _Increment:
         That can only move the cut-off back, so the run then reads all of them again.
         """
         parts = self._in_recent_parts(quote(self.scope.output, self.dialect), cutoff)
-        return f"{parts}\n    or {self.day(self.watermark)} >= {cutoff}"
+        return (
+            parts if self._is_daily else f"{parts}\n    or {self.day(self.watermark)} >= {cutoff}"
+        )
 
     def day(self, column: str) -> str:
         return f"cast({quote(column, self.dialect)} as date)"
@@ -139,6 +148,8 @@ class _Increment:
     def _in_recent_parts(self, part: str, cutoff: str) -> str:
         scope = self.scope
         found = _is_in(part, scope.expression, scope.table, self._recent(cutoff))
+        if self._is_daily:
+            found = f"{part if part.startswith('cast(') else f'cast({part} as date)'} >= {cutoff}"
         return f"{found}\n    or {part} is null" if self.key_may_be_null else found
 
     def _recent(self, cutoff: str) -> str:

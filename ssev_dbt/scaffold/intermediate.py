@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlglot import TokenType, exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
+from ssev_dbt.core.wording import entity
 from ssev_dbt.sql.ctes import Cte, keywords, same_depth, select_list, top_ctes
 from ssev_dbt.sql.dialects import quote, quote_short
 from ssev_dbt.sql.edits import Span, splice
@@ -76,12 +77,12 @@ def _changes_grain_or_joins(body: exp.Expr) -> bool:
 
 
 def _model_name(alias: str, body: exp.Expr) -> str:
-    """The step's alias, or a name made from its table and grouping if the alias is short."""
+    """The step's alias, unless it is short or only repeats its table's name."""
     table, group = body.find(exp.Table), body.args.get("group")
-    if len(alias) > 4 or not table:
+    if not table or (len(alias) > 4 and entity(alias) != entity(table.name)):
         return alias
     key = group and (group.find(exp.Column) or body.find(exp.Column))
-    subject = table.name.rpartition("__")[2].removeprefix("stg_")
+    subject = alias if len(alias) > 4 else table.name.rpartition("__")[2].removeprefix("stg_")
     return f"{subject}_by_{key.name.lower().removesuffix('_id')}" if key else f"{subject}_joined"
 
 

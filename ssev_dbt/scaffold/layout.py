@@ -16,8 +16,36 @@ _KEYWORD = re.compile(
     r"|case|when|then|else|end|having|distinct|union|all|between|like|(group|order|partition)\s+by"
 )
 
+_IGNORE_ORDER = (exp.Sum, exp.Count, exp.Min, exp.Max, exp.Avg, exp.Rank, exp.DenseRank)
 
-def without_final_order(text: str, dialect: str) -> str:
+
+def without_order(text: str, dialect: str) -> str:
+    return _without_inner_orders(_without_final_order(text, dialect), dialect)
+
+
+def _without_inner_orders(text: str, dialect: str) -> str:
+    """Some engines keep a subquery's order, so it stays if anything could depend on it."""
+    parsed = parse(text, dialect)
+    tree, tokens = parsed.tree, parsed.tokens
+    if (
+        tree.find(exp.Limit, exp.Fetch, exp.Offset, exp.Anonymous, exp.Array)
+        or any(distinct.args.get("on") for distinct in tree.find_all(exp.Distinct))
+        or any(not isinstance(call, _IGNORE_ORDER) for call in tree.find_all(exp.AggFunc))
+        or any(not window.args.get("order") for window in tree.find_all(exp.Window))
+    ):
+        return text
+    edits: Edits = {}
+    for first, token in enumerate(tokens):
+        if token.token_type is TokenType.SELECT:
+            own = list(same_depth(parsed, first))
+            if order := next((i for i in own if tokens[i].token_type is TokenType.ORDER_BY), None):
+                edits[len(parsed.text[: tokens[order].start].rstrip()), tokens[own[-1]].end + 1] = (
+                    ""
+                )
+    return splice(parsed.text, edits) if edits else text
+
+
+def _without_final_order(text: str, dialect: str) -> str:
     """A table keeps no order, so sorting one only costs time, unless it decides which rows stay."""
     parsed = parse(text, dialect)
     tree, tokens = parsed.tree, parsed.tokens

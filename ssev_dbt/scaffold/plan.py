@@ -236,6 +236,8 @@ class Plan:
         )
         is_shared = usual and not names_table(usual)
         yaml = Path(os.path.normpath(path.parent / filled(usual, raw))) if is_shared else None
+        if yaml and not any(map(yaml.is_relative_to, self._project.model_paths)):
+            yaml = None
         return self._append(NewModel(path, "staging", purpose, model, yaml, has_yaml))
 
     @cached_property

@@ -17,7 +17,7 @@ from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.model_caller import UsageLog
 from ssev_dbt.scaffold.formatter import Formatter
 from ssev_dbt.scaffold.house_style import CteLayout, HouseStyle
-from ssev_dbt.scaffold.layout import laid_out, without_final_order
+from ssev_dbt.scaffold.layout import laid_out, without_order
 from ssev_dbt.scaffold.macro_calls import macro_calls
 from ssev_dbt.scaffold.output_names import with_named_outputs
 from ssev_dbt.sql.ctes import is_bare, is_plain_read, keywords, reread, select_list, top_ctes
@@ -121,7 +121,7 @@ def _rewrites(
         text = (
             query.text if keep_names else with_named_outputs(query, winner.columns if ran else None)
         )
-        named = executor.guard.admit(without_final_order(text, query.dialect))
+        named = executor.guard.admit(without_order(text, query.dialect))
         for list_columns in (ran and not layout.imports_every_column, False):
             imported = _with_import_ctes(named, list_columns)
             yield laid_out(imported, query.dialect, layout)

@@ -156,6 +156,45 @@ def test_an_order_that_a_limit_needs_stays(erp):
     )
 
 
+def test_an_inner_order_goes_unless_something_may_depend_on_it(erp):
+    ordered = "with s as (select status, total from sales order by total desc) select {} from s"
+    erp.llm.reply(ordered.format("sum(total) as total") + " order by 1")
+    answer = erp.ask("figures", "--as=model", "--dry-run")
+    assert "order by" not in answer["dbt_sql"] and "sorts" not in str(answer["steps"]).lower()
+    assert "order by total desc" in drafted(erp, ordered.format("string_agg(status) as listed"))
+
+
+def test_computed_columns_are_described_by_what_they_do(erp):
+    erp.llm.reply(
+        "select cast(created_at as date) as day, max(created_at) as latest, "
+        "sum(case when status = 'paid' then 1 else 0 end) as paid, "
+        "sum(total) / count(*) as mean, sum(total) / (count(*) + 1) as other, "
+        "rank() over (order by sum(total) desc) as place from stg_erp__orders group by 1"
+    )
+    erp.ask("figures", "--as=model", "--name=figures")
+    columns = columns_of(erp.root, "figures").values()
+    texts = [column["description"].replace("stg_erp__orders.", "") for column in columns]
+    assert texts == [
+        "Day: the date of created_at.",
+        "Latest: the latest created_at.",
+        "Paid: the number of rows where a condition on status holds.",
+        "Mean: the sum of total divided by the number of rows.",
+        "Other, computed from total.",
+        "Place: the row's place by the sum of total, highest first.",
+    ]
+
+
+def test_names_take_the_prefix_that_their_layer_shares(erp):
+    for name in ("erp__a", "erp__b", "int_erp__a", "int_erp__b"):
+        erp.write(f"models/{name}.sql", "select 1 as one")
+    erp.llm.reply(
+        "with orders as (select customer_id, sum(total) as spent from stg_erp__orders group by 1) "
+        "select s.order_id, o.spent from sales s join orders o on o.customer_id = s.customer_id"
+    )
+    made = erp.json("scaffold", "a mart of spending", "--dry-run")["models"]
+    assert [m["name"] for m in made[-2:]] == ["int_erp__orders_by_customer", "erp__spending"]
+
+
 def test_a_macro_is_called_only_where_it_gives_the_same_result(erp):
     text = drafted(
         erp,

@@ -7,6 +7,8 @@ from dataclasses import replace
 import duckdb
 import pytest
 
+from ssev_dbt.generate.build_requests import with_requests
+from ssev_dbt.generate.select_answer import WriteOptions
 from ssev_dbt.sql import dialects
 from tests.support.command import Command
 from tests.support.engines import fresh_target, postgres_connection
@@ -54,6 +56,9 @@ SAFE = {
     "quantities": "select o.id, sum(i.quantity) as quantity "
     "from orders o left join items i on i.order_id = o.id group by 1",
     "every_visit": "select id, page, visited_at from visits",
+    "pages_by_day": "select distinct page, cast(visited_at as date) as visited_on from visits",
+    "visits_by_day": "select cast(visited_at as date) as visited_on, count(*) as n "
+    "from visits group by 1",
     "daily_labelled": f"select {DAY}, coalesce(status, 'none') as label, sum(amount) as total "
     "from orders group by 1, 2",
 }
@@ -104,7 +109,8 @@ def test_it_equals_a_full_refresh_after_new_late_and_changed_rows(
             assert "gave the rows of a full refresh" in answer.hints[-1]
             texts[name] = answer.dbt_sql
     for name, text in texts.items():
-        used = "delete+insert" if name in ("daily", "by_country") else strategy  # NULL in the key
+        may_be_null = name in ("daily", "by_country", "pages_by_day")  # a part of its key
+        used = "delete+insert" if may_be_null else strategy
         assert "unique_key=" in text and f"incremental_strategy='{used}'" in text
         ssev.write(f"models/{name}.sql", text)
     assert "unique_key=['order_date', 'label']" in texts["daily_labelled"]
@@ -157,6 +163,7 @@ def app(parsed, tmp_path, llm):
         ("select id, amount from orders order by amount desc limit 3", "limit"),
         ("select id from orders where ordered_at < current_date", "clock"),
         ("select id from orders where amount > (select avg(amount) from orders)", "subquery"),
+        ("select distinct status from orders", "may move to another status"),
         ("select sum(amount) as total from orders", "no columns identify"),
         (
             "select o.id, p.tier from orders o left join plans p on p.id = o.customer_id",
@@ -202,6 +209,18 @@ def test_words_ask_for_it_and_what_is_written_builds_checks_and_is_not_replaced(
     app("check")
     said = app("generate", "x", "--as=model", "--name=daily", "--force", code=2).output
     assert "is an incremental model" in " ".join(said.split())
+
+
+@pytest.mark.parametrize(
+    ("question", "materialized"),
+    [
+        ("Each visit with its page, incrementally", "incremental"),
+        ("Visits by day. Load it incrementally.", "incremental"),
+        ("Which pages grew incrementally?", None),
+    ],
+)
+def test_incrementally_asks_for_a_model_only_where_it_says_how_to_build(question, materialized):
+    assert with_requests(WriteOptions(), question).materialized == materialized
 
 
 def test_a_view_can_become_a_table(app):
