@@ -12,11 +12,12 @@ from ssev_dbt.core.catalog import Catalog, Column, ModelSqlPart, Table, Unit
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.column_roles import role_of
 from ssev_dbt.sql.lineage.amounts import Amounts
-from ssev_dbt.sql.lineage.logic import ModelLogic, model_logic
+from ssev_dbt.sql.lineage.logic import model_logic
+from ssev_dbt.sql.lineage.logic_reader import ModelLogic
 from ssev_dbt.sql.lineage.quoting import IsSafe
 from ssev_dbt.sql.macros import expand_macros
 
-FORMAT = 7  # raise it when what is read from a model changes
+FORMAT = 9  # raise it when what is read from a model changes
 MAX_FILTERS = 8
 MAX_CODE_CHARS = 60_000  # a longer model would take over a second to read
 MAX_DEPTH = 12  # of ancestors

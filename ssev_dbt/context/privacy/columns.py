@@ -170,7 +170,10 @@ class PersonalColumns:
 
     def _sources(self, table: Table, parents: list[Table]) -> Sources:
         names = [(t.id, t.refs, [column.name for column in t.columns]) for t in (table, *parents)]
-        entry = f"lineage/{digest(table.id)}", digest(table.code, self._catalog.dialect, names)
+        entry = (
+            f"lineage/{digest(table.id)}",
+            digest(RULES_VERSION, table.code, self._catalog.dialect, names),
+        )
         sources: Sources | None = self._cache.get(*entry, Sources)
         if sources is None:
             family = Catalog(self._catalog.dialect, tuple(parents))

@@ -10,6 +10,7 @@ from typing import Any
 from ssev_dbt.context.privacy import vocabulary
 from ssev_dbt.context.privacy.shapes import is_personal_name
 from ssev_dbt.context.privacy.subjects import (
+    ACCOUNT_FLAG,
     COUNT,
     DATE_WORDS,
     MEASURE,
@@ -21,7 +22,7 @@ from ssev_dbt.context.privacy.subjects import (
 )
 from ssev_dbt.context.words import fold
 
-RULES_VERSION = 6  # raise it when the rules change, so that nothing cached outlives them
+RULES_VERSION = 7  # raise it when the rules change, so that nothing cached outlives them
 _MAX_JUDGED = 250  # values of a column
 _MAX_CATEGORY_VALUES = 60  # values of a category
 _MAX_STATES = 8
@@ -38,6 +39,7 @@ _TIME_OF_DAY = re.compile(r"(?:[01]?\d|2[0-4])(?::[0-5]\d){1,2}(?:\.\d+)?(?: ?[A
 _SHORT_CODE = re.compile(
     r"[A-Z]{1,4}|[A-Za-z]{1,2}\d?|[A-Z]{2,3}\d\d?|\d[A-Z]{1,3}|[a-z]{2}[-_][A-Z]{2}"
 )
+_CURRENCY = re.compile("[A-Z]{3}")
 _CONSTANT = re.compile(r"[A-Z]{2,}(?:_[A-Z]{2,})*|[a-z]{2,}(?:_[a-z]{2,})*")
 _IDENTIFYING = re.compile(
     r"""\b\d{1,3}(?:\.\d{1,3}){3}\b | (?:\b[0-9a-f]{1,4}[:-]{1,2}){3,}[0-9a-f]  # IP, MAC, UUID
@@ -112,6 +114,9 @@ def _safe_numbers(table: str, column: str, numbers: list[float]) -> bool:
     largest = max(map(abs, numbers))
     if subject == "sensitive":
         return table_about in ("thing", "place") and largest < 10**_ID_DIGITS
+    words = words_of(column)
+    if largest <= 1 and _is_account_flag(words):
+        return True
     if is_key(column):
         return largest < _ROW_NUMBER or "thing" in (
             subject,
@@ -119,7 +124,6 @@ def _safe_numbers(table: str, column: str, numbers: list[float]) -> bool:
         )
     if table_about == "sensitive" or (subject == "person" and largest >= _ROW_NUMBER):
         return False
-    words = words_of(column)
     if table_about == "person":  # an amount here may be someone's pay
         is_small = (MEASURE.any_of(words) or subject in _IMPERSONAL) and largest < 100
         return is_small or (COUNT.any_of(words) and largest < 10**_ID_DIGITS)
@@ -128,6 +132,12 @@ def _safe_numbers(table: str, column: str, numbers: list[float]) -> bool:
     return table_about in _IMPERSONAL and largest < 10 ** (
         _ID_DIGITS if table_about != "event" else 4
     )
+
+
+def _is_account_flag(words: list[str]) -> bool:
+    """Such as `is_active` or `portal_enabled`. Another word may say what is active."""
+    others = set(words[:-1]) - {"is", "auto", "account", "email", "portal", "login", "mfa"}
+    return ACCOUNT_FLAG.any_of(words[-1:]) and not others
 
 
 def _safe_dates(table: str, column: str, dated: list[tuple[int, bool]]) -> bool:
@@ -156,6 +166,8 @@ def _safe_texts(table: str, column: str, values: list[str], shared: bool) -> boo
         return table_about in ("thing", "place") and all(map(_is_everyday, values))
     if _share(vocabulary.is_trait, values) >= (0.5 if subject in ("thing", "place") else 0.15):
         return False
+    if words_of(column)[-1:] == ["currency"] and all(map(_CURRENCY.fullmatch, values)):
+        return True
     if all(map(vocabulary.is_category, values)):
         return table_about != "sensitive" or subject == "category"
     if (

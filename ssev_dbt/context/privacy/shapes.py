@@ -80,7 +80,8 @@ _ABOUT_AFTER = re.compile(
     r"\b(?:id|sk|count|cnt|total|type|kind|status|state|flag|opt|optin|optout|consent|verified"
     r"|valid|confirmed|enabled|subscribed|sent|opened|opens|clicks|clicked|bounced|rate|at|date"
     r"|time|domain|provider|brand|model|carrier|length|usage|used|limit|price|cost|amount|source"
-    r"|channel|campaign|template|preference|frequency|country|city|region|symbol|expiry|calls)\b"
+    r"|channel|campaign|template|preference|frequency|country|city|region|symbol|expiry|calls"
+    r"|town|registrar|(?<=cvc |zip )check|(?<=line )check)\b"
 )
 
 

@@ -89,7 +89,8 @@ CATEGORY = WordSet("""
     size color colour material style flavor flavour platform os browser device network gateway
     processor carrier action event outcome result resolution industry sector vertical gender sex
     rating version variant environment env flag direction funding cuisine species breed fuel scheme
-    continent tag queue cohort wave band bucket group family collection discipline classe ramo forma
+    continent tag queue cohort wave band bucket group family collection discipline cause fault
+    defect classe ramo forma
     modalidad situacao fase niveau nivel livello stufe klasse branche vertragsart tipo estado stato
     statut etat categoria categorie canal kanal moneda devise wahrung idioma langue sprache rol
     rolle abteilung departamento soort farbe couleur tarif zahlungsart статус тип категория *状态
@@ -97,7 +98,6 @@ CATEGORY = WordSet("""
     *プラン *経路 *部署 subscription *상태 *유형 *등급 *분류 *구분 *채널 *부서 *방식 *수단 *요금제
     *方式 *方法 *级别 *套餐 *币种 *通貨 *分類 *業種 *行业 *タイプ *チャネル *優先度 *品类 sts stat
     cat catg ctg cls lvl chnl chan seg prio pri sev grp ccy curr src meth mthd disposition lob
-    cause fault defect
     coverage peril incoterm art *zustand *gruppe *methode *prioritat *quelle *paket *stufe *klasse
     *sparte *zahlart *versandart *auftragsart *belegart *kanal *tarif *phase *segment einheit
     groesse grosse gamme formule forfait filiere moyen priorite secteur taille unite etape metodo
@@ -158,6 +158,7 @@ MEASURE = WordSet("""
     count cnt num n qty quantity total subtotal sum avg amount amt price cost fee tax discount
     revenue sales profit margin mrr arr spend cents usd eur gbp percent pct ratio share rank year
     month week day quarter hour minute second duration number population capacity stock orders items
+    seats stars goals wins impressions clicks views downloads latency ms km kwh litres liters
     units version precio prix preis prezzo preco cantidad quantite menge betrag importe montant
 """)
 DATE_WORDS = WordSet("""
@@ -166,7 +167,7 @@ DATE_WORDS = WordSet("""
     month quarter year order ordered sold paid shipped delivered opened closed placed issued posted
     published released release launch event invoice transaction payment renewal trial cohort
     begin expiry expiration expires appointed booked cancelled canceled completed approved received
-    responded resolved returned scheduled submitted settled
+    responded resolved returned scheduled submitted settled hire hired
 """)
 # Romance languages put the noun first, as in `tipo_cliente`.
 _LEADING = WordSet("""
@@ -175,6 +176,15 @@ _LEADING = WordSet("""
 """)
 # Sensitive in a person, and everyday in `campaign_performance` or `item_condition`.
 _OF_ANYTHING = WordSet("performance health security condition age")
+# Sensitive in `pay_band` or `security_answer`, and everyday in `pay_method` or `security_type`.
+_OF_A_PROCESS, _PROCESS_FACT = (
+    WordSet("pay tracking security"),
+    WordSet("method status frequency type"),
+)
+# The last words of flags that are about an account, and not about whoever holds it.
+ACCOUNT_FLAG = WordSet("""
+    active enabled verified subscribed newsletter renew renewal deleted archived test trial
+""")
 COUNT = WordSet("count cnt n orders")
 _KEY = WordSet("id identifier key sk fk pk uuid guid no nr num number ref")
 _TABLE_FILLER = WordSet(
@@ -227,6 +237,8 @@ def table_subject(name: str) -> Subject:
 def _is_sensitive(words: list[str]) -> bool:
     if THING.any_of(words) and not PERSON.any_of(words):
         words = [word for word in words if word not in _OF_ANYTHING]
+    if _PROCESS_FACT.any_of(words[-1:]):
+        words = [word for word in words if word not in _OF_A_PROCESS]
     return SENSITIVE.any_of(words)
 
 

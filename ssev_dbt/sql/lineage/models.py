@@ -9,6 +9,7 @@ from sqlglot import exp
 from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.core.errors import Refused
 from ssev_dbt.sql.jinja import CALL, Ref, read_call, without_config
+from ssev_dbt.sql.lineage.loops import without_loops
 from ssev_dbt.sql.lineage.rows import (
     OTHERS,
     OutputColumn,
@@ -36,8 +37,10 @@ _KNOWN_MACROS = (
     (re.compile(r"(?:\w+\.)?type_(timestamp|boolean|bigint|int|float|numeric)\("), r"\1"),
     (re.compile(r"(?:\w+\.)?type_\w+\("), "varchar"),
     (re.compile(r"dbt_utils\.group_by\("), "group by 1"),
-    (re.compile(r"dbt_utils\.star\((?!.*(?:prefix|suffix))", re.DOTALL), "*"),
 )
+_STAR = re.compile(r"dbt_utils\.star\((?!.*(?:prefix|suffix))", re.DOTALL)
+_INLINE_IF = re.compile(r"""\{\{\s*(['"])([\w. ]+)\1 if [^{}]+? else (['"])([\w. ]+)\3\s*\}\}""")
+_AS_BLOCK = r"{% if %}\2{% else %}\4{% endif %}"
 _BLOCKS_WITHOUT_OUTPUT = ("set", "call", "macro")
 
 
@@ -61,7 +64,7 @@ class ModelSql:
 
 def sql_by_branch(code: str) -> Iterator[list[ModelSql]]:
     """For each branch of the code's `if` blocks, the versions of its SQL to try in turn."""
-    parts = _TAG.split(without_config(code))
+    parts = _TAG.split(_INLINE_IF.sub(_AS_BLOCK, without_loops(without_config(code))))
     seen = set()
     for branch in range(_MAX_BRANCHES):
         kept = tuple(_take_branch(parts, branch))
@@ -117,6 +120,8 @@ def _replace_expression(expression: str, placeholders: list[Placeholder]) -> str
     for pattern, sql in _KNOWN_MACROS:
         if found := pattern.match(inside):
             return found.expand(sql)
+    if _STAR.match(inside):
+        return _star(inside)
     call = CALL.fullmatch(expression)
     placeholders.append(
         Placeholder(
@@ -127,6 +132,14 @@ def _replace_expression(expression: str, placeholders: list[Placeholder]) -> str
         )
     )
     return f"jinja_{len(placeholders) - 1}_hole"
+
+
+def _star(call: str) -> str:
+    """It may stand for more columns than the macro gives, and never for fewer."""
+    alias = re.search(r"""relation_alias\s*=\s*['"](\w+)['"]\s*[,)]""", call)
+    listed = re.search(r"""except\s*=\s*\[((?:\s*['"]\w+['"]\s*,?)+)\s*\]\s*[,)]""", call)
+    left_out = ", ".join(re.findall(r"\w+", listed[1])) if listed else ""
+    return (f"{alias[1]}.*" if alias else "*") + (f" except ({left_out})" if listed else "")
 
 
 def model_sources(table: Table, catalog: Catalog) -> dict[str, Sources] | None:
