@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.edit.jinja_rules import Macro, refuse_new_jinja
+from ssev_dbt.edit.jinja_rules import refuse_new_jinja
 from ssev_dbt.edit.layout import with_old_layout
 from ssev_dbt.generate.candidate import Candidate
+from ssev_dbt.project.macro_calls import ProjectMacros
 from ssev_dbt.project.partial import literal_refs
 from ssev_dbt.sql.jinja import write_call
 
@@ -48,7 +49,7 @@ class ChangeRunner(Protocol):
 
 
 def admitted_text(
-    old: str, new: str, catalog: Catalog, macros: list[Macro], restyle: bool = False
+    old: str, new: str, catalog: Catalog, macros: ProjectMacros, restyle: bool = False
 ) -> str:
     """The smallest form of a file's new text. Raises Refused for Jinja that it may not add."""
     text = with_old_layout(old, new, catalog.dialect, restyle)

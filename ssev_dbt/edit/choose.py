@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -13,7 +14,6 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import Vote
 from ssev_dbt.edit.change import Change, ChangeCandidate
 from ssev_dbt.edit.files import ModelFile
-from ssev_dbt.edit.jinja_rules import Macro
 from ssev_dbt.edit.model_runner import ModelRunner
 from ssev_dbt.edit.report import EditReading
 from ssev_dbt.edit.writer import Task, vote_on_changes
@@ -21,6 +21,7 @@ from ssev_dbt.generate.answer import attempts, why_unanswered
 from ssev_dbt.generate.doubts import WARNED
 from ssev_dbt.generate.job import Job
 from ssev_dbt.project.artifacts import Manifest
+from ssev_dbt.project.macro_calls import ProjectMacros
 from ssev_dbt.sql.edits import text_diff
 
 LISTED_MACROS = 40
@@ -92,7 +93,7 @@ def vote(
 def stored_vote(cache: Cache, model: ModelFile, request: str | None) -> Choices:
     stored: Choices | None = cache.get(_key(model), "", Choices)
     if stored is None or request not in (None, stored.request):
-        message = f"No such edit of {model.node.name} is waiting."
+        message = f"No such edit of {model.name} is waiting."
         raise UsageError(message, "Ask for the change without --pick.")
     return stored
 
@@ -124,15 +125,16 @@ def _smallest(alike: list[ChangeCandidate], models: Sequence[ModelFile]) -> Chan
     return min(alike, key=rank)
 
 
-def _listed(macros: list[Macro], manifest: Manifest) -> list[str]:
+def _listed(macros: ProjectMacros, manifest: Manifest) -> list[str]:
     """The project's own macros, those that its models call most first."""
     project = manifest.metadata.project_name
     used = Counter(id_ for node in manifest.relations for id_ in node.depends_on.macros or ())
-    own = [m for m in macros if m.package_name == project and "__" not in m.name]
+    own = [m for m in macros.all if m.package_name == project and "__" not in m.name]
     own.sort(key=lambda macro: (-used[f"macro.{project}.{macro.name}"], macro.name))
+    safe = (macro for macro in own if macros.only_writes_sql(macro.name))
     return [
         " ".join(f"{found[1]} {(macro.description or '')[:200]}".split())
-        for macro in own[:LISTED_MACROS]
+        for macro in islice(safe, LISTED_MACROS)
         if (found := _SIGNATURE.search(macro.macro_sql))
     ]
 

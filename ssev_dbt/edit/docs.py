@@ -9,7 +9,7 @@ import yaml
 
 from ssev_dbt.edit.change import Change
 from ssev_dbt.edit.files import ModelFile
-from ssev_dbt.edit.schema_yaml import ColumnChanges, column_entries, with_columns
+from ssev_dbt.edit.schema_yaml import ColumnChanges, EntryName, column_entries, with_columns
 from ssev_dbt.edit.write import ChangedFiles
 from ssev_dbt.project.yaml_entries import doc_references
 from ssev_dbt.review.version import Version
@@ -42,7 +42,9 @@ class ColumnDocs:
         path, change = self.files.project.root / file.replace("\\", "/"), self.change
         name, text = model.node.name, self.files.yaml_text(path)
         new = self.session.describe(self.version.query(model.id))
-        documented = column_entries(text, name)
+        section = "analyses" if model.node.resource_type == "analysis" else "models"
+        entry = EntryName(section, name, model.version)
+        documented = column_entries(text, entry)
         before, after = [it.lower() for it in old], {column.name.lower(): column for column in new}
         gone = [it for it in before if it not in after]
         fresh = [it for it in after if it not in before]
@@ -50,7 +52,7 @@ class ColumnDocs:
         if len(before) == len(after) and not change.renamed:  # a new name in an old one's place
             renamed = {a: b for a, b in zip(before, after, strict=True) if a in gone and b in fresh}
         renamed = {a: b for a, b in renamed.items() if a in documented and b not in documented}
-        is_typed = any("data_type" in entry for entry in documented.values())
+        is_typed = any("data_type" in it for it in documented.values())
         changes = ColumnChanges(
             [
                 self._new_entry(model, new, after[it], is_typed)
@@ -67,13 +69,12 @@ class ColumnDocs:
         )
         if not (changes.added or changes.removed or changes.renamed or changes.descriptions):
             return
-        section = "analyses" if model.node.resource_type == "analysis" else "models"
         try:
-            self.files.yaml[path] = with_columns(text, section, name, changes)
+            self.files.yaml[path] = with_columns(text, entry, changes)
         except (LookupError, yaml.YAMLError):
             self.warn(
-                f"Update the columns of {name} in {path.name} by hand: its entry has versions, "
-                "YAML aliases, or a list on one line."
+                f"Update the columns of {name} in {path.name} by hand: they are on one line, or "
+                "shared with another version or through a YAML alias."
             )
             return
         for column in changes.removed:

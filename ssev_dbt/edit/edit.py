@@ -14,7 +14,6 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.edit.choose import Choice, Choices, picked, stored_vote, vote
 from ssev_dbt.edit.docs import ColumnDocs
 from ssev_dbt.edit.files import ModelFile, find_model, upstream_files
-from ssev_dbt.edit.jinja_rules import sql_only_macros
 from ssev_dbt.edit.layout import asks_to_restyle
 from ssev_dbt.edit.model_runner import AS_IT_IS, ModelRunner
 from ssev_dbt.edit.report import Edit, FileChange
@@ -60,14 +59,13 @@ def edit(workspace: Workspace, request: EditRequest) -> Edit:
             job = job.limited_to(without_downstream(job.catalog, own))
         upstream, tables = upstream_files(project, manifest, job.catalog, model, words)
         models = [model, *upstream]
-        macros = sql_only_macros(manifest.macros)
-        runner = ModelRunner(project, job, models, request.tests, macros, asks_to_restyle(words))
+        runner = ModelRunner(project, job, models, request.tests, asks_to_restyle(words))
         if request.tests and not runner.failing_tests(AS_IT_IS):
-            return Edit(model.node.name, words, "fine", reason=PASS_NOW, usage=job.log.usage())
+            return Edit(model.name, words, "fine", reason=PASS_NOW, usage=job.log.usage())
 
         counted = stored or vote(job, manifest, models, tables, runner, words)
         report = Edit(
-            model.node.name,
+            model.name,
             words,
             "unanswerable" if counted.declined else "failed",
             reason=counted.reason,
@@ -130,7 +128,7 @@ class _Plan:
         for model in edited:
             if model.node.config.materialized == "incremental":
                 self.job.log.warn(
-                    f"{model.node.name} is incremental. The data diff is of a full refresh, so "
+                    f"{model.name} is incremental. The data diff is of a full refresh, so "
                     "build it with --full-refresh."
                 )
         result = next((model for model in reviewed if model.path == own.name), None)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable
 
 from ssev_dbt.core.errors import QueryError, Refused
 from ssev_dbt.edit.change import Change, ChangeCandidate, admitted_text
-from ssev_dbt.edit.jinja_rules import Macro
 from ssev_dbt.edit.rendered import require_rendering, with_query
 from ssev_dbt.edit.table_names import misnamed
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor, execute_candidate
+from ssev_dbt.project.macro_calls import ProjectMacros
 from ssev_dbt.project.sql_file import SqlFile
 from ssev_dbt.sql.jinja import Rendering, live_jinja, without_config
 
@@ -24,7 +24,7 @@ class FileRunner:
         text: str,
         render: Callable[[str], Rendering],
         is_jinja: bool,
-        macros: Callable[[], list[Macro]],
+        macros: Callable[[], ProjectMacros],
     ) -> None:
         self._executor, self._file, self._text, self._render = executor, file, text, render
         self._is_jinja, self._macros = is_jinja, macros

@@ -23,6 +23,15 @@ class ModelFile:
         return self.node.unique_id
 
     @property
+    def version(self) -> str | None:
+        return None if self.node.version is None else str(self.node.version)
+
+    @property
+    def name(self) -> str:
+        """As dbt's selectors have it."""
+        return f"{self.node.name}.v{self.version}" if self.version else self.node.name
+
+    @property
     def parents(self) -> list[str]:
         return self.node.depends_on.nodes or []
 
@@ -33,7 +42,7 @@ def find_model(project: Project, manifest: Manifest, name: str, confined: bool) 
     own = [node for node in nodes if node.package_name == project.name]
     paths = {Path(name).resolve(), (project.root / name).resolve()} if "\0" not in name else set()
     wanted = name.lower().removesuffix(".sql")
-    found = [n for n in own if n.name.lower() == wanted] or [
+    found = [n for n in own if wanted in (n.name.lower(), f"{n.name}.v{n.version}".lower())] or [
         n for n in own if Path(n.path).stem.lower() == wanted or project.root / n.path in paths
     ]
     if len(found) > 1:

@@ -6,26 +6,19 @@ literal ref() or source(), and the macros that only write SQL.
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cache
 
-import msgspec
 from jinja2 import TemplateError, meta, nodes
 from jinja2.sandbox import SandboxedEnvironment
-from msgspec import Raw, Struct, field
 
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.project.artifacts import DependsOn
+from ssev_dbt.project.macro_calls import ProjectMacros
 
 _LITERAL_CALLS = ("ref", "source", "function")
 _CALLS = ("var", "is_incremental", "range", "adapter.quote", "adapter.get_columns_in_relation")
 _VALUES = ("this", "target.name", "target.type", "execute", "run_started_at")
 _METHODS = re.compile(r"items|keys|values|get|append|lower|upper|replace|split|strip|join|strftime")
-_MORE_THAN_SQL = re.compile(
-    r"\b(?:run_query|statement|env_var|render|write|config\.set|config|store_result)\s*\("
-    r"|\b(?:context|builtins)\s*[.\[]"
-    r"|\badapter\.(?!dispatch|quote|type|get_columns_in_relation|get_relation)\w"
-)
 _NAME_CONFIG = ("tags", "unique_key", "cluster_by", "sort", "dist", "on_schema_change")
 _NEVER_NEW = (
     nodes.CallBlock | nodes.Macro | nodes.Import | nodes.FromImport | nodes.Include | nodes.Extends
@@ -38,37 +31,13 @@ _HINT = (
 _Use = tuple[str, str]  # what to call it, and all of its syntax tree
 
 
-class Macro(Struct):
-    name: str = ""
-    package_name: str = ""
-    macro_sql: str = ""
-    description: str | None = None
-    depends_on: DependsOn = field(default_factory=DependsOn)
-
-
-def sql_only_macros(raw: Mapping[str, Raw]) -> list[Macro]:
-    """Those that run no query and read no secret, and call no macro that does."""
-    macros = {id_: msgspec.json.decode(text, type=Macro) for id_, text in raw.items()}
-    unsafe = {id_ for id_, macro in macros.items() if _MORE_THAN_SQL.search(macro.macro_sql)}
-    while more := {
-        id_
-        for id_, macro in macros.items()
-        if id_ not in unsafe and not unsafe.isdisjoint(macro.depends_on.macros or ())
-    }:
-        unsafe |= more
-    # A bare name may lead to another package's macro, so it is only as safe as its namesakes.
-    names = {macros[id_].name for id_ in unsafe}
-    return [macro for macro in macros.values() if macro.name not in names]
-
-
-def refuse_new_jinja(old: str, new: str, macros: list[Macro]) -> None:
-    calls = {*_CALLS, *(m.name for m in macros), *(f"{m.package_name}.{m.name}" for m in macros)}
+def refuse_new_jinja(old: str, new: str, macros: ProjectMacros) -> None:
     try:
-        after = Counter(_guarded_uses(new, calls))
+        after = Counter(_guarded_uses(new, macros))
     except (TemplateError, RecursionError) as error:
         raise Refused(f"Its Jinja can't be read: {error}", "Correct it.") from error
     try:
-        before = Counter(_guarded_uses(old, calls))
+        before = Counter(_guarded_uses(old, macros))
     except (TemplateError, RecursionError):
         before = Counter()
     if added := sorted({name for name, _ in after - before}):
@@ -77,10 +46,10 @@ def refuse_new_jinja(old: str, new: str, macros: list[Macro]) -> None:
         raise Refused(f"It drops {', '.join(dropped)}, which an edit may not.", _HINT)
 
 
-def _guarded_uses(text: str, calls: set[str]) -> list[_Use]:
+def _guarded_uses(text: str, macros: ProjectMacros) -> list[_Use]:
     tree = _environment().parse(text)
     from_dbt = meta.find_undeclared_variables(_environment().parse(text))  # it alters its tree
-    found = list(_not_allowed(tree, calls, from_dbt))
+    found = list(_not_allowed(tree, macros, from_dbt))
     uses = [(name, repr(node)) for name, node in found]
     # A variable that feeds a hook or a query is as guarded as that is.
     feeding = {name for _, node in found for name in _names(node)}
@@ -104,7 +73,7 @@ def _assignment(node: nodes.Node) -> nodes.Node:
 
 
 def _not_allowed(
-    node: nodes.Node, calls: set[str], from_dbt: set[str]
+    node: nodes.Node, macros: ProjectMacros, from_dbt: set[str]
 ) -> Iterator[tuple[str, nodes.Node]]:
     children = list(node.iter_child_nodes())
     if isinstance(node, _NEVER_NEW):
@@ -121,9 +90,12 @@ def _not_allowed(
             if not all(isinstance(value, nodes.Const) for value in values):
                 yield f"a computed {name}()", node
             return
+        if name == "var" and not _is_public(children[0] if children else node, macros):
+            yield "a var() that may be secret", node
+            return
         if isinstance(node.node, nodes.Getattr) and _METHODS.fullmatch(node.node.attr):
             children.append(node.node.node)
-        elif not (is_dbts and name in calls):
+        elif not (is_dbts and (name in _CALLS or macros.only_writes_sql(name))):
             yield f"{name or 'a call'}()", node
             return
     elif name := _dotted(node):
@@ -131,7 +103,11 @@ def _not_allowed(
             yield name, node
         return
     for child in children:
-        yield from _not_allowed(child, calls, from_dbt)
+        yield from _not_allowed(child, macros, from_dbt)
+
+
+def _is_public(var: nodes.Node, macros: ProjectMacros) -> bool:
+    return isinstance(var, nodes.Const) and not macros.is_secret(str(var.value))
 
 
 def _guarded_config(call: nodes.Call) -> Iterator[tuple[str, nodes.Node]]:

@@ -79,7 +79,7 @@ def layout_edits(
 ) -> list[Edit]:
     """Edits that give `old_text` the code of `new_text`, and change as little else as they can.
 
-    With `keep_comments`, even a comment on code that goes is kept.
+    With `keep_comments`, the new layout counts for nothing, and no old comment goes.
     """
     old, new = _read_both(old_text, new_text, dialect)
     if not (blocks := [block[1:] for block in changes(old.keys, new.keys)]):
@@ -93,7 +93,9 @@ def layout_edits(
     for start, stop, _, new_stop in (*blocks, (len(old.gaps), 0, 0, 0)):
         pairs += zip(range(i + 1, start), range(j + 1, len(new.gaps)), strict=False)
         i, j = stop, new_stop
-    is_careless = any(_trimmed(old.gaps[i]) != _trimmed(new.gaps[j]) for i, j in pairs[1:-1])
+    is_careless = keep_comments or any(
+        _trimmed(old.gaps[i]) != _trimmed(new.gaps[j]) for i, j in pairs[1:-1]
+    )
     beside = _beside_changes(new, [(first, stop) for *_, first, stop in blocks])
     edits = [  # a comment on a changed line may have to change with it
         old.replaced(i, i, new.gaps[j])

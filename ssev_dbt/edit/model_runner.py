@@ -17,12 +17,12 @@ from ssev_dbt.core.findings import Finding, Kind, unchecked
 from ssev_dbt.core.wording import counted
 from ssev_dbt.edit.change import Change, ChangeCandidate, admitted_text
 from ssev_dbt.edit.files import ModelFile
-from ssev_dbt.edit.jinja_rules import Macro
 from ssev_dbt.edit.table_names import misnamed
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.project.compiled import path_selector
 from ssev_dbt.project.compiled_project import CompiledProject, compile_project
+from ssev_dbt.project.macro_calls import ProjectMacros
 from ssev_dbt.project.partial import literal_refs
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.runner import UnguardedDbt
@@ -49,7 +49,6 @@ class ModelRunner:
         job: Job,
         models: Sequence[ModelFile],
         tests: Sequence[str],
-        macros: list[Macro],
         restyle: bool,
     ) -> None:
         """The first of `models` is the one to edit. `tests` are ids of those that it must pass."""
@@ -57,7 +56,7 @@ class ModelRunner:
         self._project, self._job, self._session = project, job, job.executor.session
         self._model, self._by_path = models[0], {model.file.name: model for model in models}
         self.files = {model.file.name: model.file.text for model in models}
-        self.macros, self._restyle = macros, restyle
+        self.macros, self._restyle = ProjectMacros.of(project), restyle
         self._tests, self._scope = tests, Scope(time.time())
         if tests:
             own = (self._model.file.name,)

@@ -23,7 +23,6 @@ from ssev_dbt.core.errors import (
 )
 from ssev_dbt.edit.change import Change, ChangeCandidate
 from ssev_dbt.edit.file_runner import FileRunner
-from ssev_dbt.edit.jinja_rules import Macro, sql_only_macros
 from ssev_dbt.edit.table_names import misnamed, named_tables
 from ssev_dbt.edit.writer import Task, vote_on_changes
 from ssev_dbt.generate.answer import build_answer
@@ -31,7 +30,7 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.select_answer import Selection
 from ssev_dbt.generate.workspace import Workspace
-from ssev_dbt.project.artifacts import read_manifest
+from ssev_dbt.project.macro_calls import ProjectMacros
 from ssev_dbt.project.sql_file import SqlFile, catalog_with_text, render_text
 from ssev_dbt.sql.hooks import made_by_a_hook
 from ssev_dbt.sql.jinja import Rendering, as_incremental, is_incremental, tags
@@ -194,13 +193,10 @@ class FileRepairer:
                 raise QueryError(error.message, error.hint) from error
         return self._renderings[text]
 
-    def _macros(self) -> list[Macro]:
+    def _macros(self) -> ProjectMacros:
         """None is known to be safe while dbt can't parse the project."""
-        if not self._file.project or self.parse_error:
-            return []
-        return sql_only_macros(
-            read_manifest(self._file.project.target_path / "manifest.json").macros
-        )
+        project = None if self.parse_error else self._file.project
+        return ProjectMacros.of(project) if project else ProjectMacros()
 
     def _limit_tables(self, job: Job, incremental: bool) -> Job | None:
         """Hide the model's descendants, and the model itself unless `incremental`.

@@ -20,47 +20,63 @@ class ColumnChanges:
     descriptions: Mapping[str, str]  # of the columns that stay, and now mean something else
 
 
-def column_entries(text: str, name: str) -> dict[str, dict[str, Any]]:
+@dataclass(frozen=True)
+class EntryName:
+    section: str  # "models" or "analyses"
+    name: str
+    version: str | None = None
+
+
+def column_entries(text: str, which: EntryName) -> dict[str, dict[str, Any]]:
     """What a model's entry says of each column, with its Jinja as written."""
-    models = (yaml.safe_load(text) or {}).get("models") or ()
-    columns = next((entry.get("columns") for entry in models if entry.get("name") == name), None)
-    return {str(column["name"]).lower(): column for column in columns or () if "name" in column}
+    entries = (yaml.safe_load(text) or {}).get(which.section) or ()
+    entry = next((it for it in entries if it.get("name") == which.name), dict[str, Any]())
+    versions = (it for it in entry.get("versions") or () if str(it.get("v")) == which.version)
+    own = next(versions, dict[str, Any]()).get("columns") or []
+    left_out = [name for it in own if "include" in it for name in it.get("exclude") or ()]
+    shared = [it for it in entry.get("columns") or () if it.get("name") not in left_out]
+    return {str(column["name"]).lower(): column for column in shared + own if "name" in column}
 
 
-def with_columns(text: str, section: str, name: str, changes: ColumnChanges) -> str:
-    """Raises LookupError or a YAMLError where an alias or a version shares the columns."""
-    before = yaml.safe_load(text)
-    if "versions" in next(entry for entry in before[section] if entry.get("name") == name):
-        raise LookupError("versions")
-    edited = _changed(text, section, name, changes)
+def with_columns(text: str, which: EntryName, changes: ColumnChanges) -> str:
+    """Raises LookupError or a YAMLError where an alias or another version shares the columns."""
+    edited = _changed(text, which, changes)
     for column in changes.added:
-        edited = _added(edited, section, name, column)
+        edited = _added(edited, which, column)
 
     def others(document: Any) -> Any:
-        return document | {section: [it for it in document[section] if it.get("name") != name]}
+        rest = [it for it in document[which.section] if it.get("name") != which.name]
+        return document | {which.section: rest}
 
-    if others(yaml.safe_load(edited)) != others(before):
+    if others(yaml.safe_load(edited)) != others(yaml.safe_load(text)):
         raise LookupError("an alias")
     return edited
 
 
-def _entry(text: str, section: str, name: str) -> Any:
-    entries = pairs_of(yaml.compose(text, yaml.SafeLoader))[section][1].value
-    named = {pairs_of(it)["name"][1].value: it for it in entries if "name" in pairs_of(it)}
-    entry = named[name]
+def _entry(text: str, which: EntryName) -> Any:
+    def item(holder: Any, listed: str, key: str, value: str) -> Any:
+        items = pairs_of(holder)[listed][1].value
+        return {pairs_of(it)[key][1].value: it for it in items if key in pairs_of(it)}[value]
+
+    entry = item(yaml.compose(text, yaml.SafeLoader), which.section, "name", which.name)
+    entry = item(entry, "versions", "v", which.version) if which.version else entry
     key, columns = pairs_of(entry).get("columns", (entry, entry))
     if "<<" in pairs_of(entry) or columns.start_mark.index < key.start_mark.index:
         raise LookupError("an alias")
     return entry
 
 
-def _changed(text: str, section: str, name: str, changes: ColumnChanges) -> str:
-    key, listed = pairs_of(_entry(text, section, name)).get("columns", (None, None))
+def _changed(text: str, which: EntryName, changes: ColumnChanges) -> str:
+    key, listed = pairs_of(_entry(text, which)).get("columns", (None, None))
     items = listed.value if isinstance(listed, yaml.SequenceNode) else []
+    named = {
+        str(pairs_of(it)["name"][1].value).lower(): it for it in items if "name" in pairs_of(it)
+    }
+    if not named.keys() >= {*changes.removed, *changes.renamed}:
+        raise LookupError("shared by its versions")
     edits, removed = [], 0
-    for item in items:
+    for column, item in named.items():
         fields = pairs_of(item)
-        column = str(fields["name"][1].value).lower()
         if column in changes.removed:
             if listed.flow_style or item.start_mark.index < listed.start_mark.index:
                 raise LookupError("not on lines of its own")
@@ -80,8 +96,8 @@ def _changed(text: str, section: str, name: str, changes: ColumnChanges) -> str:
     return apply(text, edits)
 
 
-def _added(text: str, section: str, name: str, column: dict[str, Any]) -> str:
-    entry = _entry(text, section, name)
+def _added(text: str, which: EntryName, column: dict[str, Any]) -> str:
+    entry = _entry(text, which)
     key, listed = pairs_of(entry).get("columns", (None, None))
     has_items = isinstance(listed, yaml.SequenceNode) and bool(listed.value)
     if entry.flow_style or (has_items and listed.flow_style):

@@ -23,9 +23,10 @@ def with_macros_rendered(workspace: Workspace, job: Job, texts: Iterable[object]
     waiting = {text: _calls(text) for text in given if live_jinja(FUNCTION_CALL.sub("", text))}
     if not waiting or workspace.offline or not workspace.has_project:
         return job
-    from ssev_dbt.project.macro_calls import ProjectMacros  # Jinja's parser is slow to import
+    # Jinja's parser is slow to import.
+    from ssev_dbt.project.macro_calls import ProjectMacros, render_calls
 
-    guard, macros = job.executor.guard, ProjectMacros(workspace.project)
+    guard, macros = job.executor.guard, ProjectMacros.of(workspace.project)
     templates: dict[str, Query | Refused] = {}
     for text, calls in list(waiting.items()):
         try:
@@ -41,7 +42,7 @@ def with_macros_rendered(workspace: Workspace, job: Job, texts: Iterable[object]
                 templates[text] = guard.admit(text)
     workspace.progress.stage("Rendering macros")
     wanted = {call for calls in waiting.values() for call in calls}
-    outputs = macros.render(wanted) if wanted else {}
+    outputs = render_calls(workspace.project, wanted) if wanted else {}
     for text in waiting:
         try:
             templates[text] = _admit(guard, text, outputs)

@@ -33,30 +33,56 @@ _SAFE_ATTRIBUTES = {
     "target": {"catalog", "database", "dataset", "name", "project", "schema", "type"},
 }
 _LOOKS_UP = re.compile(r"\.\s*(?:get_columns_in_relation|get_relation)\b")
+_SETS_CONFIG = re.compile(r"\bconfig\s*(?:\(|\.\s*set\b)")
 _SECRET_NAME = re.compile(
     r"passw|pwd|secret|token|credential|salt|pepper|(?:api|access|private|crypt\w*|hash)_?key", re.I
 )
 
 
-class _Macro(Struct, gc=False):
+class MacroCode(Struct, gc=False):
     name: str
     package_name: str
     macro_sql: str
+    description: str | None = None
 
 
 class ProjectMacros:
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._by_name: dict[str, list[_Macro]] = defaultdict(list)
-        for raw in read_manifest(project.target_path / "manifest.json").macros.values():
-            macro = msgspec.json.decode(raw, type=_Macro)
+    """Tells which macros may be called by text from outside the project."""
+
+    def __init__(
+        self, macros: Iterable[MacroCode] = (), adapter: str = "", secret_vars: Iterable[str] = ()
+    ) -> None:
+        self.all, self._secret_vars = list(macros), set(secret_vars)
+        self._by_name: dict[str, list[MacroCode]] = defaultdict(list)
+        for macro in self.all:
             self._by_name[macro.name].append(macro)
-        self._packages = {it.package_name for own in self._by_name.values() for it in own}
-        declared = (layout.declared_vars for layout in project.layout.with_packages())
-        self._from_environment = {name for own in declared for name in _from_environment(own)}
+        self._packages = {macro.package_name for macro in self.all}
         # What a dispatch may choose. The manifest holds only this adapter, and those it builds on.
         adapters = {name.removeprefix("dbt_") for name in self._packages}
-        self._prefixes = {"default", project.connection().adapter, *adapters}
+        self._prefixes = {"default", adapter, *adapters}
+
+    @classmethod
+    def of(cls, project: Project) -> "ProjectMacros":
+        stored = read_manifest(project.target_path / "manifest.json").macros.values()
+        declared = (layout.declared_vars for layout in project.layout.with_packages())
+        return cls(
+            (msgspec.json.decode(raw, type=MacroCode) for raw in stored),
+            project.connection().adapter,
+            (name for own in declared for name in _from_environment(own)),
+        )
+
+    def only_writes_sql(self, called: str) -> bool:
+        """Whether a macro, as `name` or `package.name`, reveals nothing and sets no config."""
+        package, _, name = called.rpartition(".")
+        if not any(package in ("", it.package_name) for it in self._by_name.get(name, ())):
+            return False
+        try:
+            return not any(map(_SETS_CONFIG.search, self._code_reached(name)))
+        except Refused:
+            return False
+
+    def is_secret(self, var: str) -> bool:
+        return var in self._secret_vars or bool(_SECRET_NAME.search(var))
 
     def check(self, tag: str) -> list[Ref]:
         """The tables that it names. Raises Refused unless it is one call, and safe to render."""
@@ -72,11 +98,7 @@ class ProjectMacros:
         for call in template.find_all(nodes.Call):
             if (name := self._name_of(call.node)) not in called:
                 continue
-            reached = [name]
-            for each in reached:  # grows as it is walked
-                for macro in self._by_name[each]:
-                    reached += set(self._needs(macro, name)).difference(reached)
-            code = (macro.macro_sql for each in reached for macro in self._by_name[each])
+            code = self._code_reached(name)
             # dbt pastes these arguments into its own query of the catalog.
             if any(map(_LOOKS_UP.search, code)) and not all(
                 map(_is_name, (*call.args, *call.kwargs))
@@ -85,24 +107,13 @@ class ProjectMacros:
                 raise Refused(message, "Give it ref(), source(), names and lists of names.")
         return [ref for each in template.find_all(nodes.Call) if (ref := _table(each))]
 
-    def render(self, tags: Iterable[str]) -> dict[str, str | SsevError]:
-        """For tags that passed `check`. One read-only dbt process renders them all."""
-        folder, stem = self._project.analysis_paths[0], f"call_{uuid.uuid4().hex[:8]}"
-        paths = {tag: folder / f"{stem}_{number}.sql" for number, tag in enumerate(tags)}
-        with PartialProject(self._project) as partial:
-            for tag, path in paths.items():
-                partial.substitute(path, f"[{tag}]")  # the brackets keep its outer whitespace
-            texts = compiled_sql(self._project, list(paths.values()), partial)
-        outputs = {tag: _inside_brackets(texts[path]) for tag, path in paths.items()}
-        # An error while dbt parses one call stops them all.
-        at_fault = [
-            tag
-            for tag, output in outputs.items()
-            if isinstance(output, SsevError) and paths[tag].name in output.message
-        ]
-        stopped = [tag for tag, output in outputs.items() if isinstance(output, DbtFailed)]
-        others = [tag for tag in stopped if tag not in at_fault]
-        return outputs | self.render(others) if at_fault and others else outputs
+    def _code_reached(self, name: str) -> list[str]:
+        """Of a macro and all that it may call. Raises Refused if any may reveal something."""
+        reached = [name]
+        for each in reached:  # grows as it is walked
+            for macro in self._by_name[each]:
+                reached += set(self._needs(macro, name)).difference(reached)
+        return [macro.macro_sql for each in reached for macro in self._by_name[each]]
 
     def _called(self, node: nodes.Node) -> Iterator[str]:
         """The macros that a call or one of its arguments names."""
@@ -142,7 +153,7 @@ class ProjectMacros:
                 return name
         raise Refused("It calls something that is no macro of this project.", HINT)
 
-    def _needs(self, macro: _Macro, called: str) -> Iterator[str]:
+    def _needs(self, macro: MacroCode, called: str) -> Iterator[str]:
         """The names of the macros that it may call. Raises Refused if it may reveal something."""
 
         def refusal(what: str) -> Refused:
@@ -169,7 +180,7 @@ class ProjectMacros:
                 raise refusal(f"{name}.{attribute}".rstrip("."))
             if name == "var" and attribute != "has_var":
                 var = _literal(first_arguments.get(id(node)))
-                if var is None or var in self._from_environment or _SECRET_NAME.search(var):
+                if var is None or self.is_secret(var):
                     raise refusal(f"the var {var}" if var else "a var that it does not name")
             if name in self._packages and name not in self._by_name and not attribute:
                 raise refusal(f"any macro of {name}")
@@ -182,6 +193,26 @@ class ProjectMacros:
                 yield from {
                     f"{prefix}__{target}" for prefix in self._prefixes
                 } & self._by_name.keys()
+
+
+def render_calls(project: Project, tags: Iterable[str]) -> dict[str, str | SsevError]:
+    """For tags that passed `ProjectMacros.check`. One read-only dbt process renders them all."""
+    folder, stem = project.analysis_paths[0], f"call_{uuid.uuid4().hex[:8]}"
+    paths = {tag: folder / f"{stem}_{number}.sql" for number, tag in enumerate(tags)}
+    with PartialProject(project) as partial:
+        for tag, path in paths.items():
+            partial.substitute(path, f"[{tag}]")  # the brackets keep its outer whitespace
+        texts = compiled_sql(project, list(paths.values()), partial)
+    outputs = {tag: _inside_brackets(texts[path]) for tag, path in paths.items()}
+    # An error while dbt parses one call stops them all.
+    at_fault = [
+        tag
+        for tag, output in outputs.items()
+        if isinstance(output, SsevError) and paths[tag].name in output.message
+    ]
+    stopped = [tag for tag, output in outputs.items() if isinstance(output, DbtFailed)]
+    others = [tag for tag in stopped if tag not in at_fault]
+    return outputs | render_calls(project, others) if at_fault and others else outputs
 
 
 def _is_name(node: nodes.Node) -> bool:

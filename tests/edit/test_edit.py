@@ -63,6 +63,25 @@ def test_a_column_from_upstream_changes_both_models_and_the_yaml(ssev, llm):
     assert [line for line in lines if "The code" not in line] == yaml_before.split("\n")
 
 
+def test_every_new_column_gets_a_description(ssev, llm):
+    """The reply gives none. One column has a doc() block upstream, under another name."""
+    reference = "{{ doc('coupon') }}"
+    ssev.write("models/docs.md", "{% docs coupon %}The code used.{% enddocs %}")
+    ssev.write("models/parent.sql", "select 1 as id, 'a' as code, 2 as qty\n")
+    ssev.write("models/child_v1.sql", "select\n    id\nfrom {{ ref('parent') }}\n")
+    documented = [
+        {"name": "code", "description": reference},
+        {"name": "qty", "description": "Units."},
+    ]
+    models = [{"name": "parent", "columns": documented}, {"name": "child", "versions": [{"v": 1}]}]
+    ssev.write("models/family.yml", yaml.safe_dump({"version": 2, "models": models}))
+    llm.reply(piece("    id", "    id,\n    code as coupon,\n    qty,\n    qty * 2 as doubled"))
+    done = ssev.json("edit", "child.v1", "add three columns", "--effort=single")
+    added = yaml.safe_load(done["changes"][1]["text"])["models"][1]["versions"][0]["columns"]
+    wanted = [reference, "Units.", "Doubled, computed from parent.qty."]
+    assert [column["description"] for column in added] == wanted
+
+
 def test_refused_jinja_and_a_new_error_go_back_and_an_old_finding_does_not(ssev, llm):
     """The model already sums over repeated rows."""
     path = "models/marts/spend.sql"

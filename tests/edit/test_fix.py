@@ -48,6 +48,7 @@ def test_only_the_fault_changes_and_only_with_write(ssev):
             "select order_id, status from orders",
             "select\n  order_id,\n  status\nfrom orders",
         ),
+        ("select nope\nfrom orders", "select status from orders", "select status\nfrom orders"),
         ("select 1 from {{ ref('order') }} o", None, "select 1 from {{ ref('orders') }} o"),
         (
             "select order_id, city from {{ ref('orders') }} o",

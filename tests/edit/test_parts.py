@@ -1,15 +1,13 @@
 """Replies, layout, Jinja and YAML, with no dbt."""
 
-import json
-
 import pytest
-from msgspec import Raw
 
 from ssev_dbt.core.errors import Refused
-from ssev_dbt.edit.jinja_rules import refuse_new_jinja, sql_only_macros
+from ssev_dbt.edit.jinja_rules import refuse_new_jinja
 from ssev_dbt.edit.layout import with_old_layout
 from ssev_dbt.edit.reply import read_change, split_reply
-from ssev_dbt.edit.schema_yaml import ColumnChanges, with_columns
+from ssev_dbt.edit.schema_yaml import ColumnChanges, EntryName, with_columns
+from ssev_dbt.project.macro_calls import MacroCode, ProjectMacros
 
 OLD = """
 {{ config(materialized='table') }}
@@ -86,18 +84,14 @@ def test_an_unknown_file_or_place_is_refused(reply):
         change_in(reply)
 
 
-def macro(name, sql, *calls):
-    fields = {"name": name, "package_name": "p", "macro_sql": sql, "depends_on": {"macros": calls}}
-    return Raw(json.dumps(fields))
-
-
-MACROS = sql_only_macros(
-    {
-        "cents": macro("cents", "{{ x }} / 100"),
-        "asks": macro("asks", "{% do run_query('select 1') %}"),
-        "outer": macro("outer", "{{ asks() }}", "asks"),
-    }
-)
+BODIES = {
+    "cents": "{{ x }} / 100",
+    "asks": "{% do run_query('select 1') %}",
+    "outer": "{{ asks() }}",
+    "login": "'{{ target.password }}'",
+    "hooked": "{{ config(post_hook='drop table t') }}",
+}
+MACROS = ProjectMacros(MacroCode(name, "p", body) for name, body in BODIES.items())
 HOOKED = (
     "{% set hooks = ['analyze t'] %}{{ config(post_hook=hooks) }}"
     "select '{{ env_var('REGION') }}' as r"
@@ -128,6 +122,10 @@ def test_jinja_that_only_writes_sql_is_allowed(added):
             for added in (
                 "-- {{ env_var('KEY') }}",
                 "{{ outer() }}",
+                "{{ login() }}",
+                "{{ hooked() }}",
+                "{{ var('api_key') }}",
+                "{{ var('api_' ~ 'key') }}",
                 "{% set f = run_query %}{{ f('select 1') }}",
                 "{% if false %}{% set adapter = 1 %}{% endif %}{{ cents(adapter) }}",
                 "{% call statement() %}select 1{% endcall %}",
@@ -177,15 +175,24 @@ def test_yaml_keeps_every_other_byte(newline):
         .replace("      - name: y  # goes\n        description: \"{{ doc('y') }}\"\n\n", "")
         .replace("# last\n", "# last\n\n      - name: n\n        description: 'yes'\n")
     )
-    found = with_columns(YAML.replace("\n", newline), "models", "a", changes)
+    found = with_columns(YAML.replace("\n", newline), EntryName("models", "a"), changes)
     assert found == wanted.replace("\n", newline)
 
 
 def test_an_entry_gets_its_first_column_and_a_shared_list_is_left():
     changes = ColumnChanges([NEW], [], {}, {})
     added = "    columns:\n      - name: n\n        description: 'yes'\n"
-    assert with_columns(YAML, "models", "b", changes) == YAML + added
+    assert with_columns(YAML, EntryName("models", "b"), changes) == YAML + added
     shared = YAML.replace("columns:", "columns: &all") + "    columns: *all\n"
     for name in "ab":
         with pytest.raises(LookupError):
-            with_columns(shared, "models", name, changes)
+            with_columns(shared, EntryName("models", name), changes)
+
+
+def test_a_version_gets_its_own_column_and_takes_none_from_the_others():
+    text = YAML + "    columns: [{name: x}]\n    versions:\n      - v: 1\n      - v: 2\n"
+    added = "        columns:\n          - name: n\n            description: 'yes'\n"
+    second = EntryName("models", "b", "2")
+    assert with_columns(text, second, ColumnChanges([NEW], [], {}, {})) == text + added
+    with pytest.raises(LookupError):
+        with_columns(text, second, ColumnChanges([], ["x"], {}, {}))
