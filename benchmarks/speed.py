@@ -1,183 +1,171 @@
-"""Every command's time and peak memory, through the CLI, the Python API and MCP.
+"""Our own time for every command, through the CLI, the Python API and MCP.
 
-The model is scripted, and takes two seconds a reply. The baseline is what a one-shot tool does:
-one such call and one `dbt show`. "Cold" is the first run with our caches deleted, and "warm" the
-median of the next three, each with a question that is new.
+python -m benchmarks.speed WORK_FOLDER [--project FOLDER MODEL GROUP_COLUMN SUM_COLUMN]
+                                       [--only 5 500 5000 rows NAME] [--fronts CLI API MCP]
 
-Usage: python -m benchmarks.speed WORK_FOLDER [MODELS]...
+The projects are built in WORK_FOLDER once, and a DuckDB project that you name is copied there.
+The scripted model replies at once, and no question is asked twice. The first question runs with our
+caches deleted. Each other command runs twice and the second run counts, unless the first was slow.
 """
 
+import argparse
 import asyncio
 import json
 import os
-import resource
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
-from statistics import median
 
 from benchmarks.harness import QUIET
-from benchmarks.synthetic import build_project, dbt, model_names
-from tests.support.scripted_model import Raw, ScriptedModel
+from benchmarks.workload import CHANGE, MODEL, PROGRAM, Workload, workload
+from tests.support.scripted_model import ScriptedModel
 
-REPLY_SECONDS, WARM_RUNS = 2, 3
-PROGRAM = [sys.executable, "-m", "ssev_dbt"]
-Row = tuple[str, str, float, float, float]  # interface, command, cold, warm, peak MB
-
-
-class Work:
-    """What to ask of one project."""
-
-    def __init__(self, root: Path, size: int) -> None:
-        self.root, self.table = root, model_names(size)[-1]
-        self.sql = f"select channel, sum(total) as total from {self.table} group by channel"
-        self.numbers = count()
-
-    def question(self) -> str:
-        return f"Total by channel for {self.table.replace('_', ' ')}, take {next(self.numbers)}"
-
-    def reset(self) -> None:
-        for folder in ("analyses", "target/ssev"):
-            shutil.rmtree(self.root / folder, ignore_errors=True)
-        cases = {"questions": [{"question": self.question(), "sql": self.sql}]}
-        (self.root / "cases.yml").write_text(json.dumps(cases), encoding="utf-8")
-        (self.root / "plain.sql").write_text(self.sql, encoding="utf-8")
-        (self.root / "broken.sql").write_text(self.sql.replace("sum(", "sum(zz + "), "utf-8")
-
-    def commands(self) -> dict[str, Callable[[], tuple[list, dict]]]:
-        """Each command's arguments and options. Only the first meets empty caches."""
-        return {
-            "generate": lambda: ([self.question()], {"name": f"answer_{next(self.numbers)}"}),
-            "context": lambda: ([self.question()], {}),
-            "check": lambda: ([], {}),
-            "approve": lambda: ([min((self.root / "analyses").glob("*.sql")).stem], {}),
-            "eval": lambda: ([self.root / "cases.yml"], {}),
-            "fix": lambda: ([self.root / "broken.sql"], {}),
-            "translate": lambda: ([self.root / "plain.sql"], {"source": "postgres"}),
-            "scaffold": lambda: ([self.question()], {"dry_run": True}),
-            "doctor": lambda: ([], {}),
-        }
+SLOW_SECONDS = 3  # such a command waits for dbt, and gains little from a second run
+FIRST = "generate, first question"
+MCP_ARGUMENTS = {
+    "generate": ["question"],
+    "context": ["question"],
+    "verify": ["question", "candidates"],
+    "show": ["name"],
+    "check": [],
+    "review": ["names"],
+}
+# A label, the method of `Ssev`, its arguments and its options.
+Call = tuple[str, str, list, dict]
 
 
-def timed(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
+def calls(work: Workload) -> Iterator[Call]:
+    """`answer` is written first, for the commands that need a saved one."""
+    yield FIRST, "generate", [work.question()], {"name": "answer"}
+    for label, options in {"generate": {}, "generate --continue": {"follow_up": True}}.items():
+        yield label, "generate", [work.question()], {"name": work.new_name(), **options}
+    yield "context", "context", [work.question()], {}
+    yield "verify", "verify", [work.question(), [work.sql]], {}
+    yield "show", "show", ["answer"], {}
+    yield "check", "check", [], {}
+    yield "approve", "approve", ["answer"], {}
+    yield "eval", "eval", ["cases.yml"], {}
+    yield "fix", "fix", ["broken.sql"], {}
+    yield "translate", "translate", ["plain.sql"], {"source": "postgres"}
+    yield "scaffold", "scaffold", [work.question()], {"dry_run": True, "force": True}
+    yield "review", "review", [[MODEL]], {}
+    yield "edit", "edit", [MODEL, CHANGE], {}
+    yield "unit-test", "unit_test", [MODEL], {"dry_run": True}
+    yield "init", "init", [], {}
+    yield "doctor", "doctor", [], {}
 
 
-def cold_and_warm(action: Callable[[], object]) -> tuple[float, float]:
-    return timed(action), median(timed(action) for _ in range(WARM_RUNS))
+async def time_calls(work: Workload, run) -> dict[str, float]:
+    """`run` makes one call, and returns False if its front has no such command."""
+    seconds = {}
+    for pair in zip(calls(work), calls(work), strict=True):
+        for label, *call in pair:
+            started = time.perf_counter()
+            if await run(*call) is False:
+                break
+            seconds[label] = time.perf_counter() - started
+            if label == FIRST or seconds[label] > SLOW_SECONDS:
+                break
+    return seconds
 
 
-def peak(who: int) -> float:
-    return resource.getrusage(who).ru_maxrss / 1024
+async def through_cli(work: Workload) -> dict[str, float]:
+    flags = {"source": "from", "follow_up": "continue"}
 
-
-def through_cli(work: Work) -> Iterator[Row]:
-    def run(name: str, peaks: list[float]) -> None:
-        args, options = work.commands()[name]()
+    async def run(method: str, args: list, options: dict) -> bool:
+        if method == "verify":
+            return False
+        words = [word for arg in args for word in (arg if isinstance(arg, list) else [arg])]
         for key, value in options.items():
-            flag = "--" + key.replace("_", "-").replace("source", "from")
-            args.append(flag if value is True else f"{flag}={value}")
-        process = subprocess.Popen(
-            [*PROGRAM, name, *args], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, (name, args)
-        peaks.append(usage.ru_maxrss / 1024)
+            flag = "--" + flags.get(key, key).replace("_", "-")
+            words.append(flag if value is True else f"{flag}={value}")
+        command = [*PROGRAM, method.replace("_", "-"), *words]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        assert done.returncode == 0, (command, done.stdout, done.stderr)
+        return True
 
-    for name in work.commands():
-        peaks: list[float] = []
-        yield "CLI", name, *cold_and_warm(partial(run, name, peaks)), max(peaks)
+    return await time_calls(work, run)
 
 
-def through_api(work: Work) -> Iterator[Row]:
+async def through_api(work: Workload) -> dict[str, float]:
     from ssev_dbt import Ssev
 
-    def run(name: str) -> None:
-        args, options = work.commands()[name]()
-        getattr(ssev, name)(*args, **options)
+    async def run(method: str, args: list, options: dict) -> None:
+        report = getattr(ssev, method)(*args, **options)
+        assert not getattr(report, "exit_code", 0), report
 
     with Ssev() as ssev:
-        for name in work.commands():
-            yield "API", name, *cold_and_warm(partial(run, name)), peak(resource.RUSAGE_SELF)
+        return await time_calls(work, run)
 
 
-def through_mcp(work: Work) -> Iterator[Row]:
+async def through_mcp(work: Workload) -> dict[str, float]:
     from mcp import Client, StdioServerParameters
 
-    tools = {
-        "generate": lambda: {
-            "question": work.question(),
-            "write": True,
-            "name": f"a{next(work.numbers)}",
-        },
-        "context": lambda: {"question": work.question()},
-        "verify": lambda: {"question": work.question(), "candidates": [work.sql]},
-        "check": dict,
+    async def run(method: str, args: list, options: dict) -> bool:
+        if method not in MCP_ARGUMENTS or "follow_up" in options:
+            return False
+        arguments = dict(zip(MCP_ARGUMENTS[method], args, strict=True)) | options
+        result = await client.call_tool(method, arguments | ({"write": True} if options else {}))
+        assert not result.is_error, result
+        return True
+
+    arguments = [*PROGRAM[1:], "mcp"]
+    server = StdioServerParameters(command=PROGRAM[0], args=arguments, env=dict(os.environ))
+    async with Client(server) as client:
+        return await time_calls(work, run)
+
+
+FRONTS = {"CLI": through_cli, "API": through_api, "MCP": through_mcp}
+
+
+def measure(front: str, work: Workload) -> dict[str, float]:
+    os.chdir(work.root)
+    shutil.rmtree("target/ssev", ignore_errors=True)
+    files = {
+        "cases.yml": json.dumps({"questions": [{"question": work.question(), "sql": work.sql}]}),
+        "plain.sql": work.sql,
+        "broken.sql": work.sql.replace("sum(", "sum(zz + "),
     }
-    times: dict[str, list[float]] = {name: [] for name in tools}
-
-    async def drive() -> None:
-        args = [*PROGRAM[1:], "mcp"]
-        async with Client(
-            StdioServerParameters(command=PROGRAM[0], args=args, env=dict(os.environ))
-        ) as client:
-            for name in (name for name in tools for _ in range(1 + WARM_RUNS)):
-                started = time.perf_counter()
-                result = await client.call_tool(name, tools[name]())
-                times[name].append(time.perf_counter() - started)
-                assert not result.is_error, result
-
-    asyncio.run(drive())
-    for name, (cold, *warm) in times.items():
-        yield "MCP", name, cold, median(warm), peak(resource.RUSAGE_CHILDREN)
+    with work.restored(*files, "ssev.yml"):
+        for name, text in files.items():
+            Path(name).write_text(text, encoding="utf-8")
+        return asyncio.run(FRONTS[front](work))
 
 
-def measure(interface: Callable[[Work], Iterator[Row]], root: Path, size: int) -> list[Row]:
-    work = Work(root, size)
-    work.reset()
-    return list(interface(work))
-
-
-def main(folder: str, *sizes: str) -> None:
-    os.environ.update(QUIET)
-    for size in map(int, sizes or (5, 500, 2000, 5000)):
-        root = Path(folder).resolve() / str(size)
-        if not root.exists():
-            build_project(root, size)
-        work = Work(root, size)
-        work.reset()
-        parse = min(timed(partial(dbt, root, "parse")) for _ in range(2))
-        inline = work.sql.replace(work.table, f"{{{{ ref('{work.table}') }}}}")
-        show = median(timed(partial(dbt, root, "show", "--inline", inline)) for _ in range(3))
-        baseline = REPLY_SECONDS + show
-        print(f"\n{size} models: baseline {baseline:.2f} s, partial dbt parse {parse:.2f} s\n")
-        print(
-            "| Interface | Command | Cold s | Warm s | Warm / baseline | Peak MB |\n"
-            + "|---" * 6
-            + "|"
-        )
-        with ScriptedModel(Raw(content=work.sql, delay=REPLY_SECONDS)) as model:
-            os.environ.update(
-                OPENAI_BASE_URL=model.url, DBT_PROJECT_DIR=str(root), DBT_PROFILES_DIR=str(root)
-            )
-            for interface in (through_cli, through_api, through_mcp):
-                # A process of its own, so that it starts cold and its memory is its own.
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--project", nargs=4, default=())
+    parser.add_argument("--only", nargs="+")
+    parser.add_argument("--fronts", nargs="+", choices=FRONTS, default=list(FRONTS))
+    args = parser.parse_args()
+    os.environ.update(QUIET, PYTHONPATH=str(Path(__file__).parents[1]), PYTHONDONTWRITEBYTECODE="")
+    names = args.only or ["5", "500", "5000", *(Path(it).name for it in args.project[:1]), "rows"]
+    works = [workload(args.folder, name, args.project) for name in names]
+    columns = []
+    for work in works:
+        columns.append(column := {})
+        with ScriptedModel(work.reply) as model:
+            os.environ["OPENAI_BASE_URL"] = model.url
+            for front in args.fronts:
+                # A process of its own, so that it starts cold.
                 with ProcessPoolExecutor(1, get_context("spawn")) as apart:
-                    rows = apart.submit(measure, interface, root, size).result()
-                for front, name, cold, warm, memory in rows:
-                    cells = f"{cold:.2f} | {warm:.2f} | {warm / baseline:.2f} | {memory:.0f}"
-                    print(f"| {front} | {name} | {cells} |", flush=True)
-            del os.environ["DBT_PROJECT_DIR"]
+                    seconds = apart.submit(measure, front, work).result()
+                print(work.title, front, f"{sum(seconds.values()):.0f} s", file=sys.stderr)
+                for label, taken in seconds.items():
+                    column.setdefault(label, {})[front] = f"{taken:.2f}"
+    print(f"| Seconds: {' / '.join(args.fronts)} | {' | '.join(work.title for work in works)} |")
+    print("|---" * (1 + len(works)) + "|")
+    for label in (label for label, *_ in calls(works[0]) if label in columns[0]):
+        cells = (" / ".join(it[label].get(front, "-") for front in args.fronts) for it in columns)
+        command, comma, rest = label.partition(",")
+        print(f"| `{command}`{comma}{rest} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,4 +1,4 @@
-"""A DuckDB dbt project of any size, with varied names and docs."""
+"""DuckDB dbt projects: of any number of models with varied names and docs, and of large tables."""
 
 import random
 import subprocess
@@ -33,6 +33,18 @@ MEASURES = {
 }
 CELLS = {"date": "date '2026-01-01' + n::int", "varchar": "['north', 'south', 'east'][n % 3 + 1]"}
 COLUMNS, ROWS = 30, 200
+SETTINGS = {"autoinstall_known_extensions": False}
+LARGE_TABLES = {
+    "customers": """select i as customer_id, 'r' || i % 20 as region, i % 50 = 0 as is_test,
+        ['retail', 'trade'][1 + i % 2] as segment from range(100000) t(i)""",
+    "products": "select i as product_id, 1 + i % 90 as price from range(2000) t(i)",
+    "orders": """select i as order_id, hash(i) % 90000 as customer_id,
+        hash(i, 1) % 2000 as product_id, ['paid', 'paid', 'sent', 'returned'][1 + i % 4] as status,
+        (1 + i % 7)::integer as quantity, (i % 500)::decimal(9, 2) as amount,
+        'T' || hash(i, 2) % 100000000 as tracking_code,
+        date '2022-01-01' + (i % 1000)::integer as ordered_on from range({rows}) t(i)""",
+    "refunds": "select i // 2 * 50 as order_id, 5 as refunded from range({rows} // 25) t(i)",
+}
 
 
 def model_names(count: int) -> list[str]:
@@ -43,12 +55,8 @@ def model_names(count: int) -> list[str]:
 def build_project(folder: Path, count: int) -> None:
     """The tables are made directly, since `dbt build` would take an hour at the largest size."""
     chance, names = random.Random(2), model_names(count)
-    (folder / "models").mkdir(parents=True)
-    settings = {"autoinstall_known_extensions": False}
-    target = {"type": "duckdb", "path": "data.duckdb", "config_options": settings}
-    _dump(folder / "profiles.yml", {"big": {"target": "dev", "outputs": {"dev": target}}})
-    _dump(folder / "dbt_project.yml", {"name": "big", "version": "1.0", "profile": "big"})
-    with duckdb.connect(folder / "data.duckdb", config=settings) as database:
+    _start_project(folder)
+    with duckdb.connect(folder / "data.duckdb", config=SETTINGS) as database:
         database.execute("begin")
         for position, name in enumerate(names):
             parent = chance.choice(names[:position]) if position else None
@@ -66,6 +74,22 @@ def build_project(folder: Path, count: int) -> None:
             _dump(folder / f"models/{name}.yml", _docs(name, list(cells), parent, chance))
         database.execute("commit")
     dbt(folder, "parse")
+
+
+def build_large_tables(folder: Path, rows: int) -> None:
+    """With no docs and no tests, so that keys and joins have to be found in the data."""
+    _start_project(folder)
+    for name, sql in LARGE_TABLES.items():
+        text = "{{ config(materialized='table') }}\n" + sql.format(rows=rows)
+        (folder / f"models/{name}.sql").write_text(text, encoding="utf-8")
+    dbt(folder, "run")
+
+
+def _start_project(folder: Path) -> None:
+    (folder / "models").mkdir(parents=True)
+    target = {"type": "duckdb", "path": "data.duckdb", "config_options": SETTINGS}
+    _dump(folder / "profiles.yml", {"big": {"target": "dev", "outputs": {"dev": target}}})
+    _dump(folder / "dbt_project.yml", {"name": "big", "version": "1.0", "profile": "big"})
 
 
 def dbt(folder: Path, *args: str) -> None:

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.budget import prompt_budget
+from ssev_dbt.context.keys.candidates import End
 from ssev_dbt.context.keys.confirm import find_keys
-from ssev_dbt.context.keys.probes import KeyProbes
+from ssev_dbt.context.keys.probes import Counts, KeyProbes
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.catalog import Catalog, Entity, ForeignKey
 from ssev_dbt.core.settings import ModelSpec, Settings
@@ -47,9 +48,9 @@ def test_joins_are_confirmed_on_each_engine(engine_target, tmp_path):
     )
 
 
-def test_two_queries_serve_all_tables_and_then_the_cache_does(lab):
+def test_three_queries_serve_all_tables_and_then_the_cache_does(lab):
     lab.execute(SHOP)
-    for queries in (2, 0):
+    for queries in (3, 0):
         command = lab.command(model("customers"), model("orders"))
         before = command.session.queries
         assert lines(command, lab.cache) == [CUSTOMER_JOIN]
@@ -81,6 +82,16 @@ def test_a_table_that_was_not_read_to_its_end_has_no_key(lab, monkeypatch):
     keys = keys_of(lab.command(model("customers"), model("orders")))
     assert [key.table for key in keys.unique] == ["model.lab.customers"]
     assert not keys.joins[0].all_match
+
+
+def test_a_table_too_long_to_finish_is_read_only_briefly_unless_it_owns_the_key(lab, monkeypatch):
+    monkeypatch.setattr("ssev_dbt.context.keys.probes._DEPTH", 0.0001)  # 200 rows
+    lab.execute("create table customers as select n as id from range(300) t(n);")
+    lab.execute("create table orders as select 199 - n % 200 as customer_id from range(300) t(n)")
+    command = lab.command(*(model(name, materialized="table") for name in ("customers", "orders")))
+    join = End("model.lab.orders", ("customer_id",)), End("model.lab.customers", ("id",))
+    probes = KeyProbes(command.guard, command.session, NO_CACHE, "", Settings())
+    assert probes.count([join]) == {join: Counts(rows=10, distinct=10, found=10, whole=False)}
 
 
 def test_a_repeated_parent_gives_many_to_many_even_if_a_test_denies_it(lab):

@@ -37,6 +37,22 @@ def test_lists_ranges_and_rows(lab):
     assert values.notes["buyer"] == "values withheld, of the form a 9999"
 
 
+def test_a_small_table_takes_one_query_and_shows_the_same(lab, monkeypatch):
+    lab.execute("""create table visits as select
+        ['new', 'done', 'done', null][n % 4 + 1] as status, null::text as remark, n * 2 as minutes,
+        repeat('x', 500) || n as body, case when n > 5 then date '2024-01-01' + n::int end as day
+        from range(40) t(n)""")
+
+    def read():
+        command = lab.command(model("visits"), sample_hours=0)
+        before = command.session.queries
+        return command.values_of("visits", "done"), command.session.queries - before
+
+    values, queries = read()
+    monkeypatch.setattr("ssev_dbt.context.values.profiler.SMALL_ROWS", 3)
+    assert read() == (values, queries + 1) and {"status", "remark", "day"} <= values.notes.keys()
+
+
 def test_a_warm_cache_gives_the_same_values_with_fewer_queries(lab):
     lab.execute(CITIES)
     cold = lab.command(SALES)

@@ -11,18 +11,22 @@ from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.parallel import parallel_map
 from ssev_dbt.core.settings import Settings
+from ssev_dbt.sql.dialects import traits
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
-Probe = tuple[End, ...]  # a key, or a join as its referring end and its owner
+# A key, a join as its referring end and its owner, or a table's size as a key of no columns.
+Probe = tuple[End, ...]
 
 _ENTRY = "keys"
+_STORED = ("table", "incremental", "snapshot")
 _PER_QUERY = 40
 _WORKERS = 4
 _QUERY_SECONDS, _TOTAL_SECONDS = 10, 30
 _BYTES_SHARE = 0.1
 _RETRY_SECONDS = 900
 _DEPTH = 5  # a key is one narrow column, so we read this many times the rows of a value probe
+_SHALLOW = 20  # and this many times fewer where the end of the table is out of reach anyway
 
 
 class Counts(NamedTuple):
@@ -45,10 +49,24 @@ class KeyProbes:
         self._stamp = stamp
         self._lifetime = settings.sample_hours * 3600
         self._known: _Stored | None = None
+        self._too_large: set[str] = set()  # Table.ids
         self._lock = threading.Lock()
 
     def count(self, probes: Iterable[Probe]) -> dict[Probe, Counts]:
         """Those that the warehouse could not count are left out."""
+        probes = list(probes)
+        tables = {probe[0].table for probe in probes}
+        sizes = self._count((End(table, ()),) for table in tables if self._is_free_to_count(table))
+        self._too_large |= {end.table for (end,), counts in sizes.items() if not counts.whole}
+        return self._count(probes)
+
+    def _is_free_to_count(self, table_id: str) -> bool:
+        catalog = self._guard.catalog
+        table = catalog.by_id[table_id]
+        is_stored = table.kind == "source" or table.materialized in _STORED
+        return is_stored and traits(catalog.dialect).is_column_store
+
+    def _count(self, probes: Iterable[Probe]) -> dict[Probe, Counts]:
         by_id = self._guard.catalog.by_id
         names = {
             probe: self._name(probe)
@@ -108,12 +126,17 @@ class KeyProbes:
 
     def _sql(self, place: int, probe: Probe) -> str:
         columns = [f"c{n}" for n in range(len(probe[0].columns))]
+        if not columns:
+            scan = self._table(probe[0]).scan((), self._limit(probe[0]))
+            counts = "count(*) as scanned, 0 as kinds, 0 as hits"
+            return f"select {place} as place, {counts} from ({scan}) as part_read"
         filled = " and ".join(f"g.{name} is not null" for name in columns)
         found = f"case when {filled} then g.times else 0 end"
-        source = f"({self._grouped(probe[0], columns)}) as g"
+        source = f"({self._grouped(probe[0], columns, self._limit(probe[0]))}) as g"
         if len(probe) == 2:
             equal = " and ".join(f"o.{name} = g.{name}" for name in columns)
-            source += f" left join ({self._grouped(probe[1], columns)}) as o on {equal}"
+            owner = self._grouped(probe[1], columns, self._deepest(probe[1]))
+            source += f" left join ({owner}) as o on {equal}"
             found = "case when o.c0 is not null then 1 else 0 end"
         return (
             f"select {place} as place, sum(g.times) as scanned,"
@@ -121,12 +144,16 @@ class KeyProbes:
             f" from {source}"
         )
 
-    def _grouped(self, end: End, columns: Sequence[str]) -> str:
-        scan, names = self._table(end).scan(end.columns, self._limit(end)), ", ".join(columns)
+    def _grouped(self, end: End, columns: Sequence[str], rows: int) -> str:
+        scan, names = self._table(end).scan(end.columns, rows), ", ".join(columns)
         return f"select {names}, count(*) as times from ({scan}) as part_read group by {names}"
 
     def _limit(self, end: End) -> int:
-        return self._table(end).scan_rows * _DEPTH
+        rows = self._deepest(end)
+        return rows // _SHALLOW if end.columns and end.table in self._too_large else rows
+
+    def _deepest(self, end: End) -> int:
+        return int(self._table(end).scan_rows * _DEPTH)
 
     def _table(self, end: End) -> ValueProbes:
         return ValueProbes(self._guard.catalog.by_id[end.table], self._guard.catalog.dialect)

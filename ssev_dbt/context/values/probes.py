@@ -1,6 +1,7 @@
 """The SQL that reads a table's values, in any dialect. It still has to pass the guard."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from itertools import islice
 
 import sqlglot
@@ -13,7 +14,8 @@ from ssev_dbt.sql.dialects import literal, quote, quote_short, traits
 Spelling = Sequence[str]
 
 # Enough of a long value to judge its shape; it is too long to show anyway.
-_READ_LENGTH = 400
+READ_LENGTH = 400
+_LOW_PLACEHOLDERS, _HIGH_PLACEHOLDERS = (-1, -9, -99, -999, -9999), (99, 999, 9999, 99999, 999999)
 _ACCENTS = "\u0300-\u036f"  # as characters of their own, each after its letter
 
 
@@ -106,7 +108,7 @@ class ValueProbes:
         # As text, since a type of the user's own may have no equality to group by.
         # Cut first, or the engine would hold and group whole documents.
         texts = (f"cast({self._column(name)} as {self._text})" for name in columns)
-        return [f"substr({text}, 1, {_READ_LENGTH})" for text in texts]
+        return [f"substr({text}, 1, {READ_LENGTH})" for text in texts]
 
     def _union(self, branches: list[str], columns: Sequence[str], rows: int) -> str:
         scan, union = self._scan(self._texts(columns), rows), _union_all(branches)
@@ -145,14 +147,21 @@ def _commonest_branches(count: int, limit: int) -> list[str]:
     ]
 
 
+def may_hold_placeholder(cells: Sequence[object]) -> bool:
+    """Whether these cells of a column make it worth reading all of it."""
+    numbers = [float(cell) for cell in cells if isinstance(cell, int | float | Decimal)]
+    low, high = min(numbers, default=0), max(numbers, default=0)
+    return low in _LOW_PLACEHOLDERS or high in _HIGH_PLACEHOLDERS
+
+
 def _placeholder(number: str) -> str:
     """A value such as -1 or 999 that stands apart from all the others."""
-    nines = "(99, 999, 9999, 99999, 999999)"
     return (
-        f"case when min({number}) in (-1, -9, -99, -999, -9999) and max({number}) > 1"
+        f"case when min({number}) in {_LOW_PLACEHOLDERS} and max({number}) > 1"
         f" and min({number}) = max(case when {number} < 0 then {number} end) then min({number})"
-        f" when max({number}) in {nines} and max({number}) / 3"
-        f" > max(case when {number} not in {nines} then {number} end) then max({number}) end"
+        f" when max({number}) in {_HIGH_PLACEHOLDERS} and max({number}) / 3"
+        f" > max(case when {number} not in {_HIGH_PLACEHOLDERS} then {number} end)"
+        f" then max({number}) end"
     )
 
 

@@ -3,13 +3,14 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 from msgspec.structs import replace
 
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.privacy.subjects import is_key
-from ssev_dbt.context.values.probes import ValueProbes, is_field
+from ssev_dbt.context.values.probes import READ_LENGTH, ValueProbes, is_field, may_hold_placeholder
 from ssev_dbt.context.values.profile import SkipCause, TableProfile, ValueList, value_list, withheld
 from ssev_dbt.context.values.text import cell_text
 from ssev_dbt.context.words import spellings
@@ -21,6 +22,7 @@ from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 
 SAMPLE_ROWS = 3
+SMALL_ROWS = 250  # a table with fewer is read whole by the sample, and needs no other query
 _FREE_ROWS = 1000
 WIDE = 150  # columns; of a wider table, only those shown are read
 # A session holds 10,000 rows of a result, and these keep each query within that.
@@ -44,6 +46,8 @@ class Profiler:
         self._privacy = privacy
         self._probes = ValueProbes(table, guard.catalog.dialect)
         self._listed: dict[str, list[Any]] = {}  # a large table's first rows, where they are free
+        self._first: dict[str, list[Any]] = {}  # the sample, of up to SMALL_ROWS rows
+        self._is_small = False  # the sample is the whole table
         self._seen: dict[str, list[Any]] = defaultdict(list)  # raw values, for the privacy check
 
     def read(self, names: Sequence[str], deadline: float) -> TableProfile:
@@ -106,14 +110,17 @@ class Profiler:
         columns = [c for c in self._columns(profile) if not is_field(self._table, c.name)]
         if not columns:
             return profile
-        query = self._guard.admit(self._probes.sample([c.name for c in columns], SAMPLE_ROWS))
+        query = self._guard.admit(self._probes.sample([c.name for c in columns], SMALL_ROWS))
         table = replace(self._table, columns=tuple(columns))
-        sample = self._session.sample(query, table, SAMPLE_ROWS)
-        rows = sample.rows
+        sample = self._session.sample(query, table, SMALL_ROWS)
+        rows = sample.rows[:SAMPLE_ROWS]
+        self._first = _cells_by_name(columns, sample.rows)
+        self._is_small = sample.complete and sample.row_count < SMALL_ROWS
         # LIMIT does not cut the bill of a query on a large table, so list more rows instead.
         if sample.row_count > self._probes.scan_rows:
-            listed = self._session.sample(query, table, _FREE_ROWS).rows
-            self._listed = {c.name: [row[at] for row in listed] for at, c in enumerate(columns)}
+            self._listed = _cells_by_name(
+                columns, self._session.sample(query, table, _FREE_ROWS).rows
+            )
         cells, lists = {}, {}
         for position, column in enumerate(columns):
             seen = [row[position] for row in rows]
@@ -129,11 +136,7 @@ class Profiler:
 
     def _lists_from_rows(self, profile: TableProfile) -> TableProfile:
         names = [name for name in profile.lists if name in self._listed]
-        rows: list[Row] = []
-        for position, name in enumerate(names):
-            counts = Counter(value for value in self._listed[name] if value is not None)
-            rows += [(position, *each, len(counts)) for each in counts.most_common(_COMMONEST)]
-        return self._with_commonest(profile, names, rows)
+        return self._with_commonest(profile, names, _commonest(self._listed, names))
 
     def _lists_and_ranges(self, profile: TableProfile) -> TableProfile:
         dates = [
@@ -147,11 +150,12 @@ class Profiler:
             column.name
             for column in self._columns(profile)
             if kind_of(column.type) == "number" and column.name in profile.cells
-            if not is_key(column.name)
+            if not is_key(column.name) and may_hold_placeholder(self._first[column.name])
         ][:_NUMBERS]
         if not (dates or names or unseen or numbers):
             return profile
-        rows = self._rows(
+        known = () if numbers else self._overview_of_small_table(names, dates, unseen)
+        rows = known or self._rows(
             self._probes.overview(names[:_COLUMNS_PER_QUERY], _COMMONEST, dates, unseen, numbers)
         )
         [(_, _, scanned, _, *ends)] = (row for row in rows if row[0] == -1)
@@ -168,11 +172,30 @@ class Profiler:
         profile = replace(
             profile, ranges=ranges, whole=whole, all_null=all_null, placeholders=placeholders
         )
+        if known:
+            return self._with_commonest(profile, names, known)
         for start in range(0, len(names), _COLUMNS_PER_QUERY):
             part = names[start : start + _COLUMNS_PER_QUERY]
             rows = self._rows(self._probes.commonest(part, _COMMONEST)) if start else rows
             profile = self._with_commonest(profile, part, rows)
         return profile
+
+    def _overview_of_small_table(
+        self, names: list[str], dates: list[str], counted: list[str]
+    ) -> Sequence[Row]:
+        """What `ValueProbes.overview` would give. Empty if only the warehouse can tell."""
+        filled = {n: [c for c in cells if c is not None] for n, cells in self._first.items()}
+        if not (
+            self._is_small
+            and all(name in filled for name in names)
+            and all(type(cell) is str for name in names for cell in filled[name])
+            and all(isinstance(cell, date) for name in dates for cell in filled[name])
+        ):
+            return ()
+        ends = (end(filled[name], default=None) for name in dates for end in (min, max))
+        size = len(next(iter(self._first.values())))
+        total = (-1, None, size, 0, *ends, *(len(filled[name]) for name in counted))
+        return [total, *_commonest(filled, names)]
 
     def _longer_lists(self, profile: TableProfile) -> TableProfile:
         """All values of a few mid-sized columns, so that questions match them with no query."""
@@ -218,6 +241,19 @@ class Profiler:
             root and root.type.lower().startswith("struct") and "array<" not in root.type.lower()
         )
         return bool(plain) and kind_of(column.type) == "text"
+
+
+def _cells_by_name(columns: Sequence[Column], rows: Sequence[Row]) -> dict[str, list[Any]]:
+    return {column.name: [row[at] for row in rows] for at, column in enumerate(columns)}
+
+
+def _commonest(cells: dict[str, list[Any]], names: Sequence[str]) -> list[Row]:
+    """What `ValueProbes.commonest` would give for these cells."""
+    rows: list[Row] = []
+    for position, name in enumerate(names):
+        counts = Counter(cell[:READ_LENGTH] for cell in cells[name] if isinstance(cell, str))
+        rows += [(position, *each, len(counts)) for each in counts.most_common(_COMMONEST)]
+    return rows
 
 
 def _by_column(read: Sequence[Row]) -> dict[int, list[Row]]:
