@@ -38,6 +38,7 @@ def test_a_withheld_key_that_is_typed_unevenly_says_so(lab, odd, remark):
     ("question", "hints"),
     [
         ("top 3 plans by customer last month", set()),
+        ("plans of the last 4 weeks", set()),
         ("plans that renew monthly", {"'month'"}),
         ('plans with code "3"', {"'3'"}),
         ("plans in the United States", {"'United States'"}),

@@ -25,6 +25,8 @@ what whats when where which who whose why will with without you
 """
 _STOP_WORDS = frozenset(_STOP_WORD_TEXT.split())
 _PERIODS = frozenset(("hour", "day", "week", "month", "quarter", "year"))
+# The number in "top 3" or "2 months" is no value.
+_COUNT = re.compile(rf"(?<=\btop )\d+\b|\b\d+(?= (?:{'|'.join(sorted(_PERIODS))})s\b)")
 _QUOTED = re.compile(r"""(?<!\w)["'“‘„«`](.{1,200}?)["'”’“»`](?!\w)""")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 _ENDINGS = (
@@ -56,12 +58,14 @@ class ValueSearch:
         self._fits = {form: INFLECTED for run in phrases for form in _inflections(run)}
         self._fits |= dict.fromkeys([*map(" ".join, phrases), *quoted], EXACT)
         self._fits |= dict.fromkeys(_unspaced_runs(words), EXACT)
-        # "Top 3" names no id.
-        for word in {"", *(word for word in words if len(word) < 3 and word.isdecimal())}:
-            if not (word and word in quoted):
-                self._fits.pop(word, None)
+        for word in {"", *_COUNT.findall(" ".join(words))}.difference(filter(None, quoted)):
+            self._fits.pop(word, None)
         # "Each customer last month" names no value, so one that is listed anyway needs no hint.
-        self.ordinary_words = (content_words & (schema_words | _PERIODS)) - emphasized
+        self.ordinary_words = {
+            word
+            for word in content_words - emphasized
+            if len(word) < 3 or word in schema_words or word in _PERIODS
+        }
         # These are in the question itself, so showing a value equal to one reveals nothing.
         text = " ".join(words)
         self.literal_phrases = {phrase for phrase in self._fits if phrase in text}
