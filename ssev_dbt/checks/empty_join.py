@@ -1,6 +1,7 @@
 """Two joined columns both hold values, but none in common, so the join matches no row.
 
-It is looked for where the result has no rows, or a column of only NULLs or zeros.
+It is looked for where the result has no rows, or a column of only NULLs or zeros. With no
+question it takes a result with no rows, as a model's outer joins often match nothing on dev data.
 
 A doubt. No repair is tried for a declared relationship, as the fault is then in the data. Quiet for
 dates, and for `NOT IN`.
@@ -29,7 +30,10 @@ KIND = Kind("empty_join")
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     result, dialect = context.result, context.query.dialect
-    if not result or (result.rows and all(map(any, zip(*result.rows, strict=True)))):
+    if result is None:
+        return
+    has_blank_column = not all(map(any, zip(*result.rows, strict=True)))
+    if result.rows and not (has_blank_column and context.question):
         return
     reported = {possible.finding.subject for possible in wrong_join.find(context)}
     for block in context.blocks:
@@ -56,4 +60,4 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 yield PossibleFinding(finding, probes, node=node)
 
 
-CHECK = Check(KIND, find, reads_rows=True)
+CHECK = Check(KIND, find, reads_rows=True, limit=None)
