@@ -9,6 +9,8 @@ from ssev_dbt.core.answer import Reading
 from ssev_dbt.core.result import value_text
 
 _LAYERS = {"stg", "int", "fct", "fact", "dim", "raw", "base", "mart", "tbl"}
+_RATIO_WORDS = {"rate", "ratio", "pct", "percent", "percentage", "share", "per", "ctr", "cvr"}
+_RATIO_WORDS |= {"avg", "average", "mean", "median", "aov", "arpu"}
 
 
 def words(text: str) -> list[str]:
@@ -31,6 +33,11 @@ def entity(table_name: str) -> str:
     if len(parts) > 1 and parts[0] in _LAYERS:
         del parts[0]
     return " ".join([*parts[:-1], singular(parts[-1])])
+
+
+def is_ratio_name(name: str) -> bool:
+    """Whether a column is named as a ratio or an average, which can't be added up."""
+    return not _RATIO_WORDS.isdisjoint(words(name))
 
 
 def normalized_name(name: str) -> str:

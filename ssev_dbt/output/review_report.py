@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ssev_dbt.core.result import is_finite, value_text
 from ssev_dbt.core.wording import counted
-from ssev_dbt.output.cells import is_label
+from ssev_dbt.output.cells import is_label, shown_cells
 from ssev_dbt.output.terminal import labelled, text
 from ssev_dbt.review.report import (
     DataDiff,
@@ -97,7 +97,13 @@ def diff_sections(diff: DataDiff, most: int = _LISTED) -> Iterator[Section]:
     }
     lines = [f"{what}: {', '.join(cut(names, most))}" for what, names in columns.items() if names]
     yield "Columns", lines, "cyan"
-    totals = (_total(name, *pair) for name, pair in diff.totals.items() if not is_label(name, pair))
+    totals = (
+        _moved(f"average {name}", diff.averages[name])
+        if name in diff.averages
+        else _moved(name, pair)
+        for name, pair in diff.totals.items()
+        if not is_label(name, pair)
+    )
     yield "Totals", cut(totals, most), "cyan"
     shares = (f"{name} {old:.2%} -> {new:.2%}" for name, (old, new) in diff.null_shares.items())
     yield "NULLs", cut(shares, most), "cyan"
@@ -143,8 +149,11 @@ def _finding(finding: ModelFinding) -> list[str]:
     return [*filter(None, words), *mended]
 
 
-def _total(name: str, before: Total, after: Total) -> str:
-    old, new = ("NULL" if value is None else f"{value:,}" for value in (before, after))
+def _moved(name: str, pair: tuple[Total, Total]) -> str:
+    before, after = pair
+    old, new = (shown_cells("total", [value])[0] for value in pair)
+    if old == new:  # rounding hides the change
+        old, new = (f"{value:,}" for value in pair)
     share = ""
     if before and after is not None and is_finite(before) and is_finite(after):
         change = float(after) / float(before) - 1

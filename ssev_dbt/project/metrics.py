@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
-from ssev_dbt.core.catalog import Metric
+from ssev_dbt.core.catalog import Catalog, Metric
 from ssev_dbt.project.artifacts import DependsOn, Manifest, Tagged
 from ssev_dbt.project.metric_sql import SCHEMA_PREFIX
 from ssev_dbt.project.naming import RelationNames
@@ -127,6 +127,29 @@ def semantic_manifest(manifest: Manifest, names: RelationNames, dialect: str) ->
         "project_configuration": {"time_spines": spines},
     }
     return msgspec.json.encode(document).decode()
+
+
+class _SemanticManifest(Struct):
+    semantic_models: list[Raw]
+    metrics: list[Raw]
+
+
+def semantic_fields(catalog: Catalog, table_id: str) -> Iterator[tuple[str, str]]:
+    """What the semantic layer computes from a table, as ("measure revenue", its SQL)."""
+    if not catalog.semantic_manifest:
+        return
+    document = msgspec.json.decode(catalog.semantic_manifest, type=_SemanticManifest)
+    for model in _decoded(document.semantic_models, SemanticModel):
+        if table_id not in (model.depends_on.nodes or ()):
+            continue
+        kinds = {"entity": model.entities, "dimension": model.dimensions, "measure": model.measures}
+        for kind, elements in kinds.items():
+            yield from ((f"{kind} {element.name}", element.sql) for element in elements or ())
+        for metric in _decoded(document.metrics, MetricNode):
+            own = metric.type_params.get("metric_aggregation_params") or {}
+            if own.get("semantic_model") == model.name:
+                sql = own.get("expr") or metric.type_params.get("expr") or metric.name
+                yield f"metric {metric.name}", str(sql)
 
 
 _REFERENCE = re.compile(r"""\{\{\s*(?:Time)?(?:Dimension|Entity)\s*\(\s*['"](\w+)['"]""")

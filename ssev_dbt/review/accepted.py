@@ -15,7 +15,7 @@ from ssev_dbt.project.artifacts import Node
 from ssev_dbt.review.report import ModelFinding, ModelReview
 
 META_KEY = "ssev_accept"  # `ssev` itself marks a generated file
-_NEED_A_BASE = ("test", "emptied")
+_NEED_A_BASE = ("test", "emptied", "lost_key", "semantic_model")
 _STRING_OR_COMMENT = re.compile(
     r"""'[^']*'|"[^"\n]*"|--(?P<line>[^\n]*)|/\*(?P<block>.*?)(?:\*/|\Z)"""
     r"|\{#-?(?P<jinja>.*?)(?:-?#\}|\Z)",

@@ -17,8 +17,15 @@ from ssev_dbt.core.errors import (
 from ssev_dbt.core.wording import counted
 from ssev_dbt.project.compiled_project import CompiledProject
 from ssev_dbt.review.data_diff import Side, data_diff, one_sided
-from ssev_dbt.review.findings import Outcome
-from ssev_dbt.review.report import Change, DataDiff, Dependent, Effect, ModelFinding, ModelReview
+from ssev_dbt.review.report import (
+    Change,
+    DataDiff,
+    Dependent,
+    Effect,
+    ModelFinding,
+    ModelReview,
+    Outcome,
+)
 from ssev_dbt.review.version import Version
 from ssev_dbt.sql.lineage import columns_read
 from ssev_dbt.sql.query import Query
@@ -121,7 +128,8 @@ def compare(
         if before.query.sql == after.query.sql:
             rows = session.count(after.query)
             return DataDiff(False, rows, rows), []
-        return data_diff(before, after, (*new.key(node_id), *old.key(node_id)), session)
+        keys = (*new.key(node_id), *old.key(node_id), *new.entity_keys(node_id))
+        return data_diff(before, after, keys, session)
     except (TimedOut, OverBudget) as error:
         return None, [f"Its data was not compared. {error}"]
     except QueryFailed:
@@ -205,7 +213,11 @@ def dependents(
         words = set(re.findall(r"\w+", metric.definition.lower()))
         models = [done[id_] for id_ in metric.tables if id_ in moved]
         if effect_on_metric := _effect(models, words):
-            found.append(Dependent("metric", metric.name, effect_on_metric))
+            found.append(
+                Dependent(
+                    "measure" if metric.is_measure else "metric", metric.name, effect_on_metric
+                )
+            )
     for id_ in sorted(below):
         models = [done[parent] for parent in new.graph[id_].parents if parent in moved]
         if id_.startswith("exposure.") and (effect_on_exposure := _effect(models, None)):

@@ -1,6 +1,6 @@
 """What a change does to one model's data, with personal values masked."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -9,6 +9,7 @@ from ssev_dbt.context.privacy.error_mask import MASK
 from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.core.errors import OverBudget, TimedOut
 from ssev_dbt.core.result import Result, Row, value_text
+from ssev_dbt.core.wording import is_ratio_name
 from ssev_dbt.review.report import DataDiff, ExampleRow, Total
 from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.diff import RowDiff, total_moved
@@ -75,6 +76,7 @@ def data_diff(
         return None, left_out
     moved = [place for place in range(len(shared)) if rows.differs and place not in rows.unstable]
     counts = rows.counts
+    totals = _totals(rows, shared, moved, old, new)
     diff = DataDiff(
         changed,
         rows.before.rows,
@@ -88,7 +90,8 @@ def data_diff(
         columns_retyped=retyped,
         columns_changed={shared[at].new.name: n for at, n in rows.changed_columns.most_common()},
         columns_unstable=tuple(shared[place].new.name for place in rows.unstable),
-        totals=_totals(rows, shared, moved, old, new),
+        totals=totals,
+        averages=_averages(rows, shared, totals),
         null_shares=_null_shares(rows, shared, moved),
         categories=_categories(rows, shared, old, new),
         examples=_examples(rows, shared, key_places, old, new),
@@ -107,6 +110,20 @@ def _totals(
             totals[column.new.name] = _total(before, column.old), _total(after, column.new)
     personal = {name.lower() for side in (old, new) if totals for name in _personal(side)}
     return {name: pair for name, pair in totals.items() if name.lower() not in personal}
+
+
+def _averages(
+    rows: RowDiff, shared: list[SharedColumn], totals: Collection[str]
+) -> dict[str, tuple[float, float]]:
+    """A sum of ratios or of averages means nothing."""
+    averages = {}
+    for place, column in enumerate(shared):
+        before, after = (side.columns[place] for side in (rows.before, rows.after))
+        name = column.new.name
+        if name in totals and is_ratio_name(name) and before.values and after.values:
+            old, new = (float(it.total) / int(it.values) for it in (before, after))
+            averages[name] = old, new
+    return averages
 
 
 def _personal(side: Side) -> list[str]:

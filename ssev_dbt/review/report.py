@@ -28,6 +28,9 @@ class ModelFinding(Struct, frozen=True):
     reason: str = ""  # why it was accepted
 
 
+Outcome = ModelFinding | str  # a text says what was not checked
+
+
 class ExampleRow(Struct, frozen=True):
     """Masked. A changed row holds only the key and the columns that differ."""
 
@@ -50,6 +53,7 @@ class DataDiff(Struct, frozen=True):
     columns_unstable: tuple[str, ...] = ()  # not compared: they differ from one run to the next
     # Each of these has [before, after], for what moved.
     totals: dict[str, tuple[Total, Total]] = {}
+    averages: dict[str, tuple[float, float]] = {}  # of the ratios and averages among `totals`
     null_shares: dict[str, tuple[float, float]] = {}
     categories: dict[str, dict[str, tuple[int, int]]] = {}  # rows, by column and value
     examples: tuple[ExampleRow, ...] = ()
@@ -58,7 +62,9 @@ class DataDiff(Struct, frozen=True):
 class Dependent(Struct, frozen=True):
     """Something that is built on a model, and that a change moves or breaks."""
 
-    kind: Literal["model", "analysis", "saved_answer", "snapshot", "test", "metric", "exposure"]
+    kind: Literal[
+        "model", "analysis", "saved_answer", "snapshot", "test", "metric", "measure", "exposure"
+    ]
     name: str
     effect: Effect
 

@@ -1,7 +1,7 @@
 """Checks each model of a compiled project, and compares it with its base, parents first."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
@@ -33,8 +33,10 @@ from ssev_dbt.review.comparison import (
     may_move,
     runs,
 )
-from ssev_dbt.review.findings import Outcome, check_model, emptied, failure, needs_built
-from ssev_dbt.review.report import Change, ModelReview, Status
+from ssev_dbt.review.findings import check_model, emptied, failure, needs_built
+from ssev_dbt.review.keys import lost_key
+from ssev_dbt.review.report import Change, ModelFinding, ModelReview, Outcome, Status
+from ssev_dbt.review.semantic_models import lost_semantic_columns
 from ssev_dbt.review.version import Version, open_version, parents_first
 from ssev_dbt.warehouse.session import Session
 
@@ -113,7 +115,7 @@ class Reviewer:
         version = old if old and change == "removed" else new
         node = version.compiled.nodes[node_id]
         path, source = self._source(node)
-        parents = (done[id_] for id_ in version.compiled.graph[node_id].parents if id_ in done)
+        parents = [done[id_] for id_ in version.compiled.graph[node_id].parents if id_ in done]
         if broken := next((parent for parent in parents if parent.breaks), None):
             gaps: tuple[str, ...] = (f"It reads {broken.name}, which does not run.",)
             return ModelReview(node.name, path, "skipped", (), None, gaps, change, breaks=True)
@@ -129,10 +131,18 @@ class Reviewer:
                     outcomes += check_model(new, node_id, new.query(node_id), source, session)
                     ran = True
                 if old and diff and diff.changed and not self.only_diffs:
-                    has_grain = any(not isinstance(o, str) and o.kind == "grain" for o in outcomes)
-                    outcomes += failing_tests(old, new, node_id, has_grain, session)
+                    outcomes += failing_tests(old, new, node_id, _repeats_a_key(outcomes), session)
                     if change == "modified" and diff.rows_before and not diff.rows_after:
                         outcomes.append(emptied(node.name, diff.rows_before))
+                    outcomes += lost_semantic_columns(new.compiled.catalog, node_id, diff)
+                    # Rows that a parent repeats are reported there.
+                    above = [finding for parent in parents for finding in parent.findings]
+                    if change in ("modified", "downstream") and not _repeats_a_key(
+                        [*above, *outcomes]
+                    ):
+                        outcomes = _with_lost_key(
+                            lost_key(old, new, node_id, diff, source, session), outcomes
+                        )
                 if missed := version.misread_parents(node_id):
                     outcomes = [needs_built(missed)]
                 elif (
@@ -166,3 +176,18 @@ class Reviewer:
         with suppress(UsageError):
             text = self.edits.get(path) or read_text(path)
         return Path(os.path.relpath(path, self.project.root)).as_posix(), text
+
+
+def _repeats_a_key(outcomes: Iterable[Outcome]) -> bool:
+    findings = (outcome for outcome in outcomes if isinstance(outcome, ModelFinding))
+    return any(
+        it.kind == "lost_key" or (it.kind, it.level) == ("grain", "error") for it in findings
+    )
+
+
+def _with_lost_key(lost: Outcome | None, outcomes: list[Outcome]) -> list[Outcome]:
+    """It takes the place of the doubt about the same key, and says more."""
+    if not isinstance(lost, ModelFinding):
+        return [*outcomes, lost] if lost else outcomes
+    same = ("grain", lost.subject)
+    return [*(it for it in outcomes if isinstance(it, str) or (it.kind, it.subject) != same), lost]

@@ -24,6 +24,7 @@ from ssev_dbt.sql.jinja import write_call
 from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.session import Session
 
+Key = tuple[str, ...]
 _NO_CACHE = Cache(None)
 _EPHEMERAL = re.compile(r"ephemeral__([\w$]+)")
 
@@ -38,6 +39,7 @@ class Version:
     privacy: Privacy
     settings: Settings
     excluded: set[str]  # by ssev.yml; they are reviewed, but none of their values is shown
+    has_changes: bool  # whether changed models are inlined, as with a base
 
     def query(self, node_id: str) -> Query:
         """Raises why the node did not compile, or why the guard refused it."""
@@ -58,10 +60,21 @@ class Version:
             self.guard, session, values, privacy, ProjectRules(self.settings, self.guard)
         )
 
-    def key(self, node_id: str) -> tuple[tuple[str, ...], ...]:
+    def key(self, node_id: str) -> tuple[Key, ...]:
         """What the YAML declares unique, though a column of it may be gone."""
         table = self.compiled.catalog.by_id.get(node_id)
         return table.unique_keys if table else ()
+
+    def entity_keys(self, node_id: str) -> tuple[Key, ...]:
+        """What a semantic model takes to be unique, and no test or constraint declares."""
+        table = self.compiled.catalog.by_id.get(node_id)
+        declared = {frozenset(map(str.lower, key)) for key in self.key(node_id)}
+        return tuple(
+            entity.columns
+            for entity in (table.entities if table else ())
+            if entity.type in ("primary", "unique")
+            and frozenset(map(str.lower, entity.columns)) not in declared
+        )
 
     def misread_parents(self, node_id: str) -> list[str]:
         """The parents that its Jinja, or that of an inlined parent, looked into in vain."""
@@ -118,7 +131,9 @@ def open_version(
     selection = select_tables(documented, settings.select, settings.exclude)
     excluded = {out.table.id for out in selection.left_out if out.cause == "excluded"}
     privacy = Privacy(final.catalog, settings, _NO_CACHE)
-    return Version(compiled, sql, inlined, outdated, final, privacy, settings, excluded)
+    return Version(
+        compiled, sql, inlined, outdated, final, privacy, settings, excluded, bool(changed)
+    )
 
 
 def parents_first(compiled: CompiledProject, node_ids: Iterable[str]) -> list[str]:

@@ -170,6 +170,55 @@ def test_a_change_that_leaves_no_rows_is_a_finding(ssev):
     assert ("emptied", "doubt") in [(it.kind, it.level) for it in review.models[0].findings]
 
 
+SEMANTIC = """
+semantic_models:
+  - name: sales
+    model: ref('sales')
+    defaults: {agg_time_dimension: ordered_at}
+    entities: [{name: sale, type: primary, expr: order_id}]
+    dimensions:
+      - {name: ordered_at, type: time, type_params: {time_granularity: day}}
+      - {name: is_online, type: categorical, expr: "channel <> 'store'"}
+    measures: [{name: takings, agg: sum, expr: order_total}]
+metrics: [{name: takings, label: Takings, type: simple, type_params: {measure: takings}}]
+"""
+
+
+def test_a_change_is_held_to_untested_keys_and_to_semantic_models(ssev):
+    orders = "{{ ref('orders') }}"
+    items = " join {{ ref('order_items') }} using (order_id)"
+    sales = f"select order_id, ordered_at, order_total, channel, status from {orders}"
+    ids, buyers = (f"select {name} from {orders}" for name in ("order_id", "customer_id"))
+    ssev.write("models/metricflow_time_spine.sql", "select date '2026-01-01' as date_day")
+    ssev.write("models/semantic.yml", SEMANTIC)
+    ssev.write("models/sale_ids.sql", "select order_id from {{ ref('sales') }}")
+    changes = {
+        "sales": (sales, sales.replace(", channel, status", "") + items),
+        "ids": (ids, ids + items),
+        "more_ids": (f"{ids} where status = 'completed'", ids),
+        "buyers": (buyers, buyers + items),  # customer_id never was unique
+    }
+    for name, (before, _) in changes.items():
+        ssev.write(f"models/{name}.sql", before)
+    with ssev.api() as api:
+        files = {ssev.root / f"models/{name}.sql": sql for name, (_, sql) in changes.items()}
+        models = {model.name: model for model in review_edits(api._workspace, files).models}
+
+    own = ("grain", "lost_key", "semantic_model")
+    assert {
+        name: [(it.kind, it.level, it.subject) for it in model.findings if it.kind in own]
+        for name, model in models.items()
+    } == {
+        "sales": [("semantic_model", "error", "channel"), ("lost_key", "error", "order_id")],
+        "ids": [("lost_key", "doubt", "order_id")],
+        "more_ids": [],
+        "buyers": [],
+        "sale_ids": [],
+    }
+    assert "the dimension is_online" in models["sales"].findings[0].message
+    assert models["sales"].diff.key == ("order_id",)
+
+
 def test_a_base_that_cannot_be_used_says_why(ssev, tmp_path):
     assert "needs a git repository" in ssev("review", "--base", "main", code=2).output
     ssev.write("models/lost.sql", "select * from {{ ref('gone') }}")

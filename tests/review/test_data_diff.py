@@ -10,6 +10,7 @@ from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.errors import OverBudget
 from ssev_dbt.core.settings import Settings
+from ssev_dbt.output.review_report import diff_sections
 from ssev_dbt.review.data_diff import Side, data_diff
 from ssev_dbt.warehouse.session import Session
 from tests.support.engines import ENGINES, fresh_target
@@ -180,3 +181,13 @@ def test_counts_agree_with_the_difference_of_two_multisets(diff, old, new, key):
     assert found.changed == (before != after)
     assert found.rows_added + found.rows_changed == (after - before).total()
     assert found.rows_removed + found.rows_changed == (before - after).total()
+
+
+@only_duckdb
+def test_a_ratio_is_reported_by_its_average_and_floats_are_rounded(diff):
+    found = diff(orders(ratio="ratio * 2", amount="amount / 7.0"))
+    assert found.averages == {"ratio": pytest.approx((29.5 / 7, 59 / 7))}
+    assert {label: lines for label, lines, _ in diff_sections(found)}["Totals"] == [
+        "amount 17,700 -> 2,528.571429 (-85.7%)",
+        "average ratio 4.214286 -> 8.428571 (+100.0%)",
+    ]

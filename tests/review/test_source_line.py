@@ -1,6 +1,6 @@
 import pytest
 
-from ssev_dbt.review.findings import source_line
+from ssev_dbt.review.source_lines import source_line
 
 SOURCE = """
 {{ config(materialized='table') }}
