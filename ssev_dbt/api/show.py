@@ -107,13 +107,14 @@ def _judged(job: Job, saved: SavedAnswer, candidate: Candidate) -> tuple[Selecti
     elif confidence == "high" and (drift or candidate.doubts):
         confidence, reason = "medium", "It was high when saved, and a warning leaves it in doubt."
 
-    # After a hand edit, the explanation may describe other SQL.
+    # After a hand edit, the explanation may describe other SQL. Approving one drops the votes.
+    was_edited = saved.stale or bool(evidence.approved and not evidence.votes)
     reply = Reply(
         explanation=evidence.explanation,
         assumptions=evidence.assumptions,
         in_english=evidence.question_in_english,
     )
-    candidate = dataclasses.replace(candidate, reply=None if saved.stale else reply)
+    candidate = dataclasses.replace(candidate, reply=None if was_edited else reply)
     executor = job.executor
     context = PromptContext(evidence.question, executor.catalog, executor.privacy, ())
     tally = Tally((0,), {0: 1.0}, confidence)

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from ssev_dbt.core.findings import TextPosition
 from ssev_dbt.core.result import Result
-from ssev_dbt.core.wording import counted
+from ssev_dbt.core.wording import counted, is_ratio_name
 from ssev_dbt.sql.edits import changes
 from ssev_dbt.sql.query import Query
 
@@ -41,17 +41,18 @@ def describe_difference(written: Result, corrected: Result) -> str:
         return f"It gives {rows} as written, and {corrected.row_count:,} when corrected."
     if written.complete and corrected.complete and len(written.columns) == len(corrected.columns):
         for place, name in enumerate(written.columns):
-            before, after = _total(written, place), _total(corrected, place)
+            is_ratio = is_ratio_name(name)  # a total of ratios means nothing
+            before, after = (_figure(result, place, is_ratio) for result in (written, corrected))
             if before is not None and after is not None and not math.isclose(before, after):
-                verb = "is" if written.row_count == 1 else "totals"
+                verb = "is" if written.row_count == 1 else "averages" if is_ratio else "totals"
                 return f"{name} {verb} {before:,.12g} as written, and {after:,.12g} when corrected."
     return f"It gives {counted(written.row_count, 'row')} either way, but not the same."
 
 
-def _total(result: Result, place: int) -> float | None:
+def _figure(result: Result, place: int, as_average: bool) -> float | None:
     """None unless the column holds numbers, which a masked one does not."""
     cells = [row[place] for row in result.rows if row[place] is not None]
     if not cells or not all(isinstance(cell, int | float | Decimal) for cell in cells):
         return None
-    total = sum(map(float, cells))
+    total = sum(map(float, cells)) / (len(cells) if as_average else 1)
     return total if math.isfinite(total) else None

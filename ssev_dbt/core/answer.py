@@ -117,12 +117,18 @@ class Answer(Struct, frozen=True, dict=True):
     other_readings: tuple[Reading, ...] = ()
     checked: tuple[str, ...] = ()  # the kinds of check that ran in full
     not_checked: tuple[str, ...] = ()  # the others, with the reason
+    # By warning: the result as written and when corrected. It quotes results, so is never stored.
+    figures: dict[str, str] = {}
     saved: Saved | None = None  # from `show`
     exported: str | None = None  # the file that `--output` wrote
 
     @property
     def exit_code(self) -> int:
         return {"answered": 0, "split": 3, "low": 3}.get(self.status, 1)
+
+    @property
+    def warnings_with_figures(self) -> list[str]:
+        return [f"{it} {self.figures.get(it, '')}".strip() for it in self.warnings]
 
     def to_arrow(self) -> Any:
         """All the rows, as a `pyarrow.Table`."""

@@ -26,6 +26,12 @@ def singular(word: str) -> str:
     return word if word.endswith(("ss", "us", "is", "series")) else word.removesuffix("s")
 
 
+def plural(word: str) -> str:
+    if re.search(r"[^aeiou]y$", word):
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
 @lru_cache(maxsize=20_000)  # checks ask it of every table
 def entity(table_name: str) -> str:
     """What one row of a table is: "order item" for stg_shop__order_items."""

@@ -12,6 +12,7 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.describe import difference
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
+from ssev_dbt.generate.readings import differ_only_in_form
 from ssev_dbt.generate.solve import solve
 from ssev_dbt.generate.vote import Ballot
 
@@ -78,6 +79,8 @@ def _why_wrong(executor: Executor, known: Candidate, given: Candidate) -> str:
         return ""
     if executor.session.same(known.query, given.query, False):
         return "It gives the right rows in another order."
+    if len(given.columns) == len(known.columns) and differ_only_in_form(known, given, ""):
+        return "It gives the right values, but rounded otherwise or scaled by 100."
     if len(given.columns) != len(known.columns):
         what = f"{counted(len(given.columns), 'column')}, not {len(known.columns)}"
     elif given.result.row_count != known.result.row_count:

@@ -87,6 +87,11 @@ def build_answer(
         rules=held,
         unchecked_rules=unchecked,
         warnings=_all_warnings(job, selection),
+        figures={
+            it.message: it.figures
+            for it in (*outcome.winner.findings, *winner.findings)
+            if it.figures
+        },
         hints=(*(() if selection.picked else _next_steps(job, selection)), *hints),
         reason=reason,
         readings=readings,

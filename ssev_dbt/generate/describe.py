@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from textwrap import shorten
 from typing import TypeVar
 
 from sqlglot import exp
 
+from ssev_dbt.core.wording import plural
 from ssev_dbt.sql.blocks import Block, blocks_in, blocks_of, conjuncts, outermost
 from ssev_dbt.sql.query import Query
 
-_MAX_PHRASE_CHARS = 80
+_MAX_PHRASE_CHARS = 160
 _MAX_DIFFERENCES = 2
+_MAX_COMPUTED = 3
 Item = TypeVar("Item")
 _VERBS: dict[type, str] = {
     exp.EQ: "is",
@@ -58,6 +61,7 @@ class Outline:
     groups: list[str]
     counts: list[str]
     measures: list[str]  # the other aggregates
+    computed: list[str]  # such as "margin as profit / revenue", for what no other step tells
     outputs: list[str]
     distinct: bool
     order: list[str]
@@ -66,7 +70,7 @@ class Outline:
     @property
     def only_reads(self) -> bool:
         work = (self.conditions, self.groups, self.counts, self.measures, self.limit, self.distinct)
-        return len(self.sources) < 2 and not any(work)
+        return len(self.sources) < 2 and not any((*work, self.computed))
 
 
 def describe(query: Query, keeps_order: bool = True) -> list[str]:
@@ -95,10 +99,13 @@ def difference(a: Query, b: Query) -> str:
 def _value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
     """With `tables`, each column is named with its table."""
     value = value.unnest()
+    if isinstance(value, exp.Filter):
+        return _value_phrase(block, value.this, tables)
     if isinstance(value, exp.Count):
         return f"the number of {_counted_phrase(block, value)}"
     if type(value) in _AGGREGATES and not isinstance(value.this, exp.Distinct):
-        return f"{_AGGREGATES[type(value)]} {_value_phrase(block, value.this, tables)}"
+        of = _value_phrase(block, value.this, tables)
+        return f"{_AGGREGATES[type(value)]} {of}{_filter_clause(block, value)}"
     if isinstance(value, exp.Cast) and value.this.is_string:
         return _value_phrase(block, value.this)
     if isinstance(value, exp.Cast) and value.is_type("date") and _is_whole_days(value.this):
@@ -112,8 +119,31 @@ def _value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
     if isinstance(value, exp.Query):
         names = dict.fromkeys(table.name.lower() for table in value.find_all(exp.Table))
         return f"a value from {' and '.join(names) or 'a subquery'}"
-    text = " ".join(block.label(value, tables).split())
-    return text if len(text) <= _MAX_PHRASE_CHARS else text[:_MAX_PHRASE_CHARS] + " (and so on)"
+
+    def in_words(node: exp.Expr) -> exp.Expr:
+        if isinstance(node, exp.Subquery):
+            return exp.var(f"({_value_phrase(block, node)})")
+        if tables and isinstance(node, exp.Column) and node.table in block.sources:
+            source, origin = _source_name(block, node.table), block.origin(node)
+            if not origin or origin[0].name != source:
+                return exp.var(f"{source}.{node.name}".lower())
+        return node
+
+    text = block.label(value.transform(in_words), tables)
+    return shorten(text, _MAX_PHRASE_CHARS, placeholder=" (and so on)")
+
+
+def _source_name(block: Block, alias: str) -> str:
+    """Its alias tells apart two reads of one table."""
+    name = block.source_name(alias)
+    is_shared = sum(block.source_name(other) == name for other in block.sources) > 1
+    return alias.lower() if is_shared else name
+
+
+def _filter_clause(block: Block, call: exp.Expr) -> str:
+    if not (isinstance(call.parent, exp.Filter) and call.arg_key == "this"):
+        return ""
+    return f" where {_value_phrase(block, call.parent.expression.this)}"
 
 
 def _is_whole_days(value: exp.Expr) -> bool:
@@ -126,11 +156,12 @@ def _counted_phrase(block: Block, count: exp.Count) -> str:
     """What a count is of: "rows", "distinct customers"."""
     distinct = isinstance(count.this, exp.Distinct)
     values = count.this.expressions if distinct else [count.this]
+    where = _filter_clause(block, count)
     if not values[0] or not values[0].find(exp.Column):
-        return "rows"
+        return f"rows{where}"
     things = _entity_of_key(block, values[0]) if len(values) == 1 else ""
     names = " and ".join(_value_phrase(block, value) for value in values)
-    return f"distinct {things or f'{names} values'}" if distinct else f"rows with {names}"
+    return (f"distinct {things or f'{names} values'}" if distinct else f"rows with {names}") + where
 
 
 def _entity_of_key(block: Block, value: exp.Expr) -> str:
@@ -139,7 +170,7 @@ def _entity_of_key(block: Block, value: exp.Expr) -> str:
     name = value.name.lower()
     if origin and (name == "id" or (origin[1].name,) in origin[0].unique_keys[:1]):
         return origin[0].name
-    return name.removesuffix("_id").replace("_", " ") + "s" if name.endswith("_id") else ""
+    return plural(name.removesuffix("_id").replace("_", " ")) if name.endswith("_id") else ""
 
 
 def _condition_phrase(block: Block, condition: exp.Expr, noun: str = "") -> FilterPhrase:
@@ -150,7 +181,7 @@ def _condition_phrase(block: Block, condition: exp.Expr, noun: str = "") -> Filt
     if isinstance(condition, exp.EQ | exp.NEQ) and isinstance(condition.left, exp.Literal):
         condition = type(condition)(this=condition.right.copy(), expression=condition.left.copy())
     aliases = block.aliases(condition)
-    noun = noun or (block.source_name(aliases.pop()) if len(aliases) == 1 else "rows")
+    noun = noun or (_source_name(block, aliases.pop()) if len(aliases) == 1 else "rows")
     if isinstance(condition, exp.Exists):
         names = dict.fromkeys(table.name.lower() for table in condition.find_all(exp.Table))
         return FilterPhrase(keeps, f"{noun} with a match in {' and '.join(names)}")
@@ -207,17 +238,37 @@ def _outline(block: Block, name: str) -> Outline:
     size = limit and (limit.args.get("expression") or limit.args.get("count"))
     return Outline(
         name,
-        [block.source_name(alias) for alias in block.sources],
+        [_source_phrase(block, alias) for alias in block.sources],
         [_join_phrase(block, join) for join in joins],
         [_unmatched_phrase(block, join) for join in block.joins if _keeps_unmatched(block, join)],
         conditions,
         [_value_phrase(block, group) for group in block.groups or ()],
         list(dict.fromkeys(_counted_phrase(block, count) for count in counts)),
         list(dict.fromkeys(_value_phrase(block, measure) for measure in measures)),
+        [
+            f"{item.alias.lower()} as {_value_phrase(block, item.this)}"
+            for item in select.selects
+            if isinstance(item, exp.Alias) and _is_computed(block, item.this.unnest())
+        ],
         [_value_phrase(block, item.unalias()) for item in select.selects],
         bool(select.args.get("distinct")),
         [_order_phrase(block, item) for item in order.expressions] if order else [],
         size.sql() if size else "",
+    )
+
+
+def _source_phrase(block: Block, alias: str) -> str:
+    name, shown = block.source_name(alias), _source_name(block, alias)
+    return name if name == shown else f"{name} (as {shown})"
+
+
+def _is_computed(block: Block, value: exp.Expr) -> bool:
+    """Whether it is arithmetic, a CASE or a window, and not one of the groups."""
+    is_told = isinstance(value, exp.AggFunc | exp.Filter | exp.Query) or value in (
+        block.groups or ()
+    )
+    return not is_told and bool(
+        value.find(exp.Add, exp.Sub, exp.Mul, exp.Div, exp.SafeDivide, exp.Case, exp.Window)
     )
 
 
@@ -240,9 +291,9 @@ def _keeps_unmatched(block: Block, join: exp.Join) -> bool:
 
 def _unmatched_phrase(block: Block, join: exp.Join) -> str:
     alias, on = join.alias_or_name, join.args.get("on")
-    joined = block.source_name(alias) if alias in block.sources else alias
+    joined = _source_name(block, alias) if alias in block.sources else alias
     others = sorted(block.aliases(on) - {alias}) if on else []
-    other = block.source_name(others[0]) if others else "rows"
+    other = _source_name(block, others[0]) if others else "rows"
     if join.side == "FULL":
         return f"{other} and {joined} with no match"
     kept, optional = (other, joined) if join.side == "LEFT" else (joined, other)
@@ -260,7 +311,7 @@ def _steps(outline: Outline) -> Iterator[str]:
         yield f"joins {outline.sources[0]} to {_listed(outline.sources[1:])}{on}"
     elif outline.sources:
         yield f"reads {outline.sources[0]}"
-    yield from (f"keeps {rows}" for rows in outline.unmatched)
+    yield from (f"also keeps {rows}" for rows in outline.unmatched)
     yield from map(_filter_phrase, outline.conditions)
     if outline.groups:
         yield f"groups by {_listed(outline.groups)}"
@@ -268,6 +319,9 @@ def _steps(outline: Outline) -> Iterator[str]:
         yield f"counts {_listed(outline.counts)}"
     if outline.measures:
         yield f"takes {_listed(outline.measures)}"
+    if outline.computed:
+        shown, rest = outline.computed[:_MAX_COMPUTED], len(outline.computed) - _MAX_COMPUTED
+        yield f"computes {_listed([*shown, f'{rest} more'] if rest > 0 else shown)}"
     if outline.distinct:
         yield "drops repeated rows"
     if outline.order:

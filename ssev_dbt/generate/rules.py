@@ -174,6 +174,9 @@ def checked_rules(
     if rules is None or not (rules.texts or executor.catalog.metrics):
         return (), ()
     outcomes = _outcomes(executor, winner, context.question)
+    if winner.confirmed_errors:  # a metric's formula over repeated rows is not the metric
+        metrics = {f"metric {metric.name}" for metric in executor.catalog.metrics}
+        outcomes = {k: v for k, v in outcomes.items() if not (k in metrics and v == "held")}
     covered = {condition.rule for condition in rules.conditions}
     prose = winner.reply.prose if winner.reply else ""
     cited = {int(number) for number in re.findall(r"\bR(\d{1,4})\b", prose)}

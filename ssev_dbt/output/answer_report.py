@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from rich.console import Console
 
 from ssev_dbt.core.answer import Answer, Attempt, Reading, Revision, Saved, SavedAnswers
-from ssev_dbt.core.wording import counted
+from ssev_dbt.core.wording import brief_result, counted
 from ssev_dbt.output.charts.choice import chart_for
 from ssev_dbt.output.charts.text import line_chart
 from ssev_dbt.output.terminal import cost, labelled, plain_table, print_code, result_table, text
@@ -37,7 +37,11 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
     if answer.status == "split":
         _print_readings(console, answer.readings, "Reading")
         for reading in answer.readings[SPLIT_READINGS:]:
-            console.print(text(f"Reading {reading.number} {reading.difference}.", "dim"))
+            gives = brief_result(reading, answer.readings[0])
+            words = f"Reading {reading.number} {reading.difference}"
+            console.print(
+                text(f"{words}, and gives {gives}." if reading.rows else f"{words}.", "dim")
+            )
     elif answer.dbt_sql:
         if answer.revision:
             print_code(console, answer.revision.sql_diff, "diff")
@@ -47,7 +51,7 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
         if answer.row_count:
             _print_result(console, answer, answer.row_count)
     answered = answer.status == "answered"
-    if answer.reason and not answered:
+    if answer.reason and answer.status not in ("answered", "low"):
         console.print(text(answer.reason, "bold"), end="\n\n")
 
     colour = _COLOURS.get(answer.confidence or "", "")
@@ -55,7 +59,7 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
     sections = [
         ("Confidence", [confidence_line(answer)] if answer.confidence else [], f"bold {colour}"),
         ("Why", [answer.reason] if answered and answer.reason else [], "bold yellow"),
-        ("Warning", answer.warnings, "bold yellow"),
+        ("Warning", answer.warnings_with_figures, "bold yellow"),
         ("Undefined", answer.ambiguities, "bold yellow"),
         ("Change", _row_changes(answer, answer.revision) if answer.revision else [], "bold"),
         ("Meaning", [answer.explanation] if answered and answer.explanation else [], "bold"),
@@ -78,7 +82,7 @@ def print_evidence(console: Console, answer: Answer) -> None:
     sections = [
         ("Question", [answer.question], "bold"),
         ("Confidence", filter(None, (confidence_line(answer), answer.reason)), "bold"),
-        ("Warning", answer.warnings, "bold yellow"),
+        ("Warning", answer.warnings_with_figures, "bold yellow"),
         ("Meaning", filter(None, [answer.explanation]), "bold"),
         ("Steps", answer.steps, "bold"),
         ("Assumes", (*answer.assumptions, *answer.ambiguities), "bold"),

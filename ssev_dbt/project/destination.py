@@ -23,6 +23,7 @@ from ssev_dbt.project.yaml_entries import YamlEntry, find_entry
 MAX_NAME = 63  # Postgres cuts a longer name short
 MART_PREFIXES = ("fct", "fact", "agg", "rpt", "report", "mart", "mrt", "dim", "dimension")
 _MAX_SLUG = 48
+_LOOSE_END = re.compile("(_(and|or|by|per|to|on|at|from|with|then|than))+$")
 _FILLER = re.compile(
     "a|all|an|are|be|been|can|could|did|do|does|each|find|for|get|give|has|have|i|in|is|it|list|"
     "me|of|our|please|show|tell|that|the|their|there|was|we|were|what|which|who|you"
@@ -136,7 +137,7 @@ def slug(question: str) -> str:
         "how_many", "count_of"
     )
     if len(stem) > _MAX_SLUG:
-        stem = stem[: _MAX_SLUG + 1].rpartition("_")[0]
+        stem = _LOOSE_END.sub("", stem[: _MAX_SLUG + 1].rpartition("_")[0])
     return stem if stem[:1].isalpha() else f"answer_{stem or digest(question)[:8]}"
 
 

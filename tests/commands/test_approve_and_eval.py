@@ -36,10 +36,11 @@ def test_an_approved_answer_teaches_and_is_withheld_from_its_own_eval(ssev):
 
 
 def test_approve_renews_a_hand_edit_and_drops_the_votes(ssev):
-    ssev.llm.reply("select count(*) as n from orders")
-    ssev.ask("How many orders?", "--name=n")
+    ssev.llm.reply("```sql\nselect count(*) as n from orders\n```\nExplanation: Counts them.")
+    assert ssev.ask("How many orders?", "--name=n")["explanation"] == "Counts them."
     ssev.write("analyses/n.sql", "select count(*) as total from {{ ref('orders') }}\n")
     assert ssev.json("approve", "n")["renewed"]
+    assert ssev.json("show", "n")["explanation"] == ""
     evidence = yaml.safe_load(ssev.read("analyses/n.yml"))["analyses"][0]["config"]["meta"]["ssev"]
     assert (evidence["columns"], "votes" in evidence) == (["total"], False)
 
@@ -57,6 +58,13 @@ def test_eval_scores_each_question_and_writes_nothing(ssev, questions):
     assert summary["interval"] == pytest.approx([0.2077, 0.9385], abs=1e-3)
     assert (summary["by_confidence"]["high"]["correct"], summary["calls"]) == (2, 9)
     assert ssev.files() == before
+
+
+def test_a_miss_by_rounding_alone_says_so(ssev):
+    ssev.llm.reply("select avg(order_total) from orders")
+    file = ssev.write("q.csv", 'question,sql\nmean,"select round(avg(order_total), 1) from orders"')
+    [question] = ssev.json("eval", file)["questions"]
+    assert not question["correct"] and "rounded otherwise" in question["reason"]
 
 
 def test_min_accuracy_gates(ssev, questions):

@@ -49,6 +49,21 @@ def test_the_report_names_the_fault_and_the_way_on(ssev):
     assert all(part in shown for part in ("confirmed an error", "repeats rows", "--pick 1"))
 
 
+def test_both_figures_are_shown_and_never_stored(ssev):
+    ssev.llm.reply(
+        MISSPELT.replace(
+            "status = 'Completed'",
+            "status = 'completed' or status = 'refunded' and channel = 'web'",
+        )
+    )
+    with ssev.api() as api:
+        answer = api.generate("web orders that were completed or refunded", name="figure")
+    [figures] = answer.figures.values()
+    assert figures.startswith(f"n is {answer.rows[0][0]} as written, and ")
+    assert "as written" not in ssev.read("analyses/figure.yml")
+    assert figures in " ".join(ssev("show", "figure").output.split())
+
+
 def test_an_error_that_a_repair_mends_is_gone(ssev):
     ssev.llm.reply(lambda request: MENDED if is_repair(request) else FANNED)
     assert ssev.ask("the figure")["confidence"] == "high"

@@ -20,7 +20,7 @@ def test_describes_each_step():
     assert describe(query) == [
         "In paid: reads orders; leaves out orders whose status is 'refunded'.",
         "Joins customers to orders on customers.id = orders.customer_id.",
-        "Keeps customers with no match in orders.",
+        "Also keeps customers with no match in orders.",
         "Keeps only orders whose due_on is on or after '2024-01-01'.",
         "Keeps only groups whose number of rows is above 2.",
         "Groups by city.",
@@ -29,6 +29,46 @@ def test_describes_each_step():
         "Sorts by the sum of amount, highest first.",
         "Keeps the first 5 rows.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("sql", "step"),
+    [
+        (
+            "select sum(amount) / 100.0 as dollars from orders",
+            "Computes dollars as sum(amount) / 100.0.",
+        ),
+        (
+            "select (select sum(paid) from payments) - sum(amount) as owed from orders",
+            "Computes owed as (a value from payments) - sum(amount).",
+        ),
+        (
+            "select count(*) filter (where amount > 9), count(*) from orders",
+            "Counts rows where amount > 9 and rows.",
+        ),
+        (
+            "select sum(amount) filter (where status = 'lost') from orders",
+            "Takes the sum of amount where status = 'lost'.",
+        ),
+        (
+            "select c.id from customers c join customers referrer on referrer.id = c.referrer_id",
+            "Joins customers (as c) to customers (as referrer) on c.referrer_id = referrer.id.",
+        ),
+        (
+            "with a as (select status, count(*) n from orders group by 1), "
+            "b as (select status, max(id) m from orders group by 1) "
+            "select n, m from a join b on a.status = b.status",
+            "Joins a to b on a.status = b.status.",
+        ),
+        (
+            "select count(distinct policy_id) from (select id as policy_id from payments, orders "
+            "union all select 1) t",
+            "Counts distinct policies.",
+        ),
+    ],
+)
+def test_a_step_tells_arithmetic_filtered_aggregates_and_which_side_is_which(sql, step):
+    assert step in describe(admit(sql))
 
 
 @pytest.mark.parametrize(

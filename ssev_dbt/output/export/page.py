@@ -69,7 +69,7 @@ def notebook_html(answer: Answer, first: Result) -> str:
 
 
 def _facts(answer: Answer, names: Sequence[str], rows: Sequence[Row]) -> dict[str, Any]:
-    findings = (*answer.warnings, *answer.ambiguities)
+    findings = (*answer.warnings_with_figures, *answer.ambiguities)
     notes = {
         "Steps": answer.steps,
         "Assumptions": answer.assumptions,
