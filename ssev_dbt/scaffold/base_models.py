@@ -7,7 +7,13 @@ from pathlib import Path
 
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.scaffold.staging_examples import READ, Neighbour, with_read_placeholder
-from ssev_dbt.scaffold.templates import as_template, filled, names_table, shared
+from ssev_dbt.scaffold.templates import (
+    as_template,
+    filled,
+    is_for_other_source,
+    names_table,
+    shared,
+)
 from ssev_dbt.sql.jinja import without_config
 
 _DECLARED = "\4"  # the table's name as its source spells it
@@ -34,6 +40,8 @@ def shared_base_sql(bases: Sequence[Neighbour], raw: Table) -> str:
     if len(bases) == 1 and any(map(bases[0].raw.column, re.findall(r"\w+", text))):
         return ""
     if _DECLARED in text and not re.fullmatch(r"\w+", declared):
+        return ""
+    if any(is_for_other_source(text, base.raw, raw) for base in bases):
         return ""
     is_general = READ in text or _DECLARED in text
     return filled(text, raw).replace(_DECLARED, declared) if is_general else ""

@@ -33,6 +33,11 @@ def names_table(template: str) -> bool:
     return _TABLE in template
 
 
+def is_for_other_source(text: str, its_raw: Table, raw: Table) -> bool:
+    """Whether a neighbour's text names the neighbour's source, and `raw` is from another."""
+    return raw_names(its_raw)[0] != raw_names(raw)[0] and _SOURCE in as_template(text, its_raw)
+
+
 def shared(texts: Iterable[str]) -> str:
     """The text that over half of them have, whitespace aside, as it is most often laid out."""
     counts = Counter(texts)

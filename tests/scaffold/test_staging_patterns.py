@@ -1,5 +1,7 @@
 """A staging model gets the base model, macro, config and YAML file that its neighbours have."""
 
+import shutil
+
 import pytest
 import yaml
 
@@ -171,6 +173,26 @@ def test_it_gets_a_base_model_the_config_and_an_entry_in_the_shared_file(layers)
     layers("check")
 
 
+def test_where_base_models_rename_the_new_one_does_and_its_staging_model_converts(layers):
+    for table, amount in (("orders", "total"), ("payments", "amount")):
+        layers.write(
+            f"models/staging/app/base/base_app__{table}.sql",
+            f"select id as {table[:-1]}_id, {amount}Cents as {amount}_cents, "
+            f"createdAt as created_at from {{{{ source('app', '{table}') }}}} where not isDeleted",
+        )
+        layers.write(
+            f"models/staging/app/stg_app__{table}.sql",
+            f"select {table[:-1]}_id, {{{{ cents_to_dollars('{amount}_cents') }}}} as {amount}, "
+            f"created_at from {{{{ ref('base_app__{table}') }}}}",
+        )
+    dbt(layers.root, "run", "--select", "staging.app.base")
+    base, staged = layers.json("scaffold", "stage giftCards", "--dry-run")["models"]
+    assert "balanceCents as balance_cents" in base["dbt_sql"]
+    assert "{{ cents_to_dollars('balance_cents') }} as balance" in staged["dbt_sql"]
+    assert staged["columns"] == ["gift_card_id", "code", "balance", "customer_id", "issued_at"]
+    assert staged["row_count"] == 2
+
+
 def test_a_base_model_drops_no_row_that_a_mart_counts(layers):
     layers.llm.reply("select code, count(*) as cards from giftCards group by 1")
     made = layers.json("scaffold", "cards by code, deleted ones too", "--dry-run")
@@ -194,6 +216,19 @@ def test_a_macro_that_lists_the_columns_is_written_too(layers):
     dbt(layers.root, "build")
     for table in ("calls", "memos"):
         assert layers.sql(f"select count(outcome), sum(seconds) from stg_crm__{table}") == [[3, 15]]
+
+
+def test_jinja_that_names_another_source_is_not_copied(layers):
+    shutil.rmtree(layers.root / "models/staging/app")
+    shutil.rmtree(layers.root / "models/marts")
+    layers.write("macros/label.sql", "{% macro crm_label() %}, 'crm' as system{% endmacro %}")
+    for table in ("leads", "deals"):
+        text = listed(table, "status", "system").replace("}}\n\n", "}}\n{{ crm_label() }}\n")
+        layers.write(f"models/staging/crm/stg_crm__{table}.sql", text)
+    made = layers.json("scaffold", "stage stores", "--dry-run")
+    base, staged = made["models"]
+    assert base["path"] == "models/staging/app/tmp/stg_app__stores_tmp.sql"
+    assert "crm" not in base["dbt_sql"] + staged["dbt_sql"] and made["warnings"] == []
 
 
 def test_a_removed_model_that_is_still_read_can_be_written_again(layers):
