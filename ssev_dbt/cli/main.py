@@ -49,6 +49,8 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Imports make most of our objects and none of them is garbage, so collect less often.
     gc.set_threshold(400_000)
+    # Threads that mostly wait, for a file, a query or the embedding model, then resume promptly.
+    sys.setswitchinterval(0.0005)
     code: Any = 0
     try:
         cli(prog_name="dbt-ssev")

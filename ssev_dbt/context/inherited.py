@@ -10,7 +10,7 @@ from ssev_dbt.context.privacy.shapes import has_personal_shape
 from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.catalog import Catalog, Column, ModelSqlPart, Table, Unit
 from ssev_dbt.sql.column_kinds import kind_of
-from ssev_dbt.sql.column_roles import role_of
+from ssev_dbt.sql.column_roles import columns_with_role, role_of
 from ssev_dbt.sql.lineage.amounts import Amounts
 from ssev_dbt.sql.lineage.logic import model_logic
 from ssev_dbt.sql.lineage.logic_reader import ModelLogic
@@ -31,6 +31,7 @@ class Documenter:
         self._cache = cache
         self._lock = threading.RLock()
         self._tables: dict[str, Table] = {}
+        self._cents_above: dict[str, bool] = {}
         self._logic: dict[str, ModelLogic] = {}
         self._units: dict[tuple[str, str], Unit | None] = {}
         # The docs and SQL of an excluded table stay out of prompts, as it does.
@@ -114,7 +115,7 @@ class Documenter:
 
     def _unit(self, table: Table, column: Column, depth: int = MAX_DEPTH) -> Unit | None:
         """Its lineage counts before its own docs, which may be a copy of its parent's."""
-        if kind_of(column.type) != "number" or not depth:
+        if kind_of(column.type) != "number" or not (depth and self._has_cents_above(table)):
             return None
         if (key := (table.id, column.name)) not in self._units:
             units: set[Unit | None] = set()
@@ -125,6 +126,13 @@ class Documenter:
             inherited = units.pop() if len(units) == 1 else None
             self._units[key] = inherited or ("cents" if role_of(column) == "cents" else None)
         return self._units[key]
+
+    def _has_cents_above(self, table: Table) -> bool:
+        """Whether it or any ancestor has a column in cents. If not, no SQL need be read."""
+        if table.id not in self._cents_above:
+            lineage = self._catalog.with_ancestors([table]).values()
+            self._cents_above[table.id] = any(columns_with_role(it, "cents") for it in lineage)
+        return self._cents_above[table.id]
 
     def _amounts(self, table: Table, column: Column) -> Amounts:
         if (traced := self._logic_of(table).amounts.get(column.name.lower())) is not None:

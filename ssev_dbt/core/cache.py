@@ -26,6 +26,7 @@ class Cache:
 
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder  # None stores nothing
+        self._decoded: dict[str, tuple[bytes, Any]] = {}  # by name, with its header
 
     def get(self, name: str, stamp: str, kind: Any, max_age: float | None = None) -> Any:
         """The stored value, decoded as `kind`, or None. `max_age` is in seconds."""
@@ -41,9 +42,25 @@ class Cache:
                     return msgspec.msgpack.decode(body, type=kind)
         return None
 
+    def get_shared(self, name: str, stamp: str, kind: Any) -> Any:
+        """`get` for a large value that no caller changes. It is decoded once for each content."""
+        if self.folder is None:
+            return None
+        try:
+            with (self.folder / name).open("rb") as file:
+                header = file.readline(100) + stamp.encode()
+        except OSError:
+            return None
+        known = self._decoded.get(name)
+        if known is None or known[0] != header:
+            known = self._decoded[name] = header, self.get(name, stamp, kind)
+        return known[1]
+
     def put(self, name: str, stamp: str, value: Any) -> None:
         if self.folder is not None:
             body = msgspec.msgpack.encode(value)
+            if name in self._decoded:
+                self._decoded[name] = _header(stamp, body) + stamp.encode(), value
             with suppress(UsageError):
                 write_file(self.folder / name, _header(stamp, body) + body)
 

@@ -257,6 +257,8 @@ def fewest_tokens(messages: Messages) -> int:
 
 def _is_truncated(messages: Messages, prompt_tokens: int) -> bool:
     """Whether the server's own count shows that it dropped a part of the prompt."""
+    if prompt_tokens >= sum(len(message["content"]) + 1 for message in messages) / 4.4:
+        return False  # `fewest_tokens` is never above that, and is slow
     fewest = fewest_tokens(messages)
     window = max(512, round(prompt_tokens / 1024) * 1024)
     if abs(prompt_tokens - window) <= 8:

@@ -122,7 +122,7 @@ def _entries(
 ) -> dict[str, list[_EvidenceEntry]]:
     """The evidence in each YAML file. Only files that changed since the last call are opened."""
     kind = dict[str, tuple[FileVersion, list[_EvidenceEntry]]]
-    known = project.cache.get("evidence", str(FORMAT), kind) or {}
+    known = project.cache.get_shared("evidence", str(FORMAT), kind) or {}
     index = {}
     for path, version in files.items():
         if path in known and known[path][0] == version:

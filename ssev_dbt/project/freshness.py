@@ -106,7 +106,7 @@ class Freshness:
 
     def is_fresh(self, manifest_version: FileVersion) -> bool | None:
         """Judged from file times and sizes alone. None for a manifest with no cached baseline."""
-        known = self._cache.get("baseline", repr(manifest_version), _Baseline)
+        known = self._cache.get_shared("baseline", repr(manifest_version), _Baseline)
         if known is None:
             return None
         if known.settings != self._settings(known.variables):

@@ -276,7 +276,7 @@ class Project:
 
     def _summary(self) -> _ManifestSummary:
         summary: _ManifestSummary | None
-        summary = self.cache.get(
+        summary = self.cache.get_shared(
             "summary", repr(file_version(self._manifest_path)), _ManifestSummary
         )
         if summary is None:

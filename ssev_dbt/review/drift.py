@@ -129,7 +129,14 @@ class Drift:
         rows: object = bool(result.row_count)
         if any(check.reads_rows for check in checks):
             rows = result.row_count, sorted(map(repr, result.rows))
-        key = digest(kinds, query.text, query.tables, evidence, self.edited, rows)
+        key = digest(
+            kinds,
+            query.text,
+            [*map(self.log.table_digest, query.tables)],
+            evidence,
+            self.edited,
+            rows,
+        )
         if self.log.still_clean(key, query):
             return []
         # A join mostly begins to fan out when a tested key gains duplicates.

@@ -9,7 +9,7 @@ from importlib.metadata import version
 
 from ssev_dbt.checks.probes import repeats_probe
 from ssev_dbt.checks.runner import ProbeResults
-from ssev_dbt.core.cache import Cache
+from ssev_dbt.core.cache import Cache, digest
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.sql.dialects import quote, quote_short, traits
@@ -25,6 +25,7 @@ class ProbeLog:
         self._store = store
         self._files = files
         self._key_probe = cache(self._write_key_probe)
+        self.table_digest = cache(digest)
         self._stamp = version("dbt-ssev")
         self._known = store.get("probe_results", self._stamp, dict[str, ProbeResults]) or {}
         self._new: dict[str, ProbeResults] = {}
