@@ -99,7 +99,8 @@ class ColumnDocs:
         outputs, place = output_sources(query) or [], new.index(column)
         is_traced = len(outputs) == len(new)
         output = outputs[place] if is_traced else OutputColumn(column.name, frozenset())
-        origin = upstream.origin(output)
+        namesakes = [(t, c) for t in query.tables if (c := t.column(column.name))]
+        origin = upstream.origin(output) if is_traced or len(namesakes) != 1 else namesakes[0]
         inherited = upstream.description(origin)
         just_added = self._added.get((origin[0].id, origin[1].name.lower())) if origin else None
         return (

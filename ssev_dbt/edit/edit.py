@@ -27,8 +27,8 @@ from ssev_dbt.review.version import Version, parents_first
 from ssev_dbt.sql.edits import text_diff
 
 SPLIT = "The generators made changes that give different data."
+_BREAKS = "If you write the change anyway, run `dbt build` and then `dbt-ssev fix`."
 PASS_NOW = "Its tests pass with its SQL as it is now. Build it again."
-NEW_ERROR = "The model would have an error."
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,9 @@ class _Plan:
         gaps = [f"{model.name}: {gap}" for model in reviewed for gap in model.not_checked]
         warnings = (*(f"{model.name}: {finding.message}" for model, finding in findings), *gaps)
         warnings += tuple(finding.message for finding in failing)
-        has_error = bool(failing) or any(finding.level == "error" for _, finding in findings)
+        faulty = [model.name for model, finding in findings if finding.level == "error"]
+        faulty = list(dict.fromkeys(faulty + [self.models[0].name] * bool(failing)))
+        has_error = bool(faulty)
         confidence = self._confidence(has_error, bool(warnings))
         for model in edited:
             known = {"confidence": confidence, "warnings": warnings, "picked": report.picked}
@@ -145,7 +147,7 @@ class _Plan:
             explanation=self.choice.reading.explanation,
             assumptions=self.choice.assumptions,
             warnings=warnings,
-            reason=NEW_ERROR if has_error else report.reason,
+            reason=f"It brings an error to {', '.join(faulty)}." if has_error else report.reason,
             files=tuple(it.path for it in changes) if request.write and is_accepted else (),
         )
 
@@ -161,12 +163,13 @@ class _Plan:
         """The real files, through dbt and downstream. Findings that a model had are left out."""
         texts = {path: text.removeprefix("\ufeff") for path, text in files.items()}
         ids = {model.file.name: model.id for model in self.models}
-        return [
-            replace(it, findings=tuple(self.runner.new_findings(ids[it.path], it.findings)))
-            if it.path in ids
-            else it
-            for it in review_edits(self.workspace, texts, flags).models
-        ]
+        reviewed = []
+        for it in review_edits(self.workspace, texts, flags).models:
+            found = [replace(f, hint=_BREAKS) if f.kind == "run" else f for f in it.findings]
+            if it.path in ids:
+                found = self.runner.new_findings(ids[it.path], found)
+            reviewed.append(replace(it, findings=tuple(found)))
+        return reviewed
 
     def _renew_evidence(
         self, files: ChangedFiles, model: ModelFile, version: Version, **known: Any

@@ -11,7 +11,13 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor, execute_candidate
 from ssev_dbt.project.macro_calls import ProjectMacros
 from ssev_dbt.project.sql_file import SqlFile
-from ssev_dbt.sql.jinja import Rendering, live_jinja, without_config
+from ssev_dbt.sql.jinja import (
+    Rendering,
+    config_calls,
+    live_jinja,
+    without_config,
+    without_config_calls,
+)
 
 
 class FileRunner:
@@ -30,7 +36,9 @@ class FileRunner:
         self._is_jinja, self._macros = is_jinja, macros
         self.rendering = render(text)
         self.shows_jinja = is_jinja and bool(_writing_tags(text))
-        self.files = {file.name: text if self.shows_jinja else self.rendering.sql}
+        shown = without_config_calls(text) if self.shows_jinja else self.rendering.sql
+        self.files = {file.name: shown}  # a hook may hold a password
+        self._candidates: dict[str, ChangeCandidate] = {}
         self.by_hand: tuple[Candidate, str] | None = None  # a query that works, but fits no file
 
     def admit(self, change: Change) -> Change:
@@ -44,6 +52,11 @@ class FileRunner:
 
     def run(self, change: Change) -> ChangeCandidate:
         text = change.texts.get(self._file.name, self.files[self._file.name])
+        if text not in self._candidates:
+            self._candidates[text] = self._run(text)
+        return self._candidates[text]
+
+    def _run(self, text: str) -> ChangeCandidate:
         try:
             if self.shows_jinja and live_jinja(text):
                 text = self._admitted(text)
@@ -56,6 +69,8 @@ class FileRunner:
         text = admitted_text(self._text, text, self._executor.catalog, self._macros())
         if len(_writing_tags(text)) < len(_writing_tags(self._text)):
             raise Refused("It drops some of the file's Jinja.", "Keep every call and block.")
+        if config_calls(text) != config_calls(self._text):
+            raise Refused("It changes the file's config.", "Leave config() out.")
         self._refuse_own_ref(text)
         return text
 

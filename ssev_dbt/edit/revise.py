@@ -18,7 +18,7 @@ from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer
 from ssev_dbt.project.project import Project
 from ssev_dbt.sql.edits import apply, text_diff
-from ssev_dbt.sql.jinja import config_calls, header, with_config
+from ssev_dbt.sql.jinja import header, with_config, without_config_calls
 from ssev_dbt.sql.macros import expand_macros
 
 SHOWN_ROWS = 5
@@ -38,9 +38,8 @@ def revisable_sql(project: Project, earlier: SavedAnswer, macros: Iterable[Macro
 
 def in_old_layout(executor: Executor, earlier: SavedAnswer, text: str, new: Candidate) -> str:
     """The new dbt SQL with the old file's comments and layout, if that is still the same query."""
-    old = earlier.sql.removeprefix(header(earlier.sql))  # which is put back when it is written
-    for call in config_calls(old):
-        old = old.replace(call, "")
+    # The old file's header and config() are put back when it is written.
+    old = without_config_calls(earlier.sql.removeprefix(header(earlier.sql)))
     head = header(text)
     body = text.removeprefix(head)
     merged = head + apply(old, layout_edits(old, body, executor.catalog.dialect)).strip()

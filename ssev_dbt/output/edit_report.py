@@ -20,7 +20,9 @@ def print_edit(console: Console, edit: Edit) -> None:
         print_code(console, change.diff, "diff")
         console.print()
     if edit.models:
-        print_review(console, Review(edit.confidence != "low", edit.models))
+        # Those that only read a broken model are named under "Breaks" already.
+        told = tuple(it for it in edit.models if it.findings or not it.breaks)
+        print_review(console, Review(edit.confidence != "low", told))
         console.print()
 
     in_review = tuple(f"{model.name}: " for model in edit.models)

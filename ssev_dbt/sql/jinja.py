@@ -78,6 +78,11 @@ def config_calls(code: str) -> list[str]:
     return [text for text in found if text.startswith("{{")]
 
 
+def without_config_calls(code: str) -> str:
+    """Unlike `without_config`, this keeps Jinja comments."""
+    return _NO_OUTPUT.sub(lambda it: "" if (it["silent"] or "")[:2] == "{{" else it[0], code)
+
+
 def header(code: str) -> str:
     """The config() calls and Jinja comments that a model begins with."""
     end = len(code) - len(code.lstrip())

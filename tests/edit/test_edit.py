@@ -111,6 +111,7 @@ def test_a_change_that_breaks_a_model_downstream_is_not_written(ssev, llm):
     done = ssev.json("edit", "stg_orders", "rename channel", "--write", code=3)
     assert (done["status"], done["confidence"], ssev.files()) == ("low", "low", before)
     assert {"kind": "model", "name": "orders", "effect": "breaks"} in done["downstream"]
+    assert done["reason"] == "It brings an error to orders." and "--base" not in str(done)
 
 
 def test_a_split_vote_waits_for_a_pick_of_unchanged_files(ssev, llm):

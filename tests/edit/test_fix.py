@@ -157,7 +157,7 @@ where order_id > (select max(order_id) from {{ this }})
     assert fix["text"] == text.replace("OrderId", "order_id") and not ssev.prompts
 
 
-WITH_MACROS = """{{ config(materialized='view') }}
+WITH_MACROS = """{{ config(materialized='view', post_hook="select 'hunter2'") }}
 {% set kinds = ['web', 'app'] %}
 select
     order_id,  -- the key
@@ -176,11 +176,11 @@ def test_a_fault_in_a_macros_argument_is_repaired_in_the_call(ssev):
     good = WITH_MACROS.replace("placed_at", "ordered_at")
     flat = good.replace("{{ dbt.date_trunc('month', 'ordered_at') }}", "ordered_at")
     replies = [flat, "{% do run_query('select 1') %}" + good, good.replace("  -- the key", "")]
-    ssev.llm.reply([fenced(re.sub(r"\{#.*#\}", "", reply)) for reply in replies])
+    ssev.llm.reply([fenced(re.sub(r"\{#.*#\}|\{\{ config.*", "", reply)) for reply in replies])
     fix = ssev.json("fix", path, "--write", "--effort=single")
     assert (fix["status"], ssev.read("models/marts/kinds.sql")) == ("fixed", good)
     assert "drops some" in ssev.prompts[1] and "run_query()" in ssev.prompts[2]
-    assert "canary@" not in "".join(ssev.prompts)
+    assert not re.search("canary@|hunter2", "".join(ssev.prompts))
 
 
 def test_a_reply_with_just_the_query_leaves_the_jinja(ssev):
