@@ -6,6 +6,7 @@ python -m benchmarks.speed WORK_FOLDER [--project FOLDER MODEL GROUP_COLUMN SUM_
 The projects are built in WORK_FOLDER once, and a DuckDB project that you name is copied there.
 The scripted model replies at once, and no question is asked twice. The first question runs with our
 caches deleted. Each other command runs twice and the second run counts, unless the first was slow.
+One that mostly waits for dbt on a large project is timed through the first front alone.
 """
 
 import argparse
@@ -26,6 +27,7 @@ from benchmarks.workload import CHANGE, MODEL, PROGRAM, Workload, workload
 from tests.support.scripted_model import ScriptedModel
 
 SLOW_SECONDS = 3  # such a command waits for dbt, and gains little from a second run
+VERY_SLOW_SECONDS = 15
 FIRST = "generate, first question"
 MCP_ARGUMENTS = {
     "generate": ["question"],
@@ -66,7 +68,7 @@ async def time_calls(work: Workload, run) -> dict[str, float]:
     for pair in zip(calls(work), calls(work), strict=True):
         for label, *call in pair:
             started = time.perf_counter()
-            if await run(*call) is False:
+            if label in work.skipped or await run(*call) is False:
                 break
             seconds[label] = time.perf_counter() - started
             if label == FIRST or seconds[label] > SLOW_SECONDS:
@@ -156,7 +158,11 @@ def main() -> None:
                 # A process of its own, so that it starts cold.
                 with ProcessPoolExecutor(1, get_context("spawn")) as apart:
                     seconds = apart.submit(measure, front, work).result()
-                print(work.title, front, f"{sum(seconds.values()):.0f} s", file=sys.stderr)
+                rounded = {label: round(taken, 2) for label, taken in seconds.items()}
+                print(work.title, front, rounded, file=sys.stderr)
+                work.skipped |= {
+                    it for it in ("review", "edit") if seconds.get(it, 0) > VERY_SLOW_SECONDS
+                }
                 for label, taken in seconds.items():
                     column.setdefault(label, {})[front] = f"{taken:.2f}"
     print(f"| Seconds: {' / '.join(args.fronts)} | {' | '.join(work.title for work in works)} |")

@@ -23,6 +23,7 @@ class Workload:
     group: str
     amount: str
     asked: int = 0
+    skipped: frozenset[str] = frozenset()  # commands
 
     @property
     def sql(self) -> str:
