@@ -1,7 +1,7 @@
 """Compares a query's result with MetricFlow's, where the two can't be compared group by group."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -17,6 +17,8 @@ from ssev_dbt.core.findings import Finding
 from ssev_dbt.core.result import Result
 from ssev_dbt.core.wording import is_number
 from ssev_dbt.project.metric_sql import MetricSql, metric_sql
+from ssev_dbt.project.metrics import dimension_named
+from ssev_dbt.sql.blocks import outermost
 
 _PLAIN_WORDS = frozenset(
     stems("total overall number count show day daily week weekly month monthly quarter year yearly")
@@ -27,28 +29,67 @@ _UNLIKE = "The query is built too differently to compare, or asks for other rows
 def compare_results(
     context: CheckContext, metric: Metric, compiled: MetricSql, finding: Finding
 ) -> PossibleFinding | None:
-    """None if a column holds the metric's total, or its value in each period. Raises CannotTell."""
+    """None if a column holds the metric: in all, by period or by dimension. Raises CannotTell."""
     assert context.rules and context.run and context.result
-    result = context.result
+    result, cache, unlike = (
+        context.result,
+        context.rules.cache,
+        CannotTell(_why_unlike(context, metric)),
+    )
     periods = _periods(result)
+    dimensions = {} if periods else _dimensions(context, result)
     if periods:
-        compiled = metric_sql(context.catalog, context.rules.cache, metric.name, _grain(periods))
-    elif result.row_count != 1 or compiled.grain:
-        raise CannotTell(_UNLIKE)
+        compiled = metric_sql(context.catalog, cache, metric.name, _grain(periods))
+    elif compiled.grain or not (dimensions or result.row_count == 1):
+        raise unlike
+    elif dimensions:
+        compiled = metric_sql(context.catalog, cache, metric.name, "", tuple(dimensions))
     if compiled.problem:
-        raise CannotTell(compiled.problem)
+        raise unlike if dimensions else CannotTell(compiled.problem)
     theirs = context.run(compiled.sql)
     if not (result.complete and theirs.complete):
-        raise CannotTell(_UNLIKE)
+        raise unlike
     by_period = {_day(row[0]): row[-1] for row in theirs.rows}
     expected = [by_period.get(period) for period in periods] or [theirs.rows[0][-1]]
+    if dimensions:
+        names = [name.lower() for name in theirs.columns]
+        by_group = {
+            tuple(row[names.index(it)] for it in dimensions): row[-1] for row in theirs.rows
+        }
+        groups = [tuple(row[place] for place in dimensions.values()) for row in result.rows]
+        if len(set(groups)) < len(groups) or not by_group.keys() >= set(groups):
+            raise unlike
+        expected = [by_group[group] for group in groups]
     for column in zip(*result.rows, strict=True):
         for scale in (1, 100):
             if any(column) and all(map(_is_close, column, expected, [scale] * len(column))):
                 return None
-    if len(result.columns) != len(theirs.columns) or not _asks_for_all(context, metric, compiled):
-        raise CannotTell(_UNLIKE)
+    is_alike = len(result.columns) == len(theirs.columns)
+    if not (is_alike and _asks_for_all(context, metric, compiled, dimensions)):
+        raise unlike
     return PossibleFinding(finding, correction=lambda: compiled.sql)
+
+
+def _why_unlike(context: CheckContext, metric: Metric) -> str:
+    tables = context.catalog.by_id
+    if metric.tables and not {table.id for table in context.query.tables} & set(metric.tables):
+        names = " and ".join(tables[id_].name for id_ in metric.tables if id_ in tables)
+        return f"That is defined on {names}, which the query does not read."
+    return _UNLIKE
+
+
+def _dimensions(context: CheckContext, result: Result) -> dict[str, int]:
+    """The place of each column of labels, by its dimension. Empty unless each is one."""
+    block, found = outermost(context.blocks), {}
+    for place, cells in enumerate(zip(*result.rows, strict=True) if result.row_count > 1 else ()):
+        if not any(isinstance(cell, str | bool) for cell in cells):
+            continue
+        name = result.columns[place]
+        value = block.outputs.get(name.lower()) if block else None
+        origin = block.origin(value) if block and value else None
+        column, table_id = (origin[1].name, origin[0].id) if origin else (name, "")
+        found[dimension_named(context.catalog, column, table_id)] = place
+    return {} if "" in found else found
 
 
 def other_words(context: CheckContext, metric: Metric) -> set[str]:
@@ -62,10 +103,12 @@ def asks_only_for(context: CheckContext, metric: Metric) -> bool:
     return not other_words(context, metric)
 
 
-def _asks_for_all(context: CheckContext, metric: Metric, compiled: MetricSql) -> bool:
+def _asks_for_all(
+    context: CheckContext, metric: Metric, compiled: MetricSql, dimensions: Iterable[str]
+) -> bool:
     """Whether the query is meant to give the metric itself, over all its rows."""
     assert context.rules and context.result
-    if asks_only_for(context, metric):
+    if other_words(context, metric) <= set(stems(" ".join(dimensions))):
         return True
     tree, known = context.query.tree, constants(context.rules.guard.admit(compiled.sql).tree)
     clauses = tree.find_all(exp.Where, exp.Having, exp.Join, exp.Limit)

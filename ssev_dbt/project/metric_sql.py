@@ -40,31 +40,38 @@ class MetricSql(Struct, frozen=True):
     problem: str = ""  # why there is no SQL
 
 
-def metric_sql(catalog: Catalog, cache: Cache, name: str, grain: str = "") -> MetricSql:
-    """The metric over all its rows, or by a grain of time. One that needs a grain gets one."""
-    return _cached(catalog, cache, name, grain, is_saved_query=False)
+def metric_sql(
+    catalog: Catalog, cache: Cache, name: str, grain: str = "", dimensions: tuple[str, ...] = ()
+) -> MetricSql:
+    """The metric in all, by a grain of time or by dimensions. One that needs a grain gets one."""
+    return _cached(catalog, cache, name, grain, dimensions, is_saved_query=False)
 
 
 def saved_query_sql(catalog: Catalog, cache: Cache, name: str) -> str:
     """Empty where MetricFlow is missing or can't compile it."""
-    return _cached(catalog, cache, name, "", is_saved_query=True).sql
+    return _cached(catalog, cache, name, "", (), is_saved_query=True).sql
 
 
 def _cached(
-    catalog: Catalog, cache: Cache, name: str, grain: str, is_saved_query: bool
+    catalog: Catalog,
+    cache: Cache,
+    name: str,
+    grain: str,
+    dimensions: tuple[str, ...],
+    is_saved_query: bool,
 ) -> MetricSql:
     package = find_spec("metricflow")
     if package is None or package.origin is None:
         return MetricSql(problem=NOT_INSTALLED)
     if catalog.dialect not in _RENDERERS:
         return MetricSql(problem="MetricFlow writes no SQL for this warehouse.")
-    key = f"metrics/{digest(name, grain, is_saved_query)}"
+    key = f"metrics/{digest(name, grain, dimensions, is_saved_query)}"
     stamp = digest(catalog.semantic_manifest, catalog.dialect, file_version(Path(package.origin)))
     with _COMPILING:
         found: MetricSql | None = cache.get(key, stamp, MetricSql)
         if found is None:
             found = _compile(
-                catalog.semantic_manifest, catalog.dialect, name, grain, is_saved_query
+                catalog.semantic_manifest, catalog.dialect, name, grain, dimensions, is_saved_query
             )
             cache.put(key, stamp, found)
     return found
@@ -72,15 +79,25 @@ def _cached(
 
 @lru_cache(maxsize=64)
 def _compile(
-    semantic_manifest: str, dialect: str, name: str, grain: str, is_saved_query: bool
+    semantic_manifest: str,
+    dialect: str,
+    name: str,
+    grain: str,
+    dimensions: tuple[str, ...],
+    is_saved_query: bool,
 ) -> MetricSql:
     problem = ""
-    for tried in (grain,) if grain or is_saved_query else ("", "day", "month", "quarter", "year"):
+    for tried in (
+        (grain,)
+        if grain or dimensions or is_saved_query
+        else ("", "day", "month", "quarter", "year")
+    ):
         try:
             from metricflow.engine.metricflow_engine import MetricFlowQueryRequest
 
             request = MetricFlowQueryRequest.create(
-                metric_names=[name], group_by_names=[f"metric_time__{tried}"] if tried else []
+                metric_names=[name],
+                group_by_names=[f"metric_time__{tried}"] if tried else list(dimensions),
             )
             if is_saved_query:
                 request = MetricFlowQueryRequest.create(saved_query_name=name)

@@ -130,15 +130,30 @@ def semantic_manifest(manifest: Manifest, names: RelationNames, dialect: str) ->
 
 
 class _SemanticManifest(Struct):
-    semantic_models: list[Raw]
-    metrics: list[Raw]
+    semantic_models: list[Raw] = []
+    metrics: list[Raw] = []
+
+
+def _semantic_document(catalog: Catalog) -> _SemanticManifest:
+    return msgspec.json.decode(catalog.semantic_manifest or "{}", type=_SemanticManifest)
+
+
+def dimension_named(catalog: Catalog, column: str, table_id: str = "") -> str:
+    """Such as `customer__country`, for a column. Of several, only that of this table serves."""
+    found: dict[str, bool] = {}
+    for model in _decoded(_semantic_document(catalog).semantic_models, SemanticModel):
+        own = (entity.name for entity in model.entities or () if entity.type == "primary")
+        entity = model.primary_entity or next(own, "")
+        for it in model.dimensions or ():
+            if entity and it.type != "time" and column.lower() in (it.name, it.sql.lower()):
+                found[f"{entity}__{it.name}"] = table_id in (model.depends_on.nodes or ())
+    fitting = [name for name, is_own in found.items() if is_own] or list(found)
+    return fitting[0] if len(fitting) == 1 else ""
 
 
 def semantic_fields(catalog: Catalog, table_id: str) -> Iterator[tuple[str, str]]:
     """What the semantic layer computes from a table, as ("measure revenue", its SQL)."""
-    if not catalog.semantic_manifest:
-        return
-    document = msgspec.json.decode(catalog.semantic_manifest, type=_SemanticManifest)
+    document = _semantic_document(catalog)
     for model in _decoded(document.semantic_models, SemanticModel):
         if table_id not in (model.depends_on.nodes or ()):
             continue

@@ -110,6 +110,10 @@ def test_names(executor, question, names):
         ("sales growth by month", GROWTH.format(f"{MONTHLY} where {DONE}")),
         ("closing total", f"select sum(order_total) from (select * from orders {LAST}) as o"),
         ("completed orders", f"select count(*) from stg_orders where {DONE}"),
+        (
+            "completed orders by channel",
+            f"select count(*), channel as way from stg_orders where {DONE} group by 2",
+        ),
     ],
 )
 def test_a_query_that_follows_the_metric_holds(executor, question, sql):
@@ -135,7 +139,9 @@ def test_a_query_that_follows_the_metric_holds(executor, question, sql):
         ("bookings by channel", "select channel, sum(order_total) from orders group by 1"),
         ("sales growth by month", GROWTH.format(MONTHLY)),
         ("closing total", ALL),
+        ("closing total by channel", "select channel, sum(order_total) from orders group by 1"),
         ("completed orders", "select count(*) from stg_orders"),
+        ("completed orders by channel", "select channel, count(*) from stg_orders group by 1"),
     ],
 )
 def test_another_figure_is_found_and_its_correction_holds(executor, question, sql):
@@ -159,7 +165,10 @@ def test_another_figure_is_found_and_its_correction_holds(executor, question, sq
             f"select product_id, sum(line_total) as net_revenue {ITEMS} where {DONE} group by 1",
         ),
         ("how many purchases are on the web", "select count(*) from stg_orders group by channel"),
-        ("closing total by channel", "select channel, sum(order_total) from orders group by 1"),
+        (
+            "closing total by customer",
+            "select customer_id, sum(order_total) from orders group by 1",
+        ),
     ],
 )
 def test_what_can_not_be_compared_is_neither_held_nor_found(executor, question, sql):

@@ -109,6 +109,16 @@ TABLES = {
         {"member_id": "members"},
         [(1, 1, 30, "2024-03-01 10:00:00"), (2, 1, 45, None), (3, 2, 60, None)],
     ),
+    "leases": (
+        "id int, start_date date, end_date date",
+        "id",
+        {},
+        [
+            (1, "2024-01-01", "2024-01-11"),
+            (2, "2024-02-01", "2024-02-21"),
+            (3, "2024-03-01", "9999-12-31"),
+        ],
+    ),
     "accounts": ("id int, is_test int", "id", {}, [(1, 0), (2, 1), (3, None)]),
     "plan_history": (
         "plan text, fee int, dbt_valid_from date, dbt_valid_to date",
