@@ -27,7 +27,7 @@ from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("placeholder_date")
-_FIRST_LATE, _EARLY = "2099-12-31", ("0001-01-01", "1753-01-01", "1900-01-01")
+_FIRST_LATE, _EARLY = "2099-12-31", ("0001-01-01", "1900-01-01")
 _DURATIONS = (exp.Sub, exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff)
 _ENDS = {"end", "ended", "close", "closed", "to", "until", "thru", "expiry", "expiration"}
 
@@ -72,19 +72,19 @@ def _possible_finding(block: Block, column: exp.Column) -> Iterator[PossibleFind
         name,
     )
     stored = exp.column(origin[1].name, quoted=True)
-    real = exp.case().when(exp.not_(_is_placeholder(column)), column.copy())
+    real = exp.case().when(_is_real(column), column.copy())
     yield PossibleFinding(
         finding,
-        prechecks=(any_row(origin[0], _is_placeholder(stored).sql(dialect), dialect),),
+        prechecks=(any_row(origin[0], exp.not_(_is_real(stored)).sql(dialect), dialect),),
         correction=replacing(block, column, real),
         node=column,
     )
 
 
-def _is_placeholder(value: exp.Expr) -> exp.Expr:
+def _is_real(value: exp.Expr) -> exp.Expr:
     late, *early = (exp.cast(exp.Literal.string(day), "date") for day in (_FIRST_LATE, *_EARLY))
-    day = exp.cast(value.copy(), "date")
-    return exp.or_(day >= late, day.isin(*early))
+    day = value.copy() if value.is_type("date") else exp.cast(value.copy(), "date")
+    return exp.and_(day < late, *(day.neq(each) for each in early))
 
 
 CHECK = Check(KIND, find)

@@ -24,7 +24,7 @@ from ssev_dbt.review.report import (
 _LEVEL_STYLES = {"error": "bold red", "doubt": "yellow"}
 _EFFECTS = {"breaks": "Breaks", "moves": "Moves", "not_compared": "Not compared"}
 _LISTED, _LISTED_DOWNSTREAM, _EXAMPLES = 8, 3, 3
-_MENDED_LINES = 40
+_CORRECTED_LINES = 40
 
 Section = tuple[str, list[str], str]
 
@@ -143,10 +143,10 @@ def downstream_sections(below: Sequence[Dependent], most: int | None = None) -> 
 
 def _finding(finding: ModelFinding) -> list[str]:
     words = (f"{finding.message} [{finding.kind}]", finding.figures, finding.hint)
-    mended = list(finding.mended_lines) or finding.mended_sql.splitlines()
-    if len(mended) > _MENDED_LINES:
-        mended = [f"The mended SQL has {len(mended)} lines. --json prints it."]
-    return [*filter(None, words), *mended]
+    corrected = list(finding.corrected_lines) or finding.corrected_sql.splitlines()
+    if len(corrected) > _CORRECTED_LINES:
+        corrected = [f"The corrected SQL has {len(corrected)} lines. --json prints it."]
+    return [*filter(None, words), *corrected]
 
 
 def _moved(name: str, pair: tuple[Total, Total]) -> str:

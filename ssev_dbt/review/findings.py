@@ -23,7 +23,7 @@ from ssev_dbt.review.version import Version
 from ssev_dbt.sql.query import Query
 from ssev_dbt.warehouse.session import Session
 
-_MAX_MENDED_LINES = 12
+_MAX_CORRECTED_LINES = 12
 
 
 def check_model(
@@ -86,7 +86,7 @@ def _in_source(finding: Finding, query: Query, source: str, version: Version) ->
         line = source_line(source, query.text, *finding.position)
     else:
         line = line_of_name(re.findall(r"\w+", finding.subject)[::-1], source, last=False)
-    mended = version.guard.admit(finding.corrected_sql) if finding.corrected_sql else None
+    corrected = version.guard.admit(finding.corrected_sql) if finding.corrected_sql else None
     return ModelFinding(
         finding.kind,
         finding.level,
@@ -95,22 +95,22 @@ def _in_source(finding: Finding, query: Query, source: str, version: Version) ->
         finding.subject,
         finding.hint,
         finding.figures,
-        mended.dbt_sql if mended else "",
-        _mended_lines(query, mended) if mended else (),
+        corrected.dbt_sql if corrected else "",
+        _corrected_lines(query, corrected) if corrected else (),
     )
 
 
-def _mended_lines(written: Query, mended: Query) -> tuple[str, ...]:
+def _corrected_lines(written: Query, corrected: Query) -> tuple[str, ...]:
     """Both are laid out alike first, so that only the correction differs."""
-    if not (written.resolved and mended.resolved):
+    if not (written.resolved and corrected.resolved):
         return ()
     old, new = (
         [
             re.sub(r'["`](\w+)["`]', r"\1", line.strip())
             for line in tree.sql(written.dialect, pretty=True).split("\n")
         ]
-        for tree in (written.resolved, mended.resolved)
+        for tree in (written.resolved, corrected.resolved)
     )
     changes = [line for line in unified_diff(old, new, n=0) if line[0] != "@"][2:]
-    is_short = len(changes) <= _MAX_MENDED_LINES
+    is_short = len(changes) <= _MAX_CORRECTED_LINES
     return tuple(f"{line[0]} {line[1:]}" for line in changes) if is_short else ()

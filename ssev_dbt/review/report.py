@@ -22,9 +22,9 @@ class ModelFinding(Struct, frozen=True):
     line: int = 1  # in the source file
     subject: str = ""  # with the kind, it identifies the finding from one run to the next
     hint: str = ""
-    figures: str = ""  # how the result differs once it is mended
-    mended_sql: str = ""  # the whole query, with its macros expanded
-    mended_lines: tuple[str, ...] = ()  # what differs, if that is short, after a - or a +
+    figures: str = ""  # how the result differs once it is corrected
+    corrected_sql: str = ""  # the whole query, with its macros expanded
+    corrected_lines: tuple[str, ...] = ()  # what differs, if that is short, after a - or a +
     reason: str = ""  # why it was accepted
 
 

@@ -68,12 +68,12 @@ def _parts(report: Report) -> Iterator[_Part]:
     gaps = [(file, entry) for file, entry in pairs if entry.kind == NOT_CHECKED]
     label = f"Not reviewed in full: {counted(len({file.path for file, _ in gaps}), 'model')}"
     yield _Part([f"- {_text(f'{file.name}: {it.message}')}" for file, it in gaps], "", label)
-    mended = [
-        _code_block(f"{report.path_of(file)}:{entry.line}", entry.mended_lines, "diff")
+    corrected = [
+        _code_block(f"{report.path_of(file)}:{entry.line}", entry.corrected_lines, "diff")
         for file, entry in found
-        if entry.mended_lines
+        if entry.corrected_lines
     ]
-    yield _Part(mended, "", "Mended SQL")
+    yield _Part(corrected, "", "Corrected SQL")
     details = [_diff_details(file) for file in moved if file.change != "downstream"]
     yield _Part(details, "", "The data diff in detail")
     accepted = [

@@ -24,13 +24,15 @@ class Entry:
     hint: str = ""
     line: int = 1
     figures: str = ""
-    mended_lines: tuple[str, ...] = ()
+    corrected_lines: tuple[str, ...] = ()
     fingerprint: str = ""
     reason: str = ""  # why it was accepted
 
     @property
     def text(self) -> str:
-        return "\n".join(filter(None, (self.message, self.figures, self.hint, *self.mended_lines)))
+        return "\n".join(
+            filter(None, (self.message, self.figures, self.hint, *self.corrected_lines))
+        )
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def _finding_entry(finding: ModelFinding, fail_on: tuple[FailOn, ...]) -> Entry:
         finding.hint,
         finding.line,
         finding.figures,
-        finding.mended_lines,
+        finding.corrected_lines,
         fingerprint(finding),
         finding.reason,
     )
