@@ -30,7 +30,7 @@ def without_loops(code: str) -> str:
 
     def written_out(loop: re.Match[str]) -> str:
         items = [
-            text[1:-1] for text in re.findall(_STRING, lists.get(loop["items"], loop["items"]))
+            text[1:-1] for text in re.findall(_STRING, lists.get(loop["items"]) or loop["items"])
         ]
         pieces = re.split(rf"\{{\{{\s*{loop['name']}\s*\}}\}}", loop["body"])
         rest = _UNLESS_LAST.sub("", "".join(pieces))
