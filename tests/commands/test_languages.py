@@ -135,3 +135,9 @@ def test_a_quoted_value_is_read_as_typed(ssev):
     ssev.llm.reply(translating("How many products are in the line 'Summer'?", sql))
     answer = ssev.ask("Wie viele Produkte gehören zur Linie 'Sommer'?", "--dry-run")
     assert (answer["confidence"], answer["warnings"]) == ("high", [])
+
+
+def test_a_scaffolded_model_is_held_to_the_translation_too(ssev):
+    ssev.llm.reply(translating("How many products are there, including deleted ones?", EVERY_ROW))
+    answer = ssev.json("scaffold", "Wie viele Produkte gibt es, auch die entfernten?", "--dry-run")
+    assert "deleted rows" not in json.dumps(answer) and '"high"' in json.dumps(answer)
