@@ -129,6 +129,8 @@ def _inserted(gap: str, new: tuple[str, str], body: str, after_comma: bool) -> s
     left, right = new
     if _trimmed(gap) == _trimmed(left):
         return gap + body + right
+    if left and re.search(r"(?i)(?:[.(]|\sas)$", body) and "\n" not in right:
+        return gap + body + right  # it belongs to the next word, as `o.` does to `status`
     added, has_comments = left + body + right, bool(_comments(f"{left}\n{right}"))
     line_end, newline, below = gap.partition("\n")
     is_line = "\n" in left and "\n" in right and not has_comments

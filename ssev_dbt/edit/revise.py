@@ -42,7 +42,11 @@ def in_old_layout(executor: Executor, earlier: SavedAnswer, text: str, new: Cand
     old = without_config_calls(earlier.sql.removeprefix(header(earlier.sql)))
     head = header(text)
     body = text.removeprefix(head)
-    merged = head + apply(old, layout_edits(old, body, executor.catalog.dialect)).strip()
+    edits = layout_edits(old, body, executor.catalog.dialect)
+    # Of a query that is mostly new, the old layout is worth keeping only if a person made it.
+    if not earlier.stale and sum(len(edit.text) for edit in edits) > len(body) / 2:
+        return text
+    merged = head + apply(old, edits).strip()
     for name in new.columns:  # the layout ignores case, which shows in a column's name
         merged = re.sub(rf"(?i)(?<=\bas ){re.escape(name)}\b", name.replace("\\", r"\\"), merged)
     ran = executor.run(plain_sql(expand_macros(merged, executor.catalog.macros)) or "")

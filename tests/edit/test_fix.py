@@ -191,3 +191,14 @@ def test_a_reply_with_just_the_query_leaves_the_jinja(ssev):
         "channel = 'app' AS is_app, status FROM orders"
     )
     assert ssev.json("fix", path)["text"] == good
+
+
+def test_a_repair_of_the_incremental_form_may_not_break_the_full_refresh(ssev):
+    text = """{{ config(materialized='incremental') }}
+select order_id from {{ ref('stg_orders') }}
+{% if is_incremental() %} where nope > 1 {% else %} where order_id > 0 {% endif %}
+"""
+    path = ssev.write("models/marts/orders.sql", text)
+    ssev.llm.reply(fenced(text.replace("order_id > 0", "gone > 0").replace("nope", "order_id")))
+    fix = ssev.json("fix", path, "--write", "--effort=single", code=1)
+    assert "breaks its full refresh" in fix["reason"] and path.read_text() == text

@@ -43,7 +43,13 @@ def test_a_careful_reply_is_taken_as_it_is(old, new):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("< 30", "< 60"), ("status", "status, city"), ("status", "lower(status) as status")],
+    [
+        ("< 30", "< 60"),
+        ("status", "status, city"),
+        ("status", "lower(status) as status"),
+        ("id,", "o.id,"),
+        ("id,", "coalesce(id, 0) as id,"),
+    ],
 )
 def test_a_careless_reply_changes_only_the_code(old, new):
     assert with_old_layout(OLD, FLAT.replace(old, new), "duckdb") == OLD.replace(old, new)
