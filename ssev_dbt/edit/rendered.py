@@ -7,7 +7,7 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.edit.layout import layout_edits
 from ssev_dbt.edit.table_names import with_names_of
 from ssev_dbt.generate.executor import Executor
-from ssev_dbt.sql.edits import Edit, apply
+from ssev_dbt.sql.edits import Edit, Span, apply
 from ssev_dbt.sql.jinja import Rendering, live_jinja
 from ssev_dbt.sql.query import Query
 from ssev_dbt.sql.tokens import as_template, code_tokens
@@ -65,9 +65,9 @@ def query_edits(old: str, query: Query, catalog: Catalog, with_refs: bool) -> li
     return layout_edits(old, code, dialect, keep_comments=True)
 
 
-def _in_file(edit: Edit, text: str, old: Rendering) -> list[tuple[int, int]]:
+def _in_file(edit: Edit, text: str, old: Rendering) -> list[Span]:
     """The spans of the file that an edit of its SQL replaces. Empty if Jinja wrote any of it."""
-    spans, foreign, after_code = [], list(old.sql[edit.start : edit.end]), []
+    spans, foreign, after_code = list[Span](), list(old.sql[edit.start : edit.end]), []
     for left, right, at in old.own:
         shift = at - left
         # The space round the file's own text is its own too, unless a tag trims it.
