@@ -19,7 +19,7 @@ from ssev_dbt.context.privacy.privacy import Privacy
 from ssev_dbt.context.retrieval.retriever import Retriever, unbuilt_for
 from ssev_dbt.context.selection import select_tables
 from ssev_dbt.context.values.values import Values
-from ssev_dbt.context.vectors import TABLE_VECTORS, is_large
+from ssev_dbt.context.vectors import TABLE_VECTORS
 from ssev_dbt.core.cache import Cache
 from ssev_dbt.core.cancellation import raise_if_cancelled
 from ssev_dbt.core.catalog import Catalog, Example
@@ -44,6 +44,8 @@ from ssev_dbt.sql.dialects import known_dialect
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 from ssev_dbt.warehouse.warehouse import Warehouse
+
+MOST_TABLES_THAT_FIT = 300  # in a prompt; choosing among more needs the embedding model
 
 
 @dataclass(frozen=True)
@@ -137,7 +139,7 @@ class Workspace:
         with cached_listings():
             catalog = bare or self._documented_catalog()
             saved = saved_answers(self.project) if self.has_project and not bare else []
-        if question and is_large(catalog):
+        if question and len(catalog.tables) > MOST_TABLES_THAT_FIT and not settings.select:
             self._embedder.warm()
         current = [answer for answer in saved if not answer.stale]
         connection = None if self.offline else self.project.connection()
