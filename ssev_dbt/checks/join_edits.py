@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.probes import ProbeBuilder
 from ssev_dbt.sql.blocks import Block, conjuncts
@@ -40,7 +41,7 @@ def remove_filters(builder: ProbeBuilder, block: Block, removed: Iterable[exp.Ex
 def filter_source(builder: ProbeBuilder, block: Block, alias: str, sql: str) -> None:
     """Read only some rows of a table, and lose no row of another that an outer join keeps."""
     condition = exp.condition(sql, dialect=block.query.dialect)
-    for column in list(condition.find_all(exp.Column)):
+    for column in list(find_all_in_scope(condition, exp.Column)):
         column.set("this", exp.to_identifier(column.name.lower()))
         column.set("table", exp.to_identifier(alias))
     join = join_of(block, alias)

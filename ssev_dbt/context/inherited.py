@@ -69,10 +69,10 @@ class Documenter:
         return found
 
     def _document(self, table: Table) -> Table:
-        logic = self._logic_of(table)
+        logic = self.logic_of(table)
         filters, description = list(logic.filters), table.description
         for base, same_rows in self._bases(table):
-            filters += [_of(part, base) for part in self._logic_of(base).filters]
+            filters += [_of(part, base) for part in self.logic_of(base).filters]
             if same_rows and not description and not table.snapshot:
                 description = base.description
         return replace(
@@ -88,7 +88,7 @@ class Documenter:
         """The tables that its rows came through, nearest first, and whether each has just those."""
         bases: list[tuple[Table, bool]] = []
         same_rows = True
-        while len(bases) < MAX_DEPTH and (logic := self._logic_of(table)).base:
+        while len(bases) < MAX_DEPTH and (logic := self.logic_of(table)).base:
             if logic.base in self._hidden:
                 break
             same_rows = same_rows and logic.keeps_grain and not logic.filters
@@ -100,7 +100,7 @@ class Documenter:
         column = replace(column, unit=self._unit(table, column)) if table.parents else column
         description, owner, own = column.description, table, column
         for _ in range(MAX_DEPTH):
-            logic, name = self._logic_of(owner), own.name.lower()
+            logic, name = self.logic_of(owner), own.name.lower()
             if formula := logic.formulas.get(name):
                 formula = formula if owner is table else _of(formula, owner)
                 return replace(column, description=description, formula=formula)
@@ -135,7 +135,7 @@ class Documenter:
         return self._cents_above[table.id]
 
     def _amounts(self, table: Table, column: Column) -> Amounts:
-        if (traced := self._logic_of(table).amounts.get(column.name.lower())) is not None:
+        if (traced := self.logic_of(table).amounts.get(column.name.lower())) is not None:
             return traced
         # A macro made it. With its only parent's name and integer type, it has not been divided.
         parents = [self._catalog.by_id[id_] for id_ in table.parents if id_ in self._catalog.by_id]
@@ -149,7 +149,7 @@ class Documenter:
         return (table, column) if column else None
 
     def _grain(self, table: Table, depth: int) -> tuple[str, ...]:
-        logic = self._logic_of(table)
+        logic = self.logic_of(table)
         # Each run adds rows to these, so the grain of one run is not that of the table.
         if table.materialized in ("incremental", "snapshot") or not depth:
             return ()
@@ -162,7 +162,7 @@ class Documenter:
         columns = [table.column(name) for name in grain]
         return tuple(column.name for column in columns if column) if all(columns) else ()
 
-    def _logic_of(self, table: Table) -> ModelLogic:
+    def logic_of(self, table: Table) -> ModelLogic:
         if table.id not in self._logic:
             self._logic[table.id] = self._read(table) if table.code else ModelLogic()
         return self._logic[table.id]

@@ -95,7 +95,7 @@ def _read_file(root: Path) -> dict[str, Any]:
     content = read_yaml(path, unique_keys=True) or {}
     if not isinstance(content, dict):
         raise UsageError(f"{path} must hold `name: value` lines.", "See docs/settings.md.")
-    if (version := content.pop("version", FORMAT)) != FORMAT:
+    if (version := content.pop("version", FORMAT)) not in (FORMAT, str(FORMAT)):
         message = f"{path} has version {version}, and this release reads version {FORMAT}."
         raise UsageError(message, "Upgrade dbt-ssev, or correct `version`.")
     return content
@@ -116,6 +116,8 @@ def _validate(raw: Mapping[str, Any], where: str) -> dict[str, Any]:
         problem, _, name = str(error).partition(" - at `$.")
         is_mapping = "got `object`" in problem  # msgspec's words
         hint = "Put quotes round text that holds a colon." if is_mapping else "Fix it."
+        if name.startswith("max_bytes"):
+            hint = "Give a size, such as 10 GB."
         raise UsageError(f"`{name.rstrip('`')}` in {where} is wrong: {problem}.", hint) from error
     return {name: getattr(settings, name) for name in values}
 

@@ -37,11 +37,10 @@ def print_answer(console: Console, answer: Answer, brief: bool = False) -> None:
     if answer.status == "split":
         _print_readings(console, answer.readings, "Reading")
         for reading in answer.readings[SPLIT_READINGS:]:
-            gives = brief_result(reading, answer.readings[0])
-            words = f"Reading {reading.number} {reading.difference}"
-            console.print(
-                text(f"{words}, and gives {gives}." if reading.rows else f"{words}.", "dim")
+            gives = (
+                f"gives {brief_result(reading, answer.readings[0])}: it " if reading.rows else ""
             )
+            console.print(text(f"Reading {reading.number} {gives}{reading.difference}.", "dim"))
     elif answer.dbt_sql:
         if answer.revision:
             print_code(console, answer.revision.sql_diff, "diff")

@@ -80,6 +80,7 @@ def test_a_flag_adds_to_the_teams_exclusions(tmp_path):
         ("rules:\n  - revenue: net of refunds", "quotes"),
         ("models: [{name: a, api_key: hunter2}]", "api_key_env"),
         ("version: 2", "Upgrade"),
+        ("version: '1'\nmax_bytes: lots", "such as 10 GB"),
         ("- a", "name: value"),
         ("a: b\n\tc: d", "line 2.*tabs"),
         ("```yaml\neffort: single\n```", "code fence"),

@@ -119,6 +119,12 @@ TABLES = {
             (3, "2024-03-01", "9999-12-31"),
         ],
     ),
+    "rentals": (
+        "id int, desk text, fee int",
+        "",
+        {},
+        [(1, "Oslo", 5), (2, "QA", 90), (3, "Bern", 7)],
+    ),
     "accounts": ("id int, is_test int", "id", {}, [(1, 0), (2, 1), (3, None)]),
     "plan_history": (
         "plan text, fee int, dbt_valid_from date, dbt_valid_to date",
@@ -142,7 +148,17 @@ BIG_TICKET = Settings(
 
 
 def store_catalog(dialect):
-    tables = tuple(_table(name, dialect) for name in TABLES)
+    staged = Table(
+        id="model.store.stg_rentals",
+        name="stg_rentals",
+        refs=(("ref", "stg_rentals"),),
+        columns=tuple(
+            Column(stored_name(name, dialect, quoted=False), "int") for name in ("rental_id", "fee")
+        ),
+        parents=("model.store.rentals",),
+        code="select id as rental_id, fee from {{ ref('rentals') }} where desk <> 'QA'",
+    )
+    tables = (*(_table(name, dialect) for name in TABLES), staged)
     takings = Metric("takings", "the amount of completed orders", tables=("model.store.orders",))
     return Catalog(dialect, tables, metrics=(takings,), semantic_manifest=SEMANTIC_MANIFEST)
 
