@@ -52,8 +52,10 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 "Put brackets round the alternatives, or round the AND if that is meant.",
                 names,
             )
-            mended = exp.and_(*first[:-1], exp.paren(exp.or_(*choices)), *last[1:])
-            yield PossibleFinding(finding, correction=replacing(block, either, mended), node=either)
+            corrected = exp.and_(*first[:-1], exp.paren(exp.or_(*choices)), *last[1:])
+            yield PossibleFinding(
+                finding, correction=replacing(block, either, corrected), node=either
+            )
 
 
 def _operands(node: exp.Expr, kind: type[exp.Connector]) -> list[exp.Expr]:

@@ -131,7 +131,7 @@ def _possible_finding(
         table.name.lower(),
     )
 
-    def mend(builder: ProbeBuilder) -> None:
+    def correct(builder: ProbeBuilder) -> None:
         for block, alias in reads:
             filter_source(builder, block, alias, condition)
 
@@ -139,7 +139,7 @@ def _possible_finding(
     return PossibleFinding(
         finding,
         prechecks=(any_row(table, marked, dialect),),
-        correction=editing(first, mend),
+        correction=editing(first, correct),
         node=first.nodes[reads[0][1]],
     )
 

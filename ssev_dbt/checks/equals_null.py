@@ -26,7 +26,11 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         for test in find_all_in_scope(block.select, exp.EQ, exp.NEQ, exp.In, exp.Case):
             value = test.expression if isinstance(test.this, exp.Null) else test.this
-            if not value or not value.find(exp.Column) or not (mended := _mended(test, value)):
+            if (
+                not value
+                or not value.find(exp.Column)
+                or not (corrected := _corrected(test, value))
+            ):
                 continue
             name = block.label(value)
             finding = Finding(
@@ -36,11 +40,11 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 name,
                 level="error",
             )
-            correction = replacing(block, test, mended)
+            correction = replacing(block, test, corrected)
             yield PossibleFinding(finding, correction=correction, declared=True, node=test)
 
 
-def _mended(test: exp.Expr, value: exp.Expr) -> exp.Expr | None:
+def _corrected(test: exp.Expr, value: exp.Expr) -> exp.Expr | None:
     """The test as it was meant. None if it compares nothing with NULL."""
     is_null = value.is_(exp.null())
     if isinstance(test, exp.Case):

@@ -70,7 +70,7 @@ def _loss(
     else:
         return None
 
-    def mend(builder: ProbeBuilder) -> None:
+    def correct(builder: ProbeBuilder) -> None:
         keep_unmatched(builder, block, join, key)
         if is_parent:
             count_matches(builder, block, key)
@@ -82,7 +82,9 @@ def _loss(
         f"{name}, {joined}".lower(),
         level="error" if asked.wants_unmatched(question) else "doubt",
     )
-    return PossibleFinding(finding, prechecks=prechecks, correction=editing(block, mend), node=join)
+    return PossibleFinding(
+        finding, prechecks=prechecks, correction=editing(block, correct), node=join
+    )
 
 
 def _includes_zero(context: CheckContext, block: Block, kept: exp.Column, key: exp.Column) -> bool:

@@ -171,7 +171,7 @@ def _possible_finding(
         level="error" if asked.wants_unmatched(question) else "doubt",
     )
 
-    def mend(builder: ProbeBuilder) -> None:
+    def correct(builder: ProbeBuilder) -> None:
         keep_unmatched(builder, block, join, key)
         later = [each for each in undoing if each.block is not block]
         for reader in {each.block for each in later}:
@@ -179,7 +179,7 @@ def _possible_finding(
         for each in later:
             builder.copy_of(join).assert_is(exp.Join).on(each.at_join.copy(), copy=False)
 
-    return PossibleFinding(finding, correction=editing(block, mend), node=node)
+    return PossibleFinding(finding, correction=editing(block, correct), node=node)
 
 
 CHECK = Check(KIND, find)

@@ -39,7 +39,7 @@ def counting_once(
     if measure.call is None or block.has_subtotals:
         return None
 
-    def mend(builder: ProbeBuilder) -> None:
+    def correct(builder: ProbeBuilder) -> None:
         call = builder.copy_of(measure.call or block.select)
         if isinstance(call.this, exp.Distinct):
             call.set("this", argument_of(call))
@@ -48,7 +48,7 @@ def counting_once(
         else:
             _number_copies(builder, measure, call, groups, trust_keys)
 
-    return editing(block, mend)
+    return editing(block, correct)
 
 
 def _only_filtering(measure: Aggregate, trust_keys: bool) -> set[str]:

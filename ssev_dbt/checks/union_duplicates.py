@@ -115,11 +115,11 @@ def _possible_finding(sides: list[Block], merging: list[exp.Union]) -> PossibleF
         names.lower(),
     )
 
-    def mend(builder: ProbeBuilder) -> None:
+    def correct(builder: ProbeBuilder) -> None:
         for union in merging:
             builder.copy_of(union).set("distinct", False)
 
-    return PossibleFinding(finding, correction=editing(sides[0], mend), node=sides[-1].select)
+    return PossibleFinding(finding, correction=editing(sides[0], correct), node=sides[-1].select)
 
 
 CHECK = Check(KIND, find)

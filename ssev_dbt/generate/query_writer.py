@@ -93,8 +93,8 @@ class QueryWriter:
         done: dict[str, Candidate] = {}
         alike: list[list[Draft]] = []
         for generator, draft in pairs:
-            if mended := self._mended_like(draft, peers):
-                done[generator.name] = mended
+            if corrected := self._corrected_like(draft, peers):
+                done[generator.name] = corrected
             elif not draft.look and _kinds(draft) and _kinds(draft) <= shown:
                 done[generator.name] = draft  # its prompt held that problem already
             elif group := next((g for g in alike if self._same_problem(g[0][1], draft)), None):
@@ -116,7 +116,7 @@ class QueryWriter:
                 return draft
             if generator.model == asked.model and after.repairs:
                 return replace(after, generator=generator.name).with_doubts_of(draft)
-            return self._mended_like(draft, [after]) or self._refine(generator, draft)
+            return self._corrected_like(draft, [after]) or self._refine(generator, draft)
 
         return [after, *parallel_map(lambda pair: follow(*pair), others)]
 
@@ -128,17 +128,17 @@ class QueryWriter:
         same_kind = a.flaws == b.flaws and (a.flawed or bool(a.look) == bool(b.look))
         return bool(has_problem and same_kind) and self.executor.agree(a, b, ordered=False)
 
-    def _mended_like(self, draft: Candidate, peers: Sequence[Candidate]) -> Candidate | None:
+    def _corrected_like(self, draft: Candidate, peers: Sequence[Candidate]) -> Candidate | None:
         """The draft with an error corrected, if that gives the result of a peer with no flaw."""
         sound = [peer for peer in peers if peer.works and not peer.flawed]
         for finding in draft.findings:
             if sound and finding.level == "error" and finding.corrected_sql:
-                mended = self.executor.run(finding.corrected_sql, draft.generator)
-                if mended.works and any(self.executor.agree(p, mended, False) for p in sound):
-                    mended = replace(mended, reply=draft.reply).with_doubts_of(draft)
-                    mended = self.executor.check(mended, self.context.question)
-                    if not mended.flawed and improves(mended, draft):
-                        return mended
+                corrected = self.executor.run(finding.corrected_sql, draft.generator)
+                if corrected.works and any(self.executor.agree(p, corrected, False) for p in sound):
+                    corrected = replace(corrected, reply=draft.reply).with_doubts_of(draft)
+                    corrected = self.executor.check(corrected, self.context.question)
+                    if not corrected.flawed and improves(corrected, draft):
+                        return corrected
         return None
 
     def _refine(self, generator: Generator, draft: Candidate) -> Candidate:

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ssev_dbt.core.answer import Answer, Confidence, Status, Usage
-from ssev_dbt.core.catalog import Catalog, Column, Table
+from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.evidence import intermediate_question
 from ssev_dbt.generate.answer import build_answer
@@ -248,7 +248,7 @@ def _model_with_answer(
         return None
 
     # A table that the query filters or joins may equal the result today, and not tomorrow.
-    upstream = _with_ancestors(catalog, query.tables)
+    upstream = catalog.with_ancestors(query.tables).keys()
     shown_ids = {table.id for table in shown}
     to_compare: list[tuple[Table, list[Column]]] = []
     for table in catalog.tables:
@@ -265,14 +265,3 @@ def _model_with_answer(
         if same_answer(executor, winner, rows):
             return table, "it holds the same rows as the query that won"
     return None
-
-
-def _with_ancestors(catalog: Catalog, tables: Iterable[Table]) -> set[str]:
-    """The ids of the tables and of everything upstream of them."""
-    found = {table.id for table in tables}
-    waiting = list(found)
-    while waiting:
-        if table := catalog.by_id.get(waiting.pop()):
-            waiting += set(table.parents) - found
-            found.update(table.parents)
-    return found

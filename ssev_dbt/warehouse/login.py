@@ -67,7 +67,7 @@ class Login:
                 raise SetupError(
                     f"Target '{connection.target}' of profile '{connection.profile}' "
                     f"is not usable: {redactor.clean(_profile_problem(error))}.",
-                    "Mend profiles.yml; `dbt debug` checks it.",
+                    "Correct profiles.yml; `dbt debug` checks it.",
                 ) from None
 
     def path(self, path: str) -> Path:

@@ -10,7 +10,7 @@ TOTAL = "select sum(order_total) as revenue from orders"
 FANNED = """select avg(o.order_total) as mean
 from orders as o
 join order_items as i on i.order_id = o.order_id"""
-MENDED = """select avg(o.order_total) as mean
+CORRECTED = """select avg(o.order_total) as mean
 from orders as o
 where exists (select 1 from order_items as i where i.order_id = o.order_id)"""
 MISSPELT = "select count(*) as n from orders where status = 'Completed'"
@@ -64,8 +64,8 @@ def test_both_figures_are_shown_and_never_stored(ssev):
     assert figures in " ".join(ssev("show", "figure").output.split())
 
 
-def test_an_error_that_a_repair_mends_is_gone(ssev):
-    ssev.llm.reply(lambda request: MENDED if is_repair(request) else FANNED)
+def test_an_error_that_a_repair_corrects_is_gone(ssev):
+    ssev.llm.reply(lambda request: CORRECTED if is_repair(request) else FANNED)
     assert ssev.ask("the figure")["confidence"] == "high"
 
 
@@ -103,7 +103,7 @@ def test_scaffold_and_verify_hold_it_back_too(ssev):
 
 def test_eval_scores_it(ssev):
     ssev.llm.reply(FANNED)
-    cases = [{"question": "one", "sql": FANNED}, {"question": "two", "sql": MENDED}]
+    cases = [{"question": "one", "sql": FANNED}, {"question": "two", "sql": CORRECTED}]
     report = ssev.json("eval", ssev.write("q.yml", yaml.safe_dump({"questions": cases})))
     scored = [(each["confidence"], each["correct"]) for each in report["questions"]]
     assert scored == [("low", True), ("low", False)]
@@ -198,7 +198,7 @@ def test_copies_do_not_outvote_another_query(ssev):
 
 def test_fix_repairs_a_fan_out(ssev):
     path = ssev.write("analyses/a.sql", with_refs(FANNED))
-    ssev.llm.reply(fenced(MENDED))
+    ssev.llm.reply(fenced(CORRECTED))
     fix = ssev.json("fix", path, "--write")
     assert (fix["status"], "repeats rows" in fix["error"]) == ("fixed", True)
     assert "exists" in ssev.read("analyses/a.sql")
@@ -209,7 +209,7 @@ def test_fix_repairs_a_fan_out(ssev):
     ("text", "reply"),
     [
         (FANNED, FANNED),
-        (FANNED, MENDED.replace("as mean", "as other")),
+        (FANNED, CORRECTED.replace("as mean", "as other")),
         (FANNED, "NOT IN PROJECT: no idea"),
         (FANNED.replace("order_total", "nope"), FANNED),
         (FANNED.replace("order_total", "OrderTotal"), FANNED),

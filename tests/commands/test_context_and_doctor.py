@@ -74,7 +74,7 @@ def test_doctor_passes_a_sound_set_up(ssev):
     assert {"manifest", "warehouse", "model"} <= {each["part"] for each in report["checks"]}
 
 
-def test_doctor_names_each_fault_and_its_mend(ssev):
+def test_doctor_names_each_fault_and_its_next_step(ssev):
     (ssev.root / "shop.duckdb").unlink()
     ssev.llm.reply(Raw(status=401))
     failed = {c["part"]: c["hint"] for c in ssev.json("doctor", code=2)["checks"] if not c["ok"]}

@@ -46,7 +46,7 @@ def test_verbose_shows_the_trace(ssev):
     assert all(f"[{role}]" in trace for role in roles)
 
 
-def test_a_critique_widens_the_tables_and_the_refiner_mends(ssev):
+def test_a_critique_widens_the_tables_and_the_refiner_corrects(ssev):
     right = "select count(*) from products"
     replies = {"schema": "orders", "action": "select 1", "critic": "PROBLEM: it needs products"}
     replies |= {"self-refiner": right, "generator": right}

@@ -1,4 +1,4 @@
-"""A query is mended with no model call only where it can mean one thing."""
+"""A query is corrected with no model call only where it can mean one thing."""
 
 import sqlite3
 

@@ -20,6 +20,7 @@ from tests.support.retrieval import catalog_of
         ("orders", ("pay_method", ["card", "cash"]), ("pay_band", ["low", "high"])),
         ("payroll", ("currency", ["EUR", "GBP"]), ("approver", ["JRM", "AKL"])),
         ("claims", ("cause_of_loss", ["Hail", "Fire"]), ("cause_of_death", ["Fall", "Fire"])),
+        ("people", ("type_of_plan", ["Basic", "Plus"]), ("type_of_cancer", ["Lung", "Skin"])),
     ],
 )
 def test_only_the_harmless_one_is_shown(table, harmless, personal):

@@ -15,7 +15,7 @@ NASTY = "a|b <img src=x> [l](http://x.test) @team `c` 100%\n::error::\x1b[2J\x00
 REPORT = CheckReport(
     ok=False,
     files=(
-        file_check("a", "analyses/a,b:c.sql", [Cause("run", NASTY, "Mend it.")]),
+        file_check("a", "analyses/a,b:c.sql", [Cause("run", NASTY, "Correct it.")]),
         file_check("b", "analyses/b.sql", [Cause("run", "Too slow.", "Wait.", "incomplete")]),
         file_check("c", "analyses/c.sql", [Cause("hand_edit", "Edited.", "Approve.", "stale")]),
         file_check("d", "analyses/d.sql", []),

@@ -69,11 +69,11 @@ def test_a_doubt_that_becomes_an_error_is_new(tmp_path):
     assert without_known(MODEL, write_baseline(tmp_path, [], [doubted], True)).findings == (SUM,)
 
 
-def test_an_update_drops_only_what_it_saw_mended(tmp_path):
-    known, mended = write_baseline(tmp_path, [], [MODEL], True), replace(MODEL, findings=())
+def test_an_update_drops_only_what_it_saw_corrected(tmp_path):
+    known, corrected = write_baseline(tmp_path, [], [MODEL], True), replace(MODEL, findings=())
     assert write_baseline(tmp_path, known, [], is_whole_project=False) == known
-    assert write_baseline(tmp_path, known, [replace(mended, status="partly")], True) == known
-    assert write_baseline(tmp_path, known, [mended], is_whole_project=False) == []
+    assert write_baseline(tmp_path, known, [replace(corrected, status="partly")], True) == known
+    assert write_baseline(tmp_path, known, [corrected], is_whole_project=False) == []
     assert read_baseline(tmp_path) == []
 
 

@@ -22,7 +22,7 @@ from ssev_dbt.context.privacy.subjects import (
 )
 from ssev_dbt.context.words import fold
 
-RULES_VERSION = 7  # raise it when the rules change, so that nothing cached outlives them
+RULES_VERSION = 8  # raise it when the rules change, so that nothing cached outlives them
 _MAX_JUDGED = 250  # values of a column
 _MAX_CATEGORY_VALUES = 60  # values of a category
 _MAX_STATES = 8

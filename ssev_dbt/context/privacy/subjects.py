@@ -41,6 +41,7 @@ SENSITIVE = WordSet("""
     health medical clinical patient* paciente* paziente* disease illness condition symptom treatment
     therapy drug dose dosage prescription vaccin* lab blood surgery procedure injury mental smok*
     alcohol substance diet* bmi glucose cholesterol pulse systolic diastolic heart bp icd cpt ndc
+    cancer tumor tumour allerg* infection disorder addiction fertility psychiatr* worship
     snomed sick* leave absence payroll payslip paycheck pay compensation comp bonus earning income
     pension debt worth fico garnish* welfare benefit offence offense crime criminal conviction
     arrest disciplinary termination performance appraisal gpa lat latitude lon lng longitude gps geo

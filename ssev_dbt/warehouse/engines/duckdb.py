@@ -154,7 +154,7 @@ class DuckDB(Engine):
             return self._adapter.initialize_cursor(self.login.credentials, cursor, self._plugins)
         except duckdb.Error as error:
             raise WarehouseError(
-                f"DuckDB refused the profile's settings: {error}", "Mend profiles.yml."
+                f"DuckDB refused the profile's settings: {error}", "Correct profiles.yml."
             ) from None
 
     def _connect(self) -> Any:
