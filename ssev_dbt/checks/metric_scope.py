@@ -36,13 +36,24 @@ def builds_on_it(context: CheckContext, metric: Metric, formula: Formula) -> boo
     """In "commission on net revenue", each figure scales the measure and has a name of its own."""
     tree, measure = context.query.tree, formula.measures[0].value
     labels = [node.name for node in tree.find_all(exp.Column, exp.Literal)]
-    unclaimed = other_words(context, metric).difference(*map(stems, labels))
+    asked = other_words(context, metric)
+    unclaimed = asked.difference(*map(stems, labels))
     measured = {(formula.table.id, column.name) for column in measure.find_all(exp.Column)}
 
     def is_built_on_it(block: Block, name: str, value: exp.Expr) -> bool:
         origins = filter(None, map(block.origin, value.find_all(exp.Column)))
         read = {(table.id, column.name.lower()) for table, column in origins}
-        if unclaimed.isdisjoint(stems(name)) or named_metrics(name, context.catalog):
+        # The figure may be named only by its factor, as "commission" is by `commission_rate`.
+        factors = [
+            column.name
+            for product in value.find_all(exp.Mul)
+            for column in product.iter_expressions()
+            if isinstance(column, exp.Column) and (formula.table.id, column.name) not in measured
+        ]
+        is_asked = unclaimed.intersection(stems(name)) or asked.intersection(
+            stems(" ".join(factors))
+        )
+        if not is_asked or named_metrics(name, context.catalog):
             return False
         is_scaled = all(call.find(exp.Mul) for call in value.find_all(exp.AggFunc))
         return is_scaled and bool(measured) and measured <= read

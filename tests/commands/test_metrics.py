@@ -190,6 +190,11 @@ def test_what_can_not_be_compared_is_neither_held_nor_found(executor, question, 
             "commission on net revenue, at the customer's id in basis points",
             f"select sum(order_total * customer_id / 10000) as commission from orders where {DONE}",
         ),
+        (
+            "commission on net revenue",
+            "select sum(order_total * commission_rate) as commission from orders, "
+            f"(select 0.1 as commission_rate) as terms where {DONE}",
+        ),
     ],
 )
 def test_the_name_of_a_metric_may_only_help_to_describe_another_figure(executor, question, sql):
