@@ -1,8 +1,8 @@
 """How many analysts' mistakes the checks flag, and how many right queries that look like them.
 
-    python -m benchmarks.mistakes [--set a|b|c|d] [--kind KIND] [--show] [--work FOLDER]
+    python -m benchmarks.mistakes [--set a|b|c|d|e|f] [--kind KIND] [--show] [--work FOLDER]
 
-The cases are model-labelled. Only set c, on another schema, did not serve in development.
+The cases are model-labelled. Sets c and f did not serve in development.
 No language model is called, so a business rule counts only by the condition written for it.
 """
 
@@ -33,6 +33,8 @@ SETS = {
     "b": DATA / "mistakes",
     "d": DATA / "mistakes",
     "c": DATA / "mistakes_held_out",
+    "e": DATA / "mistakes_any_kind",
+    "f": DATA / "mistakes_any_kind",
 }
 
 
