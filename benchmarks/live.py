@@ -2,9 +2,9 @@
 
 The model decodes greedily, so a prompt that several recipes share is answered once: it is served
 on loopback, and its replies are kept in WORK_FOLDER. That also lets a run go on after a stop.
-This takes about an hour on two cores.
 
-Usage: python -m benchmarks.live DATA_FOLDER WORK_FOLDER [--count 60] [--skip 170] [RECIPE]...
+Usage: python -m benchmarks.live DATA_FOLDER WORK_FOLDER [--model local] [--count 60] [--skip 170]
+    [RECIPE]...
 """
 
 import argparse
@@ -22,7 +22,7 @@ from ssev_dbt.llm.reply import read_reply
 from tests.support.scripted_model import Raw, ScriptedModel
 
 # Room for any gold query. It only cuts short the replies that run away.
-MODEL = ModelSpec("local", max_tokens=128)
+REPLY_TOKENS = 128
 RECIPES = {
     "plain": (),
     "single": ("--effort=single",),
@@ -32,15 +32,16 @@ RECIPES = {
 
 
 class KeptReplies:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, model: str) -> None:
+        self.model = ModelSpec(model, max_tokens=REPLY_TOKENS)
         self.cache, self.models, self.lock = Cache(folder), Models(Settings()), threading.Lock()
 
     def __call__(self, messages: list[dict]) -> Raw:
-        name = digest(messages)
+        name = digest(self.model.name, messages)
         with self.lock:
             if not (kept := self.cache.get(name, "", tuple[str, bool])):
                 try:
-                    completion = self.models.get(MODEL).complete(messages)
+                    completion = self.models.get(self.model).complete(messages)
                 except ModelError as error:
                     return Raw(status=400, content=str(error))
                 self.cache.put(name, "", kept := (completion.text, completion.cut_off))
@@ -65,6 +66,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("recipes", nargs="*", default=list(RECIPES))
+    parser.add_argument("--model", default="local", help="or local:NAME")
     parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--skip", type=int, default=170, help="others served for tuning")
     args = parser.parse_intermixed_args()
@@ -72,7 +74,7 @@ def main() -> None:
     random.Random(0).shuffle(questions)
     drawn = sorted(questions[args.skip :][: args.count], key=lambda question: question.db_id)
 
-    replies = KeptReplies(args.work / "replies")
+    replies = KeptReplies(args.work / "replies", args.model)
     print("| Recipe | Right | Calls a question | high is right |\n" + "|---" * 4 + "|", flush=True)
     with ScriptedModel(lambda request: replies(request.body["messages"])) as server:
         options = ("--workers=1",)

@@ -9,8 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from msgspec import structs
+
 from ssev_dbt.context.prompts import Messages, PromptContext, prompt
 from ssev_dbt.context.values.text import TableValues
+from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.settings import ModelSpec, Settings
 from ssev_dbt.sql.dialects import traits
 
@@ -126,8 +129,15 @@ def generator_prompt(
     # Value lists would double its prompt, and matching values lead it to add filters.
     values = {key: TableValues(sample=full.sample) for key, full in context.values.items()}
     task["framing"] = generator.framing.small_task
-    short = replace(context, values=values, is_follow_up=False)
+    tables = tuple(map(_without_formulas, context.tables))
+    short = replace(context, tables=tables, values=values, is_follow_up=False)
     return prompt("small_model", short, system="", **task)
+
+
+def _without_formulas(table: Table) -> Table:
+    """They are slow to read, and name tables that the prompt may not show."""
+    columns = tuple(structs.replace(column, formula=None) for column in table.columns)
+    return structs.replace(table, columns=columns)
 
 
 def gets_small_prompt(generator: Generator, context: PromptContext) -> bool:

@@ -128,7 +128,11 @@ def _mistralrs() -> Any:
 
 
 def _quantise(source: Path, target: Path) -> None:
-    which = _mistralrs().Which.Plain(model_id=str(source), write_uqff=str(target / "model.uqff"))
+    which = _mistralrs().Which.Plain(
+        model_id=str(source),
+        write_uqff=str(target / "model.uqff"),
+        dtype=_mistralrs().ModelDType.BF16,  # or it first widens every weight to 32 bits
+    )
     _mistralrs().Runner(which, in_situ_quant=QUANTISATION, token_source="none")
 
 

@@ -13,15 +13,18 @@ from ssev_dbt.core.cache import digest
 from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
 
-DEFAULT = "Qwen/Qwen2.5-Coder-1.5B-Instruct"
-FALLBACK = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-QUANTISATION = "Q8_0"  # at four bits (Q4K), SmolLM2 got under half as many queries right
+DEFAULT = "HuggingFaceTB/SmolLM3-3B"
+SMALLER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_NEEDS_GB = 14  # of memory in all, which a machine sold with 16 GB has
+DOWNLOAD_GB = {DEFAULT: 6.2, SMALLER: 3.4}
+# At four bits (Q4K), SmolLM2 got under half as many queries right, and SmolLM3 wrote no faster.
+QUANTISATION = "Q8_0"
 
 
-class DownloadError(ModelError):
-    """The hub did not give us the model."""
+def default_model() -> str:
+    import psutil
 
-    refused = False  # the hub was reached, and denied the request
+    return DEFAULT if psutil.virtual_memory().total >= DEFAULT_NEEDS_GB * 10**9 else SMALLER
 
 
 class ModelFiles:
@@ -34,18 +37,10 @@ class ModelFiles:
     def get(self, name: str) -> tuple[str, Path]:
         """The model that `name` stands for (empty is the default), and its quantised folder."""
         self._root.mkdir(parents=True, exist_ok=True)
-        if name:
-            return name, self._quantised(name)
-        refused = self._root / "default-refused"
-        uses_fallback = refused.exists() and self._folder(FALLBACK).exists()
-        if self._folder(DEFAULT).exists() or not uses_fallback:
-            try:
-                return DEFAULT, self._quantised(DEFAULT)
-            except DownloadError as error:
-                if error.refused:
-                    refused.touch()
-        self._progress.note(f"The hub did not serve {DEFAULT}, so using {FALLBACK}.")
-        return FALLBACK, self._quantised(FALLBACK)
+        if not name and (name := default_model()) != DEFAULT:
+            needs = f"needs a machine with {DEFAULT_NEEDS_GB} GB of memory"
+            self._progress.note(f"Using {name}, as {DEFAULT} {needs}.")
+        return name, self._quantised(name)
 
     def _folder(self, name: str) -> Path:
         source, stamp = Path(name).expanduser(), [name]
@@ -84,6 +79,8 @@ class ModelFiles:
         from huggingface_hub import snapshot_download
 
         label = f"Downloading {name}"
+        if size := DOWNLOAD_GB.get(name):
+            self._progress.note(f"The first run downloads {name} ({size} GB) and quantises it.")
         self._progress.stage(label)
         try:
             folder = snapshot_download(
@@ -102,19 +99,15 @@ def _download_error(name: str, error: Exception) -> ModelError:
         return ModelError(f"Can't save {name}: {error.strerror}.", "Check the folder in HF_HOME.")
     responses = (getattr(each, "response", None) for each in (error, error.__cause__))
     status = next((each.status_code for each in responses if each is not None), None)
-    refused = status in (401, 403, 404)
-    if refused or type(error).__name__ == "HFValidationError":
-        failure = DownloadError(
+    if status in (401, 403, 404) or type(error).__name__ == "HFValidationError":
+        return ModelError(
             f"{name} is neither a folder nor a model that the hub will serve.",
             "Check the name. A gated model needs HF_TOKEN.",
         )
-    else:
-        failure = DownloadError(
-            f"Can't download {name} ({f'HTTP {status}' if status else 'the hub is out of reach'}).",
-            "Check the network and HF_HUB_OFFLINE, or use --model local:FOLDER.",
-        )
-    failure.refused = refused
-    return failure
+    return ModelError(
+        f"Can't download {name} ({f'HTTP {status}' if status else 'the hub is out of reach'}).",
+        "Check the network and HF_HUB_OFFLINE, or use --model local:FOLDER.",
+    )
 
 
 def _bar(label: str, progress: Progress) -> Any:

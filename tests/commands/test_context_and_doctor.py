@@ -97,5 +97,6 @@ def test_the_demo_builds_its_own_project_and_answers(ssev, tmp_path):
 def test_a_small_model_is_shown_only_what_the_question_calls_for(ssev):
     plain = ssev("context", "orders in zurich", "--model=local").stdout
     assert "Sample rows" in plain
+    assert "Value of the order, in euros.\n" in plain  # with no formula after it
     assert not any(part in plain for part in ("all values", "Today", "another database", "system"))
     assert "Today is" in ssev("context", "orders in the last 30 days", "--model=local").stdout

@@ -1,9 +1,11 @@
+import json
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +13,7 @@ from ssev_dbt.core.errors import ModelError
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import ModelSpec, Settings
 from ssev_dbt.llm.engine import finished_reply, is_looping
-from ssev_dbt.llm.model_files import DEFAULT, FALLBACK
+from ssev_dbt.llm.model_files import DEFAULT, DOWNLOAD_GB, SMALLER, ModelFiles, default_model
 from ssev_dbt.llm.models import Models
 from tests.llm.tiny_model import WINDOW, Hub, write_model
 
@@ -56,8 +58,9 @@ def test_a_folder_serves_threads_quietly(folder, capfd):
 
 
 @needs_engine
-def test_a_refused_default_falls_back_and_the_next_start_needs_no_hub(folder, monkeypatch):
-    with Hub(FALLBACK, folder) as hub:
+def test_the_first_start_names_its_download_and_the_next_needs_no_hub(folder, monkeypatch):
+    name = default_model()
+    with Hub(name, folder) as hub:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         monkeypatch.setenv("HF_HUB_OFFLINE", "0")
         monkeypatch.setenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")
@@ -65,11 +68,36 @@ def test_a_refused_default_falls_back_and_the_next_start_needs_no_hub(folder, mo
         for heard in (first, second):
             hub.paths.clear()
             with closing(Models(Settings(), heard)) as models:
-                assert FALLBACK in models.get(ModelSpec("local")).check()
-            (note,) = heard.notes
-            assert DEFAULT in note
+                assert name in models.get(ModelSpec("local")).check()
+        assert (second.stages, hub.paths) == ([("Loading", None, None)], [])
+        with closing(Models(Settings())) as models, pytest.raises(ModelError, match="HF_TOKEN"):
+            models.get(ModelSpec("local:refused/model")).check()
     assert any(label == "Downloading" and total for label, _, total in first.stages)
-    assert (second.stages, hub.paths) == ([("Loading", None, None)], [])
+    assert f"downloads {name} ({DOWNLOAD_GB[name]} GB)" in first.notes[-1]
+    assert second.notes == first.notes[:-1]
+
+
+@needs_engine
+@pytest.mark.parametrize(("gibibytes", "expected"), [(7.6, SMALLER), (15.3, DEFAULT)])
+def test_the_default_fits_the_machines_memory(folder, monkeypatch, gibibytes, expected):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=gibibytes * 2**30))
+    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: folder)
+    heard = Heard()
+    files = ModelFiles("1", lambda *_: None, heard)
+    assert files.get("")[0] == expected
+    assert any("GB of memory" in note for note in heard.notes) == (expected == SMALLER)
+    assert files.get(DEFAULT)[0] == DEFAULT
+
+
+@needs_engine
+def test_a_thinking_model_is_told_not_to_think(folder):
+    chat = json.loads((path := folder / "tokenizer_config.json").read_text())
+    thinks = "enable_thinking is not defined or enable_thinking"
+    chat["chat_template"] += f"{{% if {thinks} %}}{{{{ raise_exception('thinks') }}}}{{% endif %}}"
+    path.write_text(json.dumps(chat))
+    with closing(Models(Settings())) as models:
+        reply = models.get(ModelSpec(f"local:{folder}", max_tokens=2)).complete(say("x"))
+    assert reply.completion_tokens == 2
 
 
 @needs_engine
