@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ssev_dbt.context.ddl import ddl
-from ssev_dbt.context.retrieval.index import SHORTLIST
 from ssev_dbt.context.retrieval.retriever import Retriever
 from ssev_dbt.context.selection import select_tables
 from ssev_dbt.context.vectors import vectors
@@ -186,10 +185,10 @@ def embedded_tables(catalog, folder):
     return [text for text in embedder.texts if ":" in text], progress.stages, choice
 
 
-def test_only_a_shortlist_is_embedded_and_only_changed_tables_are_embedded_again(tmp_path):
+def test_only_changed_tables_are_embedded_again(tmp_path):
     before = catalog_of(*filler(200), table("nurses"), stamp="1")
     texts, stages, cold = embedded_tables(before, tmp_path)
-    assert len(texts) == SHORTLIST and stages
+    assert len(texts) == 201 and stages
     assert embedded_tables(before, tmp_path) == ([], [], cold)
 
     after = catalog_of(*filler(200), table("doctors"), stamp="2")
@@ -224,9 +223,11 @@ def test_an_interrupted_first_run_is_resumed(tmp_path):
     assert len(embedder.texts) == 150
 
 
-def test_earlier_questions_change_no_choice(tmp_path):
+def test_only_a_shortlist_is_embedded_and_earlier_questions_change_no_choice(tmp_path, monkeypatch):
+    monkeypatch.setattr("ssev_dbt.context.retrieval.meaning.SHORTLIST_CHARS", 3000)
     catalog = catalog_of(*filler(300), table("doctors"), stamp="1")
-    cold = retriever(catalog, WordEmbedder()).choose("physicians")
+    texts, _, cold = embedded_tables(catalog, None)
+    assert 0 < len(texts) < 100 and cold.nearest[0] == "doctors"
     for question in ("log 250", "log 180", "log 299"):
         retriever(catalog, WordEmbedder(), folder=tmp_path).choose(question)
     assert embedded_tables(catalog, tmp_path)[2] == cold

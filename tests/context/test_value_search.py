@@ -2,7 +2,7 @@
 
 import pytest
 
-from ssev_dbt.context.values.profile import TableProfile, value_list
+from ssev_dbt.context.values.profile import TableProfile, Withheld, value_list
 from ssev_dbt.context.values.search import ValueSearch, best_matches, nearest_values
 
 VALUES = [
@@ -73,3 +73,9 @@ def test_nearest_values(value, expected):
 
 def test_a_short_full_list_is_offered_when_nothing_is_near():
     assert nearest_values("female", [value_list(["F", "M"], 2, whole=True)]) == ("F", "M")
+
+
+def test_a_small_number_is_not_looked_up_in_a_column_of_long_ids():
+    search = ValueSearch("the top 10 parcels, and t48113907")
+    assert search.words_to_find(Withheld("A99999999")) == ["t48113907"]
+    assert search.words_to_find(Withheld("AA-999")) == ["10", "t48113907"]

@@ -42,7 +42,6 @@ JOIN_DECAY = 0.88  # what is left of a match after one join
 HUB_JOINS = 12  # a table with more joins than this says less about each neighbour
 OWN_SHARE = 0.2  # of a score; the rest is what the table and its neighbours match together
 MEANING_SHARE = 0.55
-SHORTLIST = 100  # the tables that are embedded for a question
 TOP_TABLES = 3  # the best-scoring tables, which are always shown
 MAX_COVERING = 5  # the most tables added to cover the question's other words
 MAX_PATH_JOINS = 3
@@ -191,7 +190,7 @@ def rank(
     if embedded is not None:
         cosines = rough_cosines(index.vectors, question, embedded[0], embedder)
         roughly = _with_meaning(index, scores, cosines) * index.priors
-        best = np.argsort(-roughly, kind="stable")[:SHORTLIST].tolist()
+        best = np.argsort(-roughly, kind="stable").tolist()
         cosines = with_exact(cosines, best, embedded[0], index.catalog, embedder, index.cache)
         scores = _with_meaning(index, scores, cosines)
     scores = _scaled(scores * index.priors)

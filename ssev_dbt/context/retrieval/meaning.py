@@ -18,8 +18,11 @@ from ssev_dbt.core.catalog import Catalog, Table
 from ssev_dbt.llm.embeddings import Embedder
 
 EMBEDDED_CHARS = 320  # the cost of embedding a table grows with this
+SHORTLIST_CHARS = 40_000  # embedded for one question: half a second of one core
 NAME_WEIGHT = 0.7  # of a table's name in its rough vector, beside all of its summary
+_RUN_CHARS = 10  # a run of the model costs as much as this, beside its text
 WORDS_WEIGHT = 0.3  # of a question's rough vector, beside its embedding
+SPREAD = 1.3  # stretches rough cosines, which lie closer together than exact ones
 
 
 def summary(table: Table) -> str:
@@ -39,19 +42,26 @@ def rough_table_vectors(tables: Sequence[Table], embedder: Embedder) -> NDArray[
 def rough_cosines(
     rough: NDArray[Any], question: str, embedding: NDArray[Any], embedder: Embedder
 ) -> NDArray[Any]:
-    return _products(rough, embedding + WORDS_WEIGHT * _rough_vectors([question], embedder)[0])
+    words = _rough_vectors([question], embedder)[0]
+    return _products(rough, SPREAD * (embedding + WORDS_WEIGHT * words))
 
 
 def with_exact(
     cosines: NDArray[Any],
-    positions: list[int],
+    best_first: list[int],
     embedding: NDArray[Any],
     catalog: Catalog,
     embedder: Embedder,
     cache: Cache,
 ) -> NDArray[Any]:
-    """Exact cosines for the tables at `positions`. The others are shifted to be comparable."""
-    texts = [summary(catalog.tables[position]) for position in positions]
+    """Exact cosines for the first tables of `best_first`. The others are shifted to match."""
+    texts: list[str] = []
+    room = SHORTLIST_CHARS
+    for position in best_first:
+        if (room := room - len(text := summary(catalog.tables[position])) - _RUN_CHARS) < 0:
+            break
+        texts.append(text)
+    positions = best_first[: len(texts)]
     rows = vectors(texts, embedder, cache, TABLE_VECTORS, kept=2 * len(catalog.by_id))
     if rows is not None:
         exact = _products(rows, embedding)

@@ -108,8 +108,9 @@ class ValueSearch:
                 phrase for phrase in self.literal_phrases if checksum(phrase) in column.checksums
             )
             return [word for phrase in held for word in phrase.split()]
-        if "9" in column.form and " " not in column.form:  # an id, so only a word with a digit fits
-            return [word for word in self.words if any(map(str.isdecimal, word))]
+        if "9" in column.form and " " not in column.form:  # an id, which the 10 of "top 10" is not
+            digits = max(map(len, re.findall("9+", column.form))) / 2
+            return [word for word in self.words if sum(map(str.isdecimal, word)) >= digits]
         return self.words if self.has_non_schema_words else []
 
     def _misspelled(self, keys: Sequence[str]) -> Iterator[tuple[int, tuple[int, str]]]:
