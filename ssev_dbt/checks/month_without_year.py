@@ -10,7 +10,7 @@ Good:
     select date_trunc('month', issued_on) as month, count(*) as n from invoices group by 1
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from sqlglot import exp
@@ -27,6 +27,7 @@ from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("month_without_year")
 _UNITS = ("month", "quarter", "week")
+_MOST_PROBES = 3
 _POOLED = (
     r"season\w*|saison\w*|calendar (?:month|quarter|week)s?|kalender\w*|"
     r"(?:month|quarter|week|time)s? of (?:the )?year|"
@@ -45,18 +46,26 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         for group in block.groups or ():
             if found := _bare_unit(context, block, group):
-                yield _possible_finding(block, *found, group, None)
+                yield _possible_finding(block, *found, group, _own_conditions(block))
         for condition in block.filters if context.question else ():
             if isinstance(condition, exp.EQ | exp.In | exp.Between) and (
                 found := _bare_unit(context, block, condition.this)
             ):
-                yield _possible_finding(block, *found, condition, None)
+                yield _possible_finding(block, *found, condition, [None])
         for call in block.aggregates if context.question else ():
             holder = call.parent if isinstance(call.parent, exp.Filter) else call
             for test in find_all_in_scope(holder, exp.EQ):
                 if found := _bare_unit(context, block, test.this):
                     whole = test.find_ancestor(exp.If, exp.Where)
-                    yield _possible_finding(block, *found, test, whole and whole.this)
+                    yield _possible_finding(block, *found, test, [whole and whole.this])
+
+
+def _own_conditions(block: Block) -> Sequence[exp.Expr | None]:
+    """What each aggregate keeps, where all pick their own rows, as in a column for each year."""
+    holders = (c.parent if isinstance(c.parent, exp.Filter) else c for c in block.aggregates)
+    picks = [holder.find(exp.Where, exp.If) for holder in holders]
+    conditions = list(dict.fromkeys(pick and pick.this for pick in picks))
+    return conditions[:_MOST_PROBES] if conditions and all(conditions) else [None]
 
 
 def _bare_unit(
@@ -73,12 +82,21 @@ def _bare_unit(
 
 
 def _possible_finding(
-    block: Block, inner: Definition, unit: str, day: exp.Expr, node: exp.Expr, test: exp.Expr | None
+    block: Block,
+    inner: Definition,
+    unit: str,
+    day: exp.Expr,
+    node: exp.Expr,
+    tests: Sequence[exp.Expr | None],
 ) -> PossibleFinding:
     dialect, name = block.query.dialect, inner.block.label(day)
     is_group = not isinstance(node, exp.Predicate)
-    builder = ProbeBuilder(block)
-    year = carry_to(builder, inner, part_of("year", day, dialect), "year_of_row")
+
+    def years_probe(test: exp.Expr | None) -> str:
+        builder = ProbeBuilder(block)
+        year = carry_to(builder, inner, part_of("year", day, dialect), "year_of_row")
+        return most_values_probe(builder, year, block.groups or (), [test] if test else ())
+
     finding = Finding(
         KIND,
         f"The {unit} of {name} is taken without its year, so several years fall together.",
@@ -90,8 +108,8 @@ def _possible_finding(
     can_correct = is_group and traits(dialect).enforces_types and not block.has_subtotals
     return PossibleFinding(
         finding,
-        (most_values_probe(builder, year, block.groups or (), [test] if test else ()),),
-        partial(if_several, finding),
+        tuple(map(years_probe, tests)),
+        lambda counts: if_several(finding, [max(counts)]),
         correction=editing(block, partial(_add_year, inner, day)) if can_correct else None,
         stands_if_equal=True,
         node=node,

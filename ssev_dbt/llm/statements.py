@@ -21,7 +21,7 @@ _UNDERSTOOD = re.compile(
     r"(?:\n?```\w*\s*(\{[^{}]{0,2000}\})\s*```|(\{[^{}]{0,2000}\})`?)",
     _LINE,
 )
-_SURE = re.compile(rf"{_START}sure{_COLON}['\"]?(yes|no)\b[^\w\n]*(.*)", _LINE)
+_SURE = re.compile(rf"{_START}sure{_COLON}['\"]?(yes|no)\b['\"]?[^\w\n'\"]*(.*)", _LINE)
 _LOOK = re.compile(rf"{_START}need to look{_COLON}(.*)", _LINE)
 _RESTATED = re.compile(rf"{_START}restated{_COLON}(.*)", _LINE)
 _IN_ENGLISH = re.compile(rf"{_START}in english{_COLON}(.*)", _LINE)

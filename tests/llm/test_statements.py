@@ -66,3 +66,8 @@ def test_lines_may_come_between_another_reading_and_its_query():
 def test_a_request_to_look(line, look):
     reply = read_reply(fenced(SQL, f"Sure: yes\nNeed to look: {line}\nOther reading: none"))
     assert (reply.sql, reply.sure, reply.look, reply.other_reading) == (SQL, True, look, None)
+
+
+def test_a_reason_keeps_the_quote_that_it_starts_with():
+    reply = read_reply('```sql\nselect 1\n```\nSure: "no", "all rows" is unclear')
+    assert reply.why_unsure == '"all rows" is unclear'

@@ -12,7 +12,12 @@ fail:
   sql: select count(*) as n from invoices where month(issued_on) = 1
 - question: Invoices in January
   sql: select count(*) filter (where month(issued_on) = 1) as n from invoices
+- sql: select month(issued_on) as m, count(case when fee > 0 then 1 end) as n from invoices group by 1
 pass:
+- sql: >-
+    select month(issued_on) as m, sum(fee) filter (where year(issued_on) = 2024) as this_year,
+    sum(case when issued_on < '2024-01-01' then fee else 0 end) as last_year from invoices group by 1
+  probed: true
 - sql: >-
     select year(issued_on) as y, month(issued_on) as m, count(*) as n from invoices group by all
 - sql: >-
