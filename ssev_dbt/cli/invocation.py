@@ -50,11 +50,15 @@ class Invocation:
         return not self.as_json and sys.stdin.isatty() and sys.stdout.isatty()
 
     def show(self, report: Report, printer: Callable[[Console, Report], None]) -> None:
+        self.show_plainly(report, lambda report: printer(self.console, report))
+
+    def show_plainly(self, report: Report, printer: Callable[[Report], None]) -> None:
+        """For a printer that needs no rich, which is slow to import."""
         self.progress.stop()
         if self.as_json:
             _print_json(self, report)
         else:
-            printer(self.console, report)
+            printer(report)
 
 
 @contextmanager

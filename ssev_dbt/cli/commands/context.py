@@ -22,11 +22,11 @@ def command(question: str, every: bool, **flags: Any) -> None:
     """Print exactly what would be sent to the language model."""
     from ssev_dbt.core.wording import counted, printable
 
-    def show(console: Any, context: Any) -> None:
+    def show(context: Any) -> None:
         for prompt in context.prompts[: None if every else 1]:
             for message in prompt.messages:
-                console.out(f"--- {message['role']} ({prompt.generator}) ---", style="bold")
-                console.out(printable(message["content"]))
+                click.secho(printable(f"--- {message['role']} ({prompt.generator}) ---"), bold=True)
+                click.echo(printable(message["content"]))
         shown = counted(len(context.tables), "table")
         for note in (f"\n{shown} shown, {context.omitted:,} left out.", *context.notes):
             run.progress.note(note)
@@ -37,4 +37,4 @@ def command(question: str, every: bool, **flags: Any) -> None:
             run.progress.note(f'Queries are held to: {held} ("{condition.rule}")')
 
     with invoke(**flags) as run:
-        run.show(run.ssev.context(question), show)
+        run.show_plainly(run.ssev.context(question), show)

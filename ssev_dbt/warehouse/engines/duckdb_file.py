@@ -73,10 +73,13 @@ class DuckDBFile:
 
     def release(self) -> None:
         """At the end of a command. A slow file waits a moment, in case another command follows."""
-        if self._is_slow:
-            self._later(0 if self._is_unlocked else MAX_IDLE_SECONDS, self.close)
-        elif not self._stays_open:
-            self.close()
+        with _GUARD:
+            if self._is_slow:
+                # Locked, as the caller's own connections to the file would share our copy of it.
+                is_current = not self._is_unlocked or self._lock_if_unchanged()
+                self._later(MAX_IDLE_SECONDS if is_current else 0, self.close)
+            elif not self._stays_open:
+                self.close()
 
     def close(self) -> None:
         with _GUARD:
