@@ -92,7 +92,8 @@ def test_bigquery_struct_fields_are_listed_and_a_personal_one_hides_its_struct(r
 
 def test_bigquery_sampling_keeps_to_its_share_of_the_bytes(request, tmp_path, monkeypatch):
     target = fresh_target("bigquery", request, tmp_path)
-    load(target, "create table {schema}.sales as select 'open' as status")
+    rows = "unnest(generate_array(1, 300))"  # more than the free sample holds
+    load(target, f"create table {{schema}}.sales as select 'open' as status from {rows}")
     # The emulator counts no bytes.
     size = property(lambda job: 2 * 10**9)
     monkeypatch.setattr("google.cloud.bigquery.QueryJob.total_bytes_processed", size)
