@@ -116,6 +116,15 @@ def test_a_join_with_a_weak_sign_is_shown_if_the_data_bears_it_out(lab, script, 
     assert found == ([join] if join else [])
 
 
+def test_a_description_that_repeats_the_name_suggests_no_join(lab):
+    lab.execute(
+        "create table course as select range as course_id from range(4);"
+        "create table offers as select range % 3 as section_number from range(6)"
+    )
+    column = Column("section_number", description="The section number of the course")
+    assert lines(lab.command(model("course"), model("offers", column))) == []
+
+
 def test_a_models_join_to_a_subtype_does_not_hide_the_supertype(lab):
     lab.execute(
         "create table party as select range as party_id from range(20);"

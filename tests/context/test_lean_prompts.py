@@ -1,6 +1,7 @@
 """A prompt spends its room on what a query needs."""
 
 import pytest
+from msgspec.structs import replace
 
 from ssev_dbt.context.ddl import ddl
 from ssev_dbt.context.keys.confirm import find_keys
@@ -76,14 +77,26 @@ def test_a_wide_model_that_matches_keeps_all_its_columns():
     ("code", "question", "shown"),
     [
         ("select fee from {{ ref('ledger') }} where fee > 0", "total fee", "ledger"),
-        ("select fee from {{ ref('ledger') }} where fee > 0", "fee of each payout", "payouts"),
+        ("select fee from {{ ref('ledger') }} where fee > 0", "payout fees", "payouts ledger"),
         ("select sum(fee) as fee from {{ ref('ledger') }} group by day", "total fee", "payouts"),
     ],
 )
 def test_a_report_gives_way_to_the_mart_that_it_picks_from(code, question, shown):
     report = model("payouts", Column("fee"), parents=("ledger",), code=code)
     catalog = catalog_of(model("ledger", Column("fee"), Column("day")), report)
-    assert Layers(catalog).mart_behind(report, question).name == shown
+    assert [it.name for it in Layers(catalog).with_mart_behind(report, question)] == shown.split()
+
+
+@pytest.mark.parametrize(
+    ("question", "shown"),
+    [("charges by customer", "stg_charges"), ("charges by customer tier", "charges")],
+)
+def test_a_source_stays_only_for_a_column_that_is_asked_for(question, shown):
+    kept = [Column("customer_id"), Column("amount"), Column("paid_at")]
+    source = replace(model("charges", *kept, Column("customer_tier")), kind="source")
+    staging = model("stg_charges", *kept, parents=("charges",))
+    layers = Layers(catalog_of(source, staging))
+    assert layers.replacement(source, question, exact=False).name == shown
 
 
 @pytest.mark.parametrize(

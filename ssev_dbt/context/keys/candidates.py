@@ -190,7 +190,10 @@ def _by_weak_signs(tables: Sequence[Table], found: Sequence[JoinCandidate]) -> l
             if owner is not table and _is_key_with_infix(name, key.lower())
         ]
         # "The member of staff who looks after the client" is one of `staff`.
-        mentioned = (own_keys.get((word,)) for word in stems(column.description)[:_SUBJECT_WORDS])
+        # "The section number of the course" only repeats the name, and is not one of `course`.
+        subject = stems(column.description)[:_SUBJECT_WORDS]
+        is_repeat = subject[:1] == _refers_to(column.name)[:1]
+        mentioned = (own_keys.get((word,)) for word in subject if not is_repeat)
         return alike or next(filter(None, mentioned), [])
 
     # Where the data can't tell, `publication` owns `pid`, and not `domain_publication`.

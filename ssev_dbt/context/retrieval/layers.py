@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 from operator import or_
 
@@ -106,18 +107,20 @@ class Layers:
         asked = question_stems(question) & _words_of(table)
         return bool(marts) and not asked.difference(*map(_words_of, marts))
 
-    def mart_behind(self, table: Table, question: str) -> Table:
-        """For a report that only picks from one mart, that mart, unless the report has a word of
-        the question that the mart lacks. For any other table, itself."""
+    def with_mart_behind(self, table: Table, question: str, keep: bool = False) -> list[Table]:
+        """A report that only picks from one mart may lack rows, so that mart is shown.
+
+        The report stays too if it has a word of the question that the mart lacks, or with `keep`.
+        """
         if layer(table) != MART or table.kind != "model" or len(table.parents) != 1:
-            return table
+            return [table]
         if table.parents[0] not in self._readable or table.materialized == "incremental":
-            return table
-        mart, code = self._catalog.by_id[table.parents[0]], _bare_code(table.code)
-        asked = question_stems(question)
-        adds = (asked & _words_of(table)) - _words_of(mart)
-        is_pick = layer(mart) == MART and not _MERGES_ROWS.search(code)
-        return mart if is_pick and not adds else table
+            return [table]
+        mart = self._catalog.by_id[table.parents[0]]
+        if layer(mart) != MART or _MERGES_ROWS.search(_bare_code(table.code)):
+            return [table]
+        adds = (question_stems(question) & _words_of(table)) - _words_of(mart)
+        return [table, mart] if keep or adds else [mart]
 
     def replacement(self, table: Table, question: str, exact: bool = True) -> Table:
         """The table to show instead: one in a later layer with the same data, or else itself.
@@ -140,10 +143,18 @@ class Layers:
         keys = {name.lower() for key in table.unique_keys for name in key}
         keys |= {name.lower() for key in table.foreign_keys for name in key.columns}
         keys |= {name.lower() for each in table.entities for name in each.columns}
-        optional = [
-            not exact and keys.isdisjoint(names) and asked.isdisjoint(stems(min(names)))
-            for names in needed
-        ]
+
+        def optional(copy: Table) -> list[bool]:
+            # "Customer" does not ask for `customer_tax_ids`, where the copy has `customer_id`.
+            unmet = asked - _words_of(copy)
+            return [
+                not exact
+                and keys.isdisjoint(names)
+                and unmet.isdisjoint(words := stems(min(names)))
+                and not (words and asked.issuperset(words))
+                for names in needed
+            ]
+
         copy = self._downstream_copy(table, needed, optional) if needed else None
         if copy is None and _is_tmp_model(table) and len(table.parents) == 1:
             source = self._catalog.by_id.get(table.parents[0])
@@ -167,7 +178,7 @@ class Layers:
         return None
 
     def _downstream_copy(
-        self, table: Table, needed: list[set[str]], optional: list[bool]
+        self, table: Table, needed: list[set[str]], optional: Callable[[Table], list[bool]]
     ) -> Table | None:
         """The nearest model in a later layer that has the table's rows and `needed` columns.
 
@@ -191,8 +202,8 @@ class Layers:
                     if (
                         child.id in self._readable
                         and layer(child) > layer(table)
-                        and all(map(or_, has, optional))
                         and sum(has) * 2 > len(has)
+                        and (all(has) or all(map(or_, has, optional(child))))
                         # `fct_orders` is the orders to use, but `late_orders` holds only some,
                         # and a join to orders holds only the customers who have one.
                         and (entity(child) == entity(table) or not fewer_rows)

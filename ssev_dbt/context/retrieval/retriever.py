@@ -138,15 +138,16 @@ class Retriever:
         seen = set()
         for position, score in rank(self._index, question, self._embedder, pinned):
             table = self._catalog.tables[position]
+            tables = [table]
             if position not in pinned:
                 table = self._layers.replacement(table, question, exact=False)
                 if self._layers.is_step_to_marts(table, question):
                     continue
-                if score < 1:  # the best matches stay as they are
-                    table = self._layers.mart_behind(table, question)
-            if table.id not in seen:
-                seen.add(table.id)
-                yield table, score
+                tables = self._layers.with_mart_behind(table, question, keep=score >= 1)
+            for table in tables:
+                if table.id not in seen:
+                    seen.add(table.id)
+                    yield table, score
 
     @cached_property
     def _marts_first(self) -> list[Table]:
