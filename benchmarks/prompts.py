@@ -1,19 +1,23 @@
 """Our prompts against one plain prompt of DDL and three sample rows, answered by the same model.
 
 The questions are drawn at random from defog's, on Postgres. Every other database is a dbt project
-with no docs and no keys. `--project` adds a built DuckDB project with a file of its own questions.
+with no docs and no keys. `--project` adds a built DuckDB project with a file of its own questions,
+and `--bundled` one of those in data/projects.
 All questions are asked at once, so an endpoint that answers in batches is not held up.
 
 Usage: python -m benchmarks.prompts DATA_FOLDER WORK_FOLDER BASE_URL
-           [--count 60] [--skip 0] [--project FOLDER QUESTIONS] [--model M] [--plain-model M]
+           [--count 60] [--skip 0] [--project FOLDER QUESTIONS | --bundled NAME]
+           [--model M] [--plain-model M]
 """
 
 import argparse
+import gzip
 import json
 import os
 import random
 import re
 import shutil
+import subprocess
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -33,8 +37,10 @@ from benchmarks.datasets import defog_catalogs, defog_questions
 from benchmarks.harness import QUIET
 from ssev_dbt import Ssev
 from ssev_dbt.llm.reply import read_reply
+from ssev_dbt.project.runner import find_dbt
 from tests.support.engines import postgres_connection, postgres_server
 
+BUNDLED = Path(__file__).parent / "data" / "projects"
 WAIT_SECONDS = 3600
 KEYS = """
 select conrelid::regclass::text, own.attname, contype, confrelid::regclass::text, other.attname
@@ -113,6 +119,15 @@ def duckdb_project(folder: Path, questions: list[dict], work: Path) -> Project:
     relations = [name.replace('"', "").split(".", 1)[1] for name in models.values() if name]
     asked = [(each["question"], (compiled(each["sql"]),)) for each in questions]
     return Project(folder, "DuckDB", run, sorted(relations), asked)
+
+
+def built(name: str, work: Path) -> tuple[Path, Path]:
+    """A copy of a bundled project with its data and models built, and its questions."""
+    folder = Path(shutil.copytree(BUNDLED / name, work / "bundled" / name))
+    with duckdb.connect(folder / f"{name}.duckdb") as connection:
+        connection.execute(gzip.decompress((folder / "raw.sql.gz").read_bytes()).decode())
+    subprocess.run([find_dbt(), "run", "--quiet"], cwd=folder, check=True)
+    return folder, folder / "questions.yml"
 
 
 def plain_schema(project: Project) -> str:
@@ -210,6 +225,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--skip", type=int, default=0)
     parser.add_argument("--project", type=Path, nargs=2, metavar=("FOLDER", "QUESTIONS"))
+    parser.add_argument("--bundled", choices=sorted(path.name for path in BUNDLED.iterdir()))
     parser.add_argument("--model", default="model")
     parser.add_argument("--plain-model", help="another name for the same model")
     args = parser.parse_args()
@@ -226,8 +242,8 @@ def main() -> None:
             if own := [question for question in drawn if question.db_id == db_id]:
                 documented = number % 2 == 1
                 projects.append(defog_project(args.data, args.work, server, db_id, documented, own))
-        if args.project:
-            folder, file = args.project
+        if args.project or args.bundled:
+            folder, file = args.project or built(args.bundled, args.work)
             own = yaml.safe_load(file.read_text(encoding="utf-8"))["questions"]
             projects.append(duckdb_project(folder, own, args.work))
         pool, pending = held.enter_context(ThreadPoolExecutor(200)), []

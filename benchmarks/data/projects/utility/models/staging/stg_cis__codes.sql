@@ -1,0 +1,3 @@
+select
+    dom, cd, descr
+from {{ source('cis', 'cd_lkp') }}

@@ -1,0 +1,3 @@
+select
+    job_id, emp_id, role_cd
+from {{ source('cis', 'job_emp') }}

@@ -1,0 +1,3 @@
+select
+    mtr_id, uom
+from {{ source('cis', 'mtr_g') }}

@@ -1,0 +1,3 @@
+select
+    mtr_id, dia_mm, loc_cd
+from {{ source('cis', 'mtr_w') }}

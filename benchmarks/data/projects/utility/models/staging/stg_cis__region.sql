@@ -1,0 +1,3 @@
+select
+    rgn_cd, rgn_nm as region_name
+from {{ source('cis', 'rgn') }}
