@@ -11,7 +11,7 @@ from ssev_dbt.core.answer import Reading
 from ssev_dbt.core.result import Row
 from ssev_dbt.core.wording import brief_result, counted, is_number
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.doubts import WARNED
+from ssev_dbt.generate.doubts import SMALL_MODEL, WARNED
 from ssev_dbt.generate.select_answer import Selection
 from ssev_dbt.generate.vote import VOTES_FOR_HIGH
 
@@ -34,10 +34,10 @@ def why_not_high(
         return [
             CONFIRMED_ERROR if selection.confidence == "low" else "No vote confirmed this pick."
         ]
-    reasons = []
+    reasons, doubts = [], outcome.doubts[outcome.tally.ranking[0]]
     if winner.row_count is None:
         reasons.append("With no warehouse, no query was run.")
-    elif len(outcome.ballots) < VOTES_FOR_HIGH:
+    elif len(outcome.ballots) < VOTES_FOR_HIGH and SMALL_MODEL not in doubts:
         voted = counted(len(outcome.ballots), "query", "queries")
         reasons.append(f"Only {voted} voted, and high confidence takes {VOTES_FOR_HIGH}.")
     for rival in readings[1:2]:
@@ -45,7 +45,7 @@ def why_not_high(
         reasons.append(f"A query{how} {_gives_instead(winner, rival)}.")
     if any(ballot.group is None for ballot in outcome.ballots):
         reasons.append("A generator says that the project can't answer this.")
-    reasons += outcome.doubts[outcome.tally.ranking[0]]
+    reasons += doubts
     reasons += [f'Read as "{it.difference}", it {_gives_instead(winner, it)}.' for it in others]
     return list(dict.fromkeys(reasons)) or [WARNED]
 

@@ -70,7 +70,7 @@ def test_a_small_model_is_repaired_from_the_hint_alone(ssev):
 
     agreed = ssev.json("generate", "revenue", "--dry-run", env={"SSEV_MODEL": ""})
     assert (agreed["confidence"], agreed["usage"]["calls"]) == ("medium", 2 + 1)
-    assert "small model" in agreed["reason"]
+    assert agreed["reason"].startswith("A small model")  # a third vote would not make it high
 
 
 def test_a_made_up_constant_is_never_high(ssev):
