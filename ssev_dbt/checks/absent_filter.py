@@ -3,7 +3,8 @@
 Or the generator stated a filter on a column that the query never reads, or a period and the query
 has no condition at all. That works in any language.
 
-A doubt. Quiet for a quoted term that no row holds, and for everyday words such as "placed".
+A doubt. Quiet for a quoted term that no row holds, for everyday words such as "placed", for a value
+that is only included ("refunded ones too"), and for years that hold all the rows anyway.
 
 Bad:
     -- Question: Count the refunded orders
@@ -21,11 +22,13 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import table_reads, used_columns
 from ssev_dbt.checks.periods import part_of, parts_taken
 from ssev_dbt.checks.probes import editing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, normalized_name, singular, words
+from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.dialects import literal, quote, quote_short
 from ssev_dbt.sql.resolve import data_type
 
@@ -39,6 +42,10 @@ _EVERYDAY = frozenset(
     "all any and are both created false first for high last low made new none not one ordered "  # noqa: SIM905
     "other per placed same sold the top total true yes".split()
 )
+_INCLUDING = re.compile(
+    r"(?<!not )\b(?:including|even|whether|regardless of)(?: (?!only)\w+){0,3}$"
+)
+_AS_WELL = re.compile(r"(?:\w+ ){0,2}(?:too|as well|included|or not|or otherwise|and other)\b")
 _MOST_COLUMNS = 20
 _PREPOSITIONS = frozenset(["to", "by", "from", "at", "with"])
 
@@ -143,19 +150,31 @@ def _years(context: CheckContext) -> Iterator[PossibleFinding]:
 
 
 def _within_years(context: CheckContext) -> Callable[[], str] | None:
-    """The query for the question's years alone, if it takes the parts of just one date."""
+    """The query for the question's years alone, if only one date can be meant."""
     dates = {
         (block, taken[1])
         for block in context.blocks
         for call in find_all_in_scope(block.select, exp.Func)
         if (taken := parts_taken(call)) and taken[0] and block.origin(taken[1])
-    }
+    } or _stored_dates(context)
     if len(dates) != 1 or not context.run:
         return None
     [(block, day)] = dates
     years = sorted(map(int, _YEAR.findall(context.question)))
     test = part_of("year", day, context.query.dialect).between(years[0], years[-1])
     return editing(block, lambda builder: builder.select.where(test, copy=False))
+
+
+def _stored_dates(context: CheckContext) -> set[tuple[Block, exp.Expr]]:
+    """The date columns that the query uses, or else all those of its tables."""
+    dates = [
+        (block, exp.column(column.name.lower(), alias))
+        for block, alias, table in table_reads(context.blocks)
+        for column in table.columns
+        if data_type(column.type, context.query.dialect).is_type(*exp.DataType.TEMPORAL_TYPES)
+    ]
+    used = [(b, day) for b, day in dates if day.name in used_columns(b, day.table, context.blocks)]
+    return set(used or dates)
 
 
 def _is_label(match: re.Match[str]) -> bool:
@@ -181,6 +200,8 @@ def _names(asked: list[str], value: list[str], nouns: set[str]) -> bool:
         if asked[start : start + len(value)] != value:
             continue
         before, after = asked[start - 1 : start], asked[start + len(value) :][:1]
+        if _is_only_included(asked[:start], asked[start + len(value) :]):
+            continue
         if len(value) > 1:
             return True
         if value[0] in _EVERYDAY or before in (["each"], ["per"], ["every"], ["which"]):
@@ -189,6 +210,10 @@ def _names(asked: list[str], value: list[str], nouns: set[str]) -> bool:
         if not is_verb and value[0] not in nouns:
             return True
     return False
+
+
+def _is_only_included(before: list[str], after: list[str]) -> bool:
+    return bool(_INCLUDING.search(" ".join(before)) or _AS_WELL.match(" ".join(after)))
 
 
 CHECK = Check(KIND, find, needs_question=True)

@@ -4,7 +4,7 @@ With no question, it is taken for a slip where the alternatives test one column,
 them escapes a join or the filter on deleted and test rows.
 
 A doubt. Quiet where each alternative has conditions of its own on the same columns, and where the
-question sets the alternatives apart ("all refunded orders, plus completed ones over 20").
+question describes the alternatives apart ("refunded orders, and completed ones over 20").
 
 Bad:
     select id from orders where amount > 20 and status = 'refunded' or status = 'completed'
@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
+from ssev_dbt.checks.asked import plain
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.findings import Finding, Kind
@@ -30,6 +31,8 @@ _SET_APART = re.compile(
     r"(?i)[,;] (?:or|and also|plus)\b|\b(?:plus|together with|as well as|along with|or else"
     r"|regardless|whatever|(?:of|at|in|from) any|or (?:any|all|every|both|those)|the latter)\b"
 )
+# All that stands between the values of one list, as in "to the pool or to the sauna".
+_LINKS = frozenset("or and either else the a an to in at on by from with for of".split())  # noqa: SIM905
 _EITHER = re.compile(r"(?i)\b(?:or|either|oder|ou|o|eller)\b")
 
 
@@ -83,9 +86,20 @@ def _is_slip(question: str, block: Block, choices: list[exp.Expr], common: list[
     is_one_column = len({frozenset(_columns(choice)) for choice in choices}) == 1
     if question:
         is_choice = is_one_column or bool(_EITHER.search(question))
-        return is_choice and not _SET_APART.search(question)
+        is_apart = is_one_column and _are_described_apart(question, choices)
+        return is_choice and not (is_apart or _SET_APART.search(question))
     is_guard = any(choice.unnest().find(exp.Is) for choice in choices)  # `x is null or x > 1 and`
     return not is_guard and is_one_column
+
+
+def _are_described_apart(question: str, choices: list[exp.Expr]) -> bool:
+    """Whether the question says more of one value before it names the next."""
+    values = [
+        node.name for each in choices for node in each.find_all(exp.Literal) if node.is_string
+    ]
+    names = "|".join(rf"\b{re.escape(plain(value))}\b" for value in values if plain(value))
+    between = re.split(names, plain(question))[1:-1] if names else []
+    return any(not _LINKS.issuperset(text.split()) for text in between)
 
 
 CHECK = Check(KIND, find)

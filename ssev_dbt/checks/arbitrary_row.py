@@ -1,7 +1,7 @@
 """The question asks for the first or the latest row, and the query takes any.
 
 `ROW_NUMBER` has no order, or sorts by what it is partitioned by. Or `ANY_VALUE` picks among
-several values. A doubt.
+several values. A doubt. Quiet for `ANY_VALUE` where the question asks for any one.
 
 Bad:
     -- Question: Each customer's latest status
@@ -25,6 +25,7 @@ from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import FixedValues
 
 KIND = Kind("arbitrary_row")
+_BY_CHANCE = r"any one|any will do|arbitrar\w+|an example|a sample"
 _HINT = "Pick the row by the order that the question means."
 
 
@@ -33,7 +34,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         return
     for block in context.blocks:
         for call in block.aggregates:
-            if isinstance(call, exp.AnyValue) and not call.find(exp.Order, exp.HavingMax):
+            is_any = isinstance(call, exp.AnyValue) and not call.find(exp.Order, exp.HavingMax)
+            if is_any and not asks(context, _BY_CHANCE):
                 name = block.label(call)
                 finding = Finding(
                     KIND, f"{name} takes one of several values by chance.", _HINT, name

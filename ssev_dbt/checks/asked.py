@@ -36,7 +36,7 @@ _WANTS_UNMATCHED = re.compile(
 _ONLY_MATCHED = re.compile(
     r"\b(?:at least (?:one|once|1)|only|(?:that|who|which) (?:ha(?:s|ve|d)|were|was|got|did|\w+ed)"
     r"|(?:with|having) (?:a|an|any|some)|(?:exclud|ignor|omitt?)(?:e|ing)?|leav(?:e|ing) out"
-    r"|skip(?:ping)?"
+    r"|skip(?:ping)?|(?:that|who|which)(?: \w+){1,3} (?:someone|somebody|something)"
     r"|(?:for|among|of|per)(?: \w+){1,2} with(?! (?:their|its|the|no|zero)\b))\b"
 )
 # "All order ids and ..." names a column to show, and says nothing of rows with no match.
@@ -44,6 +44,10 @@ _LISTS_A_COLUMN = re.compile(r"\ball(?: \w+){1,3} (?:ids|codes)\b")
 _DISTINCT = re.compile(
     r"(?i)\b(?:distin[ct]|uniq|únic|differ|diferent|différ|verschi|unterschiedl|dedup|duplicat)"
     r"|\b(?:price points?|(?:value|price|amount|rate)s? (?:only |just )?once)\b"
+)
+_REPEATS = re.compile(
+    r"(?i)\bweight(?:ed|ing)\b|\b(?:each|every) time\b|\b(?:once|counted) (?:for|per)\b"
+    r"|\b[a-z]+-(?:minutes|hours|nights|miles|kilomet\w+)\b"  # as in "passenger-miles"
 )
 
 
@@ -102,6 +106,11 @@ def wants_all(question: str, table: str) -> bool:
 
 def wants_distinct(question: str) -> bool:
     return bool(_DISTINCT.search(question))
+
+
+def wants_repeats(question: str) -> bool:
+    """Whether a thing is to count once for each row that refers to it."""
+    return bool(_REPEATS.search(question))
 
 
 def counts(question: str, table: str, gap: int = 1) -> bool:

@@ -1,9 +1,9 @@
 """An amount in cents is given, compared or added as if it were in whole units.
 
 A column holds cents if its name or its docs say so. An error where the output's name gives a
-currency, or where cents are added to whole units. A doubt where the question expects money, or
-compares the column with its own figure in whole units. Quiet for a ratio, and where the question
-or the output's name says cents.
+currency, or where cents meet whole units in a sum or a ratio. A doubt where the question expects
+money, or compares the column with its own figure in whole units. Quiet for a ratio of cents, and
+where the question or the output's name says cents.
 
 Bad:
     select sum(amount_cents) as total_eur from invoices where currency = 'EUR'
@@ -22,12 +22,15 @@ from ssev_dbt.checks.asked import CURRENCIES, asks, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.lineage import Trace, final_blocks, inside_subquery, traces, value_columns
 from ssev_dbt.checks.probes import replacing
+from ssev_dbt.core.catalog import Column
 from ssev_dbt.core.findings import Finding, Kind, Level
 from ssev_dbt.sql.blocks import Block
 from ssev_dbt.sql.column_roles import columns_with_role, role_of
 
 KIND = Kind("cents_as_units")
 _CENTS = r"cents?|pence|penn(?:y|ies)|öre|minor|hundredths|centimes|c[eé]ntimos|centavos|raw"
+_AMOUNT = r"amount|price|fee|cost|revenue|paid|refund|discount|tax"
+_COMPARISONS = (exp.GT, exp.GTE, exp.LT, exp.LTE)
 _NUMBER = r"\d(?:[\d,.]*\d)?"
 _MONEY = re.compile(
     rf"[$€£] ?({_NUMBER})|({_NUMBER}) ?(?:[$€£]|(?:{CURRENCIES})\b)|\b(?:{CURRENCIES}) ({_NUMBER})"
@@ -58,17 +61,35 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
 
 
 def _added_to_units(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
-    for node in find_all_in_scope(block.select, exp.Add, exp.Sub, exp.GT, exp.GTE, exp.LT, exp.LTE):
+    for node in find_all_in_scope(block.select, exp.Add, exp.Sub, exp.Div, *_COMPARISONS):
+        if isinstance(node, exp.Div) and not _is_bare_ratio(context, block, node):
+            continue
         for one, other in ((node.this, node.expression), (node.expression, node.this)):
             if not (trace := _in_cents(context, block, one)):
                 continue
             for whole in traces(context, *inside_subquery(context, block, other)):
                 is_scaled = any(isinstance(each, exp.Mul) for each in whole.operations)
-                if has_words(whole.column.name, CURRENCIES) and not (
-                    is_scaled or role_of(whole.column)
-                ):
+                if _is_in_whole_units(whole.column) and not is_scaled:
                     how = f"is set against {whole.label}, which is in whole units"
                     yield _possible_finding(block, one, trace, how, "error")
+
+
+def _is_in_whole_units(column: Column) -> bool:
+    """By its name, or by its docs. Those must be of an amount, since pounds are a weight too."""
+    docs = column.description if has_words(column.name, _AMOUNT) else ""
+    is_named = has_words(column.name, CURRENCIES)
+    return not role_of(column) and (
+        is_named or (has_words(docs, CURRENCIES) and not has_words(docs, _CENTS))
+    )
+
+
+def _is_bare_ratio(context: CheckContext, block: Block, ratio: exp.Div) -> bool:
+    """Whether it divides two amounts for the result, with no factor that may convert one."""
+    outer = ratio.find_ancestor(exp.Mul, exp.Div, exp.Select)
+    sides = (traces(context, *inside_subquery(context, block, s)) for s in ratio.iter_expressions())
+    names = [trace.column.name for side in sides for trace in side]
+    is_final = outer is block.select and block in final_blocks(context)
+    return is_final and not any(has_words(name, "rate|per|weight") for name in names)
 
 
 def _compared_with_units(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
@@ -92,7 +113,11 @@ def _in_cents(context: CheckContext, block: Block, value: exp.Expr) -> Trace | N
         for node in operations:
             if not isinstance(node, _KEEPING):
                 return None
-            if isinstance(node.parent, exp.Div) and node.arg_key == "expression":
+            if (
+                isinstance(node.parent, exp.Div)
+                and node.arg_key == "expression"
+                and node is not value
+            ):
                 return None  # a ratio
             if isinstance(node, exp.Mul | exp.Div) and _may_convert(node):
                 return None

@@ -1,7 +1,7 @@
 """No condition joins two sources, and both have several rows.
 
-A doubt. Quiet for a one-row side, a series, a condition in `WHERE`, and a spine that facts are
-outer-joined to.
+A doubt. Quiet for a one-row side, a series, a condition in `WHERE`, a spine that facts are
+outer-joined to, and where the question asks for every combination.
 
 Bad:
     select o.id, c.name from orders o, customers c
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from ssev_dbt.checks.asked import follows, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to
 from ssev_dbt.core.catalog import Table
@@ -37,8 +38,17 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             for part in parts
             if _OUTSIDE not in part and any(_is_data(block.sources[a]) for a in part & set(loose))
         ][:2]
-        if len(sides) == 2:
+        if len(sides) == 2 and not _wants_every_pair(context.question, block, sides):
             yield _possible_finding(block, sides)
+
+
+def _wants_every_pair(question: str, block: Block, sides: list[list[str]]) -> bool:
+    if has_words(question, r"(?:all|every|each) (?:possible|pairings?|combinations?)|cartesian"):
+        return True
+    return all(
+        any(follows(question, "each|every", block.source_name(alias), gap=0) for alias in side)
+        for side in sides
+    )
 
 
 def _connected_groups(block: Block) -> list[set[str]]:

@@ -2,8 +2,8 @@
 
 The gap must be more than three times the usual one between the table's dates. Days still to come
 don't count. A doubt that no repair can clear. Quiet where the question says "so far" or "this
-year" and the data reaches into the period, where the query reports the last date itself, and
-where the question is whether there are any rows.
+year" and the data reaches into the period, where the query reports the last date or lists
+each day, and where the question is whether there are any rows.
 
 Bad:
     -- Question: Invoices in the whole of 2024
@@ -22,6 +22,7 @@ from sqlglot import exp
 
 from ssev_dbt.checks.asked import SO_FAR, asks
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.lineage import final_blocks
 from ssev_dbt.checks.periods import (
     Coverage,
     DateRange,
@@ -30,6 +31,7 @@ from ssev_dbt.checks.periods import (
     date_ranges,
     day_number,
     numbered_day,
+    period_taken,
     stored_date,
 )
 from ssev_dbt.core.findings import Finding, Kind
@@ -48,6 +50,12 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         for block in context.blocks
         for call in block.aggregates
         if isinstance(call, exp.Max)
+    ]
+    reported += [
+        stored_date(context, block, period[1])
+        for block in final_blocks(context)
+        for group in block.groups or ()
+        if (period := period_taken(group)) and period[0] == "day"
     ]
     for block in context.blocks:
         for conditions in (block.conditions, *aggregate_conditions(block)):

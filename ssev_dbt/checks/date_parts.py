@@ -2,8 +2,10 @@
 
 One day of the month is subtracted from another, or one month from another with no years. Or a
 range is written as `year >= 2023 and month >= 10`, which drops the start of each later year.
+Or only the minutes or the hours are extracted from a duration that is longer.
 
-A doubt. Quiet where the question is about those months of each year.
+A doubt. Quiet where the question is about those months of each year, and where the larger part of
+the duration is used too.
 
 Bad:
     select id, day(due_on) - day(ordered_at) as days from orders
@@ -26,11 +28,13 @@ from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("date_parts")
 _WITHIN = {"day": "month", "month": "year", "week": "year", "doy": "year", "quarter": "year"}
+_LARGER = {"second": ("minute", "hour", "day"), "minute": ("hour", "day"), "hour": ("day",)}
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         yield from _differences(block)
+        yield from _parts_of_durations(block)
         if not asks(context, r"(?:each|every|per|by|any) year|yearly|annual\w*|season\w*|ytd"):
             yield from _ranges(block)
 
@@ -57,6 +61,26 @@ def _differences(block: Block) -> Iterator[PossibleFinding]:
         builder.rows([exp.Literal.number(1)], [apart])
         finding = Finding(KIND, message, "Take the difference of the whole dates.", name)
         yield PossibleFinding(finding, (builder.sql(count_up_to),), node=difference)
+
+
+def _parts_of_durations(block: Block) -> Iterator[PossibleFinding]:
+    calls = list(find_all_in_scope(block.select, exp.Extract, exp.Anonymous))
+    for call in calls:
+        part, duration = _part(call)
+        if part not in _LARGER or not isinstance(duration, exp.Sub):
+            continue
+        if duration.right.find(exp.Interval) or duration.find(exp.AggFunc, exp.Window):
+            continue
+        if any(_part(other) == (whole, duration) for other in calls for whole in _LARGER[part]):
+            continue
+        name = block.label(call, tables=False)
+        message = f"{name} is one part of the duration, and drops its whole {_LARGER[part][0]}s."
+        finding = Finding(KIND, message, "Work from the duration's total seconds.", name)
+        builder = ProbeBuilder(block)
+        builder.drop_condition(call)
+        larger = (part_of(whole, duration, block.query.dialect).neq(0) for whole in _LARGER[part])
+        builder.rows([exp.Literal.number(1)], [exp.or_(*larger)])
+        yield PossibleFinding(finding, (builder.sql(count_up_to),), node=call)
 
 
 def _ranges(block: Block) -> Iterator[PossibleFinding]:

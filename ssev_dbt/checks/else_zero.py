@@ -4,6 +4,8 @@ It covers `count(case ... else 0 end)`, `count(if(c, 1, 0))` and `count(a = b)`,
 works out the flag. That is an error. `ELSE 0` inside `AVG` or `MIN` of a column is a doubt, quiet
 where the question or the column's name speaks of zero or of all rows.
 
+The opposite is an error too: `avg(case when ... then 1 end)` has no zeros, so it is always 1.
+
 Bad:
     select count(case when status = 'refunded' then 1 else 0 end) as refunds from orders
 
@@ -31,6 +33,7 @@ _KNOWN = r"known|recorded|non ?null|not null|filled|whether|or not"
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
+        yield from _constant_means(context, block)
         for call in find_all_in_scope(block.select, exp.Count, exp.Avg, exp.Min):
             value = call.this
             if isinstance(value, exp.Distinct) and len(value.expressions) == 1:
@@ -48,6 +51,22 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             )
             correction = replacing(block, value, kept)
             yield PossibleFinding(finding, correction=correction, declared=counts, node=call)
+
+
+def _constant_means(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
+    for call in find_all_in_scope(block.select, exp.Avg):
+        first, *others = definitions(context, block, call.this)
+        flag = first.value
+        if others or not isinstance(flag, exp.Case) or len(flag.args["ifs"]) > 1:
+            continue
+        otherwise = flag.args.get("default") or exp.null()
+        if flag.args["ifs"][0].args["true"].is_number and isinstance(otherwise, exp.Null):
+            text = block.label(call, tables=False)
+            message = f"{text} skips the rows where its condition fails, so it never varies."
+            finding = Finding(KIND, message, "Add ELSE 0.", text, level="error")
+            filled = exp.Coalesce(this=call.this.copy(), expressions=[exp.Literal.number(0)])
+            correction = replacing(block, call.this, filled)
+            yield PossibleFinding(finding, correction=correction, declared=True, node=call)
 
 
 def _without_failures(

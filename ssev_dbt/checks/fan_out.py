@@ -37,9 +37,6 @@ from ssev_dbt.sql.blocks import FixedValues
 KIND = Kind("fan_out")
 _LABEL = re.compile("name|title|email")  # as good as a key to group by
 _PER_UNIT = {"price", "rate", "unit", "each", "per", "tariff", "msrp"}
-_WEIGHTED = re.compile(
-    r"(?i)\bweight(?:ed|ing)\b|\b(?:each|every) time\b|\b(?:once|counted) (?:for|per)\b"
-)
 _SOLD = re.compile(r"(?i)(?<!been )(?<!were )(?<!was )(?<!ever )\b(?:sold|sales|revenue|paid)\b")
 
 
@@ -141,7 +138,7 @@ def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) ->
     many, own = multipliers[0], last.names[0]
     is_price = any(_PER_UNIT.intersection(words(column.name)) for column in last.columns)
     is_mean = not isinstance(measure.call, exp.Sum)
-    if _WEIGHTED.search(question):
+    if asked.wants_repeats(question):
         return None
     is_named = asked.follows(question, "for every|for each|across|over all", many.name, 1)
     if many.is_first and is_named and measure.groups is None:  # a window's rows are only listed

@@ -1,6 +1,7 @@
 """A list's rows are repeated by a join to a table that nothing is read from.
 
-A doubt. Quiet for a table that the question names, and with `DISTINCT`.
+A doubt. Quiet for a table that the question names, with `DISTINCT`, and where the question asks for
+the repeats ("once for each purchase").
 
 Bad:
     -- Question: List the customers
@@ -19,6 +20,7 @@ from functools import partial
 from sqlglot import exp
 
 from ssev_dbt.checks.aggregates import Aggregate, SourceStep
+from ssev_dbt.checks.asked import wants_repeats
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.repeats import repetition_probe
 from ssev_dbt.core.catalog import Table
@@ -31,7 +33,7 @@ KIND = Kind("idle_join")
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     block = outermost(context.blocks)
-    if not block or block.groups is not None:
+    if not block or block.groups is not None or wants_repeats(context.question):
         return
     if block.select.args.get("distinct") or block.select.find(exp.Window):
         return

@@ -1,7 +1,7 @@
-"""The engine, or `//` between two totals, divides to an integer, and some row loses a remainder.
+"""The engine, or `//` on totals or in a sum, divides to an integer, and some row loses a remainder.
 
 An error where the divisor is an aggregate, as in a share or a mean. Otherwise a doubt. Quiet for
-`floor(a / b)`, `a / 10 * 10`, and buckets in `GROUP BY`.
+`floor(a / b)`, `a / 10 * 10`, buckets in `GROUP BY`, and a sum of "whole" or "full" units.
 
 Bad:
     -- Engine: sqlite
@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
+from ssev_dbt.checks.asked import is_meant
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, over, replacing
 from ssev_dbt.core.findings import Finding, Kind
@@ -24,12 +25,13 @@ from ssev_dbt.sql.blocks import Block, aggregates_rows, has_aggregate
 from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("integer_division")
+_WHOLE = r"whole|full|complete\w*|round\w*|floor\w*|every \d+|(?:ignor|dropp|exclud)ing"
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     dialect = context.query.dialect
     for block in context.blocks:
-        yield from _ratios_of_totals(block)
+        yield from _cut_totals(context, block)
         for division in find_all_in_scope(block.select, exp.Div):
             sides = (division.left, division.right)
             if not division.args.get("typed") or _is_meant(block, division):
@@ -57,9 +59,12 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             )
 
 
-def _ratios_of_totals(block: Block) -> Iterator[PossibleFinding]:
+def _cut_totals(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
     for division in find_all_in_scope(block.select, exp.IntDiv):
-        if has_aggregate(division.left) and has_aggregate(division.right):
+        is_summed = isinstance(division.parent, exp.Sum | exp.Avg) and bool(context.question)
+        if (has_aggregate(division.left) and has_aggregate(division.right)) or (
+            is_summed and not is_meant(context, division, _WHOLE)
+        ):
             text = block.label(division)
             finding = Finding(KIND, f"{text} drops the remainder.", "Divide with / instead.", text)
             exact = exp.Div(this=_as_decimal(division.left), expression=division.right.copy())

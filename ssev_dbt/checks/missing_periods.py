@@ -40,7 +40,7 @@ _PREVIOUS = r"(?:previous|prior|last|preceding|next|recent|earlier)"
 _ANY_NEIGHBOUR = (
     rf"{_PREVIOUS} (?:\d+ )?(?:such|recorded|available|reported|active|known|listed|trading|"
     rf"working|business|rows?)|"
-    rf"{_PREVIOUS} (?:\w+ ){{1,2}}(?:that|which|in which|on which|with|when|where|on record)|"
+    rf"{_PREVIOUS} (?:\w+ ){{1,2}}(?:that|(?:[io]n )?which|with|when|where|it|they|on record)|"
     r"skip\w*|ignoring|however long|whenever"
 )
 _BY_DAY = (

@@ -2,7 +2,8 @@
 
 Or it is tested with a `LEFT JOIN` and `IS NULL`, on a column that is NULL in some matched rows too.
 
-A doubt. Quiet for "other than", and for a test of the listed row's own column.
+A doubt. Quiet for "other than", for a test of the listed row's own column, and where the "not" is
+said of the tested rows ("customers with an order that didn't arrive").
 
 Bad:
     -- Question: Who never had a refund?
@@ -21,7 +22,7 @@ from functools import partial
 
 from sqlglot import exp
 
-from ssev_dbt.checks.asked import asks
+from ssev_dbt.checks.asked import asks, has_words, plain
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.filters import is_negated
 from ssev_dbt.checks.join_edits import equal_columns, join_of
@@ -30,7 +31,7 @@ from ssev_dbt.checks.prechecks import any_null
 from ssev_dbt.checks.probes import ProbeBuilder, over, replacing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.core.wording import words
+from ssev_dbt.core.wording import entity, words
 from ssev_dbt.sql.blocks import Block, FixedValues, outermost
 
 KIND = Kind("never_by_row")
@@ -49,11 +50,11 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         holder = each.select.parent and each.select.parent.parent
         picks = isinstance(holder, exp.In) and holder in block.filters
         if each is block or (picks and not each.reaches_out(each.select)):
-            yield from _tests_by_row(each)
+            yield from _tests_by_row(context.question, each)
         yield from _nulls_taken_for_no_match(context, each)
 
 
-def _tests_by_row(block: Block) -> Iterator[PossibleFinding]:
+def _tests_by_row(question: str, block: Block) -> Iterator[PossibleFinding]:
     listed = _listed(block)
     for condition in block.filters if listed else ():
         test = condition.find(exp.EQ, exp.NEQ, exp.NullSafeNEQ, exp.Like, exp.ILike, exp.In)
@@ -67,6 +68,8 @@ def _tests_by_row(block: Block) -> Iterator[PossibleFinding]:
             continue
         if len(aliases) == 1 and _are_owners(block, listed, *aliases):
             source, label = block.source_name(*aliases), block.label(test.this)
+            if _is_said_of_rows(question, source):
+                continue
             hint = f"Leave out those with any such row in {source}, using NOT EXISTS."
             finding = Finding(KIND, f"The test of {label} goes row by row", hint, label)
             yield PossibleFinding(
@@ -75,6 +78,15 @@ def _tests_by_row(block: Block) -> Iterator[PossibleFinding]:
                 partial(_verdict, finding),
                 node=condition,
             )
+
+
+def _is_said_of_rows(question: str, table: str) -> bool:
+    """Whether the first "not" describes one of the tested rows, and not the thing that has them."""
+    before, after = _NEVER.split(question, maxsplit=1)
+    noun = re.escape(entity(table).split()[-1])
+    if re.search(rf"\b{noun}\w*(?: \w+)? (?:that|which)(?: \w+)?$", plain(before)):
+        return True
+    return has_words(after, r"at least once|(?:once|one \w+) or more")
 
 
 def _nulls_taken_for_no_match(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:

@@ -30,7 +30,7 @@ _HAS_A_VALUE = re.compile(
     r"(?<!not )(?<!n t )\b(?:(?:known|recorded)(?! (?:to|as)\b)|named|stated|assigned|filled"
     r"|our own|another|a different|some other"
     r"|(?:a|an|some|any)(?: \w+){1,3} (?:other than|but not|that (?:is|was) not)"
-    r"|(?:someone|somebody|something) (?:else|other)"
+    r"|(?:someone|somebody|something) (?:else|other|besides)"
     r"|(?:ignor|exclud)\w+ (?:the )?(?:null|blank)s?)\b"
 )
 _WITH_NULLS = re.compile(r"\b(?:unknown|includ\w+|or none|or no|no known|not known)\b")

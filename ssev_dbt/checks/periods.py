@@ -25,6 +25,7 @@ MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {
     exp.GT: exp.LT,
     exp.EQ: exp.EQ,
 }
+DURATIONS = (exp.Sub, exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff)
 _EPOCH = date(1970, 1, 1)
 _CONVERSIONS = (
     *(exp.Paren, exp.Cast, exp.Date, exp.Timestamp, exp.Datetime),

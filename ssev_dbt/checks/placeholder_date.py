@@ -20,6 +20,7 @@ from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
+from ssev_dbt.checks.periods import DURATIONS
 from ssev_dbt.checks.prechecks import any_row
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.findings import Finding, Kind
@@ -28,7 +29,6 @@ from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("placeholder_date")
 _FIRST_LATE, _EARLY = "2099-12-31", ("0001-01-01", "1900-01-01")
-_DURATIONS = (exp.Sub, exp.DateDiff, exp.DatetimeDiff, exp.TimestampDiff)
 _ENDS = {"end", "ended", "close", "closed", "to", "until", "thru", "expiry", "expiration"}
 
 
@@ -50,7 +50,7 @@ def _is_taken_as_real(column: exp.Column) -> bool:
     if isinstance(use, exp.Is):
         return not _ENDS.isdisjoint(words(column.name))
     if (
-        not isinstance(use, _DURATIONS)
+        not isinstance(use, DURATIONS)
         or use.expression.find(exp.Interval)
         or use.expression.is_number
     ):

@@ -1,7 +1,10 @@
 """`COUNT` counts rows, where the question asks for something else.
 
 It asks how many things there are, and the column that names them repeats. Or it asks for all the
-rows, and the column has NULLs. Or the column is a quantity, which is to be added up. A doubt.
+rows, and the column has NULLs. Or the column is a quantity, which is to be added up. Or
+`HAVING` counts rows to find those that have "both" of the values in a list.
+
+A doubt. Quiet where the question says to count each row.
 
 Bad:
     -- Question: How many customers have ordered?
@@ -18,13 +21,14 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from ssev_dbt.checks import fan_out
+from ssev_dbt.checks.asked import asks
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.lineage import final_blocks
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.wording import entity, singular, words
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, conjuncts
 
 KIND = Kind("wrong_count")
 _COUNTED = re.compile(
@@ -36,11 +40,28 @@ _NO_CONDITION = re.compile(
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
+    for block in context.blocks if asks(context, r"both|all (?:of|three|four)|each of") else ():
+        yield from _rows_for_values(block)
     asked = _COUNTED.search(" ".join(words(context.question)))
     for block in final_blocks(context) if asked else ():
         counts = [call for call in block.aggregates if isinstance(call, exp.Count)]
         if asked and len(set(counts)) == 1 and not _COUNTED.search(asked[3]):
             yield from _miscounted(block, counts[0], asked)
+
+
+def _rows_for_values(block: Block) -> Iterator[PossibleFinding]:
+    having = block.select.args.get("having")
+    lists = [test for test in block.filters if isinstance(test, exp.In) and test.expressions[1:]]
+    for test in conjuncts(having and having.this) if len(lists) == 1 else ():
+        call, listed = test.this, lists[0]
+        if not (isinstance(test, exp.EQ | exp.GTE) and isinstance(call, exp.Count)):
+            continue
+        if test.expression.name == str(len(listed.expressions)) and not call.find(exp.Distinct):
+            name = block.label(listed.this)
+            message = f"HAVING counts rows, so one value of {name} can count several times."
+            finding = Finding(KIND, message, f"Use count(distinct {name}).", name)
+            meant = exp.Count(this=exp.Distinct(expressions=[listed.this.copy()]))
+            yield PossibleFinding(finding, correction=replacing(block, call, meant), node=call)
 
 
 def _counted_value(block: Block, call: exp.Count, noun: str) -> exp.Expr:
@@ -73,6 +94,8 @@ def _miscounted(block: Block, call: exp.Count, asked: re.Match[str]) -> Iterator
         message = f"count({label}) counts rows, and doesn't add the column up."
         finding, meant = Finding(KIND, message, "Use SUM.", label), exp.Sum(this=value.copy())
     elif is_named and not names_table and (column.name,) not in table.unique_keys:
+        if re.search(rf"\bcount(?:ing)? (?:each|every) (?!{noun}|one\b|person)", asked[3]):
+            return
         message = f"{block.label(call)} counts each {noun} once for each of its rows."
         finding = Finding(KIND, message, "Use COUNT(DISTINCT ...).", label)
         meant = exp.Count(this=exp.Distinct(expressions=[value.copy()]))

@@ -23,6 +23,7 @@ from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.probes import ProbeBuilder, editing, replacing
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.column_roles import role_of
 
 KIND = Kind("wrong_threshold")
 # The first that fits decides. `{0}` stands for the number.
@@ -51,7 +52,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     ]
     figures = [test.expression.name for _, test in tests]
     for block, test in tests:
-        number = rf"(?<![\d.]){re.escape(test.expression.name)}(?!\.?\d)"
+        number = rf"(?<![\d.])(?:{_as_asked(block, test)})(?!\.?\d)"
         if len(re.findall(number, question)) != 1 or figures.count(test.expression.name) > 1:
             continue
         asked = (
@@ -69,6 +70,13 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             finding = Finding(KIND, message, "Test the sum, in HAVING.", name)
             correction = editing(block, partial(_test_the_sum, test))
             yield PossibleFinding(finding, correction=correction, node=test)
+
+
+def _as_asked(block: Block, test: exp.Expr) -> str:
+    """A pattern for the test's number. A question gives cents in whole units."""
+    figure, stored = test.expression.name, block.origin(test.this)
+    in_cents = stored and role_of(stored[1]) == "cents" and re.fullmatch(r"\d+00", figure)
+    return f"{figure}|{figure[:-2]}" if in_cents else re.escape(figure)
 
 
 def _tests_rows(block: Block, test: exp.Expr) -> bool:

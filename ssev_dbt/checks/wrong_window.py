@@ -1,7 +1,8 @@
 """A window takes other rows than the question asks for.
 
-A moving figure over N periods reaches N rows back, which makes N + 1. Or a running total "for each"
-of something has no `PARTITION BY`. A doubt.
+A moving figure over N periods reaches N rows back, which makes N + 1. Or a running total, a `LAG`
+or a share "for each" of something has no `PARTITION BY`. Or `ROW_NUMBER` drops the ties that the
+question keeps, or `RANK` keeps them where it asks for one row. A doubt.
 
 Bad:
     -- Question: A two-day moving average of account 1's change
@@ -14,14 +15,15 @@ Good:
     from balances where account_id = 1
 """
 
+import re
 from collections.abc import Iterator
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks.asked import asks
+from ssev_dbt.checks.asked import asks, output_name
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.lineage import is_own_key
+from ssev_dbt.checks.lineage import downstream, is_own_key
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
@@ -31,14 +33,25 @@ from ssev_dbt.sql.blocks import Block
 KIND = Kind("wrong_window")
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _WITH_THIS_ONE = r"(?:and|plus) (?:the|its) (?:\w+ ){0,3}(?:previous|preceding|prior|before)"
+_KEEPS_TIES = (
+    r"(?:includ|keep|allow)\w* (?:\w+ ){0,2}(?:ties|tied)|with ties|ties (?:included|too|share)"
+    r"|(?:all|every\w*)(?: \w+){0,3} (?:tied?|(?:that|who|which) share the \w+st)"
+    r"|tied?(?: \w+){0,3} (?:all|both)|joint (?:\w+st|top)"
+)
+_BREAKS_TIES = (
+    r"(?:exactly|only|just) one|one row (?:per|for)|a single row|de ?dup\w*|break\w* ties"
+    r"|ties (?:are )?broken|tie ?break\w*"
+)
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         for window in find_all_in_scope(block.select, exp.Window):
-            if isinstance(window.this, exp.Sum | exp.Avg | exp.Count) and window.args.get("order"):
+            if isinstance(window.this, exp.Sum | exp.Avg | exp.Count):
                 yield from _one_too_many(context, block, window)
+            if not (window.args.get("partition_by") or window.alias):
                 yield from _not_partitioned(context, block, window)
+            yield from _wrong_on_ties(context, block, window)
 
 
 def _one_too_many(
@@ -66,20 +79,75 @@ def _asks_for_span(context: CheckContext, size: int) -> bool:
 def _not_partitioned(
     context: CheckContext, block: Block, window: exp.Window
 ) -> Iterator[PossibleFinding]:
-    if window.args.get("partition_by") or not asks(context, "running|cumulative|moving|rolling"):
-        return
-    if asks(context, "overall|across|all|whole|pareto|share|percent\\w*"):
-        return
-    for column in _things(block):
+    wording = _wording_for_each(context, block, window)
+    for column in _things(block) if wording else ():
         noun = " ".join(words(column.name.removesuffix("_id")))
-        is_sorted_by = column in window.args["order"].find_all(exp.Column)
-        if asks(context, f"(?:for each|for every|per|within each) {noun}") and not is_sorted_by:
+        if asks(context, wording.format(re.escape(noun))) and not _is_looked_at(column, window):
             name = block.label(window.this, tables=False)
-            message = f"{name} runs on from one {noun} into the next."
+            message = f"{name} takes in the rows of more than one {noun}."
             finding = Finding(KIND, message, f"Add PARTITION BY {column.name}.", name)
             parted = window.copy()
             parted.set("partition_by", [column.copy()])
             yield PossibleFinding(finding, correction=replacing(block, window, parted), node=window)
+
+
+def _wording_for_each(context: CheckContext, block: Block, window: exp.Window) -> str:
+    """How a question says that this window is for each `{0}`. Empty if it may be for all."""
+    if asks(context, "overall|across|all|whole|pareto|grand|any"):
+        return ""
+    if isinstance(window.this, exp.Lag | exp.Lead):
+        return "(?:for each|for every|per|within each|same) {0}|(?:each|that|the) {0} s"
+    if not isinstance(window.this, exp.Sum | exp.Avg | exp.Count):
+        return ""
+    if not window.args.get("order"):
+        is_share = block.groups and window.find_ancestor(exp.Div, exp.SafeDivide)
+        return "within (?:each|its|their) {0}|of (?:each|its|that|their) {0} s" if is_share else ""
+    is_running = asks(context, "running|cumulative|moving|rolling")
+    is_running &= not asks(context, r"share|percent\w*")
+    return "(?:for each|for every|per|within each) {0}" if is_running else ""
+
+
+def _is_looked_at(column: exp.Column, window: exp.Window) -> bool:
+    """Whether the query means to go from one thing to the next, or tests where it does."""
+    if isinstance(window.this, exp.Lag | exp.Lead) and (select := window.parent_select):
+        return any(call.this == column for call in find_all_in_scope(select, exp.Lag, exp.Lead))
+    return column in window.find_all(exp.Column)
+
+
+def _wrong_on_ties(
+    context: CheckContext, block: Block, window: exp.Window
+) -> Iterator[PossibleFinding]:
+    order, keeps = window.args.get("order"), asks(context, _KEEPS_TIES)
+    if not order or keeps == asks(context, _BREAKS_TIES) or _count_rankings(context) > 1:
+        return
+    name = block.label(order.expressions[0].this, tables=False)
+    meant = window.copy()
+    if keeps and isinstance(window.this, exp.RowNumber):
+        finding = Finding(KIND, f"ROW_NUMBER parts the rows that tie on {name}.", "Use RANK.", name)
+        meant.set("this", exp.Rank())
+    elif not keeps and isinstance(window.this, exp.Rank | exp.DenseRank):
+        message = f"Rows that tie on {name} share a rank, so several are kept."
+        finding = Finding(KIND, message, "Use ROW_NUMBER.", name)
+        meant.set("this", exp.RowNumber())
+        if not _is_filtered_on(context, block, window):
+            return
+    else:
+        return
+    yield PossibleFinding(finding, correction=replacing(block, window, meant), node=window)
+
+
+def _count_rankings(context: CheckContext) -> int:
+    return len(list(context.query.tree.find_all(exp.RowNumber, exp.Rank, exp.DenseRank)))
+
+
+def _is_filtered_on(context: CheckContext, block: Block, window: exp.Window) -> bool:
+    tested = (c.name for each in downstream(block, context.blocks) for c in _tested(each))
+    return bool(window.find_ancestor(exp.Qualify)) or output_name(window) in tested
+
+
+def _tested(block: Block) -> Iterator[exp.Column]:
+    for clause in filter(None, (*block.conditions, block.select.args.get("qualify"))):
+        yield from clause.find_all(exp.Column)
 
 
 def _things(block: Block) -> Iterator[exp.Column]:

@@ -125,6 +125,24 @@ TABLES = {
         {},
         [(1, "Oslo", 5), (2, "QA", 90), (3, "Bern", 7)],
     ),
+    "tutors": ("id int, name text", "id", {}, [(1, "Al"), (2, "Al"), (3, "Di"), (4, "Ed")]),
+    "lessons": (
+        "id int, tutor_id int, venue text, score int, minutes int, pupils int",
+        "id",
+        {"tutor_id": "tutors"},
+        [
+            (1, 1, "online", 5, 30, 2),
+            (2, 1, "Online ", -1, 45, 3),
+            (3, 2, "online", 2, 60, 999),
+            (4, 3, "school", 4, None, 4),
+        ],
+    ),
+    "raw_lessons": (
+        "lesson_id int, pupils int, loaded_at date",
+        "",
+        {},
+        [(1, 2, "2024-01-01"), (1, 2, "2024-01-02"), (2, 2, "2024-01-02")],
+    ),
     "accounts": ("id int, is_test int", "id", {}, [(1, 0), (2, 1), (3, None)]),
     "plan_history": (
         "plan text, fee int, dbt_valid_from date, dbt_valid_to date",
@@ -137,6 +155,7 @@ TABLES = {
         ],
     ),
 }
+DOCS = {"lessons.score": "From 1 to 5; -1 when skipped.", "rentals.fee": "In euros."}
 
 SEMANTIC_MANIFEST = Path(__file__).with_name("store_metrics.json").read_text(encoding="utf-8")
 BIG_TICKET = Settings(
@@ -168,7 +187,8 @@ def _table(name, dialect):
     columns = []
     for written, kind in map(str.split, spec.split(", ")):
         stored = stored_name(written.strip("`"), dialect, quoted="`" in written)
-        column = Column(stored, kind, not_null=written == key, personal=written == "email")
+        docs = DOCS.get(f"{name}.{written}", "")
+        column = Column(stored, kind, docs, not_null=written == key, personal=written == "email")
         columns.append(replace(column, accepted_values=STATUSES) if written == "status" else column)
     selects = (
         ", ".join(

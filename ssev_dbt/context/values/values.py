@@ -120,9 +120,8 @@ class Values:
         """The column's values that are most like one that it lacks."""
         table = self._full_table(table)
         known = table.column(column)
-        if not self._samples or known is None or self._privacy.is_personal(table, known.name):
+        if known is None or (profile := self._profile_with(table, known.name)) is None:
             return ()
-        profile = self._load_profiles([replace(table, columns=(known,))])[table.id]
         if known.name in profile.withheld:  # only other spellings of the same value may be shown
             with suppress(QueryError):
                 found = self._values_equal_to(
@@ -136,6 +135,24 @@ class Values:
             with suppress(QueryError):
                 lists += self._safe_look_up(table, [known.name], words).values()
         return () if self._privacy.is_personal(table, known.name) else nearest_values(value, lists)
+
+    def listed(self, table: Table, column: str) -> tuple[str, ...]:
+        """The sampled values of a text column, if they may be shown."""
+        profile = self._profile_with(table, column)
+        found = profile and profile.lists.get(column)
+        return found.values if found and not self._privacy.is_personal(table, column) else ()
+
+    def placeholder(self, table: Table, column: str) -> int | None:
+        """A number such as -1 or 999 that stands apart from the column's other values."""
+        profile = self._profile_with(table, column)
+        return profile.placeholders.get(column) if profile else None
+
+    def _profile_with(self, table: Table, column: str) -> TableProfile | None:
+        table = self._full_table(table)
+        known = table.column(column)
+        if not self._samples or known is None or self._privacy.is_personal(table, known.name):
+            return None
+        return self._load_profiles([replace(table, columns=(known,))])[table.id]
 
     def home_of(self, value: str) -> tuple[str, str] | None:
         """A column already read that holds the value in some spelling, and that spelling."""

@@ -21,6 +21,13 @@ fail:
   subject: period
 - sql: select year(issued_on) as y, count(*) as n from invoices group by 1
   question: Invoices in 2023
+- question: Invoices of 2023
+  sql: select count(*) as n from invoices
+  engines:
+  - duckdb
+  - postgres
+- question: Count the orders, not including refunded ones
+  sql: select count(*) as n from orders
 pass:
 - question: Orders after 2023
   sql: select id from orders where year(due_on) >= 2024
@@ -40,3 +47,17 @@ pass:
   question: Fees in June 2023
 - sql: select year(issued_on) as y, count(*) as n from invoices where fee < 7 group by 1
   question: Invoices with a fee under 7 in 2023
+- question: Invoices by month from January 2023 to December 2024
+  sql: select date_trunc('month', issued_on) as m, count(*) as n from invoices group by 1
+  engines:
+  - duckdb
+  - postgres
+- question: Invoices over 2023-2024
+  sql: select count(*) as n from invoices
+  engines:
+  - duckdb
+  - postgres
+- question: Count the orders, refunded ones too
+  sql: select count(*) as n from orders
+- question: How many orders are there, whether completed or refunded?
+  sql: select count(*) as n from orders

@@ -10,6 +10,8 @@ fail:
     = 1
 - sql: select id from orders where amount > 20 and status = 'refunded' or customer_id = 1
   question: Orders over 20 that are either refunded or from customer 1
+- question: Orders over 20 that are completed or refunded
+  sql: select id from orders where status = 'completed' or status = 'refunded' and amount > 20
 pass:
 - sql: >-
     select id from orders where (amount > 20 and status = 'refunded') or status = 'completed'
@@ -28,3 +30,7 @@ pass:
   probed: true
 - sql: select id from orders where amount < 20 or status = 'refunded' and customer_id = 2
   question: Orders under 20 and the refunded ones of customer 2
+- question: Orders that are either completed (big or not) or refunded and over 20
+  sql: select id from orders where status = 'completed' or status = 'refunded' and amount > 20
+- question: Completed orders and the refunded ones over 20
+  sql: select id from orders where status = 'completed' or status = 'refunded' and amount > 20

@@ -16,3 +16,6 @@ pass:
 - question: Each customer's latest status
   sql: select customer_id, status from orders qualify row_number() over (partition by customer_id
     order by ordered_at desc) = 1
+- question: Each customer's latest order time, and any one status
+  sql: select customer_id, max(ordered_at) as latest, any_value(status) as status from orders
+    group by 1

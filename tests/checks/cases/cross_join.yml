@@ -4,6 +4,8 @@ fail:
   engines: all
 - sql: select o.id from orders o join products p on 1 = 1
   subject: orders, products
+- question: Each customer and the products they bought
+  sql: select c.name, p.title from customers c, products p
 pass:
 - sql: >-
     select o.amount / t.total from orders o cross join (select sum(amount) as total from orders)
@@ -21,3 +23,7 @@ pass:
   probed: false
 - sql: select o.id from orders o, products p where p.title = 'Tea'
   probed: true
+- question: A grid of every customer against every product
+  sql: select c.name, p.title from customers c, products p
+- question: All possible pairings of a buyer and a thing to buy
+  sql: select c.name, p.title from customers c, products p

@@ -28,3 +28,6 @@ pass:
     select count(*) as n, max(issued_on) as last_day from invoices where year(issued_on) = 2024
 - sql: select count(*) as n from invoices where issued_on between '2024-01-01' and '2024-12-31'
   question: Were there any invoices in 2024?
+- question: Invoices per day in 2024
+  sql: select date_trunc('day', issued_on) as d, count(*) as n from invoices where year(issued_on)
+    = 2024 group by 1

@@ -5,6 +5,14 @@ fail:
   engines:
   - duckdb
   - postgres
+- sql: select id, extract(hour from due_on - ordered_at) as hours from orders
+  engines:
+  - duckdb
+  - postgres
+- sql: select avg(date_part('minute', due_on - ordered_at)) as minutes from orders
+  engines:
+  - duckdb
+  - postgres
 pass:
 - question: Invoices from June on, in every year since 2023
   sql: select count(*) as n from invoices where year(issued_on) >= 2023 and month(issued_on) >=
@@ -14,3 +22,10 @@ pass:
 - sql: select id, month(due_on) - month(ordered_at) as months from orders
 - sql: select id, 30 * (month(due_on) - month(ordered_at)) + day(due_on) - day(ordered_at) as
     days from orders
+- sql: select id, 24 * extract(day from due_on - ordered_at) + extract(hour from due_on - ordered_at)
+    as hours from orders
+- sql: select id, extract(hour from ordered_at - date_trunc('day', ordered_at)) as hours from
+    orders
+  engines:
+  - duckdb
+  - postgres

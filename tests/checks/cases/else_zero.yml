@@ -18,6 +18,11 @@ fail:
 - sql: select count(case when amount > 20 then 'yes' else 'no' end) as n from orders
 - sql: select avg(case when status = 'refunded' then amount else 0 end) from orders
   question: Average amount of a refunded order
+- sql: select avg(case when status = 'refunded' then 1.0 end) as rate from orders
+  engines:
+  - duckdb
+  - postgres
+  level: error
 pass:
 - sql: select sum(case when amount > 20 then 1 else 0 end) as n from orders
   probed: false
@@ -33,3 +38,5 @@ pass:
     select count(distinct case when amount > 20 then 'big' else 'small' end) as n from orders
 - sql: select customer_id from orders group by 1 having count(distinct case when amount > 20 then
     1 else 0 end) = 2
+- sql: select avg(case when status = 'refunded' then 1 when status = 'completed' then 0 end) as
+    rate from orders

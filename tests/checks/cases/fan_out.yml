@@ -242,3 +242,5 @@ pass:
     on o.customer_id = c.id
 - sql: select distinct c.city, count(*) over (partition by c.city) as n from customers c join orders
     o on o.customer_id = c.id
+- question: How many order-hours did the items take?
+  sql: select sum(o.amount) as spent from order_items i join orders o on o.id = i.order_id

@@ -12,3 +12,5 @@ pass:
     select c.name from customers c join orders o on o.customer_id = c.id where o.amount >
     5
   engines: all
+- question: Each customer's name, once for every purchase
+  sql: select c.name from customers c join orders o on o.customer_id = c.id

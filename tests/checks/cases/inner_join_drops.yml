@@ -82,3 +82,5 @@ pass:
 - sql: select c.id, count(*) as n from customers c join orders o on o.customer_id = c.id group by
     c.id
   question: Show all customer ids and the number of orders of each
+- question: List all customers who came through someone, with that one's name
+  sql: select c.name, r.name as referrer from customers c join customers r on r.id = c.referrer_id

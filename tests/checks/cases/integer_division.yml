@@ -17,6 +17,8 @@ fail:
   - postgres
   - sqlite
 - sql: select sum(quantity) // count(*) as mean from order_items
+- question: Total hours of lessons
+  sql: select sum(minutes // 60) as hours from lessons
 pass:
 - sql: select amount / 3 from orders
   probed: false
@@ -45,3 +47,5 @@ pass:
   engines: all
 - sql: select amount // 7 as weeks from orders
   probed: false
+- question: Total whole hours of lessons
+  sql: select sum(minutes // 60) as hours from lessons

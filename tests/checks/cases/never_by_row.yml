@@ -22,6 +22,8 @@ fail:
 - question: Which customers never became a member?
   sql: select c.id from customers c left join members m on m.id = c.id where m.sponsor_id is null
   message: members.sponsor_id is also NULL in rows that have a match, so those are kept too.
+- question: Which customers with at least one order didn't have a refund?
+  sql: select distinct customer_id from orders where status <> 'refunded'
 pass:
 - question: Which orders contain something other than jam?
   sql: >-
@@ -36,3 +38,9 @@ pass:
 - question: Who never bought?
   sql: select c.id from customers c left join orders o on o.customer_id = c.id where o.status
     is null
+- question: Which customers have at least one order that did not end in a refund?
+  sql: select distinct customer_id from orders where status <> 'refunded'
+- question: Who has an order that they didn't send back?
+  sql: select distinct customer_id from orders where status <> 'refunded'
+- question: Who didn't ask for the money back, at least once?
+  sql: select distinct customer_id from orders where status <> 'refunded'

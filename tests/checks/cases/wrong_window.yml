@@ -5,8 +5,51 @@ fail:
   - duckdb
   - postgres
   - sqlite
+- question: How far is each change from that account's previous one?
+  sql: select account_id, balance_change - lag(balance_change) over (order by balance_date, account_id)
+    as step from balances
+  engines:
+  - duckdb
+  - postgres
+- question: List all the items that share the smallest quantity
+  sql: select id from (select id, row_number() over (order by quantity) as place from order_items)
+    as t where place = 1
+  engines:
+  - duckdb
+  - postgres
+- question: 'Exactly one item of each order: its smallest'
+  sql: select id from (select id, rank() over (partition by order_id order by quantity) as place
+    from order_items) as t where place = 1
+  engines:
+  - duckdb
+  - postgres
+- question: Within each customer, the percent of orders in each status
+  sql: select customer_id, status, 100.0 * count(*) / sum(count(*)) over () as pct from orders
+    group by 1, 2
+  engines:
+  - duckdb
+  - postgres
 pass:
 - sql: select id, sum(amount) over (partition by customer_id order by ordered_at) as so_far from orders
   question: A running total of the amount for each customer
 - sql: select id, sum(amount) over (order by ordered_at) as so_far from orders
   question: A running total of the amount, for each order
+- question: How far is each change from that account's previous one?
+  sql: select account_id, balance_change - lag(balance_change) over (partition by account_id order
+    by balance_date, account_id) as step from balances
+  probed: false
+- question: How far is each change from the previous one in the ledger?
+  sql: select account_id, balance_change - lag(balance_change) over (order by balance_date, account_id)
+    as step from balances
+- question: List all the items that share the smallest quantity
+  sql: select id from (select id, rank() over (order by quantity) as place from order_items) as
+    t where place = 1
+- question: The smallest item of each order, keeping ties
+  sql: select id from (select id, rank() over (partition by order_id order by quantity) as place
+    from order_items) as t where place = 1
+- question: One row per item, with its rank by quantity
+  sql: select id, rank() over (order by quantity) as place from order_items
+  probed: false
+- question: Each customer and status as a percent of orders
+  sql: select customer_id, status, 100.0 * count(*) / sum(count(*)) over () as pct from orders
+    group by 1, 2

@@ -1,0 +1,24 @@
+fail:
+- question: Lessons held online
+  sql: select count(*) as n from lessons where lower(venue) = 'online'
+  engines:
+  - duckdb
+  - postgres
+  figures: n is 2 as written, and 3 when corrected.
+- question: Lessons not held online
+  sql: select id from lessons where venue <> 'online'
+  engines:
+  - duckdb
+  - postgres
+pass:
+- question: Lessons whose venue is spelt exactly online
+  sql: select id from lessons where venue = 'online'
+- question: Lessons held online
+  sql: select id from lessons where venue in ('online', 'Online ')
+  engines:
+  - duckdb
+  - postgres
+- question: Lessons at school
+  sql: select id from lessons where venue = 'school'
+- question: Online lessons of tutor 2
+  sql: select id from lessons where venue = 'online' and tutor_id = 2
