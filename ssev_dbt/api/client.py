@@ -13,8 +13,7 @@ from ssev_dbt.core.answer import Answer, SavedAnswers
 from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.progress import SILENT, Progress
 from ssev_dbt.core.settings import DbtOptions
-from ssev_dbt.generate.follow_up import LastAnswer, last_answer
-from ssev_dbt.generate.select_answer import Materialization, Request, WriteOptions
+from ssev_dbt.generate.request import Materialization, Request, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.evidence import AnswerKind
 
@@ -91,6 +90,8 @@ class Ssev:
 
         With `follow_up`, the question builds on the project's last answer, or on the one given.
         """
+        from ssev_dbt.generate.follow_up import LastAnswer, last_answer
+
         after = None
         if isinstance(follow_up, Answer):
             after = LastAnswer.of(follow_up)

@@ -31,10 +31,9 @@ class Context(Struct, frozen=True):
 
 def context(workspace: Workspace, question: str, flags: Mapping[str, Any]) -> Context:
     question = clean_question(question)
-    with workspace.job(flags, question) as job:
-        context = build_context(job.sources, question)
-        rules = job.executor.checker.rules
-        assert rules
+    with workspace.open(flags, question) as project:
+        context = build_context(project.sources, question)
+        rules, settings = project.rules, project.sources.settings
         rules.start_answering()
         return Context(
             question,
@@ -42,12 +41,12 @@ def context(workspace: Workspace, question: str, flags: Mapping[str, Any]) -> Co
             context.omitted,
             (
                 *context.notes,
-                *unsent_rule_warnings(job.settings, context),
+                *unsent_rule_warnings(settings, context),
                 *_rule_notes(rules, context.rules),
             ),
             tuple(
                 Prompt(generator.name, first_prompt(context, generator))
-                for generator in generators_for(job.settings)
+                for generator in generators_for(settings)
             ),
             tuple(rules.conditions),
         )

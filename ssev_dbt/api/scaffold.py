@@ -13,7 +13,8 @@ from ssev_dbt.core.files import read_bytes
 from ssev_dbt.core.journal import write_together
 from ssev_dbt.generate.answer import build_answer, evidence_for, unvoted_evidence
 from ssev_dbt.generate.build_requests import with_requests
-from ssev_dbt.generate.select_answer import Request, find_split, resume_options
+from ssev_dbt.generate.request import Request
+from ssev_dbt.generate.select_answer import find_split, resume_options
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import model_files
 from ssev_dbt.project.destination import destination_at

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from msgspec.structs import replace
 
 from ssev_dbt.core.errors import UsageError
-from ssev_dbt.generate.select_answer import Materialization, WriteOptions
+from ssev_dbt.generate.request import Materialization, WriteOptions
 
 # "Incremental revenue" is a measure, not a request for an incremental model.
 _MEASURES = (

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.build import ContextSources
 from ssev_dbt.context.prompts import PromptContext
 from ssev_dbt.context.retrieval.retriever import Retriever
@@ -11,11 +12,14 @@ from ssev_dbt.core.catalog import Catalog
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Settings
 from ssev_dbt.generate.executor import Executor
+from ssev_dbt.generate.generators import generators_for
 from ssev_dbt.generate.model_caller import ModelCaller, UsageLog
 from ssev_dbt.generate.query_writer import QueryWriter
 from ssev_dbt.generate.tools import Toolbox
 from ssev_dbt.generate.vote import VoteCounter
-from ssev_dbt.generate.weights import Weights
+from ssev_dbt.generate.weights import Weights, learned_weights
+from ssev_dbt.generate.workspace import OpenProject
+from ssev_dbt.llm.models import Models
 from ssev_dbt.sql.guard import Guard
 
 
@@ -30,6 +34,23 @@ class Job:
     caller: ModelCaller
     log: UsageLog
     weights: Weights
+
+    @classmethod
+    def of(cls, project: OpenProject, models: Models, started: float) -> "Job":
+        sources, session = project.sources, project.session
+        settings, guard, privacy = sources.settings, sources.guard, sources.privacy
+        checker = Checker(guard, session, sources.values, privacy, project.rules)
+        log = UsageLog(sources.progress, session, started)
+        evidence = (answer.evidence for answer in project.answers)
+        return cls(
+            settings,
+            sources.cache,
+            sources,
+            Executor(guard, privacy, checker, session),
+            ModelCaller(models, log, project.warehouse),
+            log,
+            learned_weights(settings.voting, len(generators_for(settings)), evidence),
+        )
 
     @property
     def catalog(self) -> Catalog:

@@ -3,10 +3,8 @@
 A split or low vote is stored in the cache, so that `--pick` needs no new model call.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Literal
 
 from msgspec import Struct, structs
 
@@ -19,15 +17,16 @@ from ssev_dbt.core.evidence import Vote, sql_digest
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.doubts import other_readings
 from ssev_dbt.generate.executor import Executor, execute_candidate
-from ssev_dbt.generate.follow_up import LastAnswer, last_follow_up, whole_question
+from ssev_dbt.generate.follow_up import last_follow_up, whole_question
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
+from ssev_dbt.generate.request import Request, WriteOptions
 from ssev_dbt.generate.solve import solve
 from ssev_dbt.generate.templates import with_macros_rendered
 from ssev_dbt.generate.vote import Outcome, Tally
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.llm.reply import Reply
-from ssev_dbt.project.evidence import AnswerKind, SavedAnswer, find_answer
+from ssev_dbt.project.evidence import SavedAnswer, find_answer
 from ssev_dbt.project.project import Project
 
 
@@ -62,21 +61,6 @@ class Selection:
         return replace(self, confidence=confidence, warnings=(*self.warnings, *reasons))
 
 
-Materialization = Literal["view", "table", "incremental"]
-
-
-class WriteOptions(Struct, frozen=True):
-    """What the user asked to have done with the answer."""
-
-    kind: AnswerKind | None = None
-    name: str | None = None
-    revise: str | None = None
-    revised_digest: str = ""  # of that answer's SQL, when the question was asked
-    materialized: Materialization | None = None  # None leaves it to the model's folder
-    look_back_days: int | None = None
-    unit_test: bool = False
-
-
 class _StoredReading(Struct, frozen=True):
     sql: str
     generators: tuple[str, ...]
@@ -100,25 +84,6 @@ class Split(Struct, frozen=True):
     confidence: Confidence = "split"
     follow_up: str = ""  # as typed, if the question was one
     is_open: bool = True  # false where the vote decided, so that taking its winner is no pick
-
-
-@dataclass(frozen=True)
-class Request:
-    """The arguments of `generate`, `verify` or `scaffold`."""
-
-    question: str | None
-    options: WriteOptions
-    dry_run: bool
-    force: bool = False
-    pick: int | None = None
-    masked: bool = False  # hide personal data in the rows that are returned
-    confined: bool = False
-    flags: Mapping[str, Any] | None = None
-    candidates: Sequence[str] | None = None  # the caller's own, in place of the generators'
-    after: LastAnswer | None = None  # the answer that the question follows up on
-    vote: Split | None = None  # to pick from, in place of a stored one
-    on_vote: Callable[[Split], None] | None = None  # is given the vote, once it is counted
-    output: Path | None = None  # where to export the result
 
 
 def select_answer(

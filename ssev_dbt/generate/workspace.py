@@ -2,13 +2,12 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ssev_dbt.checks.runner import Checker
 from ssev_dbt.context.budget import prompt_budget
 from ssev_dbt.context.build import ContextSources
 from ssev_dbt.context.conditions import ProjectRules
@@ -28,14 +27,7 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.journal import is_interrupted
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Connection, DbtOptions, Settings
-from ssev_dbt.generate.executor import Executor
-from ssev_dbt.generate.generators import generators_for
-from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.model_caller import ModelCaller, UsageLog
-from ssev_dbt.generate.weights import learned_weights
-from ssev_dbt.llm.consent import Consent
 from ssev_dbt.llm.embeddings import Embedder
-from ssev_dbt.llm.models import Models
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer, saved_answers
 from ssev_dbt.project.layout import cached_listings
@@ -44,6 +36,10 @@ from ssev_dbt.sql.dialects import known_dialect
 from ssev_dbt.sql.guard import Guard
 from ssev_dbt.warehouse.session import Session
 from ssev_dbt.warehouse.warehouse import Warehouse
+
+if TYPE_CHECKING:
+    from ssev_dbt.generate.job import Job
+    from ssev_dbt.llm.models import Models
 
 MOST_TABLES_THAT_FIT = 300  # in a prompt; choosing among more needs the embedding model
 
@@ -57,6 +53,17 @@ class _CatalogView:
     guard: Guard
     privacy: Privacy
     retriever: Retriever
+
+
+@dataclass(frozen=True)
+class OpenProject:
+    """The project as one command finds it."""
+
+    sources: ContextSources
+    rules: ProjectRules
+    warehouse: Warehouse | None  # this and the session are None offline
+    session: Session | None
+    answers: Sequence[SavedAnswer]  # those that were not edited by hand
 
 
 class Workspace:
@@ -105,7 +112,10 @@ class Workspace:
         """Read for each command, so that an edit to ssev.yml counts at once."""
         return load_settings(self._root, self._with_flags(flags))
 
-    def models(self, settings: Settings, flags: Mapping[str, Any] | None = None) -> Models:
+    def models(self, settings: Settings, flags: Mapping[str, Any] | None = None) -> "Models":
+        from ssev_dbt.llm.consent import Consent
+        from ssev_dbt.llm.models import Models
+
         own = users_own_settings(self._with_flags(flags))
         key = settings.models, settings.base_url, settings.model_timeout, own.models, own.base_url
         consent = Consent(self._root, own, self.progress)
@@ -125,12 +135,34 @@ class Workspace:
         flags: Mapping[str, Any] | None = None,
         question: str = "",
         bare: Catalog | None = None,
-    ) -> Iterator[Job]:
+    ) -> Iterator["Job"]:
         """The `Job` for one command. Leaving the block cancels whatever is still running.
 
         With `bare`, the job uses that catalog, and ignores the saved answers.
         """
         started = time.monotonic()
+        with self.open(flags, question, bare) as opened:
+            # Only now: `context` needs none of this, and the embedding model loads meanwhile.
+            from ssev_dbt.generate.job import Job
+
+            models = self.models(opened.sources.settings, flags)
+            job = Job.of(opened, models, started)
+            if (
+                opened.session
+                and self.project.in_memory
+                and (lost := in_memory_warning(job.catalog))
+            ):
+                job.log.warn(lost)
+            raise_if_cancelled(later=job.caller.ended.set)
+            try:
+                yield job
+            finally:
+                job.caller.ended.set()
+
+    @contextmanager
+    def open(
+        self, flags: Mapping[str, Any] | None, question: str, bare: Catalog | None = None
+    ) -> Iterator[OpenProject]:
         settings = self.settings(flags)
         self.progress.stage("Reading the project")
         cache = self.project.cache if self.has_project else Cache(None)
@@ -164,7 +196,6 @@ class Workspace:
             )
             rules = ProjectRules(settings, view.guard, cache)
             rules.reject_mistakes()
-            checker = Checker(view.guard, session, values, view.privacy, rules)
             sources = ContextSources(
                 settings,
                 view.guard,
@@ -177,27 +208,7 @@ class Workspace:
                 self.progress,
                 KeyProbes(view.guard, session, cache, stamp, settings) if session else None,
             )
-            log = UsageLog(self.progress, session, started)
-            job = Job(
-                settings,
-                cache,
-                sources,
-                Executor(view.guard, view.privacy, checker, session),
-                ModelCaller(self.models(settings, flags), log, warehouse),
-                log,
-                learned_weights(
-                    settings.voting,
-                    len(generators_for(settings)),
-                    (answer.evidence for answer in current),
-                ),
-            )
-            if session and self.project.in_memory and (lost := in_memory_warning(job.catalog)):
-                job.log.warn(lost)
-            raise_if_cancelled(later=job.caller.ended.set)
-            try:
-                yield job
-            finally:
-                job.caller.ended.set()
+            yield OpenProject(sources, rules, warehouse, session, current)
 
     def forget_columns(self) -> None:
         with self._lock:

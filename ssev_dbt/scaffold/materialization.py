@@ -5,7 +5,7 @@ from dataclasses import replace
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.model_caller import UsageLog
-from ssev_dbt.generate.select_answer import WriteOptions
+from ssev_dbt.generate.request import WriteOptions
 from ssev_dbt.scaffold.draft import draft_model
 from ssev_dbt.scaffold.formatter import Formatter
 from ssev_dbt.scaffold.house_style import HouseStyle

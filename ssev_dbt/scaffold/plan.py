@@ -23,7 +23,7 @@ from ssev_dbt.core.wording import singular
 from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
-from ssev_dbt.generate.select_answer import WriteOptions
+from ssev_dbt.generate.request import WriteOptions
 from ssev_dbt.project.destination import MAX_NAME, numbered_names
 from ssev_dbt.project.project import Project
 from ssev_dbt.project.yaml_entries import files_by_model

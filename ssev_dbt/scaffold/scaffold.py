@@ -19,7 +19,8 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
-from ssev_dbt.generate.select_answer import Request, Selection, find_split, select_answer
+from ssev_dbt.generate.request import Request
+from ssev_dbt.generate.select_answer import Selection, find_split, select_answer
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.destination import MART_PREFIXES
 from ssev_dbt.project.evidence import saved_answers

@@ -8,7 +8,7 @@ import duckdb
 import pytest
 
 from ssev_dbt.generate.build_requests import with_requests
-from ssev_dbt.generate.select_answer import WriteOptions
+from ssev_dbt.generate.request import WriteOptions
 from ssev_dbt.sql import dialects
 from tests.support.command import Command
 from tests.support.engines import fresh_target, postgres_connection
