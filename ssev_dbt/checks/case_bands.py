@@ -3,8 +3,8 @@
 NULLs fail every test, and so fall into the band of `ELSE`. Or, with no `ELSE`, values fall through
 a gap between two bands.
 
-A doubt. Quiet where the query tests the column for NULL, and where `ELSE` gives a label such as
-'other', which names no range.
+A doubt. Quiet where the query tests the column for NULL, where the question says where the rest
+belong, and where `ELSE` gives a label such as 'other', which names no range.
 
 Bad:
     select id, case when minutes < 45 then 'short' else 'long' end as band from lessons
@@ -34,7 +34,10 @@ _A_RANGE = (
     r"|over|under|above|below|more|less|later|earlier|before|after|senior|expensive|heavy|light"
 )
 _NO_VALUE = r"unknown|missing|none|no|not|null|blank|other|n a|0"
-_THE_REST = r"(?:everything|everyone|anything|anyone) else|the rest|otherwise"
+_THE_REST = (
+    r"(?:everything|everyone|anything|anyone) else|the rest|otherwise"
+    r"|(?:no|unknown|missing|blank)(?: \w+){0,2} (?:is|are|as|counts?)"
+)
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:

@@ -34,7 +34,8 @@ _LARGER = {"second": ("minute", "hour", "day"), "minute": ("hour", "day"), "hour
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         yield from _differences(block)
-        yield from _parts_of_durations(block)
+        if not asks(context, r"left ?over|remainder|(?:part|component) of"):
+            yield from _parts_of_durations(block)
         if not asks(context, r"(?:each|every|per|by|any) year|yearly|annual\w*|season\w*|ytd"):
             yield from _ranges(block)
 

@@ -37,7 +37,7 @@ _LOAD_TIME = re.compile(r"(\w+ )?(load|ingest|import|extract|batch|emitt)\w* (at
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    if asks(context, rf"{_COPIES}|rows?|raw|load\w*|ingest\w*"):
+    if asks(context, rf"{_COPIES}|rows?|records|raw|load\w*|ingest\w*"):
         return
     for block, alias, table in table_reads(context.blocks):
         key = _own_id(context.catalog, table) if _may_hold_copies(table) else None

@@ -25,7 +25,7 @@ from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("other_spellings")
-_EXACT = r"exact\w*|spel\w+|literal\w*|case sensitiv\w+|(?:upper|lower) ?case|capital\w+|as typed"
+_EXACT = r"exact\w*|spel\w+|literal\w*|case sensitiv\w+|(?:upper|lower) ?case|capital\w*|as typed"
 _CODE_LENGTH = 2  # 'mm' is not 'Mm'
 
 

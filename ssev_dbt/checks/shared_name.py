@@ -1,7 +1,7 @@
 """Rows are grouped by a name that several things share, so their figures are merged.
 
-A doubt. Quiet where the key is grouped by too, where the question is about the names, and where
-most rows share their name, which then stands for a kind of thing.
+A doubt. Quiet where the key is grouped by too, where the question or a filter is about the names,
+and where most rows share their name, which then stands for a kind of thing.
 
 Bad:
     -- Question: How many lessons did each tutor give?
@@ -56,6 +56,8 @@ def _merged(block: Block, alias: str, pinned: FixedValues) -> Iterator[PossibleF
     stored_key, stored = block.origin(key), [found for g in grouped if (found := block.origin(g))]
     if not stored_key or not stored or not _is_own_name(stored):
         return
+    if FixedValues(block).of(alias).intersection(group.name for group in grouped):
+        return  # a filter picks the name, so all who bear it are meant
     table, label = stored_key[0], block.label(grouped[0])
     finding = Finding(
         KIND,

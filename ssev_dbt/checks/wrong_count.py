@@ -34,13 +34,15 @@ KIND = Kind("wrong_count")
 _COUNTED = re.compile(
     r"\b(?:how many|number of|count of|count the) (different |distinct |unique )?(\w+)(.*)"
 )
+_TIMES = r"or more|at least (?:\d+|two|three)|twice|more than"
 _NO_CONDITION = re.compile(
     r"(?: (?:are|were|there|have|been|do|did|we|had|in|all|total|altogether|per \w+))*"
 )
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
-    for block in context.blocks if asks(context, r"both|all (?:of|three|four)|each of") else ():
+    wants_each = asks(context, r"both|all (?:of|three|four)|each of")
+    for block in context.blocks if wants_each and not asks(context, _TIMES) else ():
         yield from _rows_for_values(block)
     asked = _COUNTED.search(" ".join(words(context.question)))
     for block in final_blocks(context) if asked else ():

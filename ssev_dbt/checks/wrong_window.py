@@ -27,14 +27,15 @@ from ssev_dbt.checks.lineage import downstream, is_own_key
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.core.wording import words
+from ssev_dbt.core.wording import entity, words
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("wrong_window")
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _WITH_THIS_ONE = r"(?:and|plus) (?:the|its) (?:\w+ ){0,3}(?:previous|preceding|prior|before)"
 _KEEPS_TIES = (
-    r"(?:includ|keep|allow)\w* (?:\w+ ){0,2}(?:ties|tied)|with ties|ties (?:included|too|share)"
+    r"(?:includ|keep|allow)\w* (?:\w+ ){0,2}(?:ties|tied)|with ties"
+    r"|ties (?:included|kept|too|share)"
     r"|(?:all|every\w*)(?: \w+){0,3} (?:tied?|(?:that|who|which) share the \w+st)"
     r"|tied?(?: \w+){0,3} (?:all|both)|joint (?:\w+st|top)"
 )
@@ -82,7 +83,9 @@ def _not_partitioned(
     wording = _wording_for_each(context, block, window)
     for column in _things(block) if wording else ():
         noun = " ".join(words(column.name.removesuffix("_id")))
-        if asks(context, wording.format(re.escape(noun))) and not _is_looked_at(column, window):
+        if asks(context, wording.replace("{0}", re.escape(noun))) and not _is_looked_at(
+            column, window
+        ):
             name = block.label(window.this, tables=False)
             message = f"{name} takes in the rows of more than one {noun}."
             finding = Finding(KIND, message, f"Add PARTITION BY {column.name}.", name)
@@ -96,7 +99,10 @@ def _wording_for_each(context: CheckContext, block: Block, window: exp.Window) -
     if asks(context, "overall|across|all|whole|pareto|grand|any"):
         return ""
     if isinstance(window.this, exp.Lag | exp.Lead):
-        return "(?:for each|for every|per|within each|same) {0}|(?:each|that|the) {0} s"
+        # In "for each customer order" the noun only describes the next one.
+        rows = "|".join(re.escape(entity(t.name).split()[-1]) for t in context.query.tables)
+        each = "for each|for every|per|within each|same"
+        return rf"(?:{each}) {{0}}(?! (?:{rows})\b)|(?:each|that|the) {{0}} s"
     if not isinstance(window.this, exp.Sum | exp.Avg | exp.Count):
         return ""
     if not window.args.get("order"):
@@ -129,7 +135,7 @@ def _wrong_on_ties(
         message = f"Rows that tie on {name} share a rank, so several are kept."
         finding = Finding(KIND, message, "Use ROW_NUMBER.", name)
         meant.set("this", exp.RowNumber())
-        if not _is_filtered_on(context, block, window):
+        if not (window.args.get("partition_by") and _is_filtered_on(context, block, window)):
             return
     else:
         return

@@ -25,3 +25,5 @@ pass:
   engines:
   - duckdb
   - postgres
+- question: Short and long lessons; an unknown length counts as long
+  sql: select id, case when minutes < 45 then 'short' else 'long' end as band from lessons

@@ -29,3 +29,5 @@ pass:
   engines:
   - duckdb
   - postgres
+- question: The hours left over after whole days
+  sql: select id, extract(hour from due_on - ordered_at) as hours from orders

@@ -12,6 +12,8 @@ fail:
   - postgres
 - question: The worst score
   sql: select min(score) as worst from lessons
+- question: Average score, ignoring skipped ones
+  sql: select avg(score) as mean from lessons
 pass:
 - question: Lessons that were not scored
   sql: select id from lessons where score < 0
@@ -28,3 +30,11 @@ pass:
 - question: Average score
   sql: select avg(nullif(score, -1)) as mean from lessons
   probed: false
+- question: Lessons that were skipped or scored under 3
+  sql: select id from lessons where score < 3
+- question: Lessons by grade
+  sql: select id, case when score < 0 then 'none' when score <= 2 then 'poor' else 'good' end
+    as grade from lessons
+  engines:
+  - duckdb
+  - postgres

@@ -26,3 +26,6 @@ pass:
 - question: How often does a name occur?
   sql: select name, count(*) as n from tutors group by 1
   probed: false
+- question: Lessons by Al
+  sql: select t.name, count(*) as n from tutors t join lessons l on l.tutor_id = t.id where t.name
+    = 'Al' group by 1

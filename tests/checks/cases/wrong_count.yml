@@ -37,3 +37,6 @@ pass:
 - question: Who has both a completed and a refunded order?
   sql: select customer_id from orders where status in ('completed', 'refunded') group by 1 having
     count(*) >= 2
+- question: Orders with two or more payments, counting both card and cash
+  sql: select order_id from payments where method in ('card', 'cash') group by 1 having count(*)
+    >= 2

@@ -53,3 +53,8 @@ pass:
 - question: Each customer and status as a percent of orders
   sql: select customer_id, status, 100.0 * count(*) / sum(count(*)) over () as pct from orders
     group by 1, 2
+- question: For each account balance, the step from the line above
+  sql: select account_id, balance_change - lag(balance_change) over (order by balance_date, account_id)
+    as step from balances
+- question: One row per item among the two smallest quantities
+  sql: select id from order_items qualify dense_rank() over (order by quantity) <= 2
