@@ -19,8 +19,7 @@ from ssev_dbt.generate.approved import approved_match
 from ssev_dbt.generate.doubts import WARNED
 from ssev_dbt.generate.follow_up import LastAnswer, last_answer, restore_last_answer
 from ssev_dbt.generate.reasons import CONFIRMED_ERROR
-from ssev_dbt.generate.request import Request, WriteOptions
-from ssev_dbt.generate.select_answer import Split
+from ssev_dbt.generate.request import Request, Split, WriteOptions
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.project.destination import NameTaken
 from ssev_dbt.project.evidence import AnswerKind, find_answer, saved_answers

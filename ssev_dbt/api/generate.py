@@ -22,8 +22,8 @@ from ssev_dbt.generate.candidate import Candidate
 from ssev_dbt.generate.follow_up import remember_answer
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
-from ssev_dbt.generate.request import Request, WriteOptions
-from ssev_dbt.generate.select_answer import Split, find_split, resume_options, select_answer
+from ssev_dbt.generate.request import Request, Split, WriteOptions
+from ssev_dbt.generate.select_answer import find_split, resume_options, select_answer
 from ssev_dbt.generate.workspace import Workspace
 from ssev_dbt.output.dbt_files import answer_files, model_files
 from ssev_dbt.project.destination import Destination, analysis_destination

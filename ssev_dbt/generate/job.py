@@ -14,11 +14,11 @@ from ssev_dbt.core.settings import Settings
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.generators import generators_for
 from ssev_dbt.generate.model_caller import ModelCaller, UsageLog
+from ssev_dbt.generate.open_project import OpenProject
 from ssev_dbt.generate.query_writer import QueryWriter
 from ssev_dbt.generate.tools import Toolbox
 from ssev_dbt.generate.vote import VoteCounter
 from ssev_dbt.generate.weights import Weights, learned_weights
-from ssev_dbt.generate.workspace import OpenProject
 from ssev_dbt.llm.models import Models
 from ssev_dbt.sql.guard import Guard
 

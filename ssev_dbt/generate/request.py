@@ -1,4 +1,4 @@
-"""What a caller asks of `generate`, `verify` or `scaffold`."""
+"""What a caller asks of `generate`, `verify` or `scaffold`, and the vote that a pick is from."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
+from ssev_dbt.core.answer import Confidence
+from ssev_dbt.llm.reply import Reply
 from ssev_dbt.project.evidence import AnswerKind
 
 if TYPE_CHECKING:
     from ssev_dbt.generate.follow_up import LastAnswer
-    from ssev_dbt.generate.select_answer import Split
 
 Materialization = Literal["view", "table", "incremental"]
 
@@ -28,6 +29,31 @@ class WriteOptions(Struct, frozen=True):
     materialized: Materialization | None = None  # None leaves it to the model's folder
     look_back_days: int | None = None
     unit_test: bool = False
+
+
+class StoredReading(Struct, frozen=True):
+    sql: str
+    generators: tuple[str, ...]
+    share: float
+    reply: Reply | None
+    ambiguities: tuple[str, ...]
+    has_votes: bool = True  # false for one that a generator only offered
+    calls_macros: bool = False
+
+
+class Split(Struct, frozen=True):
+    """A split or low vote, stored until the user picks a reading. A chat keeps every vote."""
+
+    question: str
+    options: WriteOptions
+    rules: tuple[str, ...]
+    choices: tuple[StoredReading, ...]
+    voters: tuple[str, ...]
+    warnings: tuple[str, ...]
+    # The confidence that a pick gets, unless its query has an error.
+    confidence: Confidence = "split"
+    follow_up: str = ""  # as typed, if the question was one
+    is_open: bool = True  # false where the vote decided, so that taking its winner is no pick
 
 
 @dataclass(frozen=True)

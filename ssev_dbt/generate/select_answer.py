@@ -6,7 +6,7 @@ A split or low vote is stored in the cache, so that `--pick` needs no new model 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from ssev_dbt.context.build import ContextSources, build_context
 from ssev_dbt.context.prompts import PromptContext
@@ -20,7 +20,7 @@ from ssev_dbt.generate.executor import Executor, execute_candidate
 from ssev_dbt.generate.follow_up import last_follow_up, whole_question
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.model_caller import UsageLog
-from ssev_dbt.generate.request import Request, WriteOptions
+from ssev_dbt.generate.request import Request, Split, StoredReading, WriteOptions
 from ssev_dbt.generate.solve import solve
 from ssev_dbt.generate.templates import with_macros_rendered
 from ssev_dbt.generate.vote import Outcome, Tally
@@ -59,31 +59,6 @@ class Selection:
         """With each reason as a warning. Any of them rules out high confidence."""
         confidence = "medium" if reasons and self.confidence == "high" else self.confidence
         return replace(self, confidence=confidence, warnings=(*self.warnings, *reasons))
-
-
-class _StoredReading(Struct, frozen=True):
-    sql: str
-    generators: tuple[str, ...]
-    share: float
-    reply: Reply | None
-    ambiguities: tuple[str, ...]
-    has_votes: bool = True  # false for one that a generator only offered
-    calls_macros: bool = False
-
-
-class Split(Struct, frozen=True):
-    """A split or low vote, stored until the user picks a reading. A chat keeps every vote."""
-
-    question: str
-    options: WriteOptions
-    rules: tuple[str, ...]
-    choices: tuple[_StoredReading, ...]
-    voters: tuple[str, ...]
-    warnings: tuple[str, ...]
-    # The confidence that a pick gets, unless its query has an error.
-    confidence: Confidence = "split"
-    follow_up: str = ""  # as typed, if the question was one
-    is_open: bool = True  # false where the vote decided, so that taking its winner is no pick
 
 
 def select_answer(
@@ -147,7 +122,7 @@ def _prompt_context(
 
 def _stored(job: Job, outcome: Outcome, options: WriteOptions, follow_up: str) -> Split:
     choices = tuple(
-        _StoredReading(
+        StoredReading(
             members[0].text or "",
             tuple(member.generator for member in members),
             outcome.tally.shares[index],
@@ -162,7 +137,7 @@ def _stored(job: Job, outcome: Outcome, options: WriteOptions, follow_up: str) -
     for other in other_readings(job.executor, outcome.readings[0], context.question):
         assert other.reply and other.reply.other_reading
         reply = Reply(explanation=other.reply.other_reading.meaning, in_english=other.in_english)
-        choices += (_StoredReading(other.text or "", (other.generator,), 0, reply, (), False),)
+        choices += (StoredReading(other.text or "", (other.generator,), 0, reply, (), False),)
     label: Confidence = "split" if outcome.tally.confidence == "split" else "unverified"
     return Split(
         context.question, options, context.rules, choices, voters, warnings, label, follow_up

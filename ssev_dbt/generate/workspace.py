@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +27,7 @@ from ssev_dbt.core.errors import UsageError
 from ssev_dbt.core.journal import is_interrupted
 from ssev_dbt.core.progress import Progress
 from ssev_dbt.core.settings import Connection, DbtOptions, Settings
+from ssev_dbt.generate.open_project import OpenProject
 from ssev_dbt.llm.embeddings import Embedder
 from ssev_dbt.project.compiled import plain_sql
 from ssev_dbt.project.evidence import SavedAnswer, saved_answers
@@ -53,17 +54,6 @@ class _CatalogView:
     guard: Guard
     privacy: Privacy
     retriever: Retriever
-
-
-@dataclass(frozen=True)
-class OpenProject:
-    """The project as one command finds it."""
-
-    sources: ContextSources
-    rules: ProjectRules
-    warehouse: Warehouse | None  # this and the session are None offline
-    session: Session | None
-    answers: Sequence[SavedAnswer]  # those that were not edited by hand
 
 
 class Workspace:
