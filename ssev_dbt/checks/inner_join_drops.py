@@ -95,7 +95,10 @@ def _includes_zero(context: CheckContext, block: Block, kept: exp.Column, key: e
         return False
     by_parent = any(kept.table in block.aliases(group) for group in block.groups or ())
     if asked.wants_unmatched(question):
-        return asked.mention(question, name) is not None and (by_parent or not block.groups)
+        # In a list, "blank if there is none" may be about the join that is already an outer one.
+        is_met = any(join.side for join in block.joins) and not asked.wants_all(question, name)
+        is_listed = not (block.groups or is_met)
+        return asked.mention(question, name) is not None and (by_parent or is_listed)
     if not (by_parent or is_counted):
         return False
     later = downstream(block, context.blocks)

@@ -42,6 +42,7 @@ _MOST_OTHERS = 20  # values of the same list, among which one that exists is loo
 _CODE_LENGTH = 3
 _ASKS_IF_ANY = re.compile(r"(?i)(?:do|does|did|is|are|was|were|has|have)\b.*\bany\b")
 _LISTS_THINGS = re.compile(r"(?i),|\b(?:or|and|nor|oder|und|ou|et|y|o)\b")
+_IN_LIST = re.compile(r"(?i)\bin\s*\(([^()]{1,2000})\)")
 _SIGNS = re.compile(r"[+#<>=*$€£]|(?<!\w)-|-(?!\w)")
 
 
@@ -152,6 +153,8 @@ def _is_spare(
     found: Filter, held: list[str], nearest: Sequence[str], context: CheckContext
 ) -> bool:
     """Whether a value that no row holds only stands by, beside the `held` ones of its list."""
+    if _is_listed_by_a_model(found.value, held, context):
+        return True
     for value in nearest:
         is_covered = value in held or any("%" in o and fold(o) in fold(value) for o in held)
         if _is_typo(found.value, value) and not is_covered:
@@ -160,6 +163,13 @@ def _is_spare(
         return True
     # In "Britain or Germany", 'UK' beside 'DE' is all that stands for Britain.
     return len(held) > len(_LISTS_THINGS.findall(context.question))
+
+
+def _is_listed_by_a_model(value: str, held: list[str], context: CheckContext) -> bool:
+    """Whether the project's own SQL lists it beside one that exists, as in `in ('a', 'b')`."""
+    codes = (table.code for table in context.catalog.tables if f"'{value}'" in table.code)
+    lists = (items for code in codes for items in _IN_LIST.findall(code) if f"'{value}'" in items)
+    return any(f"'{other}'" in items for items in lists for other in held)
 
 
 def _finding(

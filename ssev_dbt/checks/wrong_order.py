@@ -93,7 +93,7 @@ def _rankings(context: CheckContext) -> Iterator[tuple[Block, exp.Ordered]]:
                 cutting.append((block, order.expressions[0]))
     yield from cutting
     for block in final_blocks(context) if not cutting else ():
-        is_asked = context.understood or asks(
+        is_asked = (context.understood and context.understood.order) or asks(
             context, r"\w+est first|most \w* ?first|(?:de|a)scending|from \w+ to"
         )
         if is_asked and (order := block.select.args.get("order")):

@@ -89,6 +89,17 @@ def test_an_invented_value_is_repaired_from_the_real_ones(store):
     assert "'completed'" in finding.hint
 
 
+def test_a_value_that_a_model_lists_beside_one_that_exists_is_no_mistake(store):
+    sql = "select count(*) from payments where method in ('card', 'wallet')"
+    question = "Cashless payments, in all"
+    assert store.found(sql, question) == ["missing_value:payments.method=wallet"]
+    catalog = store.guard.catalog
+    code = "select 1 as n where 'card' in ('wallet', 'card')"
+    model = replace(catalog.tables[0], id="model.store.cashless", name="cashless", code=code)
+    listed = Store(store.session, replace(catalog, tables=(*catalog.tables, model)))
+    assert listed.found(sql, question) == []
+
+
 def test_a_personal_column_shows_no_values(store):
     sql = "select id from customers where email in ('kanary@example.test', 'bo@example.test')"
     (finding,) = store.check(sql)

@@ -48,6 +48,10 @@ fail:
   question: Orders per customer. Don't drop anyone.
   level: error
 pass:
+- question: For each customer, the orders with their carrier, blank if there is none
+  sql: >-
+    select c.name, o.id, s.carrier from orders o join customers c on c.id = o.customer_id
+    left join shipments s on s.order_id = o.id
 - sql: >-
     select c.name, count(*) as n from customers c join orders o on o.customer_id = c.id group
     by c.name

@@ -28,6 +28,10 @@ fail:
     limit 2
   question: The two largest orders
 pass:
+- question: Highest amount in each status
+  sql: select status, max(amount) as highest from orders group by status order by status
+  understood:
+    grain: [status]
 - question: 最も安い注文を2件
   sql: select id from orders order by amount limit 2
   understood:
