@@ -104,6 +104,14 @@ def wants_all(question: str, table: str) -> bool:
     return follows(rest, whole, table) and not wants_only_matched(question)
 
 
+def wants_a_value(question: str, column: str) -> bool:
+    """As "orders that have a courier" does of `courier_id`. "Without a courier" does not."""
+    nouns = "|".join(re.escape(word) for word in words(column) if word != "id")
+    having = "with|ha(?:s|ve|d)|used?|carr(?:y|ies|ied)|got|received?"
+    pattern = rf"(?<!not )(?<!n t )(?<!never )\b(?:{having}) (?:a|an|some) (?:{nouns})\b"
+    return bool(nouns and re.search(pattern, plain(question))) and not wants_unmatched(question)
+
+
 def wants_distinct(question: str) -> bool:
     return bool(_DISTINCT.search(question))
 

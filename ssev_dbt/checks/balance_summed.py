@@ -1,8 +1,8 @@
-"""A balance, a stock level or a running total is added up over several dates.
+"""A balance, a headcount, a stock level or a running total is added up over several dates.
 
 The column is known by its name or its docs, and the data must show a row for each thing on date
 after date. The correction keeps each group's last date. A doubt. Quiet for a sum that is then
-divided, and for a question about "unit-days".
+divided, and for a question about "unit-days" or "member-months".
 
 Bad:
     select sum(closing_balance) as cash from balances
@@ -11,6 +11,7 @@ Good:
     select sum(closing_balance) as cash from balances where balance_date = '2024-01-03'
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import partial
@@ -33,7 +34,12 @@ _LEVEL = (
     r"balance|stock|inventory|on hand|headcount|mrr|arr|closing|ending|outstanding|backlog|"
     r"cumulative|running|rolling|ytd|mtd|to date|eo[dmp]|aum|subscribers|followers"
 )
-_LEVEL_DOCS = r"(?:closing|ending|opening|running) (?:balance|total|stock)|at the end of|on hand"
+_LEVEL_DOCS = (
+    r"(?:closing|ending|opening|running) (?:balance|total|stock)|at the end of|on hand|"
+    r"^head ?count(?! (?:change|added|growth))|point in time|"
+    r"(?:count|number|balance|level|stock|active|open)(?: \w+){0,3} (?:at|as of) "
+    r"(?:the )?(?:day|week|month|quarter|year|period) (?:end|start)"
+)
 _FLOW = (
     r"change|delta|diff\w*|movements?|in|out|new|added|issued|sold|received|used|lost|churn\w*|"
     r"expansion|contraction|adjust\w*|transactions?|transfers?|fees?|costs?|gained|id"
@@ -52,8 +58,14 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 continue
             for trace in traces(context, block, call.this):
                 day = _is_level(trace.column) and _date_column(trace.table)
-                if day and _stays_a_level(trace) and not is_meant(context, call, _OVER_TIME):
+                if day and _stays_a_level(trace) and not _is_over_time(context, call):
                     yield _possible_finding(block, call, trace, day)
+
+
+def _is_over_time(context: CheckContext, call: exp.Expr) -> bool:
+    """Whether the sum is in a unit such as "member-months"."""
+    unit = r"(?i)\b[a-z]+-(?:day|week|month)s\b"
+    return is_meant(context, call, _OVER_TIME) or bool(re.search(unit, context.question))
 
 
 def _is_averaged(call: exp.Expr) -> bool:

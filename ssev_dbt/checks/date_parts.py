@@ -2,7 +2,8 @@
 
 One day of the month is subtracted from another, or one month from another with no years. Or a
 range is written as `year >= 2023 and month >= 10`, which drops the start of each later year.
-Or only the minutes or the hours are extracted from a duration that is longer.
+Or only the minutes or the hours are extracted from a duration that is longer. Or an age is
+taken with `date_diff('year', ...)`, on an engine where that counts the turns of the year.
 
 A doubt. Quiet where the question is about those months of each year, and where the larger part of
 the duration is used too.
@@ -29,11 +30,15 @@ from ssev_dbt.sql.blocks import Block
 KIND = Kind("date_parts")
 _WITHIN = {"day": "month", "month": "year", "week": "year", "doy": "year", "quarter": "year"}
 _LARGER = {"second": ("minute", "hour", "day"), "minute": ("hour", "day"), "hour": ("day",)}
+_WHOLE_YEARS = r"how old|aged?|ages|years old|(?:completed?|full|whole) years"
+_ROUGH_YEARS = r"turn\w*|reach\w*|calendar years?|rough\w*|approx\w*"
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         yield from _differences(block)
+        if asks(context, _WHOLE_YEARS) and not asks(context, _ROUGH_YEARS):
+            yield from _ages(block)
         if not asks(context, r"left ?over|remainder|(?:part|component) of"):
             yield from _parts_of_durations(block)
         if not asks(context, r"(?:each|every|per|by|any) year|yearly|annual\w*|season\w*|ytd"):
@@ -62,6 +67,31 @@ def _differences(block: Block) -> Iterator[PossibleFinding]:
         builder.rows([exp.Literal.number(1)], [apart])
         finding = Finding(KIND, message, "Take the difference of the whole dates.", name)
         yield PossibleFinding(finding, (builder.sql(count_up_to),), node=difference)
+
+
+def _ages(block: Block) -> Iterator[PossibleFinding]:
+    for call in find_all_in_scope(block.select, exp.DateDiff):
+        is_adjusted = isinstance(call.find_ancestor(exp.Sub, exp.Select), exp.Sub)
+        if call.text("unit").lower() != "year" or is_adjusted or call.find(exp.AggFunc):
+            continue
+        if sum(each == call for each in block.select.find_all(exp.DateDiff)) > 1 and (
+            call.find_ancestor(exp.Case, exp.If)
+        ):
+            continue  # one branch may take a year off
+        end, start = (
+            part_of("year", day, block.query.dialect) * 10000
+            + part_of("month", day, block.query.dialect) * 100
+            + exp.Extract(this=exp.var("day"), expression=day.copy())
+            for day in (exp.cast(call.this, "date"), exp.cast(call.expression, "date"))
+        )
+        name = block.label(call, tables=False)
+        message = f"{name} counts turns of the year, so it is one too many before the anniversary."
+        finding = Finding(KIND, message, "Take one off where the anniversary is yet to come.", name)
+        builder = ProbeBuilder(block)
+        builder.drop_condition(call)
+        # With dates as YYYYMMDD, each whole year adds 10000.
+        builder.rows([exp.Literal.number(1)], [call * 10000 > end - start])
+        yield PossibleFinding(finding, (builder.sql(count_up_to),), node=call)
 
 
 def _parts_of_durations(block: Block) -> Iterator[PossibleFinding]:

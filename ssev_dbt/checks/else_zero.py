@@ -2,7 +2,8 @@
 
 It covers `count(case ... else 0 end)`, `count(if(c, 1, 0))` and `count(a = b)`, also where a CTE
 works out the flag. That is an error. `ELSE 0` inside `AVG` or `MIN` of a column is a doubt, quiet
-where the question or the column's name speaks of zero or of all rows.
+where the question or the column's name speaks of zero or of all rows. So is
+`avg(coalesce(x, 0))`, where the question is about the rows in which x was recorded.
 
 The opposite is an error too: `avg(case when ... then 1 end)` has no zeros, so it is always 1.
 
@@ -18,7 +19,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
-from ssev_dbt.checks.asked import asks, is_meant
+from ssev_dbt.checks.asked import asks, is_meant, wants_a_value
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.lineage import definitions
 from ssev_dbt.checks.probes import replacing
@@ -29,11 +30,17 @@ from ssev_dbt.sql.blocks import Block
 KIND = Kind("else_zero")
 _ZERO_IS_MEANT = r"zero\w*|0|nothing|none|including|counting|all|every|per|share|rate"
 _KNOWN = r"known|recorded|non ?null|not null|filled|whether|or not"
+_RECORDED = (
+    r"(?:where|when|that|which|who)(?: it| one| they)?(?: was| were| is| are)? "
+    r"(?:measured|recorded|known|given|reported|rated|answered)"
+    r"|(?:ignor|exclud|skipp)ing (?:the )?(?:nulls?|blanks?|missing|unknown)"
+)
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         yield from _constant_means(context, block)
+        yield from _filled_means(context, block)
         for call in find_all_in_scope(block.select, exp.Count, exp.Avg, exp.Min):
             value = call.this
             if isinstance(value, exp.Distinct) and len(value.expressions) == 1:
@@ -67,6 +74,21 @@ def _constant_means(context: CheckContext, block: Block) -> Iterator[PossibleFin
             filled = exp.Coalesce(this=call.this.copy(), expressions=[exp.Literal.number(0)])
             correction = replacing(block, call.this, filled)
             yield PossibleFinding(finding, correction=correction, declared=True, node=call)
+
+
+def _filled_means(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
+    for call in find_all_in_scope(block.select, exp.Avg):
+        filled = call.this.unnest()
+        if not isinstance(filled, exp.Coalesce) or filled.expressions[0].name not in ("0", "0.0"):
+            continue
+        if not block.origin(filled.this) or is_meant(context, call, r"zero\w*|0|nothing|none"):
+            continue
+        if asks(context, _RECORDED) or wants_a_value(context.question, filled.this.name):
+            text, name = block.label(call, tables=False), block.label(filled.this)
+            message = f"{text} takes in a zero for the rows where {name} is NULL."
+            finding = Finding(KIND, message, "Drop COALESCE: AVG skips NULLs.", text)
+            correction = replacing(block, filled, filled.this)
+            yield PossibleFinding(finding, correction=correction, node=call)
 
 
 def _without_failures(

@@ -7,7 +7,8 @@ window functions. `count(*)` is taken to count the table that its alias or the q
 An error, but a doubt for a price, and for an average of something that each row looks up. Quiet for
 `count(*)` of the many side, `count(distinct)`, `min`, `max`, `quantity * price` at the grain of the
 items, a row that appears once in each group, and a value that is meant to count once for each row
-of the many side, as in "the average price of the items sold".
+of the many side, as in "the average price of the items sold". Also quiet for a count, beside
+`count(*)`, of the rows whose looked-up column has a value.
 
 Bad:
     select sum(o.amount) from orders o join order_items i on i.order_id = o.id
@@ -133,6 +134,8 @@ def _prechecks(
 def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) -> Level | None:
     """None where a value is meant to count once for each row of the many side."""
     last = measure.steps[-1]
+    if _counts_by_looked_up_value(question, measure, multipliers):
+        return None
     if measure.counts or len(last.aliases) > 1 or len(multipliers) > 1:
         return "error"
     many, own = multipliers[0], last.names[0]
@@ -156,6 +159,20 @@ def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) ->
     if is_price and ((many.is_first and own_place is None) or _SOLD.search(question)):
         return None
     return "doubt" if is_price or many.is_first else "error"
+
+
+def _counts_by_looked_up_value(
+    question: str, measure: Aggregate, multipliers: list[_Multiplier]
+) -> bool:
+    """Beside `count(*)` of orders, `count(c.referrer_id)` counts those of referred customers."""
+    last, calls = measure.steps[-1], measure.steps[0].block.aggregates
+    if not measure.counts or measure.named or not all(many.is_first for many in multipliers):
+        return False
+    if asked.counts(question, last.names[0], gap=2) or any(
+        is_own_key(last.block, column.table, column.name) for column in last.columns
+    ):
+        return False
+    return any(isinstance(call, exp.Count) and call.this and call.this.is_star for call in calls)
 
 
 def _matters(

@@ -1,7 +1,8 @@
 """An inner join drops rows that the question includes: those with a NULL key, or a count of zero.
 
 It takes a sign in the question: "all customers", "including those with none", "the fewest", an
-average for each row of the other table, or a list or total that a joined table only labels.
+average for each row of the other table, or a list or total that a joined table only labels. Or the
+query gives the sign, as `amount - coalesce(refunded, 0)` does of a total that the join brings in.
 
 An error where the question asks for the rows with no match. Otherwise a doubt. Quiet where the
 question wants only the rows that have a match, and where a filter picks rows of a table that is
@@ -22,10 +23,17 @@ import re
 from collections.abc import Iterator
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.join_edits import count_matches, equal_columns, is_inner, keep_unmatched
+from ssev_dbt.checks.join_edits import (
+    count_matches,
+    equal_columns,
+    is_inner,
+    is_total,
+    keep_unmatched,
+)
 from ssev_dbt.checks.lineage import downstream, is_own_key, tests_for_null
 from ssev_dbt.checks.prechecks import Precheck, any_null
 from ssev_dbt.checks.probes import ProbeBuilder, editing
@@ -61,7 +69,8 @@ def _loss(
     question, origin = context.question, block.origin(kept)
     name, joined = block.source_name(kept.table), block.source_name(key.table)
     is_parent = is_own_key(block, kept.table, kept.name)
-    if is_parent and _includes_zero(context, block, kept, key):
+    is_expected = is_parent and _expects_no_match(question, block, kept, key)
+    if is_expected or (is_parent and _includes_zero(context, block, kept, key)):
         message = f"The inner join to {joined} drops the rows of {name} that have none."
         prechecks: tuple[Precheck, ...] = ()
     elif not is_parent and origin and _includes_null(context, block, kept, key):
@@ -72,7 +81,7 @@ def _loss(
 
     def correct(builder: ProbeBuilder) -> None:
         keep_unmatched(builder, block, join, key)
-        if is_parent:
+        if is_parent and not is_expected:
             count_matches(builder, block, key)
 
     finding = Finding(
@@ -84,6 +93,24 @@ def _loss(
     )
     return PossibleFinding(
         finding, prechecks=prechecks, correction=editing(block, correct), node=join
+    )
+
+
+def _expects_no_match(question: str, block: Block, kept: exp.Column, key: exp.Column) -> bool:
+    """Whether a row's own amount is set against a joined total, with zero where there is none."""
+    child = block.sources[key.table]
+    if not isinstance(child, Block) or any(block.aliases(c) == {key.table} for c in block.filters):
+        return False
+    for alias in child.sources:  # "refunded orders" and "orders with refunds" have a match
+        noun = re.escape(entity(child.source_name(alias)).split()[-1])
+        if asked.has_words(question, rf"{noun}\w?e?d|(?:with|ha(?:s|ve|d|ving)) (?:\w+ )?{noun}s?"):
+            return False
+    return any(
+        is_total(block, call.this)
+        and call.this.table == key.table
+        and isinstance(call.parent, exp.Add | exp.Sub)
+        and kept.table in block.aliases(call.parent)
+        for call in find_all_in_scope(block.select, exp.Coalesce)
     )
 
 

@@ -32,6 +32,14 @@ def equal_columns(block: Block, join: exp.Join) -> list[tuple[exp.Column, exp.Co
     return pairs
 
 
+def is_total(block: Block, column: exp.Expr) -> bool:
+    """Whether a column is a sum or a count that a joined source gives for each of its groups."""
+    source = block.sources.get(column.table) if isinstance(column, exp.Column) else None
+    if not isinstance(source, Block) or not source.groups:
+        return False
+    return isinstance(source.outputs.get(column.name), exp.Sum | exp.Count)
+
+
 def remove_filters(builder: ProbeBuilder, block: Block, removed: Iterable[exp.Expr]) -> None:
     gone = set(map(id, removed))
     kept = [builder.copy_of(each) for each in block.filters if id(each) not in gone]

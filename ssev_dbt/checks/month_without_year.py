@@ -1,7 +1,7 @@
 """Rows are grouped or filtered by a month, a quarter or a week, and several years fall together.
 
 A doubt. Quiet where the question or the output's name asks for seasons, calendar months, birthdays
-or all years together.
+or all years together. "A single calendar month" is a month of one year.
 
 Bad:
     select extract(month from issued_on) as month, count(*) as n from invoices group by 1
@@ -29,7 +29,9 @@ KIND = Kind("month_without_year")
 _UNITS = ("month", "quarter", "week")
 _MOST_PROBES = 3
 _POOLED = (
-    r"season\w*|saison\w*|calendar (?:month|quarter|week)s?|kalender\w*|"
+    r"season\w*|saison\w*|kalender\w*|"
+    r"(?<!single )(?<!one )(?<!individual )(?<!last )(?<!this )(?<!previous )(?<!current )"
+    r"calendar (?:month|quarter|week)s?|"
     r"(?:month|quarter|week|time)s? of (?:the )?year|"
     r"(?:all|any|every|across|over|both|whatever|whichever|of|ignoring) (?:the |all )?years|"
     r"(?:any|every|whatever|whichever|regardless of|irrespective of|ignoring) (?:the )?year|"

@@ -3,6 +3,9 @@
 A doubt. Quiet where the query tests that column for NULL or groups by it, for `<> ''` and `<> 0`,
 and where the question is about rows that have a value ("a known city", "a code other than").
 
+So does a test that a day lies between a row's start and its end, where open rows have no end.
+That is quiet where the question is about rows that have ended.
+
 Bad:
     select count(*) from members where plan <> 'basic'
 
@@ -22,7 +25,6 @@ from ssev_dbt.checks.lineage import tests_for_null
 from ssev_dbt.checks.prechecks import any_null
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("not_equal_nulls")
@@ -34,10 +36,14 @@ _HAS_A_VALUE = re.compile(
     r"|(?:ignor|exclud)\w+ (?:the )?(?:null|blank)s?)\b"
 )
 _WITH_NULLS = re.compile(r"\b(?:unknown|includ\w+|or none|or no|no known|not known)\b")
+_END = r"end|ends|ended|to|until|closed|left|cancell?ed|terminat\w+|expir\w+"
+_ENDED = r"ended|finished|completed|closed|expired|left|cancell?ed|fixed term|end dates?"
 
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     question = asked.plain(context.question)
+    for block in context.blocks if not asked.asks(context, _ENDED) else ():
+        yield from _open_ranges(context, block)
     if _HAS_A_VALUE.search(question) and not _WITH_NULLS.search(question):
         return
     for block in context.blocks:
@@ -45,7 +51,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             origin = block.origin(column)
             if not origin or origin[1].not_null or tests_for_null(context.blocks, origin):
                 continue
-            if _is_handled(block, test, column) or _asks_for_a_value(question, column):
+            has_value = asked.wants_a_value(question, column.name)
+            if _is_handled(block, test, column) or (has_value and not _WITH_NULLS.search(question)):
                 continue
             if column in (block.groups or ()) and not _WITH_NULLS.search(question):
                 continue  # NULL would only be one more group
@@ -104,11 +111,52 @@ def _is_handled(block: Block, test: exp.Expr, column: exp.Column) -> bool:
     return any(each.this == column for each in tests)
 
 
-def _asks_for_a_value(question: str, column: exp.Column) -> bool:
-    """As "orders that have a courier, but not Post" does. "Without a courier" does not."""
-    nouns = "|".join(re.escape(word) for word in words(column.name) if word != "id")
-    pattern = rf"(?<!not )(?<!n t )\b(?:with|ha(?:s|ve|d)|used?) (?:a|an|some) (?:{nouns})\b"
-    return bool(nouns and re.search(pattern, question)) and not _WITH_NULLS.search(question)
+def _open_ranges(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
+    """Tests that a row's range has begun and not yet ended, which fail where it has no end."""
+    bounds = [bound for test in block.conditions for bound in _bounds(test)]
+    for test, moment, end in bounds:
+        origin = block.origin(end)
+        if not (origin and isinstance(end, exp.Column) and asked.has_words(origin[1].name, _END)):
+            continue
+        has_start = any(
+            isinstance(start, exp.Column)
+            and start.table == end.table
+            and start != end
+            and start.is_type(*exp.DataType.TEMPORAL_TYPES)
+            and end.table not in block.aliases(day) | block.aliases(moment)
+            for _, start, day in bounds
+        )
+        is_capped = any(earlier == end for _, earlier, _ in bounds)
+        if (
+            not has_start
+            or is_capped
+            or origin[1].not_null
+            or tests_for_null(context.blocks, origin)
+        ):
+            continue
+        name = block.label(end)
+        message = f"The test of the range leaves out the rows where {name} is NULL."
+        finding = Finding(KIND, message, f"Add `or {name} is null`, if those are still open.", name)
+        still_open: exp.Expr = end.is_(exp.null())
+        if isinstance(test, exp.Between):
+            still_open = exp.paren(exp.and_(still_open, test.this >= test.args["low"]))
+        yield PossibleFinding(
+            finding,
+            prechecks=(any_null(*origin, context.query.dialect),),
+            correction=replacing(block, test, exp.paren(exp.or_(test.copy(), still_open))),
+            node=test,
+        )
+
+
+def _bounds(test: exp.Expr) -> Iterator[tuple[exp.Expr, exp.Expr, exp.Expr]]:
+    """A test, with a value that must be the earlier and one that must be the later."""
+    if isinstance(test, exp.Between):
+        yield test, test.args["low"], test.this
+        yield test, test.this, test.args["high"]
+    elif isinstance(test, exp.LT | exp.LTE):
+        yield test, test.this, test.expression
+    elif isinstance(test, exp.GT | exp.GTE):
+        yield test, test.expression, test.this
 
 
 CHECK = Check(KIND, find, limit=None)

@@ -1,7 +1,9 @@
 """One NULL in `a + b` or `a || b` makes the whole value NULL.
 
 It covers an addition inside `SUM`, which then loses the row's other amounts, and, with a question,
-text that is joined for the result. A doubt. Quiet inside `COALESCE` or `CASE`.
+text that is joined for the result, or a total from a LEFT JOIN that is added to or taken from a
+row's own amount. A doubt. Quiet inside `COALESCE` or `CASE`, and where the question is about the
+rows that have the value, as in "orders with a discount".
 
 Bad:
     select sum(id + referrer_id) as total from customers
@@ -15,8 +17,10 @@ from functools import partial
 
 from sqlglot import exp
 
+from ssev_dbt.checks import asked
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.lineage import final_blocks
+from ssev_dbt.checks.join_edits import equal_columns, is_total
+from ssev_dbt.checks.lineage import final_blocks, is_own_key
 from ssev_dbt.checks.prechecks import any_null
 from ssev_dbt.checks.probes import ProbeBuilder, editing
 from ssev_dbt.core.findings import Finding, Kind
@@ -29,11 +33,13 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
         for call in block.aggregates:
             if isinstance(call, exp.Sum):
-                yield from _possible_finding(block, call.this, exp.Literal.number(0))
+                yield from _of_columns(context, block, call.this, exp.Literal.number(0))
     for block in final_blocks(context) if context.question else ():
         for value in block.outputs.values() if block.groups is None else ():
             if isinstance(value, exp.DPipe):
-                yield from _possible_finding(block, value, exp.Literal.string(""))
+                yield from _of_columns(context, block, value, exp.Literal.string(""))
+            elif totals := _joined_totals(context, block, value):
+                yield from _possible_finding(block, value, totals, exp.Literal.number(0))
 
 
 def _operands(value: exp.Expr) -> list[exp.Expr]:
@@ -43,13 +49,44 @@ def _operands(value: exp.Expr) -> list[exp.Expr]:
     return [value]
 
 
-def _possible_finding(block: Block, value: exp.Expr, empty: exp.Expr) -> Iterator[PossibleFinding]:
+def _joined_totals(context: CheckContext, block: Block, value: exp.Expr) -> list[exp.Column]:
+    """The totals of a row's children among the operands. With no children, they are NULL."""
+    while isinstance(value, exp.Round | exp.Paren):
+        value = value.this
+    if asked.asks(context, "null|blank|empty|unknown") or asked.wants_only_matched(
+        context.question
+    ):
+        return []
+    operands = _operands(value)
+    return [
+        total
+        for join in block.joins
+        if join.side == "LEFT"
+        for parent, child in equal_columns(block, join)
+        if is_own_key(block, parent.table, parent.name)
+        and block.sources[parent.table] is not block.sources[child.table]
+        and parent.table in block.aliases(operands[0])
+        for total in operands[1:]
+        if isinstance(total, exp.Column) and total.table == child.table and is_total(block, total)
+    ]
+
+
+def _of_columns(
+    context: CheckContext, block: Block, value: exp.Expr, empty: exp.Expr
+) -> Iterator[PossibleFinding]:
     types = exp.DataType.TEXT_TYPES if empty.is_string else exp.DataType.NUMERIC_TYPES
     columns = [each for each in _operands(value) if isinstance(each, exp.Column)]
     if len(columns) < 2 or not all(column.is_type(*types) for column in columns):
         return
     # In `finish - start`, an unknown first value leaves the difference unknown.
     columns = columns[isinstance(value.unnest(), exp.Sub) :]
+    columns = [each for each in columns if not asked.wants_a_value(context.question, each.name)]
+    yield from _possible_finding(block, value, columns, empty)
+
+
+def _possible_finding(
+    block: Block, value: exp.Expr, columns: list[exp.Column], empty: exp.Expr
+) -> Iterator[PossibleFinding]:
     padded = {join.alias_or_name for join in block.joins if join.side}
     stored = [found for column in columns if (found := block.origin(column))]
     prechecks = tuple(

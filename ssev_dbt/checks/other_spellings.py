@@ -1,7 +1,8 @@
 """A filter misses the rows that hold its value in another case, or with spaces round it.
 
-The spellings come from the values that were sampled for the prompt, so personal columns are not
-covered. A doubt. Quiet for short codes, and where the question asks for the exact spelling.
+Or `GROUP BY` gives each spelling a row of its own. The spellings come from the values that were
+sampled for the prompt, so personal columns are not covered. A doubt. Quiet for short codes, and
+where the question asks for the exact spelling.
 
 Bad:
     -- Question: How many lessons were online?
@@ -12,20 +13,23 @@ Good:
     select count(*) as n from lessons where lower(trim(venue)) = 'online'
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks import missing_value
-from ssev_dbt.checks.asked import asks
+from ssev_dbt.checks.asked import asks, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.probes import replacing
+from ssev_dbt.checks.lineage import final_blocks, is_own_key
+from ssev_dbt.checks.probes import ProbeBuilder, over, replacing
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block
 
 KIND = Kind("other_spellings")
 _EXACT = r"exact\w*|spel\w+|literal\w*|case sensitiv\w+|(?:upper|lower) ?case|capital\w*|as typed"
+_AS_STORED = r"raw|varia\w+|clean\w*|values?|as (?:stored|entered|recorded|written)"
 _CODE_LENGTH = 2  # 'mm' is not 'Mm'
 
 
@@ -35,6 +39,9 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             items = test.expressions if isinstance(test, exp.In) else [test.expression]
             if items and all(item.is_string for item in items):
                 yield from _missed(context, block, test, [item.name for item in items])
+    for block in final_blocks(context) if not asks(context, f"{_EXACT}|{_AS_STORED}") else ():
+        for group in block.groups or ():
+            yield from _split(context, block, group)
 
 
 def _tidy(value: str) -> str:
@@ -64,6 +71,27 @@ def _missed(
     meant: exp.Expr = exp.Lower(this=exp.Trim(this=column.copy())).isin(*tidied)
     meant = exp.paren(exp.not_(meant)) if isinstance(test, exp.NEQ) else meant
     yield PossibleFinding(finding, correction=replacing(block, test, meant), node=test)
+
+
+def _split(context: CheckContext, block: Block, group: exp.Expr) -> Iterator[PossibleFinding]:
+    origin = block.origin(group)
+    if not (origin and context.values and group.is_type(*exp.DataType.TEXT_TYPES)):
+        return
+    if has_words(origin[1].name, "name|title"):  # two that are alike may be two things
+        return
+    keys = (each for each in block.groups or () if isinstance(each, exp.Column))
+    if origin[1].accepted_values or any(is_own_key(block, key.table, key.name) for key in keys):
+        return
+    held = context.values.listed(origin[0], origin[1].name)
+    spellings = Counter(_tidy(value) for value in held if len(_tidy(value)) > _CODE_LENGTH)
+    if max(spellings.values(), default=0) > 1:
+        name, tidied = block.label(group), exp.Lower(this=exp.Trim(this=group.copy()))
+        message = f"Values of {name} that differ only in case or spaces fall into separate groups."
+        finding = Finding(KIND, message, f"Group by lower(trim({name})).", name)
+        builder = ProbeBuilder(block)
+        builder.rows([group, tidied])
+        probe = builder.sql(lambda rows: over(rows, "count(distinct v0) - count(distinct v1)"))
+        yield PossibleFinding(finding, (probe,), node=group)
 
 
 CHECK = Check(KIND, find, needs_question=True, explained_by=missing_value.KIND)

@@ -2,7 +2,8 @@
 
 A moving figure over N periods reaches N rows back, which makes N + 1. Or a running total, a `LAG`
 or a share "for each" of something has no `PARTITION BY`. Or `ROW_NUMBER` drops the ties that the
-question keeps, or `RANK` keeps them where it asks for one row. A doubt.
+question keeps, or `RANK` keeps them where it asks for one row. Or a filter drops the period that
+the question compares the first one with, before `LAG` can read it. A doubt.
 
 Bad:
     -- Question: A two-day moving average of account 1's change
@@ -16,14 +17,17 @@ Good:
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import partial
 
 from sqlglot import exp
 from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import asks, output_name
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.lineage import downstream, is_own_key
+from ssev_dbt.checks.lineage import downstream, is_own_key, table_reads
+from ssev_dbt.checks.periods import DAY, Coverage, date_ranges
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
@@ -33,6 +37,7 @@ from ssev_dbt.sql.blocks import Block
 KIND = Kind("wrong_window")
 _NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 _WITH_THIS_ONE = r"(?:and|plus) (?:the|its) (?:\w+ ){0,3}(?:previous|preceding|prior|before)"
+_AGAINST = r"against|versus|vs|compared? (?:with|to)|relative to"
 _KEEPS_TIES = (
     r"(?:includ|keep|allow)\w* (?:\w+ ){0,2}(?:ties|tied)|with ties"
     r"|ties (?:included|kept|too|share)"
@@ -52,6 +57,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
                 yield from _one_too_many(context, block, window)
             if not (window.args.get("partition_by") or window.alias):
                 yield from _not_partitioned(context, block, window)
+            if isinstance(window.this, exp.Lag):
+                yield from _cut_off(context, block, window)
             yield from _wrong_on_ties(context, block, window)
 
 
@@ -62,9 +69,13 @@ def _one_too_many(
     if not spec or spec.text("kind").lower() != "rows" or not spec.text("start").isdigit():
         return
     back = int(spec.text("start"))
-    if spec.text("end").lower() not in ("", "current row") or asks(context, _WITH_THIS_ONE):
+    if spec.text("end").lower() not in ("", "current row") or not back:
         return
-    if back and _asks_for_span(context, back) and not _asks_for_span(context, back + 1):
+    if asks(context, _WITH_THIS_ONE):
+        is_long = _asks_for_earlier(context, back - 1) and not _asks_for_earlier(context, back)
+    else:
+        is_long = _asks_for_span(context, back)
+    if is_long and not _asks_for_span(context, back + 1):
         name = block.label(window.this, tables=False)
         message = f"{name} takes {back + 1} rows: this one and {back} before it."
         finding = Finding(KIND, message, f"For {back} rows, write {back - 1} PRECEDING.", name)
@@ -72,9 +83,41 @@ def _one_too_many(
         yield PossibleFinding(finding, correction=correction, node=window)
 
 
+def _spellings(number: int) -> str:
+    return "|".join([str(number), *_NUMBERS.split()[number : number + 1]])
+
+
 def _asks_for_span(context: CheckContext, size: int) -> bool:
-    number = "|".join([str(size), *_NUMBERS.split()[size : size + 1]])
-    return asks(context, f"(?:{number}) (?:day|week|month|quarter|year|period|row)s?")
+    return asks(context, f"(?:{_spellings(size)}) (?:day|week|month|quarter|year|period|row)s?")
+
+
+def _asks_for_earlier(context: CheckContext, count: int) -> bool:
+    """As "this month and the two before" does for two."""
+    before = "(?:previous |preceding |prior )?"
+    return asks(context, f"(?:and|plus) (?:the|its) {before}(?:{_spellings(count)})")
+
+
+def _cut_off(context: CheckContext, block: Block, window: exp.Window) -> Iterator[PossibleFinding]:
+    """The question compares with the period before the first, and a filter has dropped that."""
+    if len(list(table_reads(context.blocks))) > len(context.query.tables):
+        return  # another read may fetch it
+    for inner in (each for each in context.blocks if block in downstream(each, context.blocks)):
+        for kept in date_ranges(context, inner, inner.filters):
+            if not (kept.first and kept.is_exact and kept.first.day == 1):
+                continue
+            before = kept.first - DAY
+            year = f"|{before.year}" if before.year < kept.first.year else ""
+            if asks(context, f"(?:{_AGAINST}) (?:{before:%B}{year})".lower()):
+                name = block.label(window.this, tables=False)
+                message = f"{kept.label} is filtered first, so {name} can't reach {before:%B %Y}."
+                finding = Finding(KIND, message, "Filter on the period after LAG.", name)
+                probe = Coverage.probe(kept.table, kept.column, block.query.dialect)
+                verdict = partial(_if_reached, finding, before)
+                yield PossibleFinding(finding, (probe,), verdict, node=window)
+
+
+def _if_reached(finding: Finding, day: date, counts: Sequence[int]) -> Finding | None:
+    return finding if Coverage.read(counts).first <= day else None
 
 
 def _not_partitioned(

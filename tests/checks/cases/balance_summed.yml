@@ -25,3 +25,5 @@ pass:
     select sum(m) as cash from (select avg(closing_balance) as m from balances group by account_id)
     t
 - sql: select account_id, sum(closing_balance) over (partition by balance_date) as cash from balances
+- question: How many pound-days did each account hold?
+  sql: select account_id, sum(closing_balance) as held from balances group by 1

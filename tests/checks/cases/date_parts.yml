@@ -13,6 +13,8 @@ fail:
   engines:
   - duckdb
   - postgres
+- question: How old was each invoice, in whole years?
+  sql: select id, date_diff('year', issued_on, date '2025-03-01') as years from invoices
 pass:
 - question: Invoices from June on, in every year since 2023
   sql: select count(*) as n from invoices where year(issued_on) >= 2023 and month(issued_on) >=
@@ -31,3 +33,10 @@ pass:
   - postgres
 - question: The hours left over after whole days
   sql: select id, extract(hour from due_on - ordered_at) as hours from orders
+- question: How old was each invoice, in whole years?
+  sql: select id, date_diff('year', issued_on, date '2025-12-31') as years from invoices
+- question: What age does each invoice turn?
+  sql: select id, date_diff('year', issued_on, date '2025-03-01') as years from invoices
+- question: How old was each invoice, in whole years?
+  sql: select id, date_diff('year', issued_on, date '2025-03-01') - case when strftime(issued_on,
+    '%m%d') > '0301' then 1 else 0 end as years from invoices

@@ -23,6 +23,12 @@ fail:
   - duckdb
   - postgres
   level: error
+- question: Mean minutes of a lesson, where it was recorded
+  sql: select avg(coalesce(minutes, 0)) as mean from lessons
+  engines:
+  - duckdb
+  - postgres
+  level: doubt
 pass:
 - sql: select sum(case when amount > 20 then 1 else 0 end) as n from orders
   probed: false
@@ -40,3 +46,7 @@ pass:
     1 else 0 end) = 2
 - sql: select avg(case when status = 'refunded' then 1 when status = 'completed' then 0 end) as
     rate from orders
+- question: Mean minutes of a lesson
+  sql: select avg(coalesce(minutes, 0)) as mean from lessons
+- question: Mean minutes where recorded, and zero elsewhere
+  sql: select avg(coalesce(minutes, 0)) as mean from lessons

@@ -120,6 +120,9 @@ fail:
   question: For each item, what its customer spent
 - sql: select sum(o.amount) from (orders o join order_items i on i.order_id = o.id)
   level: error
+- question: Count the orders. And how many customers with a city placed them?
+  sql: select count(*) as n, count(c.city) as placed from orders o left join customers c on
+    c.id = o.customer_id
 pass:
 - sql: >-
     select * from (select o.status, o.amount, c.city from orders o join customers c
@@ -244,3 +247,6 @@ pass:
     o on o.customer_id = c.id
 - question: How many order-hours did the items take?
   sql: select sum(o.amount) as spent from order_items i join orders o on o.id = i.order_id
+- question: Count the orders, and those of them that go to a known city
+  sql: select count(*) as n, count(c.city) as placed from orders o left join customers c on
+    c.id = o.customer_id

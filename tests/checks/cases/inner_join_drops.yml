@@ -47,6 +47,14 @@ fail:
     c.name
   question: Orders per customer. Don't drop anyone.
   level: error
+- question: The amount ordered, less cash
+  sql: with p as (select order_id, sum(paid) as cash from payments where method = 'cash' group
+    by 1) select sum(o.amount - coalesce(p.cash, 0)) as rest from orders o join p on p.order_id
+    = o.id
+  engines:
+  - duckdb
+  - postgres
+  figures: rest is 0 as written, and 50 when corrected.
 pass:
 - question: For each customer, the orders with their carrier, blank if there is none
   sql: >-
@@ -88,3 +96,15 @@ pass:
   question: Show all customer ids and the number of orders of each
 - question: List all customers who came through someone, with that one's name
   sql: select c.name, r.name as referrer from customers c join customers r on r.id = c.referrer_id
+- question: The amount less cash, on orders that had cash payments
+  sql: with p as (select order_id, sum(paid) as cash from payments where method = 'cash' group
+    by 1) select sum(o.amount - coalesce(p.cash, 0)) as rest from orders o join p on p.order_id
+    = o.id
+- question: Take cash off the amount of orders with cash payments
+  sql: with p as (select order_id, sum(paid) as cash from payments where method = 'cash' group
+    by 1) select sum(o.amount - coalesce(p.cash, 0)) as rest from orders o join p on p.order_id
+    = o.id
+- question: The amount ordered, less cash
+  sql: with p as (select order_id, sum(paid) as cash from payments where method = 'cash' group
+    by 1) select sum(o.amount - coalesce(p.cash, 0)) as rest from orders o left join p on p.order_id
+    = o.id

@@ -13,6 +13,8 @@ fail:
 - question: Invoices in January
   sql: select count(*) filter (where month(issued_on) = 1) as n from invoices
 - sql: select month(issued_on) as m, count(case when fee > 0 then 1 end) as n from invoices group by 1
+- question: Invoices in each individual calendar month
+  sql: select month(issued_on) as m, count(*) as n from invoices group by 1
 pass:
 - sql: >-
     select month(issued_on) as m, sum(fee) filter (where year(issued_on) = 2024) as this_year,
@@ -27,4 +29,6 @@ pass:
 - sql: select month(issued_on) as month_of_year, count(*) as n from invoices group by 1
   probed: false
 - question: Is billing seasonal?
+  sql: select month(issued_on) as m, count(*) as n from invoices group by 1
+- question: Invoices by calendar month
   sql: select month(issued_on) as m, count(*) as n from invoices group by 1

@@ -13,6 +13,16 @@ fail:
 - sql: select count(*) as n from members where plan <> 'basic'
   question: Members, less those known to be on basic
 - sql: select count(*) as n from members where cast(sponsor_id as text) <> '1'
+- question: How many plans were on offer on 1 June 2023?
+  sql: select count(*) as n from plan_history where date '2023-06-01' between dbt_valid_from
+    and dbt_valid_to
+  engines:
+  - duckdb
+  - postgres
+  figures: n is 1 as written, and 2 when corrected.
+- question: How many plans were on offer on 1 June 2023?
+  sql: select count(*) as n from plan_history where dbt_valid_from <= '2023-06-01' and dbt_valid_to
+    > '2023-06-01'
 pass:
 - sql: select plan, count(*) from members where plan <> 'basic' group by plan
 - sql: select id from members where plan <> 'basic' and plan is not null
@@ -30,3 +40,12 @@ pass:
   probed: true
 - sql: select id from orders where id <> 1
   probed: false
+- question: How many plans were on offer on 1 June 2023?
+  sql: select count(*) as n from plan_history where dbt_valid_from <= '2023-06-01' and (dbt_valid_to
+    > '2023-06-01' or dbt_valid_to is null)
+- question: How many plans were on offer on 1 June 2023?
+  sql: select count(*) as n from plan_history where date '2023-06-01' between dbt_valid_from
+    and coalesce(dbt_valid_to, date '2999-01-01')
+- question: How many prices that have since ended were on offer on 1 June 2023?
+  sql: select count(*) as n from plan_history where date '2023-06-01' between dbt_valid_from
+    and dbt_valid_to

@@ -10,6 +10,11 @@ fail:
   engines:
   - duckdb
   - postgres
+- question: Lessons by venue
+  sql: select venue, count(*) as n from lessons group by 1
+  engines:
+  - duckdb
+  - postgres
 pass:
 - question: Lessons whose venue is spelt exactly online
   sql: select id from lessons where venue = 'online'
@@ -22,3 +27,9 @@ pass:
   sql: select id from lessons where venue = 'school'
 - question: Online lessons of tutor 2
   sql: select id from lessons where venue = 'online' and tutor_id = 2
+- question: Each raw venue and its lessons
+  sql: select venue, count(*) as n from lessons group by 1
+- question: Lessons by venue
+  sql: select lower(trim(venue)) as venue, count(*) as n from lessons group by 1
+- question: Lessons by venue, from lesson 3 on
+  sql: select venue, count(*) as n from lessons where id >= 3 group by 1

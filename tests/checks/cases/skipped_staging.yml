@@ -14,7 +14,7 @@ pass:
   probed: false
 - sql: select desk, sum(fee) from rentals group by 1
   question: What are the fees by desk?
-  probed: false
+  probed: true  # the spellings of desk are sampled
 - sql: select min(fee) from rentals
   question: What is the lowest fee?
 - sql: select sum(r.fee) from rentals r join stg_rentals s on s.rental_id = r.id

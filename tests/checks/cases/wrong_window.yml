@@ -29,6 +29,16 @@ fail:
   engines:
   - duckdb
   - postgres
+- question: Account 1's mean change over each day and the one before
+  sql: select avg(balance_change) over (order by balance_date rows 2 preceding) as mean from
+    balances where account_id = 1
+- question: The change in fee from invoice to invoice since February 2023, the first against
+    January
+  sql: select id, fee - lag(fee) over (order by issued_on) as step from invoices where issued_on
+    >= '2023-02-01'
+  engines:
+  - duckdb
+  - postgres
 pass:
 - sql: select id, sum(amount) over (partition by customer_id order by ordered_at) as so_far from orders
   question: A running total of the amount for each customer
@@ -58,3 +68,19 @@ pass:
     as step from balances
 - question: One row per item among the two smallest quantities
   sql: select id from order_items qualify dense_rank() over (order by quantity) <= 2
+- question: Account 1's mean change over each day and the one before
+  sql: select avg(balance_change) over (order by balance_date rows 1 preceding) as mean from
+    balances where account_id = 1
+- question: Account 1's mean change over each day and the two before
+  sql: select avg(balance_change) over (order by balance_date rows 2 preceding) as mean from
+    balances where account_id = 1
+- question: The change in fee from invoice to invoice since February 2023, the first against
+    January
+  sql: select id, fee - lag(fee) over (order by issued_on) as step from invoices qualify issued_on
+    >= '2023-02-01'
+- question: The change in fee from invoice to invoice after January 2023
+  sql: select id, fee - lag(fee) over (order by issued_on) as step from invoices where issued_on
+    >= '2023-02-01'
+- question: The change in fee from invoice to invoice, the first against 2022
+  sql: select id, fee - lag(fee) over (order by issued_on) as step from invoices where issued_on
+    >= '2023-01-01'
