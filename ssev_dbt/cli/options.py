@@ -73,7 +73,9 @@ no_project = _together(
 
 project = _together(
     click.option("--query-timeout", type=float, metavar="SECONDS", help="Default: 60."),
-    click.option("--max-bytes", metavar="SIZE", help="BigQuery's scan budget. Default: 10GB."),
+    click.option(
+        "--max-bytes", metavar="SIZE", help="Scan budget on BigQuery and Athena. Default: 10GB."
+    ),
     click.option("--project-dir", metavar="DIR", help="As in dbt."),
     click.option("--profiles-dir", metavar="DIR", help="As in dbt."),
     click.option("--profile", metavar="NAME", help="As in dbt."),

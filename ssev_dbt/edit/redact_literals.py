@@ -13,7 +13,7 @@ from ssev_dbt.edit.table_names import named_tables
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.llm.completion import ChatModel, Completion, Message, Messages, Tool
-from ssev_dbt.sql.jinja import tags
+from ssev_dbt.sql.jinja import hook_texts, tags
 from ssev_dbt.sql.tokens import text_tokens
 
 # Words that may come between a column and the value that it is compared with.
@@ -26,8 +26,9 @@ _JINJA_STRING = re.compile(
 
 
 def redact_literals(job: Job, *texts: str) -> Job:
-    """A copy of `job` whose prompts hide the personal values in `texts`."""
-    values = [
+    """A copy of `job` whose prompts hide the personal values and the hooks in `texts`."""
+    values = [hook for text in texts for hook in hook_texts(text)]  # one may hold a password
+    values += [
         value
         for text in texts
         for value in personal_values(job.executor, text, named_tables(text, job.catalog))

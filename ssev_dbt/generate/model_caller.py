@@ -65,6 +65,7 @@ class ModelCaller:
             chat_model = self.wrap(self.models.get(model))
             if self.warehouse:
                 self.warehouse.warm()
+                self.warehouse.pause()
             warm_checks()
             completion = chat_model.complete(messages, tools)
         except ModelError as error:

@@ -26,6 +26,7 @@ _NO_OUTPUT = re.compile(
     re.DOTALL,
 )
 
+_SQL_HEADER = re.compile(r"set_sql_header\(config\)\s*-?%\}(.*?)\{%[-+]?\s*endcall", re.DOTALL)
 _STRING_OR_BRACE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%\}|[{}]""", re.DOTALL)
 _INCREMENTAL = re.compile(r"\bis_incremental\(\s*\)")
 _KEYWORD = re.compile(r"\{%[-+]?\s*(\w+)")
@@ -76,6 +77,12 @@ def without_config(code: str) -> str:
 def config_calls(code: str) -> list[str]:
     found = (match["silent"] or "" for match in _NO_OUTPUT.finditer(code))
     return [text for text in found if text.startswith("{{")]
+
+
+def hook_texts(code: str) -> list[str]:
+    """The SQL in config() and in a `set_sql_header` block: all but plain names and settings."""
+    strings = (s[1:-1] for call in config_calls(code) for s in re.findall(_ANY_STRING, call, re.S))
+    return [text.strip() for text in (*strings, *_SQL_HEADER.findall(code)) if text.split()[1:]]
 
 
 def without_config_calls(code: str) -> str:

@@ -32,6 +32,10 @@ class Warehouse:
             if self._worker is None:
                 self._worker, self._unused = ConnectionWorker(self._connection), True
 
+    def pause(self) -> None:
+        if (worker := self._worker) and worker.engine:
+            worker.engine.pause()
+
     def session(self) -> Session:
         return Session(
             self._get_worker, self._settings.query_timeout, Budget(self._settings.max_bytes)

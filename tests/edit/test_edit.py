@@ -1,5 +1,7 @@
 """`edit` on the shop, with real dbt and a scripted model."""
 
+import re
+
 import yaml
 
 from tests.support.command import fenced
@@ -21,14 +23,18 @@ def columns(ssev, model):
 
 def test_a_filter_is_shown_and_then_written_with_every_other_byte_kept(ssev, llm):
     plain = ssev.read(ORDERS)
-    head = "{{ config(materialized='table') }}\n-- Ask ana.lima@corp.example first  \n"
+    head = "{{ config(materialized='table', post_hook=[\"select\n'hunter2'\"]) }}\n"
+    head += "{% call set_sql_header(config) %} select 'swordfish'; {% endcall %}\n"
+    head += "-- Ask ana.lima@corp.example first  \n"
     head += "{% set vip = 'bo.chen@corp.example' %}\n"
     old = "\ufeff" + (head + plain).replace("\n", "\r\n")
     ssev.write(ORDERS, old)
     where = "where orders.status <> 'cancelled'"
 
     def careless(request):
-        shown = next(line for line in request.prompt.split("\n") if "set vip" in line)
+        shown = "\n".join(
+            line for line in request.prompt.split("\n") if "hidden_" in line and "{" in line
+        )
         return fenced(f"{shown}\n{plain.replace('select', 'SELECT').replace('    ', '  ')}{where}")
 
     llm.reply(careless)
@@ -38,7 +44,7 @@ def test_a_filter_is_shown_and_then_written_with_every_other_byte_kept(ssev, llm
     [[rows, kept]] = ssev.sql("select count(*), count_if(status <> 'cancelled') from orders")
     assert (shown["diff"]["rows_before"], shown["diff"]["rows_after"]) == (rows, kept)
     assert shown["files"] == [] and ssev.files() == before
-    assert "corp.example" not in "".join(ssev.prompts)
+    assert not re.search("corp.example|hunter2|swordfish", "".join(ssev.prompts))
 
     calls = len(llm.requests)
     done = ssev("edit", "orders", "--pick=1", "--write", code=0)

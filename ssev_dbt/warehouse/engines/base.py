@@ -75,6 +75,9 @@ class Engine(ABC):
     def open_ahead(self, task: QueryTask) -> None:  # noqa: B027
         """Do the slow part of a first query now, if that blocks nobody."""
 
+    def pause(self) -> None:  # noqa: B027
+        """Called when a language model is asked, so that no query is likely for a while."""
+
     def release(self) -> None:  # noqa: B027
         """Called when a session ends, to let go of anything that would block `dbt run`."""
 

@@ -128,6 +128,9 @@ class DuckDB(Engine):
             with self._file.in_use(task, wait_seconds=0):
                 pass
 
+    def pause(self) -> None:
+        self._file.pause()
+
     def release(self) -> None:
         self._file.release()
 

@@ -71,6 +71,14 @@ class DuckDBFile:
                 self._users -= 1
                 self._later(self._idle_seconds, self._let_writers_in)
 
+    def pause(self) -> None:
+        """Cuts the idle time short. It never waits for a file that is being opened."""
+        if self._idle_seconds > MIN_IDLE_SECONDS and _GUARD.acquire(blocking=False):
+            try:
+                self._later(MIN_IDLE_SECONDS, self._let_writers_in)
+            finally:
+                _GUARD.release()
+
     def release(self) -> None:
         """At the end of a command. A slow file waits a moment, in case another command follows."""
         with _GUARD:
