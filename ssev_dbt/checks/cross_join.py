@@ -3,6 +3,9 @@
 A doubt. Quiet for a one-row side, a series, a condition in `WHERE`, a spine that facts are
 outer-joined to, and where the question asks for every combination.
 
+It also covers a list that joins two sources with a row for each period on all but the period, and
+shows the period of only one.
+
 Bad:
     select o.id, c.name from orders o, customers c
 
@@ -11,15 +14,22 @@ Good:
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from sqlglot import exp
+from sqlglot.optimizer.scope import find_all_in_scope
 
 from ssev_dbt.checks.asked import follows, has_words
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
-from ssev_dbt.checks.probes import ProbeBuilder, count_up_to
+from ssev_dbt.checks.join_edits import equal_columns
+from ssev_dbt.checks.lineage import final_blocks
+from ssev_dbt.checks.periods import MONTHS_IN, period_taken
+from ssev_dbt.checks.probes import ProbeBuilder, count_up_to, if_several, most_values_probe
 from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.findings import Finding, Kind
+from ssev_dbt.core.wording import words
 from ssev_dbt.sql.blocks import Block, FixedValues
+from ssev_dbt.sql.column_kinds import kind_of
 
 KIND = Kind("cross_join")
 _OUTSIDE = ""  # stands for the enclosing blocks among the aliases
@@ -27,6 +37,7 @@ _OUTSIDE = ""  # stands for the enclosing blocks among the aliases
 
 def find(context: CheckContext) -> Iterator[PossibleFinding]:
     for block in context.blocks:
+        yield from _unmatched_periods(context, block)
         if len(block.sources) < 2 or any(join.method for join in block.joins):
             continue
         parts = _connected_groups(block)
@@ -40,6 +51,46 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         ][:2]
         if len(sides) == 2 and not _wants_every_pair(context.question, block, sides):
             yield _possible_finding(block, sides)
+
+
+def _unmatched_periods(context: CheckContext, block: Block) -> Iterator[PossibleFinding]:
+    merges = any(map(block.select.args.get, ("distinct", "qualify")))
+    if block.groups is not None or merges or block not in final_blocks(context):
+        return
+    used = {exp.column(c.name, c.table) for c in find_all_in_scope(block.select, exp.Column)}
+    for join in block.joins:
+        pairs = equal_columns(block, join)
+        if not pairs or any(key.is_type(*exp.DataType.TEMPORAL_TYPES) for _, key in pairs):
+            continue
+        ours, theirs = (_periods(block, column.table) for column in pairs[0])
+        for unit in sorted(ours.keys() & theirs.keys()):
+            if ours[unit] not in used or used.intersection(theirs.values()):
+                continue
+            one, other = (block.source_name(column.table) for column in pairs[0])
+            finding = Finding(
+                KIND,
+                f"The join leaves out the {unit}, so each {unit} of {one} meets every {unit} of "
+                f"{other}.",
+                f"Match {ours[unit].name} to {theirs[unit].name} too.",
+                f"{one}, {other}".lower(),
+            )
+            within = [ours[unit], *(column for column, _ in pairs)]
+            probe = most_values_probe(ProbeBuilder(block), theirs[unit], within)
+            yield PossibleFinding(finding, (probe,), partial(if_several, finding), node=join)
+
+
+def _periods(block: Block, alias: str) -> dict[str, exp.Column]:
+    """By unit, the periods that a source groups by, or the dates that are named for one."""
+    source, names = block.sources[alias], {}
+    if isinstance(source, Block):
+        for name, value in source.outputs.items():
+            if value in (source.groups or ()) and (period := period_taken(value)):
+                names[period[0]] = name
+    elif isinstance(source, Table):
+        for column in (each for each in source.columns if kind_of(each.type) == "time"):
+            for unit in {"week", *MONTHS_IN}.intersection(words(column.name)):
+                names[unit] = column.name.lower()
+    return {unit: exp.column(name, alias) for unit, name in names.items()}
 
 
 def _wants_every_pair(question: str, block: Block, sides: list[list[str]]) -> bool:

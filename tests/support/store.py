@@ -143,6 +143,12 @@ TABLES = {
         {},
         [(1, 2, "2024-01-01"), (1, 2, "2024-01-02"), (2, 2, "2024-01-02")],
     ),
+    "rosters": (
+        "team_id int, month_start date, on_books int, hired int",
+        "",
+        {},
+        [(team, f"2024-0{month}-01", team + month, 1) for team in (1, 2) for month in (1, 2)],
+    ),
     "accounts": ("id int, is_test int", "id", {}, [(1, 0), (2, 1), (3, None)]),
     "plan_history": (
         "plan text, fee int, dbt_valid_from date, dbt_valid_to date",
@@ -155,7 +161,12 @@ TABLES = {
         ],
     ),
 }
-DOCS = {"lessons.score": "From 1 to 5; -1 when skipped.", "rentals.fee": "In euros."}
+DOCS = {
+    "lessons.score": "From 1 to 5; -1 when skipped.",
+    "rentals.fee": "In euros.",
+    "rosters.on_books": "Number of staff at month end.",
+    "rosters.hired": "Headcount added in the month.",
+}
 
 SEMANTIC_MANIFEST = Path(__file__).with_name("store_metrics.json").read_text(encoding="utf-8")
 BIG_TICKET = Settings(

@@ -12,6 +12,10 @@ fail:
   figures: cash is 108 as written, and 42 when corrected.
 - sql: select balance_date, sum(closing_balance) over (order by balance_date) as cash from balances
     where account_id = 1
+- sql: select team_id, sum(on_books) as staff from rosters group by 1
+  engines:
+  - duckdb
+  - postgres
 pass:
 - sql: select balance_date, sum(closing_balance) as cash from balances group by 1
   probed: true
@@ -27,3 +31,6 @@ pass:
 - sql: select account_id, sum(closing_balance) over (partition by balance_date) as cash from balances
 - question: How many pound-days did each account hold?
   sql: select account_id, sum(closing_balance) as held from balances group by 1
+- sql: select month_start, sum(on_books) as staff from rosters group by 1
+- sql: select team_id, sum(hired) as hired from rosters group by 1
+  probed: false

@@ -6,6 +6,12 @@ fail:
   subject: orders, products
 - question: Each customer and the products they bought
   sql: select c.name, p.title from customers c, products p
+- sql: with m as (select customer_id, date_trunc('month', ordered_at) as mth, count(*) as n
+    from orders group by 1, 2) select m.mth, m.n, r.on_books from m left join rosters r on r.team_id
+    = m.customer_id
+  engines:
+  - duckdb
+  - postgres
 pass:
 - sql: >-
     select o.amount / t.total from orders o cross join (select sum(amount) as total from orders)
@@ -27,3 +33,15 @@ pass:
   sql: select c.name, p.title from customers c, products p
 - question: All possible pairings of a buyer and a thing to buy
   sql: select c.name, p.title from customers c, products p
+- sql: with m as (select customer_id, date_trunc('month', ordered_at) as mth, count(*) as n
+    from orders group by 1, 2) select m.mth, m.n, r.on_books from m left join rosters r on r.team_id
+    = m.customer_id and r.month_start = m.mth
+- sql: with m as (select customer_id, date_trunc('month', ordered_at) as mth, count(*) as n
+    from orders group by 1, 2) select m.mth, m.n, r.on_books, r.month_start from m left join
+    rosters r on r.team_id = m.customer_id
+- sql: with m as (select customer_id, date_trunc('month', ordered_at) as mth, count(*) as n
+    from orders group by 1, 2) select m.mth, m.n, r.on_books from m left join rosters r on r.team_id
+    = m.customer_id and r.month_start = '2024-01-01'
+- sql: with m as (select customer_id, date_trunc('month', ordered_at) as mth, count(*) as n
+    from orders group by 1, 2) select m.mth, m.n, r.on_books from m left join rosters r on r.team_id
+    = m.customer_id and r.on_books = 2
