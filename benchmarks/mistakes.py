@@ -1,8 +1,8 @@
 """How many analysts' mistakes the checks flag, and how many right queries that look like them.
 
-    python -m benchmarks.mistakes [--set a|b|c|d|e|f] [--kind KIND] [--show] [--work FOLDER]
+    python -m benchmarks.mistakes [--set a|b|c|d|e|f|g] [--kind KIND] [--show] [--work FOLDER]
 
-The cases are model-labelled. Sets c and f did not serve in development.
+The cases are model-labelled. Sets c and g did not serve in development.
 No language model is called, so a business rule counts only by the condition written for it.
 """
 
@@ -35,6 +35,7 @@ SETS = {
     "c": DATA / "mistakes_held_out",
     "e": DATA / "mistakes_any_kind",
     "f": DATA / "mistakes_any_kind",
+    "g": DATA / "mistakes_any_kind_held_out",
 }
 
 

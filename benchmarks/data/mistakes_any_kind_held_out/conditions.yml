@@ -1,0 +1,2 @@
+# This firm has no business rules.
+rules: []
