@@ -2,7 +2,8 @@
 
 The column is known by its name or its docs, and the data must show a row for each thing on date
 after date. The correction keeps each group's last date. A doubt. Quiet for a sum that is then
-divided, and for a question about "unit-days" or "member-months".
+divided, for a question about "unit-days" or "member-months", and for a window that a model names as
+a running total.
 
 Bad:
     select sum(closing_balance) as cash from balances
@@ -47,6 +48,7 @@ _FLOW = (
 _EVENT = r"created|updated|modified|opened|closed|deleted|synced|loaded|signed|due|birth"
 _PERIOD = r"date|day|week|month|period|as of|snapshot"
 _OVER_TIME = r"(?:unit|lit(?:re|er)|balance|dollar|euro|stock|person) (?:day|month)s"
+_RUNNING = r"running|rolling|cumulative"
 _DENSITY = 0.3  # of all pairs of a thing and a date, the share that a table of balances holds
 
 
@@ -56,6 +58,8 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
         for call in (*block.aggregates, *windowed):
             if not isinstance(call, exp.Sum) or _is_averaged(call) or call.find(exp.Sub, exp.Neg):
                 continue
+            if window_of(call) and not context.question and is_meant(context, call, _RUNNING):
+                continue  # its author takes it for a flow
             for trace in traces(context, block, call.this):
                 day = _is_level(trace.column) and _date_column(trace.table)
                 if day and _stays_a_level(trace) and not _is_over_time(context, call):

@@ -24,6 +24,7 @@ from ssev_dbt.checks.join_edits import filter_source
 from ssev_dbt.checks.lineage import downstream, only_table, readers, table_reads, used_columns
 from ssev_dbt.checks.prechecks import any_row
 from ssev_dbt.checks.probes import ProbeBuilder, editing
+from ssev_dbt.context.words import stems
 from ssev_dbt.core.catalog import Column, Table
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.sql.blocks import Block, FixedValues
@@ -41,6 +42,7 @@ _EVERY_ROW = re.compile(
 _LEFT_OUT = re.compile(
     r"(?i)\b(?:exclud|ignor|without|except|leav\w+ out|omit|not count|non-?|real\b|not (?:been )?)"
 )
+_INCLUDED = re.compile(r"(?i)(\w+) included\b|(?<!not )\bincluding (\w+)")
 _STILL_COUNT = re.compile(
     r"(?i)(?<!not )\b(?:still counts?|(?:should|must) (?:still )?(?:count|be (?:counted|included))"
     r"|do not (?:filter|exclude)|counts? in (?:all|every))\b"
@@ -69,6 +71,7 @@ def _unused_markers(
     used = used_columns(block, alias, context.blocks)
     settled = {_is_deletion(c) for c in markers if c.name.lower() in used}
     settled |= {_is_deletion(column) for column in markers if _still_count(table, column)}
+    settled |= {_is_deletion(c) for c in markers if _is_included(context.question, c)}
     if join := _lookup(context, block, alias):
         # An order still counts once its product is deleted, but not if its customer is a test.
         settled |= {True} if join == "inner" else {True, False}
@@ -83,6 +86,13 @@ def _asks_for_marked_rows(question: str) -> bool:
     named = re.search(f"{_DELETED}|{_TEST}", question, re.IGNORECASE)
     is_wanted = named and not _LEFT_OUT.search(question[max(0, named.start() - 30) : named.start()])
     return bool(is_wanted or _EVERY_ROW.search(question))
+
+
+def _is_included(question: str, column: Column) -> bool:
+    """Whether it names the marked rows as the docs do, as in "with spam included"."""
+    found = _INCLUDED.finditer(question)
+    named = {stem for match in found for stem in stems(match[1] or match[2])}
+    return not named.isdisjoint(stems(column.description))
 
 
 def _still_count(table: Table, column: Column) -> bool:

@@ -45,6 +45,7 @@ def describe_difference(written: Result, corrected: Result) -> str:
             before, after = (_figure(result, place, is_ratio) for result in (written, corrected))
             if before is not None and after is not None and not math.isclose(before, after):
                 verb = "is" if written.row_count == 1 else "averages" if is_ratio else "totals"
+                name = name.replace("count_star()", "count(*)")  # DuckDB's name for it
                 return f"{name} {verb} {before:,.12g} as written, and {after:,.12g} when corrected."
     return f"It gives {counted(written.row_count, 'row')} either way, but not the same."
 

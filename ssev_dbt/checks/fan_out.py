@@ -7,8 +7,8 @@ window functions. `count(*)` is taken to count the table that its alias or the q
 An error, but a doubt for a price, and for an average of something that each row looks up. Quiet for
 `count(*)` of the many side, `count(distinct)`, `min`, `max`, `quantity * price` at the grain of the
 items, a row that appears once in each group, and a value that is meant to count once for each row
-of the many side, as in "the average price of the items sold". Also quiet for a count, beside
-`count(*)`, of the rows whose looked-up column has a value.
+of the many side, as in "the average price of the items sold" or "the distance of all trips". Also
+quiet for a count, beside `count(*)`, of the rows whose looked-up column has a value.
 
 Bad:
     select sum(o.amount) from orders o join order_items i on i.order_id = o.id
@@ -38,6 +38,7 @@ from ssev_dbt.sql.blocks import FixedValues
 KIND = Kind("fan_out")
 _LABEL = re.compile("name|title|email")  # as good as a key to group by
 _PER_UNIT = {"price", "rate", "unit", "each", "per", "tariff", "msrp"}
+_PER_USE = {"distance", "km", "miles", "duration", "capacity"}  # as a route's is for each trip
 _SOLD = re.compile(r"(?i)(?<!been )(?<!were )(?<!was )(?<!ever )\b(?:sold|sales|revenue|paid)\b")
 
 
@@ -146,9 +147,11 @@ def _level(question: str, measure: Aggregate, multipliers: list[_Multiplier]) ->
     is_named = asked.follows(question, "for every|for each|across|over all", many.name, 1)
     if many.is_first and is_named and measure.groups is None:  # a window's rows are only listed
         return None
-    if not (is_price or is_mean):
-        return "error"
     own_place, many_place = (asked.mention(question, name) for name in (own, many.name))
+    if not (is_price or is_mean):
+        said = words(" ".join((question, *(column.name for column in last.columns))))
+        is_per_use = own_place is None and many_place is not None and _PER_USE.intersection(said)
+        return None if is_per_use else "error"
     if many_place is not None and (is_price or many.is_first):
         # "The products that were ordered" are each meant once, and "an item's product" is not.
         own_word = "" if own_place is None else words(question)[own_place]

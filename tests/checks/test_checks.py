@@ -100,6 +100,20 @@ def test_a_value_that_a_model_lists_beside_one_that_exists_is_no_mistake(store):
     assert listed.found(sql, question) == []
 
 
+def test_deleted_rows_may_be_asked_for_in_the_words_of_the_docs(store):
+    def documented(table):
+        about = {"deleted_at": "When it was removed as spam"}
+        columns = (replace(it, description=about.get(it.name, "")) for it in table.columns)
+        return replace(table, columns=tuple(columns))
+
+    catalog = store.guard.catalog
+    store = Store(store.session, replace(catalog, tables=tuple(map(documented, catalog.tables))))
+    sql = "select count(*) from visits"
+    assert store.found(sql, "How many visits, spam included?") == []
+    [finding] = store.check(sql, "How many visits, weekends included?")
+    assert finding.figures == "count(*) is 3 as written, and 2 when corrected."
+
+
 def test_a_personal_column_shows_no_values(store):
     sql = "select id from customers where email in ('kanary@example.test', 'bo@example.test')"
     (finding,) = store.check(sql)

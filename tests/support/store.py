@@ -67,6 +67,7 @@ TABLES = {
         [(1, "card", 5), (1, "card", 5), (2, "cash", 25), (3, "card", 40)],
     ),
     "shipments": ("order_id int, carrier text", "", {}, [(1, "Post"), (2, "Post"), (None, "Van")]),
+    "routes": ("carrier text, distance int", "carrier", {}, [("Post", 12), ("Van", 30)]),
     "invoices": (
         "id int, currency text, fee int, amount_cents int, weight text, issued_on date",
         "id",

@@ -17,6 +17,9 @@ fail:
   - duckdb
   - postgres
 pass:
+- sql: >-
+    select sum(closing_balance) over (partition by account_id order by balance_date) as rolling_total
+    from balances
 - sql: select balance_date, sum(closing_balance) as cash from balances group by 1
   probed: true
 - sql: select sum(balance_change) as moved from balances

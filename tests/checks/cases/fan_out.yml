@@ -1,4 +1,6 @@
 fail:
+- question: What is the distance of the routes that have shipments?
+  sql: select sum(t.distance) from routes t join shipments s on s.carrier = t.carrier
 - sql: select sum(o.amount) as total from orders o join order_items i on i.order_id = o.id
   subject: orders.amount
   engines: all
@@ -124,6 +126,8 @@ fail:
   sql: select count(*) as n, count(c.city) as placed from orders o left join customers c on
     c.id = o.customer_id
 pass:
+- question: What distance did all the shipments cover?
+  sql: select sum(t.distance) from routes t join shipments s on s.carrier = t.carrier
 - sql: >-
     select * from (select o.status, o.amount, c.city from orders o join customers c
     on c.id = o.customer_id) pivot (sum(amount) for status in ('completed', 'refunded'))
