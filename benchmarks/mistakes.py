@@ -2,7 +2,7 @@
 
     python -m benchmarks.mistakes [--set a|b|c|d|e|f|g] [--kind KIND] [--show] [--work FOLDER]
 
-The cases are model-labelled. Sets c and g did not serve in development.
+The cases are model-labelled. Set c, and the mistakes of set g, did not serve in development.
 No language model is called, so a business rule counts only by the condition written for it.
 """
 
