@@ -9,7 +9,7 @@ from ssev_dbt.core.progress import SILENT
 from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.answer import why_unanswered
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.describe import difference
+from ssev_dbt.generate.difference import difference
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job
 from ssev_dbt.generate.readings import differ_only_in_form

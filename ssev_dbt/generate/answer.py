@@ -10,7 +10,8 @@ from ssev_dbt.core.errors import Refused
 from ssev_dbt.core.evidence import FORMAT, Evidence
 from ssev_dbt.core.wording import counted
 from ssev_dbt.generate.candidate import Candidate
-from ssev_dbt.generate.describe import describe, difference
+from ssev_dbt.generate.describe import describe
+from ssev_dbt.generate.difference import difference
 from ssev_dbt.generate.doubts import other_readings, undefined_terms
 from ssev_dbt.generate.executor import Executor
 from ssev_dbt.generate.job import Job

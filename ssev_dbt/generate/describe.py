@@ -1,9 +1,8 @@
-"""A query, and the difference between two queries, in plain words."""
+"""A query as steps in plain words."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from textwrap import shorten
-from typing import TypeVar
 
 from sqlglot import exp
 
@@ -12,9 +11,7 @@ from ssev_dbt.sql.blocks import Block, blocks_in, blocks_of, conjuncts, outermos
 from ssev_dbt.sql.query import Query
 
 _MAX_PHRASE_CHARS = 160
-_MAX_DIFFERENCES = 2
 _MAX_COMPUTED = 3
-Item = TypeVar("Item")
 _VERBS: dict[type, str] = {
     exp.EQ: "is",
     exp.NEQ: "is",
@@ -76,7 +73,7 @@ class Outline:
 def describe(query: Query, keeps_order: bool = True) -> list[str]:
     """The joins, filters, grouping and order of a query, a sentence each."""
     lines = []
-    for outline in _outlines(query):
+    for outline in outlines_of(query):
         if outline.name and outline.only_reads:
             continue
         steps = list(_steps(outline if keeps_order else replace(outline, order=[])))
@@ -84,16 +81,7 @@ def describe(query: Query, keeps_order: bool = True) -> list[str]:
             lines.append(f"In {outline.name}: {'; '.join(steps)}.")
         else:
             lines += [f"{step[0].upper()}{step[1:]}." for step in steps]
-    return lines or [f"Reads {_listed([table.name for table in query.tables]) or 'no table'}."]
-
-
-def difference(a: Query, b: Query) -> str:
-    """What `b` does that `a` doesn't, to follow "the second ...". Empty for the same query."""
-    if a.canonical == b.canonical:
-        return ""
-    ours, theirs = _outlines(a), _outlines(b)
-    found = [*_table_differences(a, b), *(_differences(ours, theirs) if ours and theirs else ())]
-    return ", and ".join(found[:_MAX_DIFFERENCES]) or "computes the result in another way"
+    return lines or [f"Reads {listed([table.name for table in query.tables]) or 'no table'}."]
 
 
 def _value_phrase(block: Block, value: exp.Expr, tables: bool = False) -> str:
@@ -205,7 +193,7 @@ def _predicate_phrase(block: Block, test: exp.Expr) -> str:
     return f"{verb} {_value_phrase(block, test.expression)}" if verb else ""
 
 
-def _outlines(query: Query) -> list[Outline]:
+def outlines_of(query: Query) -> list[Outline]:
     """Empty for a query that can't be analysed: a description must never fail a command."""
     try:
         blocks = blocks_of(query) or blocks_in(query.tree, query)
@@ -307,111 +295,36 @@ def _order_phrase(block: Block, item: exp.Expr) -> str:
 
 def _steps(outline: Outline) -> Iterator[str]:
     if len(outline.sources) > 1:
-        on = f" on {_listed(outline.joins)}" if outline.joins else ""
-        yield f"joins {outline.sources[0]} to {_listed(outline.sources[1:])}{on}"
+        on = f" on {listed(outline.joins)}" if outline.joins else ""
+        yield f"joins {outline.sources[0]} to {listed(outline.sources[1:])}{on}"
     elif outline.sources:
         yield f"reads {outline.sources[0]}"
     yield from (f"also keeps {rows}" for rows in outline.unmatched)
-    yield from map(_filter_phrase, outline.conditions)
+    yield from map(filter_phrase, outline.conditions)
     if outline.groups:
-        yield f"groups by {_listed(outline.groups)}"
+        yield f"groups by {listed(outline.groups)}"
     if outline.counts:
-        yield f"counts {_listed(outline.counts)}"
+        yield f"counts {listed(outline.counts)}"
     if outline.measures:
-        yield f"takes {_listed(outline.measures)}"
+        yield f"takes {listed(outline.measures)}"
     if outline.computed:
         shown, rest = outline.computed[:_MAX_COMPUTED], len(outline.computed) - _MAX_COMPUTED
-        yield f"computes {_listed([*shown, f'{rest} more'] if rest > 0 else shown)}"
+        yield f"computes {listed([*shown, f'{rest} more'] if rest > 0 else shown)}"
     if outline.distinct:
         yield "drops repeated rows"
     if outline.order:
         yield f"sorts by {', then by '.join(outline.order)}"
     if outline.limit:
-        yield _limit_phrase(outline.limit)
+        yield limit_phrase(outline.limit)
 
 
-def _table_differences(a: Query, b: Query) -> Iterator[str]:
-    ours, theirs = ([table.name for table in query.tables] for query in (a, b))
-    yield from _change_phrase(
-        _without(theirs, ours), _without(ours, theirs), "reads", "also reads", "does not read"
-    )
-
-
-def _differences(a: list[Outline], b: list[Outline]) -> Iterator[str]:
-    def changed(part: Callable[[Outline], Sequence[Item]]) -> tuple[list[Item], list[Item]]:
-        ours, theirs = ([item for outline in side for item in part(outline)] for side in (a, b))
-        return _without(theirs, ours), _without(ours, theirs)
-
-    yield from _condition_differences(*changed(lambda outline: outline.conditions))
-    kept, dropped = changed(lambda outline: outline.unmatched)
-    yield from (f"keeps {rows}" for rows in kept)
-    yield from (f"leaves out {rows}" for rows in dropped)
-    counts, measures = changed(lambda o: o.counts), changed(lambda o: o.measures)
-    new = [*(f"the number of {what}" for what in counts[0]), *measures[0]]
-    old = [*(f"the number of {what}" for what in counts[1]), *measures[1]]
-    if all(counts) and not any(measures):
-        yield from _change_phrase(*counts, "counts")
-    else:
-        yield from _change_phrase(new, old, "takes", "takes", "does not take")
-    yield from _change_phrase(
-        *changed(lambda o: o.groups), "groups by", "groups by", "does not group by"
-    )
-    if not any(changed(lambda outline: outline.sources)):
-        yield from _change_phrase(
-            *changed(lambda outline: outline.joins), "joins on", "also joins on"
-        )
-    yield from _presentation_differences(a[-1], b[-1], bool(new or old))
-
-
-def _condition_differences(added: list[FilterPhrase], removed: list[FilterPhrase]) -> Iterator[str]:
-    for condition in added:
-        replaced = next((other for other in removed if other.keeps == condition.keeps), None)
-        if replaced:
-            removed.remove(replaced)
-            # "...whose status is 'paid' instead of 'sent'" says the subject once.
-            subject, _, predicate = replaced.rows.rpartition(" is ")
-            same = subject and condition.rows.startswith(f"{subject} is ")
-            yield f"{_filter_phrase(condition)} instead of {predicate if same else replaced.rows}"
-        else:
-            yield _filter_phrase(condition)
-    for condition in removed:
-        yield f"{'is not limited to' if condition.keeps else 'includes'} {condition.rows}"
-
-
-def _presentation_differences(a: Outline, b: Outline, measures_differ: bool) -> Iterator[str]:
-    if a.limit != b.limit:
-        instead = f" instead of {a.limit}" if a.limit else ""
-        yield _limit_phrase(b.limit) + instead if b.limit else "keeps every row"
-    if a.distinct != b.distinct:
-        yield "drops repeated rows" if b.distinct else "keeps repeated rows"
-    if not measures_differ:
-        shown = _without(b.outputs, a.outputs), _without(a.outputs, b.outputs)
-        yield from _change_phrase(*shown, "shows", "also shows", "does not show")
-        if a.order != b.order:
-            yield f"sorts by {', then by '.join(b.order)}" if b.order else "does not sort"
-
-
-def _change_phrase(
-    new: list[str], old: list[str], verb: str, adds: str = "", lacks: str = ""
-) -> list[str]:
-    """ "VERB new instead of old", or with only one of them, "ADDS new" or "LACKS old"."""
-    if new and old:
-        return [f"{verb} {_listed(new)} instead of {_listed(old)}"]
-    words, items = (adds, new) if new else (lacks, old)
-    return [f"{words} {_listed(items)}"] if words and items else []
-
-
-def _filter_phrase(condition: FilterPhrase) -> str:
+def filter_phrase(condition: FilterPhrase) -> str:
     return f"{'keeps only' if condition.keeps else 'leaves out'} {condition.rows}"
 
 
-def _limit_phrase(limit: str) -> str:
+def limit_phrase(limit: str) -> str:
     return "keeps the first row" if limit == "1" else f"keeps the first {limit} rows"
 
 
-def _without(items: Sequence[Item], others: Sequence[Item]) -> list[Item]:
-    return [item for item in dict.fromkeys(items) if item not in others]
-
-
-def _listed(items: Sequence[str]) -> str:
+def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -1,6 +1,7 @@
 import pytest
 
-from ssev_dbt.generate.describe import describe, difference
+from ssev_dbt.generate.describe import describe
+from ssev_dbt.generate.difference import difference
 from ssev_dbt.sql.guard import Guard
 from tests.support.store import store_catalog
 
