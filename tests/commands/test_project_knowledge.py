@@ -2,8 +2,10 @@
 
 import json
 import shutil
+from importlib.metadata import version
 
 import pytest
+from packaging.version import Version
 
 from tests.support.command import Command
 from tests.support.engines import duckdb_target
@@ -59,6 +61,9 @@ saved_queries:
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
+    if Version(version("dbt-adapters")) < Version("1.17"):
+        pytest.skip("dbt-sqlite holds dbt-adapters at 1.16, which can't build a function")
+
     def build(root):
         project = Command(root, type("NoModel", (), {"url": ""}))
         for path, text in FILES.items():
