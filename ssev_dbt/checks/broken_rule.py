@@ -46,7 +46,7 @@ from ssev_dbt.core.catalog import Table
 from ssev_dbt.core.errors import QueryError
 from ssev_dbt.core.findings import Finding, Kind
 from ssev_dbt.core.settings import Condition
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, with_filter
 
 KIND = Kind("broken_rule")
 _ONE_FIGURE = " If another figure of the query needs other rows, use a CASE in the aggregate."
@@ -231,7 +231,7 @@ def _are_enough(
 def _decides(test: RowTest, block: Block, call: exp.Expr) -> bool:
     """Whether a test chooses the rows of an aggregate, there or in a block that it reads."""
     if test.block is block:
-        whole = call.parent if isinstance(call.parent, exp.Filter) else call
+        whole = with_filter(call)
         return test.is_filter or any(node is test.node for node in whole.walk())
     inner = (source for source in block.sources.values() if isinstance(source, Block))
     return any(test.block is source or _decides(test, source, call) for source in inner)

@@ -24,7 +24,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 from ssev_dbt.checks.base import Check, CheckContext, PossibleFinding
 from ssev_dbt.checks.periods import comparisons, literal_day
 from ssev_dbt.core.findings import Finding, Kind, Level
-from ssev_dbt.sql.blocks import Block, conjuncts
+from ssev_dbt.sql.blocks import Block, conjuncts, with_filter
 
 KIND = Kind("dead_condition")
 # Each end is a number, and a step inwards where the number itself is left out.
@@ -75,7 +75,7 @@ def _unlinked(block: Block) -> Iterator[PossibleFinding]:
 
 def _whole_shares(block: Block) -> Iterator[PossibleFinding]:
     for call in block.aggregates:
-        whole = call.parent if isinstance(call.parent, exp.Filter) else call
+        whole = with_filter(call)
         division = whole.find_ancestor(exp.Div, exp.SafeDivide)
         if not (division and any(node is call for node in division.this.walk())):
             continue

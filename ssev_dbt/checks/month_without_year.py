@@ -22,7 +22,7 @@ from ssev_dbt.checks.lineage import Definition, definitions
 from ssev_dbt.checks.periods import part_of, parts_taken
 from ssev_dbt.checks.probes import ProbeBuilder, carry_to, editing, if_several, most_values_probe
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, with_filter
 from ssev_dbt.sql.dialects import traits
 
 KIND = Kind("month_without_year")
@@ -55,7 +55,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
             ):
                 yield _possible_finding(block, *found, condition, [None])
         for call in block.aggregates if context.question else ():
-            holder = call.parent if isinstance(call.parent, exp.Filter) else call
+            holder = with_filter(call)
             for test in find_all_in_scope(holder, exp.EQ):
                 if found := _bare_unit(context, block, test.this):
                     whole = test.find_ancestor(exp.If, exp.Where)
@@ -64,7 +64,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
 
 def _own_conditions(block: Block) -> Sequence[exp.Expr | None]:
     """What each aggregate keeps, where all pick their own rows, as in a column for each year."""
-    holders = (c.parent if isinstance(c.parent, exp.Filter) else c for c in block.aggregates)
+    holders = (with_filter(c) for c in block.aggregates)
     picks = [holder.find(exp.Where, exp.If) for holder in holders]
     conditions = list(dict.fromkeys(pick and pick.this for pick in picks))
     return conditions[:_MOST_PROBES] if conditions and all(conditions) else [None]

@@ -25,7 +25,7 @@ from ssev_dbt.checks.lineage import tests_for_null
 from ssev_dbt.checks.prechecks import any_null
 from ssev_dbt.checks.probes import replacing
 from ssev_dbt.core.findings import Finding, Kind
-from ssev_dbt.sql.blocks import Block
+from ssev_dbt.sql.blocks import Block, with_filter
 
 KIND = Kind("not_equal_nulls")
 _HAS_A_VALUE = re.compile(
@@ -74,7 +74,7 @@ def find(context: CheckContext) -> Iterator[PossibleFinding]:
 
 def _exclusions(block: Block) -> Iterator[tuple[exp.Expr, exp.Column]]:
     """The negative tests that decide whether a row is kept or aggregated, each with its column."""
-    filtered = [c.parent if isinstance(c.parent, exp.Filter) else c for c in block.aggregates]
+    filtered = [with_filter(c) for c in block.aggregates]
     for part in (*block.conditions, *filtered):
         for test in find_all_in_scope(part, exp.NEQ, exp.Not, exp.Like, exp.ILike):
             above = test.find_ancestor(exp.Not, exp.Is, exp.Coalesce, exp.Select)

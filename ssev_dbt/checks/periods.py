@@ -12,7 +12,7 @@ from sqlglot.optimizer.scope import find_all_in_scope
 from ssev_dbt.checks.base import CheckContext
 from ssev_dbt.checks.lineage import definitions
 from ssev_dbt.core.catalog import Column, Table
-from ssev_dbt.sql.blocks import Block, conjuncts
+from ssev_dbt.sql.blocks import Block, conjuncts, with_filter
 from ssev_dbt.sql.column_kinds import kind_of
 from ssev_dbt.sql.dialects import quote, quote_short, traits
 
@@ -226,7 +226,7 @@ def date_ranges(
 def aggregate_conditions(block: Block) -> Iterator[list[exp.Expr]]:
     """The conditions of each aggregate that takes only some rows."""
     for call in block.aggregates:
-        holder = call.parent if isinstance(call.parent, exp.Filter) else call
+        holder = with_filter(call)
         for test in find_all_in_scope(holder, exp.If, exp.Where, exp.CountIf):
             yield conjuncts(test.this)
 

@@ -187,6 +187,11 @@ def window_of(call: exp.Expr) -> exp.Window | None:
     return call.parent if isinstance(call.parent, exp.Window) and call.arg_key == "this" else None
 
 
+def with_filter(call: exp.Expr) -> exp.Expr:
+    """An aggregate together with its FILTER clause, if it has one."""
+    return call.parent if isinstance(call.parent, exp.Filter) else call
+
+
 def has_aggregate(expression: exp.Expr) -> bool:
     return any(aggregates_rows(node) for node in find_all_in_scope(expression, exp.AggFunc))
 
