@@ -6,8 +6,9 @@ import pytest
 import yaml
 
 from tests.scaffold.test_models import columns_of
+from tests.support.built_project import built_project
 from tests.support.command import Command
-from tests.support.shop import build_once, dbt, private_copy
+from tests.support.shop import dbt, private_copy
 
 LOAD = """
 create schema erp;
@@ -105,14 +106,7 @@ select * from final
 
 @pytest.fixture(scope="session")
 def built_erp(tmp_path_factory):
-    def build(folder):
-        ssev = Command(folder, type("Unused", (), {"url": ""}))
-        for path, text in FILES.items():
-            ssev.write(path, text)
-        ssev.sql(LOAD)
-        dbt(folder, "run")
-
-    return build_once(tmp_path_factory, "built_erp", build)
+    return built_project(tmp_path_factory, "built_erp", FILES, LOAD)
 
 
 @pytest.fixture

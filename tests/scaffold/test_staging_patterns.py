@@ -6,8 +6,9 @@ import pytest
 import yaml
 
 from ssev_dbt.project.yaml_edit import with_model_entry
+from tests.support.built_project import built_project
 from tests.support.command import Command
-from tests.support.shop import build_once, dbt, private_copy
+from tests.support.shop import dbt, private_copy
 
 LOAD = """
 create schema app; create schema crm;
@@ -138,14 +139,7 @@ for name in ("leads", "deals"):
 
 @pytest.fixture(scope="session")
 def built_layers(tmp_path_factory):
-    def build(folder):
-        ssev = Command(folder, type("Unused", (), {"url": ""}))
-        for path, text in FILES.items():
-            ssev.write(path, text)
-        ssev.sql(LOAD)
-        dbt(folder, "run")
-
-    return build_once(tmp_path_factory, "built_layers", build)
+    return built_project(tmp_path_factory, "built_layers", FILES, LOAD)
 
 
 @pytest.fixture
